@@ -1,0 +1,17 @@
+//! The `podfit` program. Its contract is its command line and its JSON; there is no Rust API
+//! beyond [`run`].
+
+pub mod audit;
+pub mod cli;
+pub mod cluster;
+pub mod enforce;
+pub mod policy;
+pub mod runtime;
+pub mod source;
+pub mod tui;
+pub mod words;
+
+#[cfg(test)]
+pub mod testing;
+
+pub use cli::run;

@@ -1,0 +1,1 @@
+//! Violations, and the label plan with its effect on pods.

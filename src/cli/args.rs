@@ -1,0 +1,38 @@
+use super::{Format, connection, labels, record, simulate};
+
+/// Why is this pod not running there, and what is the smallest change that fixes it?
+///
+/// Without a command, opens the dashboard on the current context or the snapshot.
+#[derive(Debug, clap::Parser)]
+#[command(name = "podfit", version, after_help = EXIT_CODES)]
+pub struct Args {
+    #[command(flatten)]
+    pub globals: Globals,
+
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding, 2 an error, 3 no answer.";
+
+#[derive(Debug, clap::Args)]
+pub struct Globals {
+    /// How to print the result
+    #[arg(short, long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
+    pub output: Format,
+
+    #[command(flatten)]
+    pub connection: connection::Flags,
+}
+
+#[derive(Debug, clap::Subcommand)]
+pub enum Command {
+    /// Open the dashboard on a built-in incident
+    Demo,
+    #[command(flatten)]
+    Simulate(simulate::Command),
+    #[command(flatten)]
+    Labels(labels::Command),
+    #[command(flatten)]
+    Record(record::Command),
+}

@@ -1,0 +1,4 @@
+//! The global flags that choose a cluster.
+
+#[derive(Debug, clap::Args)]
+pub struct Flags {}

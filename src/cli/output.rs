@@ -1,0 +1,140 @@
+//! Results to stdout, warnings and errors to stderr. Every line is made printable here.
+
+use std::io::{self, BufWriter, ErrorKind, Write};
+use std::process::ExitCode;
+
+use color_eyre::Report;
+use itertools::Itertools;
+use serde::Serialize;
+
+use crate::words::printable;
+
+const ERROR_CODE: u8 = 2;
+const WIDEST_PROSE: usize = 100;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+    Markdown,
+}
+
+/// How a command that ran to its end came out. The number is its exit code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Outcome {
+    Well = 0,
+    Finding = 1,
+    NoAnswer = 3,
+}
+
+impl Outcome {
+    /// Of several results, a finding counts before one without an answer.
+    pub fn worst(outcomes: impl IntoIterator<Item = Self>) -> Self {
+        let rank =
+            |outcome: &Self| [Self::Well, Self::NoAnswer, Self::Finding].iter().position(|o| o == outcome);
+        outcomes.into_iter().max_by_key(rank).unwrap_or(Self::Well)
+    }
+}
+
+/// Lines of a result, printed together.
+#[derive(Debug, Default)]
+pub struct Output {
+    lines: Vec<String>,
+}
+
+impl Output {
+    pub fn line(&mut self, line: impl AsRef<str>) {
+        self.lines.push(printable(line.as_ref().trim_end()).into_owned());
+    }
+
+    pub fn blank(&mut self) {
+        self.lines.push(String::new());
+    }
+
+    /// Prose after `lead`, wrapped at spaces to the terminal's width and indented to match.
+    pub fn paragraph(&mut self, lead: &str, text: &str) {
+        let indent = " ".repeat(textwrap::core::display_width(lead));
+        let width = crossterm::terminal::window_size().map_or(WIDEST_PROSE, |size| usize::from(size.columns));
+        let options = textwrap::Options::new(width.clamp(40, WIDEST_PROSE))
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .break_words(false)
+            .word_separator(textwrap::WordSeparator::AsciiSpace)
+            .word_splitter(textwrap::WordSplitter::NoHyphenation);
+        for line in textwrap::wrap(&printable(text), options) {
+            self.line(line);
+        }
+    }
+
+    /// Rows in aligned columns, each after `indent`.
+    pub fn table<const N: usize>(&mut self, indent: &str, rows: impl IntoIterator<Item = [String; N]>) {
+        let width = |cell: &str| textwrap::core::display_width(cell);
+        let rows = rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())).collect_vec();
+        let widths: [usize; N] =
+            std::array::from_fn(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
+        for row in &rows {
+            let mut cells = row
+                .iter()
+                .zip(widths)
+                .map(|(cell, wide)| format!("{cell}{}", " ".repeat(wide - width(cell))));
+            self.line(format!("{indent}{}", cells.join("  ")));
+        }
+    }
+
+    pub fn print(self) -> io::Result<()> {
+        to_stdout(|out| self.lines.iter().try_for_each(|line| writeln!(out, "{line}")))
+    }
+
+    pub fn print_json(value: &impl Serialize) -> io::Result<()> {
+        to_stdout(|out| {
+            value.serialize(&mut serde_json::Serializer::with_formatter(&mut *out, InertJson))?;
+            writeln!(out)
+        })
+    }
+
+    pub fn warn(warning: impl AsRef<str>) {
+        Self::note(format!("warning: {}", warning.as_ref()));
+    }
+
+    /// One line on stderr. With stderr closed there is nobody to tell.
+    pub fn note(line: impl AsRef<str>) {
+        let _ = writeln!(io::stderr(), "{}", printable(line.as_ref()));
+    }
+}
+
+/// JSON lets C1 controls and DEL through as they are, and some terminals act on them.
+struct InertJson;
+
+impl serde_json::ser::Formatter for InertJson {
+    fn write_string_fragment<W: ?Sized + Write>(&mut self, out: &mut W, fragment: &str) -> io::Result<()> {
+        if !fragment.contains(char::is_control) {
+            return out.write_all(fragment.as_bytes());
+        }
+        fragment.chars().try_for_each(|c| match c.is_control() {
+            true => write!(out, "\\u{:04x}", u32::from(c)),
+            false => write!(out, "{c}"),
+        })
+    }
+}
+
+/// A reader that has left, as `head` does, is no error.
+pub fn to_stdout(write: impl FnOnce(&mut dyn Write) -> io::Result<()>) -> io::Result<()> {
+    let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+    match write(&mut out).and_then(|()| out.flush()) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
+}
+
+/// Prints an error's own message, which holds the cause and the next step, with its sources.
+pub fn fail(error: &Report) -> ExitCode {
+    let mut message = String::new();
+    for cause in error.chain().map(ToString::to_string) {
+        if !message.contains(&cause) {
+            message = if message.is_empty() { cause } else { format!("{message}: {cause}") };
+        }
+    }
+    format!("podfit: {message}").lines().for_each(Output::note);
+    ExitCode::from(ERROR_CODE)
+}

@@ -1,0 +1,74 @@
+//! Namespaces, disruption budgets and events.
+
+use jiff::Timestamp;
+
+use super::ObjectReference;
+use super::slim::{object, slim};
+use crate::cluster::{LabelSelector, Map, Str};
+
+object! {
+    pub struct Namespace {}
+
+    pub struct PodDisruptionBudget {
+        pub spec: BudgetSpec,
+        pub status: BudgetStatus,
+    }
+
+    /// A core `Event`.
+    pub struct Report {
+        pub involved_object: ObjectReference,
+        pub reason: Str,
+        pub message: Str,
+        pub source: ReportSource,
+        pub reporting_component: Str,
+        pub last_timestamp: Option<Timestamp>,
+        pub event_time: Option<Timestamp>,
+    }
+}
+
+slim! {
+    pub struct BudgetSpec {
+        pub selector: Option<LabelSelector>,
+        pub unhealthy_pod_eviction_policy: Str,
+    }
+
+    pub struct BudgetStatus {
+        pub disruptions_allowed: i32,
+        pub disrupted_pods: Map<Str>,
+        pub current_healthy: i32,
+        pub desired_healthy: i32,
+        pub expected_pods: i32,
+    }
+
+    pub struct ReportSource {
+        pub component: Str,
+    }
+}
+
+impl Report {
+    pub fn reporter(&self) -> &str {
+        if self.source.component.is_empty() { &self.reporting_component } else { &self.source.component }
+    }
+
+    pub fn time(&self) -> Option<Timestamp> {
+        self.last_timestamp.or(self.event_time).or(self.metadata.creation_timestamp)
+    }
+
+    /// Whether it tells something that the objects themselves do not. The cluster keeps no others.
+    pub fn is_telling(&self) -> bool {
+        match self.reason.as_str() {
+            "TriggeredScaleUp"
+            | "NotTriggerScaleUp"
+            | "FailedScaleUp"
+            | "Nominated"
+            | "FailedCreate"
+            | "FailedMount"
+            | "FailedAttachVolume"
+            | "FailedCreatePodSandBox"
+            | "FailedPrepareDynamicResources"
+            | "ProvisioningFailed" => true,
+            "FailedScheduling" => self.reporter().contains("karpenter"),
+            _ => false,
+        }
+    }
+}

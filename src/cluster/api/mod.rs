@@ -1,0 +1,29 @@
+//! API objects, cut down to the fields that placement needs.
+//!
+//! Field names and list positions are the API's own, so a JSON Patch made for one of these
+//! applies to the real object too. Env values, commands and arguments have no field here.
+
+mod admiralty;
+mod admission;
+mod affinity;
+mod devices;
+mod meta;
+mod misc;
+mod node;
+mod pod;
+pub(super) mod slim;
+mod storage;
+mod telemetry;
+mod workloads;
+
+pub use admiralty::*;
+pub use admission::*;
+pub use affinity::*;
+pub use devices::*;
+pub use meta::*;
+pub use misc::*;
+pub use node::*;
+pub use pod::*;
+pub use storage::*;
+pub use telemetry::*;
+pub use workloads::*;

@@ -1,0 +1,81 @@
+use std::fmt;
+
+use jiff::Timestamp;
+
+use super::Condition;
+use super::slim::{object, open_enum, slim};
+use crate::cluster::{ResourceList, Shared, Str};
+
+pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
+
+object! {
+    pub struct Node {
+        pub spec: NodeSpec,
+        pub status: NodeStatus,
+    }
+}
+
+slim! {
+    pub struct NodeSpec {
+        pub unschedulable: bool,
+        pub taints: Vec<Taint>,
+    }
+
+    pub struct Taint {
+        pub key: Str,
+        pub value: Str,
+        pub effect: Effect,
+        pub time_added: Option<Timestamp>,
+    }
+
+    pub struct NodeStatus {
+        pub capacity: ResourceList,
+        pub allocatable: ResourceList,
+        pub conditions: Vec<Condition>,
+        pub images: Vec<Shared<Image>>,
+        pub node_info: NodeInfo,
+    }
+
+    pub struct Image {
+        pub names: Vec<Str>,
+        pub size_bytes: i64,
+    }
+
+    pub struct NodeInfo {
+        pub kubelet_version: Str,
+    }
+}
+
+open_enum! {
+    pub enum Effect { NoSchedule, PreferNoSchedule, NoExecute }
+}
+
+impl Node {
+    /// The Ready condition, when it is there and not true.
+    pub fn not_ready(&self) -> Option<&Condition> {
+        Condition::find(&self.status.conditions, "Ready").filter(|ready| !ready.is_true())
+    }
+
+    /// The API server fills a missing `allocatable` from `capacity`.
+    pub fn allocatable(&self) -> &ResourceList {
+        if self.status.allocatable.is_empty() { &self.status.capacity } else { &self.status.allocatable }
+    }
+}
+
+impl Taint {
+    /// The taint that a pod must tolerate to land on a cordoned node.
+    pub fn cordon() -> Self {
+        Self { key: Str::new_static(UNSCHEDULABLE_TAINT), effect: Effect::NoSchedule, ..Self::default() }
+    }
+
+    pub fn blocks_scheduling(&self) -> bool {
+        matches!(self.effect, Effect::NoSchedule | Effect::NoExecute)
+    }
+}
+
+impl fmt::Display for Taint {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let equals = if self.value.is_empty() { "" } else { "=" };
+        write!(out, "{}{equals}{}:{}", self.key, self.value, self.effect)
+    }
+}

@@ -1,0 +1,69 @@
+//! How much of each kind the picture holds, so that nothing is concluded from what it lacks.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Key, Kind, Str};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Coverage {
+    /// A plain dump that holds none of the kind. It counts as empty.
+    #[default]
+    NotInDump,
+    /// The server has no such API, so there are none.
+    NotServed,
+    Complete,
+    /// Complete in these namespaces, and forbidden elsewhere.
+    Namespaces(Vec<Str>),
+    Forbidden,
+    Loading,
+    /// Listing it failed for another reason than rights.
+    Failed,
+}
+
+/// An object that could not be read.
+#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Damage {
+    pub kind: Kind,
+    pub key: Key,
+    /// For a pod, the node on which it holds room.
+    pub node: Option<Str>,
+    /// What is wrong and where, without the name of the object.
+    pub problem: Str,
+}
+
+/// Why something of a kind cannot be known.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Gap {
+    pub kind: Kind,
+    pub cause: GapCause,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum GapCause {
+    Forbidden,
+    OnlyNamespaces(Vec<Str>),
+    Loading,
+    Failed,
+    Unreadable(Key),
+}
+
+impl Coverage {
+    /// What stands in the way of knowing one namespace, or all of them.
+    pub(super) fn gap(&self, namespace: Option<&str>) -> Option<GapCause> {
+        match self {
+            Self::NotInDump | Self::NotServed | Self::Complete => None,
+            Self::Namespaces(covered) if covered.iter().any(|name| Some(name.as_str()) == namespace) => None,
+            Self::Namespaces(covered) => Some(GapCause::OnlyNamespaces(covered.clone())),
+            Self::Forbidden => Some(GapCause::Forbidden),
+            Self::Loading => Some(GapCause::Loading),
+            Self::Failed => Some(GapCause::Failed),
+        }
+    }
+}
+
+impl Damage {
+    pub fn gap(&self) -> Gap {
+        Gap { kind: self.kind, cause: GapCause::Unreadable(self.key.clone()) }
+    }
+}

@@ -1,0 +1,189 @@
+//! What a pod asks of a node, by the scheduler's arithmetic.
+
+use super::api::{Container, PodSpec, PodStatus};
+use super::{Map, Quantity, ResourceList};
+
+pub const CPU: &str = "cpu";
+pub const MEMORY: &str = "memory";
+pub const EPHEMERAL_STORAGE: &str = "ephemeral-storage";
+pub const PODS: &str = "pods";
+
+/// What a container that requests nothing counts as, for scoring only.
+const CPU_PADDING: Quantity = Quantity::from_millis(100);
+const MEMORY_PADDING: Quantity = Quantity::from_bytes(200 << 20);
+
+pub fn is_extended_resource(name: &str) -> bool {
+    name.contains('/') && !name.contains("kubernetes.io/") && !name.starts_with("requests.")
+}
+
+/// Whole amounts: millicores of CPU, and units of everything else.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Resources {
+    pub cpu: i64,
+    pub memory: i64,
+    pub ephemeral_storage: i64,
+    pub pods: i64,
+    pub others: Map<i64>,
+}
+
+impl Resources {
+    /// A quantity in the unit that this type keeps for the resource.
+    pub fn amount(name: &str, quantity: Quantity) -> i64 {
+        if name == CPU { quantity.millis() } else { quantity.units() }
+    }
+
+    /// The reverse of [`Self::amount`].
+    pub fn quantity(name: &str, amount: i64) -> Quantity {
+        match name {
+            CPU => Quantity::from_millis(amount),
+            _ if Self::is_bytes(name) => Quantity::from_bytes(amount),
+            _ => Quantity::from_units(amount),
+        }
+    }
+
+    pub fn is_bytes(name: &str) -> bool {
+        matches!(name, MEMORY | EPHEMERAL_STORAGE) || name.starts_with("hugepages-")
+    }
+
+    #[inline]
+    pub fn get(&self, name: &str) -> i64 {
+        match name {
+            CPU => self.cpu,
+            MEMORY => self.memory,
+            EPHEMERAL_STORAGE => self.ephemeral_storage,
+            PODS => self.pods,
+            _ => self.others.get(name).copied().unwrap_or(0),
+        }
+    }
+
+    fn set(&mut self, name: &str, amount: i64) {
+        match name {
+            CPU => self.cpu = amount,
+            MEMORY => self.memory = amount,
+            EPHEMERAL_STORAGE => self.ephemeral_storage = amount,
+            PODS => self.pods = amount,
+            _ => self.others.insert(name, amount),
+        }
+    }
+
+    /// Every resource with its amount, zeros too.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, i64)> {
+        let common = [CPU, MEMORY, EPHEMERAL_STORAGE, PODS].map(|name| (name, self.get(name)));
+        common.into_iter().chain(self.others.iter().map(|(name, amount)| (name.as_str(), *amount)))
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        for (name, amount) in other.iter() {
+            self.set(name, self.get(name).saturating_add(amount));
+        }
+    }
+}
+
+impl From<&ResourceList> for Resources {
+    fn from(list: &ResourceList) -> Self {
+        let mut resources = Self::default();
+        for (name, quantity) in list.iter() {
+            resources.set(name, Self::amount(name, *quantity).max(0));
+        }
+        resources
+    }
+}
+
+/// The requests of one pod, or of all the pods on a node.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
+pub struct Demand {
+    pub requests: Resources,
+    pub padded_cpu: i64,
+    pub padded_memory: i64,
+}
+
+impl Demand {
+    pub(super) fn of(spec: &PodSpec, status: &PodStatus) -> Self {
+        let pod = Requests { spec, status };
+        let mut requests = Resources::default();
+        let lists = spec.all_containers().map(|container| &container.resources.requests);
+        for name in lists.chain([&spec.resources.requests, &spec.overhead]).flat_map(Map::keys) {
+            if requests.get(name) == 0 {
+                requests.set(name, pod.total(name, None));
+            }
+        }
+        requests.pods = 1;
+        let padded = |name, padding| {
+            let has_pod_level = !spec.resources.requests.is_empty();
+            let is_named =
+                || spec.all_containers().any(|container| container.resources.requests.contains(name));
+            pod.total(name, (!has_pod_level || !is_named()).then_some(padding))
+        };
+        Self { requests, padded_cpu: padded(CPU, CPU_PADDING), padded_memory: padded(MEMORY, MEMORY_PADDING) }
+    }
+
+    /// What the NodeResourcesFit score counts for the pod being placed: padded containers and
+    /// overhead, whatever the pod level asks for.
+    pub fn scored(spec: &PodSpec, status: &PodStatus, name: &str) -> i64 {
+        let padding = match name {
+            CPU => Some(CPU_PADDING),
+            MEMORY => Some(MEMORY_PADDING),
+            _ => None,
+        };
+        let pod = Requests { spec, status };
+        pod.with_overhead(name, spec.peak(|container| pod.of_container(container, name).or(padding)))
+    }
+
+    pub(super) fn add(&mut self, other: &Self) {
+        self.requests.add(&other.requests);
+        self.padded_cpu = self.padded_cpu.saturating_add(other.padded_cpu);
+        self.padded_memory = self.padded_memory.saturating_add(other.padded_memory);
+    }
+}
+
+impl PodSpec {
+    /// The most that the containers need at one time: while running, or during one init container.
+    pub fn peak(&self, amount: impl Fn(&Container) -> Option<Quantity>) -> Quantity {
+        let (mut sidecars, mut init_peak) = (Quantity::default(), Quantity::default());
+        for container in &self.init_containers {
+            let with_sidecars = sidecars + amount(container).unwrap_or_default();
+            if container.is_sidecar() {
+                sidecars = with_sidecars;
+            }
+            init_peak = init_peak.max(with_sidecars);
+        }
+        init_peak.max(self.containers.iter().filter_map(amount).sum::<Quantity>() + sidecars)
+    }
+}
+
+struct Requests<'a> {
+    spec: &'a PodSpec,
+    status: &'a PodStatus,
+}
+
+impl Requests<'_> {
+    fn total(&self, name: &str, padding: Option<Quantity>) -> i64 {
+        let has_pod_level = matches!(name, CPU | MEMORY) || name.starts_with("hugepages-");
+        let pod_level = self.spec.resources.requests.get(name).filter(|_| has_pod_level);
+        let containers = || self.spec.peak(|container| self.of_container(container, name).or(padding));
+        self.with_overhead(name, pod_level.copied().unwrap_or_else(containers))
+    }
+
+    fn with_overhead(&self, name: &str, total: Quantity) -> i64 {
+        Resources::amount(name, total + self.spec.overhead.get(name).copied().unwrap_or_default()).max(0)
+    }
+
+    /// During an in-place resize a container holds the largest of what it asks for and what it has.
+    fn of_container(&self, container: &Container, name: &str) -> Option<Quantity> {
+        let asked = container.resources.requests.get(name).copied();
+        let status = self.status.all_container_statuses().find(|status| status.name == container.name);
+        let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?)))
+        else {
+            return asked;
+        };
+        if !container.is_sidecar() && self.spec.init_containers.iter().any(|init| init.name == container.name)
+        {
+            return asked;
+        }
+        let held = actual.requests.get(name).max(status.allocated_resources.get(name)).copied();
+        match self.status.condition("PodResizePending") {
+            Some(resize) if resize.reason == "Infeasible" => held,
+            _ => held.max(asked),
+        }
+    }
+}

@@ -1,0 +1,30 @@
+//! The ways in which a cluster changes.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::{Coverage, Damage, Key, Kind, MetricId, Object, Reading, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Event {
+    Put(Object),
+    /// Forgets an object, whether it was readable or not.
+    Remove(Kind, Key),
+    /// Takes the place of the object that it names.
+    Damaged(Damage),
+    /// A fresh list of a kind: whatever it leaves out is gone.
+    Replace {
+        kind: Kind,
+        objects: Vec<Object>,
+        damaged: Vec<Damage>,
+        coverage: Coverage,
+    },
+    /// Changes the coverage and keeps the objects.
+    Covered(Kind, Coverage),
+    Measured(MetricId, Arc<Reading>),
+    /// The moment that the picture shows.
+    AsOf(Timestamp),
+    /// The API server's `gitVersion`.
+    Version(Str),
+}

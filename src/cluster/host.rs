@@ -1,0 +1,58 @@
+//! One node with the pods on it and their totals.
+
+use std::sync::Arc;
+
+use super::api::Node;
+use super::{Demand, Labels, NodeId, Pod, Resources, Str};
+
+#[derive(Clone, Debug, Default)]
+pub struct Host {
+    pub id: NodeId,
+    pub node: Arc<Node>,
+    pub allocatable: Resources,
+    /// The sum over `pods`.
+    pub demand: Demand,
+    pub pods: Vec<Arc<Pod>>,
+    /// Those of `pods` that hold a host port.
+    pub port_holders: Vec<Arc<Pod>>,
+    /// Those of `pods` that mount a claim or a disk.
+    pub volume_users: Vec<Arc<Pod>>,
+}
+
+impl Host {
+    pub fn name(&self) -> &Str {
+        &self.node.metadata.name
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.node.metadata.labels
+    }
+
+    /// Negative on an overcommitted node.
+    #[inline]
+    pub fn free(&self, resource: &str) -> i64 {
+        self.allocatable.get(resource) - self.demand.requests.get(resource)
+    }
+
+    pub(super) fn add(&mut self, pod: &Arc<Pod>) {
+        self.demand.add(pod.demand());
+        self.pods.push(pod.clone());
+        if pod.spec().host_ports().next().is_some() {
+            self.port_holders.push(pod.clone());
+        }
+        if !pod.spec().volumes.is_empty() {
+            self.volume_users.push(pod.clone());
+        }
+    }
+
+    pub(super) fn remove(&mut self, pod: &Arc<Pod>) {
+        for list in [&mut self.pods, &mut self.port_holders, &mut self.volume_users] {
+            list.retain(|own| !Arc::ptr_eq(own, pod));
+        }
+        // Summing again stays right where an absurd request had saturated the total.
+        self.demand = Demand::default();
+        for pod in &self.pods {
+            self.demand.add(pod.demand());
+        }
+    }
+}

@@ -1,0 +1,193 @@
+//! Small maps with text keys, kept as sorted lists.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::Deref;
+
+use serde::de::{IgnoredAny, MapAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::{Quantity, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Map<V>(Vec<(Str, V)>);
+
+pub type Labels = Map<Str>;
+pub type ResourceList = Map<Quantity>;
+
+impl<V> Map<V> {
+    fn position(&self, key: &str) -> Result<usize, usize> {
+        self.0.binary_search_by(|(own, _)| own.as_str().cmp(key))
+    }
+
+    pub fn get(&self, key: &str) -> Option<&V> {
+        // Comparing lengths first makes a scan quicker than a search at the usual sizes.
+        if self.0.len() <= 16 {
+            return self.0.iter().find(|(own, _)| own == key).map(|(_, value)| value);
+        }
+        self.position(key).ok().map(|index| &self.0[index].1)
+    }
+
+    pub fn contains(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    pub fn insert(&mut self, key: impl Into<Str>, value: V) {
+        let key = key.into();
+        match self.position(&key) {
+            Ok(index) => self.0[index].1 = value,
+            Err(index) => self.0.insert(index, (key, value)),
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<V> {
+        self.position(key).ok().map(|index| self.0.remove(index).1)
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&Str, &V)> + Clone {
+        self.0.iter().map(|(key, value)| (key, value))
+    }
+
+    pub fn keys(&self) -> impl Iterator<Item = &Str> + Clone {
+        self.0.iter().map(|(key, _)| key)
+    }
+
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+}
+
+impl<V: Clone> Map<V> {
+    /// Takes from `defaults` the keys that this map lacks.
+    pub fn fill_from(&mut self, defaults: &Self) {
+        *self = defaults.0.iter().chain(&self.0).cloned().collect();
+    }
+}
+
+impl Labels {
+    pub fn has(&self, key: &str, value: &str) -> bool {
+        self.get(key).is_some_and(|own| own == value)
+    }
+
+    pub fn includes(&self, wanted: &Self) -> bool {
+        wanted.iter().all(|(key, value)| self.has(key, value))
+    }
+}
+
+impl<V> Default for Map<V> {
+    fn default() -> Self {
+        Self(Vec::new())
+    }
+}
+
+/// Of two entries with one key, the later wins.
+impl<K: Into<Str>, V> FromIterator<(K, V)> for Map<V> {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
+        let mut entries: Vec<_> = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        if !entries.is_sorted_by(|a, b| a.0 < b.0) {
+            entries.reverse();
+            entries.sort_by(|a, b| a.0.cmp(&b.0));
+            entries.dedup_by(|a, b| a.0 == b.0);
+        }
+        entries.shrink_to_fit();
+        Self(entries)
+    }
+}
+
+impl<V: Serialize> Serialize for Map<V> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_map(self.iter())
+    }
+}
+
+struct Entries<V> {
+    keep: fn(&str) -> bool,
+    values: PhantomData<V>,
+}
+
+impl<'de, V: Deserialize<'de> + Default> Visitor<'de> for Entries<V> {
+    type Value = Map<V>;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a mapping")
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Map<V>, A::Error> {
+        let mut entries = Vec::new();
+        while let Some(key) = access.next_key::<Str>()? {
+            if (self.keep)(&key) {
+                entries.push((key, access.next_value::<Option<V>>()?.unwrap_or_default()));
+            } else {
+                access.next_value::<IgnoredAny>()?;
+            }
+        }
+        Ok(entries.into_iter().collect())
+    }
+}
+
+impl<'de, V: Deserialize<'de> + Default> Deserialize<'de> for Map<V> {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Entries { keep: |_| true, values: PhantomData })
+    }
+}
+
+/// The annotations that podfit reads. The rest, which can hold anything, are dropped on arrival.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize)]
+#[serde(transparent)]
+pub struct Annotations(Map<Str>);
+
+impl Annotations {
+    const KEPT_PREFIXES: &[&str] = &[
+        "argocd.argoproj.io/tracking-id",
+        "deployment.kubernetes.io/revision",
+        "io.cilium/global-service",
+        "kubernetes.io/config.mirror",
+        "meta.helm.sh/release-",
+        "multicluster.admiralty.io/",
+        "podfit/",
+        "pv.kubernetes.io/bind-completed",
+        "scheduler.cozystack.io/",
+        "storage.alpha.kubernetes.io/migrated-plugins",
+        "storageclass.beta.kubernetes.io/is-default-class",
+        "storageclass.kubernetes.io/is-default-class",
+        "volume.beta.kubernetes.io/storage-class",
+        "volume.kubernetes.io/selected-node",
+    ];
+
+    pub fn keeps(key: &str) -> bool {
+        Self::KEPT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+    }
+
+    pub fn insert(&mut self, key: &str, value: impl Into<Str>) {
+        self.0.insert(key, value.into());
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<Str> {
+        self.0.remove(key)
+    }
+}
+
+impl Deref for Annotations {
+    type Target = Map<Str>;
+
+    fn deref(&self) -> &Map<Str> {
+        &self.0
+    }
+}
+
+impl<K: AsRef<str>, V: Into<Str>> FromIterator<(K, V)> for Annotations {
+    fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
+        let kept = entries.into_iter().filter(|(key, _)| Self::keeps(key.as_ref()));
+        Self(kept.map(|(key, value)| (Str::new(key), value.into())).collect())
+    }
+}
+
+impl<'de> Deserialize<'de> for Annotations {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_map(Entries { keep: Self::keeps, values: PhantomData }).map(Self)
+    }
+}

@@ -1,0 +1,49 @@
+//! A compact, indexed picture of a cluster, changed by [`Event`]s. Cloning one is cheap.
+
+pub mod api;
+mod cohorts;
+mod coverage;
+mod demand;
+mod event;
+mod host;
+mod kinds;
+mod map;
+mod metrics;
+mod nodes;
+mod picture;
+mod pod;
+mod quantity;
+mod selector;
+mod topology;
+
+pub use cohorts::{Cohort, Member};
+pub use coverage::{Coverage, Damage, Gap, GapCause};
+pub use demand::{CPU, Demand, EPHEMERAL_STORAGE, MEMORY, PODS, Resources, is_extended_resource};
+pub use event::Event;
+pub use host::Host;
+pub use kinds::{Key, Kind, Object, Stored};
+pub use map::{Annotations, Labels, Map, ResourceList};
+pub use metrics::{MetricId, Metrics, Reading, Sample};
+pub use nodes::{NodeId, NodeSet, Nodes};
+pub use picture::Cluster;
+pub use pod::{DEFAULT_SCHEDULER, Pod, Template};
+pub use quantity::Quantity;
+pub use selector::{
+    LabelSelector, NodeSelector, NodeTerm, Operator, Requirement, is_label_key, is_label_value,
+};
+pub use topology::{DomainId, Topology};
+
+/// Text from a cluster: inline when short, shared when long.
+pub type Str = smol_str::SmolStr;
+
+/// A value stored once however many objects hold it, and freed with the last of them.
+/// Comparing and hashing one costs a pointer.
+pub type Shared<T> = internment::ArcIntern<T>;
+
+type FastMap<K, V> =
+    imbl::GenericHashMap<K, V, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+type FastSet<T> = imbl::GenericHashSet<T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
+
+pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
+pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
+pub const REGION_LABEL: &str = "topology.kubernetes.io/region";

@@ -1,0 +1,249 @@
+//! The nodes in numbered slots, with indexes over their labels and images.
+
+use std::ops::Index;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::api::{Meta, Node};
+use super::{
+    FastMap, Host, LabelSelector, NodeSelector, NodeTerm, Operator, Pod, Requirement, Str, Topology,
+};
+
+/// A node's slot. It means something only in the cluster that gave it, and in that one's copies.
+pub type NodeId = usize;
+
+/// A set of [`NodeId`]s.
+pub type NodeSet = fixedbitset::FixedBitSet;
+
+/// A pod may name a node that does not exist. Its slot is kept, but is not among [`Nodes::all`].
+#[derive(Clone, Debug, Default)]
+pub struct Nodes {
+    hosts: Vec<Arc<Host>>,
+    present: NodeSet,
+    /// Those that are cordoned or have a taint.
+    marked: NodeSet,
+    slots: FastMap<Str, NodeId>,
+    vacant: Vec<NodeId>,
+    topologies: FastMap<Str, Arc<Topology>>,
+    images: FastMap<Str, Arc<Vec<(NodeId, i64)>>>,
+}
+
+impl Index<NodeId> for Nodes {
+    type Output = Host;
+
+    #[inline]
+    fn index(&self, id: NodeId) -> &Host {
+        &self.hosts[id]
+    }
+}
+
+impl Nodes {
+    pub fn all(&self) -> &NodeSet {
+        &self.present
+    }
+
+    /// An empty set with room for every node.
+    pub fn none(&self) -> NodeSet {
+        NodeSet::with_capacity(self.hosts.len())
+    }
+
+    /// The nodes that are cordoned or have a taint.
+    pub fn marked(&self) -> &NodeSet {
+        &self.marked
+    }
+
+    /// Every node id is below this.
+    pub fn id_limit(&self) -> usize {
+        self.hosts.len()
+    }
+
+    pub fn len(&self) -> usize {
+        self.present.count_ones(..)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.present.is_clear()
+    }
+
+    /// In no particular order.
+    pub fn iter(&self) -> impl Iterator<Item = &Host> {
+        self.of(&self.present)
+    }
+
+    pub fn of<'a>(&'a self, set: &'a NodeSet) -> impl Iterator<Item = &'a Host> {
+        set.ones().map(|id| &self[id])
+    }
+
+    pub fn sorted(&self, set: &NodeSet) -> Vec<&Host> {
+        set.ones().map(|id| &self[id]).sorted_unstable_by_key(|host| host.name()).collect()
+    }
+
+    pub fn find(&self, name: &str) -> Option<&Host> {
+        self.slots.get(name).filter(|id| self.present.contains(**id)).map(|id| &self[*id])
+    }
+
+    pub fn filter(&self, mut keep: impl FnMut(&Host) -> bool) -> NodeSet {
+        self.set_of(self.present.ones().filter(|id| keep(&self[*id])))
+    }
+
+    pub fn set_of(&self, ids: impl IntoIterator<Item = NodeId>) -> NodeSet {
+        let mut set = self.none();
+        set.extend(ids);
+        set
+    }
+
+    /// Empty for a key that no node has.
+    pub fn topology(&self, key: &str) -> Arc<Topology> {
+        self.topologies.get(key).cloned().unwrap_or_default()
+    }
+
+    pub fn label_keys(&self) -> impl Iterator<Item = &Str> {
+        self.topologies.keys()
+    }
+
+    /// The nodes that list an image by this exact name, each with the size that it reports.
+    pub fn with_image(&self, name: &str) -> &[(NodeId, i64)] {
+        self.images.get(name).map_or(&[], |holders| holders)
+    }
+
+    pub fn meeting(&self, rule: &Requirement) -> NodeSet {
+        let topology = self.topology(&rule.key);
+        let mut admitted = vec![false; topology.id_limit()];
+        if rule.operator == Operator::In {
+            rule.values
+                .iter()
+                .filter_map(|value| topology.find(value))
+                .for_each(|domain| admitted[domain] = true);
+        } else {
+            for (domain, admits) in admitted.iter_mut().enumerate() {
+                *admits = rule.admits(Some(topology.value(domain)));
+            }
+        }
+        let admits_unlabelled = rule.admits(None);
+        let passes =
+            |id: &NodeId| topology.domain_of(*id).map_or(admits_unlabelled, |domain| admitted[domain]);
+        self.set_of(self.present.ones().filter(passes))
+    }
+
+    pub fn meeting_all(&self, rules: impl IntoIterator<Item = Requirement>) -> NodeSet {
+        rules.into_iter().fold(self.present.clone(), |set, rule| &set & &self.meeting(&rule))
+    }
+
+    pub fn matching_labels(&self, selector: &LabelSelector) -> NodeSet {
+        self.meeting_all(selector.requirements())
+    }
+
+    pub fn matching_term(&self, term: &NodeTerm) -> NodeSet {
+        if term.is_empty() || !term.is_valid() {
+            return self.none();
+        }
+        if let Some(names) = term.named_nodes() {
+            let named = names.iter().filter_map(|name| self.find(name));
+            return self.set_of(named.filter(|host| term.matches(&host.node)).map(|host| host.id));
+        }
+        let mut set = self.meeting_all(term.match_expressions.iter().cloned());
+        for rule in &term.match_fields {
+            set &= self.filter(|host| rule.admits_node_name(host.name()));
+        }
+        set
+    }
+
+    pub fn matching(&self, selector: &NodeSelector) -> NodeSet {
+        selector.terms.iter().fold(self.none(), |set, term| &set | &self.matching_term(term))
+    }
+
+    pub(super) fn put(&mut self, node: Arc<Node>) {
+        let id = self.slot(&node.metadata.name);
+        self.present.insert(id);
+        self.set_node(id, node);
+    }
+
+    pub(super) fn remove(&mut self, name: &Str) {
+        let Some(&id) = self.slots.get(name) else { return };
+        self.present.remove(id);
+        self.set_node(id, placeholder(name));
+        self.release(id);
+    }
+
+    pub(super) fn add_pod(&mut self, node: &Str, pod: &Arc<Pod>) -> NodeId {
+        let id = self.slot(node);
+        Arc::make_mut(&mut self.hosts[id]).add(pod);
+        id
+    }
+
+    pub(super) fn remove_pod(&mut self, node: &Str, pod: &Arc<Pod>) {
+        let Some(&id) = self.slots.get(node) else { return };
+        Arc::make_mut(&mut self.hosts[id]).remove(pod);
+        self.release(id);
+    }
+
+    fn slot(&mut self, name: &Str) -> NodeId {
+        if let Some(&id) = self.slots.get(name) {
+            return id;
+        }
+        let id = self.vacant.pop().unwrap_or_else(|| {
+            self.hosts.push(Arc::default());
+            self.present.grow(self.hosts.len());
+            self.marked.grow(self.hosts.len());
+            self.hosts.len() - 1
+        });
+        self.hosts[id] = Arc::new(Host { id, node: placeholder(name), ..Host::default() });
+        self.slots.insert(name.clone(), id);
+        id
+    }
+
+    fn release(&mut self, id: NodeId) {
+        if !self.present.contains(id) && self.hosts[id].pods.is_empty() {
+            self.slots.remove(self.hosts[id].name());
+            self.vacant.push(id);
+        }
+    }
+
+    fn set_node(&mut self, id: NodeId, new: Arc<Node>) {
+        let host = Arc::make_mut(&mut self.hosts[id]);
+        host.allocatable = new.allocatable().into();
+        let old = std::mem::replace(&mut host.node, new.clone());
+        self.marked.set(id, new.spec.unschedulable || !new.spec.taints.is_empty());
+        self.index_labels(id, &old, &new);
+        if old.status.images != new.status.images {
+            self.index_images(id, &old, &new);
+        }
+    }
+
+    fn index_labels(&mut self, id: NodeId, old: &Node, new: &Node) {
+        let (old, new) = (&old.metadata.labels, &new.metadata.labels);
+        for (key, _) in old.iter().filter(|(key, value)| !new.has(key, value)) {
+            let Some(topology) = self.topologies.get_mut(key) else { continue };
+            Arc::make_mut(topology).remove(id);
+            if topology.is_empty() {
+                self.topologies.remove(key);
+            }
+        }
+        for (key, value) in new.iter().filter(|(key, value)| !old.has(key, value)) {
+            Arc::make_mut(self.topologies.entry(key.clone()).or_default()).insert(id, value);
+        }
+    }
+
+    fn index_images(&mut self, id: NodeId, old: &Node, new: &Node) {
+        for name in old.status.images.iter().flat_map(|image| &image.names) {
+            let Some(holders) = self.images.get_mut(name) else { continue };
+            Arc::make_mut(holders).retain(|(holder, _)| *holder != id);
+            if holders.is_empty() {
+                self.images.remove(name);
+            }
+        }
+        for image in &new.status.images {
+            for name in &image.names {
+                let holders = Arc::make_mut(self.images.entry(name.clone()).or_default());
+                if holders.last().is_none_or(|(holder, _)| *holder != id) {
+                    holders.push((id, image.size_bytes));
+                }
+            }
+        }
+    }
+}
+
+fn placeholder(name: &Str) -> Arc<Node> {
+    Arc::new(Node { metadata: Meta { name: name.clone(), ..Meta::default() }, ..Node::default() })
+}

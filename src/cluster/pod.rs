@@ -1,0 +1,214 @@
+//! A pod as the cluster keeps it: the little that is its own, and what its replicas share.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use super::api::slim::slim;
+use super::api::{CLASS_ANNOTATION, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume};
+use super::{Annotations, Demand, Key, Labels, Shared, Str};
+
+pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
+const KEPT_CONDITIONS: [&str; 4] = ["PodScheduled", "Ready", "DisruptionTarget", "PodResizePending"];
+
+slim! {
+    /// Everything that replicas have in common.
+    pub struct Template {
+        pub namespace: Str,
+        pub generate_name: Str,
+        pub labels: Labels,
+        pub annotations: Annotations,
+        pub owners: Vec<OwnerReference>,
+        pub finalizers: Vec<Str>,
+        /// Its `node_name` is empty: see [`Pod::node`].
+        pub spec: PodSpec,
+    }
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "PodManifest", into = "PodManifest")]
+pub struct Pod {
+    pub name: Str,
+    pub uid: Str,
+    pub node: Option<Str>,
+    pub created: Option<Timestamp>,
+    pub started: Option<Timestamp>,
+    pub deleted: Option<Timestamp>,
+    template: Shared<Template>,
+    status: Shared<PodStatus>,
+    demand: Demand,
+}
+
+impl Pod {
+    /// A pod with no name, node or times yet.
+    pub fn new(template: Shared<Template>, status: Shared<PodStatus>) -> Self {
+        Self {
+            name: Str::default(),
+            uid: Str::default(),
+            node: None,
+            created: None,
+            started: None,
+            deleted: None,
+            demand: Demand::of(&template.spec, &status),
+            template,
+            status,
+        }
+    }
+
+    pub fn key(&self) -> Key {
+        Key::new(self.namespace().clone(), self.name.clone())
+    }
+
+    pub fn template(&self) -> &Shared<Template> {
+        &self.template
+    }
+
+    /// Its `start_time` is empty: see [`Pod::started`].
+    pub fn status(&self) -> &Shared<PodStatus> {
+        &self.status
+    }
+
+    pub fn demand(&self) -> &Demand {
+        &self.demand
+    }
+
+    pub fn namespace(&self) -> &Str {
+        &self.template.namespace
+    }
+
+    pub fn labels(&self) -> &Labels {
+        &self.template.labels
+    }
+
+    pub fn annotations(&self) -> &Annotations {
+        &self.template.annotations
+    }
+
+    pub fn spec(&self) -> &PodSpec {
+        &self.template.spec
+    }
+
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.template.owners.iter().find(|owner| owner.controller)
+    }
+
+    pub fn priority(&self) -> i32 {
+        self.spec().priority.unwrap_or(0)
+    }
+
+    pub fn scheduler_name(&self) -> &str {
+        let name = &self.spec().scheduler_name;
+        if name.is_empty() { DEFAULT_SCHEDULER } else { name }
+    }
+
+    pub fn class_name(&self) -> Option<&Str> {
+        self.annotations().get(CLASS_ANNOTATION).filter(|name| !name.is_empty())
+    }
+
+    pub fn nominated_node(&self) -> Option<&Str> {
+        Some(&self.status.nominated_node_name).filter(|name| !name.is_empty() && self.node.is_none())
+    }
+
+    pub fn is_finished(&self) -> bool {
+        matches!(self.status.phase, Phase::Succeeded | Phase::Failed)
+    }
+
+    pub fn is_waiting(&self) -> bool {
+        self.node.is_none() && !self.is_finished()
+    }
+
+    pub fn is_terminating(&self) -> bool {
+        self.deleted.is_some()
+    }
+
+    /// A DaemonSet's pod or a static one: it runs on its own node or nowhere.
+    pub fn is_tied_to_node(&self) -> bool {
+        self.annotations().contains("kubernetes.io/config.mirror")
+            || self.controller().is_some_and(|owner| matches!(owner.kind.as_str(), "DaemonSet" | "Node"))
+    }
+
+    /// The volume claims that it mounts, ephemeral ones too.
+    pub fn claim_names(&self) -> impl Iterator<Item = Str> {
+        self.spec().volumes.iter().filter_map(|volume| volume.claim_name(&self.name))
+    }
+
+    pub fn placed_on(&self, node: Str) -> Self {
+        Self { node: Some(node), ..self.clone() }
+    }
+
+    pub fn manifest(&self) -> PodManifest {
+        let template = Template::clone(&self.template);
+        PodManifest {
+            metadata: Meta {
+                name: self.name.clone(),
+                generate_name: template.generate_name,
+                namespace: template.namespace,
+                uid: self.uid.clone(),
+                creation_timestamp: self.created,
+                deletion_timestamp: self.deleted,
+                labels: template.labels,
+                annotations: template.annotations,
+                owner_references: template.owners,
+                finalizers: template.finalizers,
+            },
+            spec: PodSpec { node_name: self.node.clone().unwrap_or_default(), ..template.spec },
+            status: PodStatus { start_time: self.started, ..PodStatus::clone(&self.status) },
+        }
+    }
+
+    /// A copy with one change made to its manifest.
+    pub fn edited(&self, edit: impl FnOnce(&mut PodManifest)) -> Self {
+        let mut manifest = self.manifest();
+        edit(&mut manifest);
+        manifest.into()
+    }
+}
+
+/// Drops from a status what differs between healthy replicas, so that they share it.
+fn shareable(mut status: PodStatus) -> PodStatus {
+    status.conditions.retain(|condition| KEPT_CONDITIONS.contains(&condition.kind.as_str()));
+    for condition in status.conditions.iter_mut().filter(|condition| condition.is_true()) {
+        condition.last_transition_time = None;
+    }
+    for list in [&mut status.container_statuses, &mut status.init_container_statuses] {
+        list.retain(|container| container.resources.is_some() || container.state.waiting.is_some());
+    }
+    status
+}
+
+impl From<PodManifest> for Pod {
+    fn from(PodManifest { metadata, mut spec, mut status }: PodManifest) -> Self {
+        let node = Some(std::mem::take(&mut spec.node_name)).filter(|name| !name.is_empty());
+        let started = status.start_time.take();
+        // The token volume has a random name in each pod. Positions stay, for the sake of patches.
+        let kept = spec.volumes.iter().rposition(Volume::affects_placement).map_or(0, |last| last + 1);
+        spec.volumes.truncate(kept);
+        spec.volumes.shrink_to_fit();
+        for volume in spec.volumes.iter_mut().filter(|volume| !volume.affects_placement()) {
+            *volume = Volume::default();
+        }
+        let template = Template {
+            namespace: metadata.namespace,
+            generate_name: metadata.generate_name,
+            labels: metadata.labels,
+            annotations: metadata.annotations,
+            owners: metadata.owner_references,
+            finalizers: metadata.finalizers,
+            spec,
+        };
+        Self {
+            name: metadata.name,
+            uid: metadata.uid,
+            node,
+            created: metadata.creation_timestamp,
+            started,
+            deleted: metadata.deletion_timestamp,
+            ..Self::new(Shared::new(template), Shared::new(shareable(status)))
+        }
+    }
+}
+
+impl From<Pod> for PodManifest {
+    fn from(pod: Pod) -> Self {
+        pod.manifest()
+    }
+}

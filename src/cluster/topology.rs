@@ -1,0 +1,75 @@
+//! One label key across all nodes.
+
+use foldhash::HashMap;
+
+use super::{NodeId, Str};
+
+/// Stands for one value of a label key.
+pub type DomainId = usize;
+
+const UNLABELLED: u32 = u32::MAX;
+
+/// Which domain each node is in, as an array, so that a check costs no label look-up.
+#[derive(Clone, Debug, Default)]
+pub struct Topology {
+    domain_of: Vec<u32>,
+    /// Each domain's value and number of nodes. One without nodes is listed in `vacant`.
+    domains: Vec<(Str, usize)>,
+    ids: HashMap<Str, DomainId>,
+    vacant: Vec<DomainId>,
+}
+
+impl Topology {
+    #[inline]
+    pub fn domain_of(&self, node: NodeId) -> Option<DomainId> {
+        self.domain_of.get(node).filter(|id| **id != UNLABELLED).map(|id| *id as DomainId)
+    }
+
+    pub fn value(&self, domain: DomainId) -> &Str {
+        &self.domains[domain].0
+    }
+
+    pub fn find(&self, value: &str) -> Option<DomainId> {
+        self.ids.get(value).copied()
+    }
+
+    /// Every domain id is below this.
+    pub fn id_limit(&self) -> usize {
+        self.domains.len()
+    }
+
+    /// The values in use, each with its number of nodes.
+    pub fn values(&self) -> impl Iterator<Item = (&Str, usize)> {
+        self.domains.iter().filter(|(_, nodes)| *nodes > 0).map(|(value, nodes)| (value, *nodes))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.ids.is_empty()
+    }
+
+    pub(super) fn insert(&mut self, node: NodeId, value: &Str) {
+        let id = *self.ids.entry(value.clone()).or_insert_with(|| {
+            let id = self.vacant.pop().unwrap_or_else(|| {
+                self.domains.push(Default::default());
+                self.domains.len() - 1
+            });
+            self.domains[id].0 = value.clone();
+            id
+        });
+        self.domains[id].1 += 1;
+        if self.domain_of.len() <= node {
+            self.domain_of.resize(node + 1, UNLABELLED);
+        }
+        self.domain_of[node] = id as u32;
+    }
+
+    pub(super) fn remove(&mut self, node: NodeId) {
+        let Some(id) = self.domain_of(node) else { return };
+        self.domain_of[node] = UNLABELLED;
+        self.domains[id].1 -= 1;
+        if self.domains[id].1 == 0 {
+            self.ids.remove(&self.domains[id].0);
+            self.vacant.push(id);
+        }
+    }
+}

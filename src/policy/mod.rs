@@ -1,0 +1,1 @@
+//! Evaluates telemetry rules and host constraint trees, and nothing else.

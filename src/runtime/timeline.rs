@@ -1,0 +1,1 @@
+//! Replay of a recording, and rewinding of a live cluster.

@@ -1,0 +1,1 @@
+//! Turns dumps and manifests into events.

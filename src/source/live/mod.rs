@@ -1,0 +1,1 @@
+//! Turns an API server's lists, watches and metrics into events.

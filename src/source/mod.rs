@@ -1,0 +1,6 @@
+//! Where I/O begins: turns watchers, metrics and files into cluster events.
+
+pub mod demo;
+pub mod files;
+pub mod live;
+pub mod recording;

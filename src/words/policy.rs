@@ -1,0 +1,1 @@
+//! Violations, policies and label plans in words.

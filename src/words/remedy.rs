@@ -1,0 +1,1 @@
+//! Fixes, capacity and what-if in words.

@@ -1,0 +1,1 @@
+//! Live clusters, limited rights and a failing API server.

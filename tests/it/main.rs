@@ -1,0 +1,10 @@
+//! The real binary on files, in a pty and against a real API server. One test program, so that
+//! it links once.
+
+mod chain;
+mod dashboard;
+mod files;
+mod labels;
+mod live;
+mod plane;
+mod remedies;
