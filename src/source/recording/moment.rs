@@ -1,0 +1,35 @@
+//! A time within a recording, as a user types it.
+
+use std::str::FromStr;
+
+use jiff::civil::Time;
+use jiff::{SignedDuration, Timestamp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Moment {
+    Exact(Timestamp),
+    /// The last time that a UTC clock showed this.
+    Clock(Time),
+    AfterStart(SignedDuration),
+    BeforeEnd(SignedDuration),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "give a time such as 2026-01-02T03:04:05Z or 03:04 (UTC), +5m after the start, or -5m before the end"
+)]
+pub struct NotAMoment;
+
+impl FromStr for Moment {
+    type Err = NotAMoment;
+
+    fn from_str(text: &str) -> Result<Self, NotAMoment> {
+        let duration = |text: &str| text.parse::<SignedDuration>().ok();
+        let moment = match text.split_at_checked(1) {
+            Some(("+", rest)) => duration(rest).map(Self::AfterStart),
+            Some(("-", rest)) => duration(rest).map(Self::BeforeEnd),
+            _ => text.parse().map(Self::Exact).or_else(|_| text.parse().map(Self::Clock)).ok(),
+        };
+        moment.ok_or(NotAMoment)
+    }
+}
