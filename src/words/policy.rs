@@ -1,1 +1,0 @@
-//! Violations, policies and label plans in words.

@@ -1,0 +1,4 @@
+//! Telemetry policies, host constraints, violations and label plans in words.
+
+pub mod constraint;
+pub mod telemetry;
