@@ -1,4 +1,118 @@
 //! The global flags that choose a cluster.
 
+use std::path::PathBuf;
+use std::time::Duration;
+
+use color_eyre::Result;
+use jiff::SignedDuration;
+
+use super::Output;
+use crate::cluster::Str;
+use crate::runtime::{self, Loaded, Options, Settings, TargetOption};
+use crate::source::recording::Moment;
+
+/// Stands for no timeout, yet can be added to any time.
+const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
+
 #[derive(Debug, clap::Args)]
-pub struct Flags {}
+#[command(next_help_heading = "Cluster")]
+pub struct Flags {
+    /// The kubeconfig file, in place of $KUBECONFIG or ~/.kube/config
+    #[arg(long, global = true, value_name = "FILE")]
+    kubeconfig: Option<PathBuf>,
+
+    /// The kubeconfig context to use
+    #[arg(long, global = true, value_name = "NAME")]
+    context: Option<String>,
+
+    /// Show only this namespace; pods elsewhere still count
+    #[arg(short, long, global = true, value_name = "NAME")]
+    namespace: Option<Str>,
+
+    /// Show all namespaces, even with -n
+    #[arg(short = 'A', long, global = true)]
+    all_namespaces: bool,
+
+    /// Act as this user or service account
+    #[arg(long = "as", global = true, value_name = "USER")]
+    as_user: Option<String>,
+
+    /// Act as a member of this group (repeatable; needs --as)
+    #[arg(long = "as-group", global = true, value_name = "GROUP")]
+    as_groups: Vec<String>,
+
+    /// Give up on a server that is silent this long, such as 5s or 2m; 0 never does [default: 20s]
+    #[arg(long, global = true, value_name = "TIME", value_parser = parse_timeout)]
+    request_timeout: Option<Duration>,
+
+    /// Read a dump or a recording instead of a server: a file, a folder or - (repeatable)
+    #[arg(long = "snapshot", global = true, value_name = "PATH")]
+    snapshots: Vec<PathBuf>,
+
+    /// Use the built-in demo cluster
+    #[arg(long, global = true)]
+    demo: bool,
+
+    /// Open a recording at this moment: a time, +5m after its start or -5m before its end
+    #[arg(long, global = true, value_name = "TIME", allow_hyphen_values = true)]
+    at: Option<Moment>,
+
+    /// Never write to the cluster
+    #[arg(long, global = true)]
+    read_only: bool,
+
+    /// Add the TASPolicy objects of a file to the cluster (repeatable)
+    #[arg(long = "policy", global = true, value_name = "FILE")]
+    policy_files: Vec<PathBuf>,
+
+    /// Attach an Admiralty target cluster, live or from a dump (repeatable)
+    #[arg(long = "target", global = true, value_name = "NAME=CONTEXT|PATH")]
+    target_clusters: Vec<TargetOption>,
+}
+
+/// As kubectl reads it: a bare number is seconds.
+fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
+    let with_unit = || Duration::try_from(text.parse::<SignedDuration>().ok()?).ok();
+    match text.parse().ok().map(Duration::from_secs).or_else(with_unit) {
+        Some(Duration::ZERO) => Ok(A_YEAR),
+        Some(timeout) => Ok(timeout.min(A_YEAR)),
+        None => Err("write a time such as 5s or 2m"),
+    }
+}
+
+impl Flags {
+    pub fn options(&self) -> Options {
+        let namespace = self.namespace.clone().filter(|name| !name.is_empty());
+        Options {
+            connection: Settings {
+                kubeconfig: self.kubeconfig.clone(),
+                context: self.context.clone(),
+                as_user: self.as_user.clone(),
+                as_groups: self.as_groups.clone(),
+                timeout: self.request_timeout.unwrap_or(Settings::DEFAULT_TIMEOUT),
+                namespaces: Vec::from_iter(namespace.clone()),
+            },
+            namespace: namespace.filter(|_| !self.all_namespaces),
+            snapshots: self.snapshots.clone(),
+            demo: self.demo,
+            at: self.at.clone(),
+            read_only: self.read_only,
+            policies: self.policy_files.clone(),
+            targets: self.target_clusters.clone(),
+        }
+    }
+
+    /// Loads the cluster once, and warns of what it lacks.
+    pub async fn load(&self) -> Result<Loaded> {
+        self.load_about(None).await
+    }
+
+    /// As [`Self::load`], for a question about one namespace: the user may have rights only there.
+    pub async fn load_about(&self, namespace: Option<&str>) -> Result<Loaded> {
+        let mut options = self.options();
+        options.connection.namespaces.extend(namespace.map(Str::from));
+        let loaded = runtime::load(&options).await?;
+        loaded.origin.warnings.iter().for_each(Output::warn);
+        Ok(loaded)
+    }
+}

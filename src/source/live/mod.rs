@@ -1,1 +1,53 @@
-//! Turns an API server's lists, watches and metrics into events.
+//! A running cluster: logging in, then one list and one watch for each kind.
+
+mod discovery;
+mod fault;
+mod follow;
+mod kubeconfig;
+mod list;
+mod metrics;
+mod plugin;
+mod server;
+mod watch;
+
+use jiff::Timestamp;
+
+pub use fault::Fault;
+pub use follow::{Mode, follow};
+pub use kubeconfig::{LoginError, Settings, context_names};
+pub use plugin::Prompt;
+pub use server::Server;
+
+use crate::cluster::{Event, Kind};
+
+/// What the followers of a cluster report.
+#[derive(Debug)]
+pub enum News {
+    Changed(Event),
+    /// This many more objects have arrived in lists.
+    Arrived(usize),
+    /// A kind, or with `None` the server as a whole, is out of step or back in step.
+    Trouble(Option<Kind>, Option<Trouble>),
+    /// A kind may be listed but not watched, so it is listed again and again.
+    Unwatchable(Kind),
+    /// Every wanted metric has been asked for once.
+    Polled,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Trouble {
+    /// The last moment at which all was known to be well.
+    pub since: Timestamp,
+    pub fault: Fault,
+}
+
+impl From<Fault> for Trouble {
+    fn from(fault: Fault) -> Self {
+        let now = Timestamp::now();
+        let since = match fault {
+            Fault::Silent(wait) => now.checked_sub(wait).unwrap_or(now),
+            _ => now,
+        };
+        Self { since, fault }
+    }
+}

@@ -1,0 +1,177 @@
+//! Applies a live cluster's news to its picture, and publishes that.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Duration;
+
+use jiff::Timestamp;
+use tokio::sync::{mpsc, watch};
+use tokio::time::{Instant, sleep, timeout_at};
+
+use super::feed::Outlet;
+use super::health::{missing_rights, resource_name};
+use super::{Fault, Health, Server, State};
+use crate::cluster::{Cluster, Coverage, Event, Kind, MetricId, Object};
+use crate::source::live::{Mode, News, Trouble, follow};
+
+const BATCH: usize = 4096;
+/// Changes that come faster than this are published together.
+const BETWEEN_PICTURES: Duration = Duration::from_millis(25);
+/// How long after pods and nodes the dashboard waits for the other kinds.
+const GRACE: Duration = Duration::from_millis(500);
+pub(super) const ESSENTIAL: [Kind; 2] = [Kind::Node, Kind::Pod];
+
+/// What a command that waits for the whole picture needs to know besides its health.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Arrival {
+    pub objects: usize,
+    pub unlisted: BTreeMap<Kind, Option<Fault>>,
+    pub has_metrics: bool,
+}
+
+pub(super) struct Keeper {
+    server: Server,
+    cluster: Cluster,
+    policies: Vec<Object>,
+    troubles: BTreeMap<Option<Kind>, Trouble>,
+    unwatchable: BTreeSet<Kind>,
+    objects: usize,
+    has_metrics: bool,
+    /// When to stop waiting for the kinds that are not essential.
+    whole_by: Option<Instant>,
+}
+
+impl Keeper {
+    pub fn new(server: Server, policies: Vec<Object>) -> Self {
+        let loading = Kind::ALL.iter().map(|&kind| Event::Covered(kind, Coverage::Loading));
+        Self {
+            server,
+            cluster: loading.chain(policies.iter().cloned().map(Event::Put)).collect(),
+            policies,
+            troubles: BTreeMap::new(),
+            unwatchable: BTreeSet::new(),
+            objects: 0,
+            has_metrics: false,
+            whole_by: None,
+        }
+    }
+
+    pub async fn run(mut self, mode: Mode, outlet: Arc<Outlet>) {
+        let (sender, mut receiver) = mpsc::channel(BATCH);
+        let wanted = watch::Sender::new(None);
+        let _followers = follow(&self.server, mode, wanted.subscribe(), sender);
+        loop {
+            let mut batch = Vec::new();
+            let receiving = receiver.recv_many(&mut batch, BATCH);
+            match self.whole_by.filter(|by| *by > Instant::now()) {
+                Some(by) => drop(timeout_at(by, receiving).await),
+                None => drop(receiving.await),
+            }
+            let policies_before = self.cluster.revision_of(Kind::TasPolicy);
+            let changes = self.take_in(batch);
+            if self.cluster.revision_of(Kind::TasPolicy) != policies_before && !self.is_unlisted(Kind::TasPolicy) {
+                let now = Some(wanted_metrics(&self.cluster));
+                wanted.send_if_modified(|old| std::mem::replace(old, now.clone()) != now);
+            }
+            self.publish(&outlet, changes);
+            if matches!(self.health().state, State::Loading { .. }) {
+                tokio::task::yield_now().await;
+            } else {
+                sleep(BETWEEN_PICTURES).await;
+            }
+        }
+    }
+
+    pub fn publish(&self, outlet: &Outlet, changes: Vec<Event>) {
+        let unlisted = Kind::ALL.iter().filter(|kind| self.is_unlisted(**kind));
+        let fault = |kind| self.troubles.get(&Some(kind)).map(|trouble| trouble.fault.clone());
+        let unlisted = unlisted.map(|&kind| (kind, fault(kind))).collect();
+        let arrival = Arrival { objects: self.objects, unlisted, has_metrics: self.has_metrics };
+        outlet.publish(&self.cluster, self.health(), changes, arrival);
+    }
+
+    /// Gives the events that changed the picture.
+    fn take_in(&mut self, batch: Vec<News>) -> Vec<Event> {
+        let mut changes = Vec::new();
+        for news in batch {
+            match news {
+                News::Changed(event) => self.apply(event, &mut changes),
+                News::Arrived(count) => self.objects += count,
+                News::Trouble(about, None) => drop(self.troubles.remove(&about)),
+                News::Trouble(about, Some(Trouble { since, fault })) => {
+                    let since = self.troubles.get(&about).map_or(since, |earlier| earlier.since);
+                    self.troubles.insert(about, Trouble { since, fault });
+                }
+                News::Unwatchable(kind) => drop(self.unwatchable.insert(kind)),
+                News::Polled => self.has_metrics = true,
+            }
+        }
+        if !changes.is_empty() {
+            let now = Event::AsOf(Timestamp::now());
+            self.cluster.apply(now.clone());
+            changes.push(now);
+        }
+        if self.whole_by.is_none() && !ESSENTIAL.iter().any(|kind| self.is_unlisted(*kind)) {
+            self.whole_by = Some(Instant::now() + GRACE);
+        }
+        changes
+    }
+
+    fn apply(&mut self, event: Event, changes: &mut Vec<Event>) {
+        let is_from_file = |kind, key| self.policies.iter().any(|own| own.kind() == kind && own.key() == key);
+        let event = match event {
+            Event::Put(object) if is_from_file(object.kind(), object.key()) => return,
+            Event::Remove(kind, key) if is_from_file(kind, key.clone()) => return,
+            Event::Replace { kind: kind @ Kind::TasPolicy, mut objects, damaged, coverage } => {
+                objects.retain(|object| !is_from_file(kind, object.key()));
+                objects.extend(self.policies.iter().cloned());
+                Event::Replace { kind, objects, damaged, coverage }
+            }
+            event => event,
+        };
+        let before = self.cluster.revision();
+        self.cluster.apply(event.clone());
+        if self.cluster.revision() != before || matches!(event, Event::Version(_)) {
+            changes.push(event);
+        }
+    }
+
+    fn is_unlisted(&self, kind: Kind) -> bool {
+        *self.cluster.coverage(kind) == Coverage::Loading
+    }
+
+    fn health(&self) -> Health {
+        let mut missing = missing_rights(&self.cluster);
+        missing.extend(self.unwatchable.iter().map(|kind| format!("watch {}", resource_name(*kind))));
+        let is_rejected = |trouble: &Trouble| matches!(trouble.fault, Fault::Unauthorized(_));
+        let held_up = self.troubles.iter().find_map(|(about, trouble)| {
+            let kind = about.filter(|kind| self.is_unlisted(*kind))?;
+            Some(format!("{}: {}", resource_name(kind), trouble.fault))
+        });
+        Health {
+            state: self.state(),
+            needs_login: self.server.has_plugin() && self.troubles.values().any(is_rejected),
+            missing,
+            held_up,
+        }
+    }
+
+    fn state(&self) -> State {
+        let kinds = Kind::ALL.len();
+        let kinds_done = Kind::ALL.iter().filter(|kind| !self.is_unlisted(**kind)).count();
+        if kinds_done < kinds && self.whole_by.is_none_or(|by| Instant::now() < by) {
+            return State::Loading { kinds_done, kinds, objects: self.objects };
+        }
+        // Events have no watch cache, so their watch often lapses; and no verdict rests on them.
+        let is_shown = |about: &Option<Kind>| about.is_none_or(|kind| kind != Kind::Report && !self.is_unlisted(kind));
+        let troubles = || self.troubles.iter().filter(|(about, _)| is_shown(about)).map(|(_, trouble)| trouble);
+        match (troubles().map(|trouble| trouble.since).min(), troubles().next()) {
+            (Some(since), Some(gravest)) => State::Stale { since, why: gravest.fault.to_string() },
+            _ => State::Live,
+        }
+    }
+}
+
+fn wanted_metrics(_cluster: &Cluster) -> BTreeSet<MetricId> {
+    BTreeSet::new()
+}

@@ -1,0 +1,118 @@
+//! Opens the place that a picture comes from, and knows whether it may be written to.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use color_eyre::Result;
+use color_eyre::eyre::{bail, ensure};
+use itertools::Itertools;
+
+use super::{Options, Server};
+use crate::cluster::{Cluster, Kind, Object, Str};
+use crate::source::files::{self, Snapshot};
+use crate::source::live::Prompt;
+use crate::source::recording::Recording;
+use crate::source::demo;
+
+const DEFAULT_NAMESPACE: &str = "default";
+
+#[derive(Clone, Debug)]
+pub struct Origin {
+    /// The context, the files, or `demo`.
+    pub name: String,
+    /// That of `-n`, else the context's, else `default`.
+    pub namespace: Str,
+    pub warnings: Vec<String>,
+    pub server: Option<Server>,
+    pub read_only: Option<ReadOnly>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum ReadOnly {
+    #[error("--read-only is set, so nothing is written")]
+    Flag,
+    #[error("the config file makes this context read-only, so nothing is written")]
+    Config,
+    #[error("a snapshot is read-only, so nothing is written")]
+    Snapshot,
+    #[error("the demo is read-only, so nothing is written")]
+    Demo,
+}
+
+/// An origin, with all that is known of it before a server has listed anything.
+pub(super) struct Opened {
+    pub origin: Origin,
+    pub cluster: Cluster,
+    pub recording: Option<Recording>,
+    pub policies: Vec<Object>,
+}
+
+impl Origin {
+    /// A client for writing. It has no timeout and never retries.
+    pub fn writer(&self) -> Result<kube::Client, ReadOnly> {
+        match (&self.server, self.read_only) {
+            (Some(server), None) => Ok(server.client()),
+            (_, why) => Err(why.unwrap_or(ReadOnly::Snapshot)),
+        }
+    }
+}
+
+pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) -> Result<Opened> {
+    let (origin, cluster, recording) = if options.demo || !options.snapshots.is_empty() {
+        let for_reader = options.clone();
+        let Snapshot { cluster, warnings, recording } =
+            tokio::task::spawn_blocking(move || read_files(&for_reader)).await??;
+        let (name, why) = match options.demo {
+            true => ("demo".to_owned(), ReadOnly::Demo),
+            false => (options.snapshots.iter().map(file_name).join(", "), ReadOnly::Snapshot),
+        };
+        let namespace = options.namespace.clone().unwrap_or(Str::new_static(DEFAULT_NAMESPACE));
+        (Origin { name, namespace, warnings, server: None, read_only: Some(why) }, cluster, recording)
+    } else {
+        ensure!(options.at.is_none(), "--at needs a recording: name one with --snapshot");
+        let server = Server::connect(&options.connection, prompt, patience).await?;
+        let origin = Origin {
+            name: server.context().to_owned(),
+            namespace: options.namespace.clone().unwrap_or_else(|| server.namespace().clone()),
+            warnings: Vec::new(),
+            read_only: options.read_only.then_some(ReadOnly::Flag),
+            server: Some(server),
+        };
+        (origin, Cluster::default(), None)
+    };
+    let policies = read_policies(&options.policies, &origin.namespace)?;
+    Ok(Opened { origin, cluster, recording, policies })
+}
+
+fn read_files(options: &Options) -> Result<Snapshot> {
+    let at = options.at.as_ref();
+    match (options.demo, options.snapshots.as_slice()) {
+        (true, []) => Ok(demo::open(at)?),
+        (true, _) => bail!("the demo and --snapshot are two different clusters: choose one"),
+        (false, paths) => Ok(files::open(paths, at, &|_| {})?),
+    }
+}
+
+fn file_name(path: &PathBuf) -> String {
+    match path.file_name() {
+        Some(name) if name == "-" => "stdin".to_owned(),
+        name => name.unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
+    }
+}
+
+fn read_policies(paths: &[PathBuf], namespace: &str) -> Result<Vec<Object>> {
+    let mut policies = Vec::new();
+    for path in paths {
+        let before = policies.len();
+        for document in files::documents(path)?.iter().filter(|found| found.kind() == Kind::TasPolicy.name()) {
+            policies.extend(document.object()?.map(|policy| policy.or_in_namespace(namespace)));
+        }
+        ensure!(
+            policies.len() > before,
+            "{} holds no TASPolicy: --policy takes documents of that kind, with apiVersion {}",
+            path.display(),
+            Kind::TasPolicy.api_version()
+        );
+    }
+    Ok(policies)
+}

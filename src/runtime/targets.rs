@@ -1,0 +1,111 @@
+//! The Admiralty target clusters that are attached to a feed.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+
+use color_eyre::Result;
+use color_eyre::eyre::bail;
+use itertools::Itertools;
+
+use super::feed::Outlet;
+use super::{Feed, Options, Picture, Settings, State, TargetOption, contexts};
+use crate::cluster::{Cluster, Kind, Str};
+use crate::source::demo;
+use crate::source::live::{Mode, Prompt};
+
+/// A target that does not answer at first must not hold up the rest for long.
+const PATIENCE: Duration = Duration::from_secs(5);
+const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(10);
+
+#[derive(Clone, Debug)]
+pub struct Target {
+    pub name: Str,
+    /// Or why there is none to show.
+    pub cluster: Result<Cluster, Str>,
+}
+
+pub(super) enum Attachment {
+    Fixed(Target),
+    Live(Str, Box<Options>),
+}
+
+impl Attachment {
+    pub fn at_first(&self) -> Target {
+        match self {
+            Self::Fixed(target) => target.clone(),
+            Self::Live(name, _) => Target { name: name.clone(), cluster: Err("still loading".into()) },
+        }
+    }
+}
+
+/// Reads the targets that are files, and refuses those that are neither files nor contexts.
+pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<Attachment>> {
+    if let Some(name) = options.targets.iter().map(|target| &target.name).duplicates().next() {
+        bail!("--target names {name} twice: attach each target once");
+    }
+    let mut attached = Vec::new();
+    for TargetOption { name, place } in &options.targets {
+        let connection = Settings { context: Some(place.clone()), ..options.connection.clone() };
+        let live = Options { connection, read_only: true, ..Options::default() };
+        if contexts(options).is_ok_and(|known| known.contains(place)) {
+            attached.push(Attachment::Live(name.clone(), Box::new(live)));
+        } else if Path::new(place).exists() {
+            let files = Options { snapshots: vec![PathBuf::from(place)], ..Options::default() };
+            let cluster = Ok(super::origin::open(&files, Prompt::Never, PATIENCE).await?.cluster);
+            attached.push(Attachment::Fixed(Target { name: name.clone(), cluster }));
+        } else {
+            bail!(
+                "--target {name}={place}: there is no such context, file or folder\n\
+                 See the contexts with `kubectl config get-contexts`."
+            );
+        }
+    }
+    if options.demo {
+        let names = source.objects(Kind::Target).chain(source.objects(Kind::ClusterTarget));
+        for name in names.map(|target| target.key().name).unique() {
+            let cluster = demo::target(&name).filter(|_| options.targets.iter().all(|own| own.name != name));
+            attached.extend(cluster.map(|cluster| Attachment::Fixed(Target { name, cluster: Ok(cluster) })));
+        }
+    }
+    Ok(attached)
+}
+
+fn first_line(error: &color_eyre::Report) -> Str {
+    error.to_string().lines().next().unwrap_or_default().into()
+}
+
+pub(super) async fn load(attachment: Attachment) -> Target {
+    match attachment {
+        Attachment::Fixed(target) => target,
+        Attachment::Live(name, options) => {
+            let patience = options.connection.timeout.min(PATIENCE);
+            let loading = async { Feed::alone(&options, Mode::ListOnce, Prompt::Allowed, patience).await?.loaded().await };
+            Target { name, cluster: loading.await.map(|picture| picture.cluster).map_err(|error| first_line(&error)) }
+        }
+    }
+}
+
+/// Keeps the target at `index` up to date.
+pub(super) async fn follow(options: Box<Options>, index: usize, outlet: Arc<Outlet>) {
+    let feed = loop {
+        match Feed::alone(&options, Mode::Watch, Prompt::Never, options.connection.timeout).await {
+            Ok(feed) => break feed,
+            Err(error) => outlet.publish_target(index, Err(first_line(&error))),
+        }
+        tokio::time::sleep(BETWEEN_ATTEMPTS).await;
+    };
+    let mut pictures = feed.pictures();
+    loop {
+        let Picture { cluster, health, .. } = pictures.borrow_and_update().clone();
+        let cluster = match health.state {
+            State::Loading { .. } => Err(health.held_up.unwrap_or("still loading".to_owned()).into()),
+            State::Stale { why, .. } => Err(why.into()),
+            State::Live | State::Fixed => Ok(cluster),
+        };
+        outlet.publish_target(index, cluster);
+        if pictures.changed().await.is_err() {
+            return;
+        }
+    }
+}

@@ -1,0 +1,97 @@
+//! The ways in which a request to the API server fails.
+
+use std::error::Error;
+use std::time::Duration;
+
+use serde::Deserialize;
+
+const LONGEST_MESSAGE: usize = 200;
+
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum Fault {
+    #[error("no connection: {0}")]
+    Unreachable(String),
+    #[error("no answer within {0:?}")]
+    Silent(Duration),
+    #[error("not logged in: {0}")]
+    Unauthorized(String),
+    #[error("forbidden: {0}")]
+    Forbidden(String),
+    #[error("not found: {0}")]
+    NotFound(String),
+    /// The server no longer has, or never had, the version that a list or watch goes on from.
+    #[error("catching up on missed changes")]
+    Gone,
+    #[error("the server answers {code}: {message}")]
+    Refused { code: u16, message: String, retry_after: Option<Duration> },
+    #[error("the reply cannot be read: {0}")]
+    Garbled(String),
+}
+
+/// The part of a `Status` that tells faults apart.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(super) struct Status {
+    pub code: u16,
+    pub message: String,
+}
+
+impl Fault {
+    pub(super) fn from_status(Status { code, message }: Status, retry_after: Option<Duration>) -> Self {
+        let mut message: String = message.trim().chars().take(LONGEST_MESSAGE).collect();
+        if message.is_empty() {
+            let phrase = http::StatusCode::from_u16(code).ok().and_then(|code| code.canonical_reason());
+            message = phrase.unwrap_or("no reason given").to_owned();
+        }
+        match code {
+            401 => Self::Unauthorized("the server rejects the credentials".to_owned()),
+            403 => Self::Forbidden(message),
+            404 => Self::NotFound(message),
+            410 => Self::Gone,
+            504 if message.contains("Too large resource version") => Self::Gone,
+            _ => Self::Refused { code, message, retry_after },
+        }
+    }
+
+    pub(super) fn garbled(error: impl ToString) -> Self {
+        Self::Garbled(error.to_string())
+    }
+
+    /// Whether the server asks for patience, and so may well answer the same request later.
+    pub(super) fn is_passing(&self) -> bool {
+        matches!(self, Self::Refused { code: 429 | 500.., .. })
+    }
+
+    pub(super) fn retry_after(&self) -> Duration {
+        match self {
+            Self::Refused { retry_after, .. } => retry_after.unwrap_or_default(),
+            _ => Duration::ZERO,
+        }
+    }
+
+    pub fn next_step(&self) -> &'static str {
+        match self {
+            Self::Unreachable(_) => {
+                "Check the network, VPN or proxy, or choose another cluster with --context."
+            }
+            Self::Silent(_) => "Check the network, VPN or proxy, or wait longer with --request-timeout.",
+            Self::Unauthorized(_) => "Log in again, or renew the credentials in the kubeconfig.",
+            Self::Forbidden(_) => "See what you may read with `kubectl auth can-i --list`.",
+            Self::NotFound(_) | Self::Garbled(_) => {
+                "Check that the address in the kubeconfig is that of a Kubernetes API server."
+            }
+            Self::Gone | Self::Refused { .. } => "Try again, or keep trying longer with --request-timeout.",
+        }
+    }
+}
+
+impl From<kube::Error> for Fault {
+    fn from(error: kube::Error) -> Self {
+        let causes = || std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
+        let root = causes().last().map(ToString::to_string).unwrap_or_default();
+        match causes().any(|cause| cause.is::<kube::client::AuthError>()) {
+            true => Self::Unauthorized(root),
+            false => Self::Unreachable(root),
+        }
+    }
+}

@@ -1,0 +1,316 @@
+//! The supervisor: lists each kind, watches it from there, and recovers from whatever fails.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBackoff};
+use futures::future::{select_all, try_join_all};
+use futures::{StreamExt, stream};
+use tokio::sync::{OnceCell, Semaphore, mpsc, watch};
+use tokio::task::JoinSet;
+use tokio::time::{sleep, timeout};
+
+use super::discovery::{Groups, Served};
+use super::list::{Listing, Progress, Scope};
+use super::server::backoff;
+use super::watch::Watch;
+use super::{Fault, News, Server, metrics};
+use crate::cluster::{Coverage, Event, Kind, MetricId, Str};
+
+const HEARTBEAT: Duration = Duration::from_secs(3);
+/// How often a missing right is tried again, and a kind that cannot be watched is listed.
+const RIGHTS_RECHECK: Duration = Duration::from_secs(30);
+/// A watch from a version that is too old opens, and then fails at once.
+const WATCH_PROVEN: Duration = Duration::from_millis(300);
+const LISTS_AT_ONCE: usize = 6;
+const NAMESPACES_TRIED: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mode {
+    ListOnce,
+    Watch,
+}
+
+/// What the server said when it was last asked for its APIs.
+#[derive(Clone, Debug, Default)]
+pub(super) struct Pulse {
+    pub asked: bool,
+    /// `None` while it has never said.
+    pub groups: Option<Groups>,
+}
+
+struct Shared {
+    server: Server,
+    mode: Mode,
+    news: mpsc::Sender<News>,
+    pulse: watch::Sender<Pulse>,
+    /// Changes when the server answers again after a failure.
+    recovered: watch::Sender<()>,
+    lists: Semaphore,
+    namespaces: OnceCell<Vec<Str>>,
+}
+
+/// Follows a cluster until the tasks are dropped. `wanted` names the metrics to poll, once known.
+pub fn follow(
+    server: &Server,
+    mode: Mode,
+    wanted: watch::Receiver<Option<BTreeSet<MetricId>>>,
+    news: mpsc::Sender<News>,
+) -> JoinSet<()> {
+    let shared = Arc::new(Shared {
+        server: server.clone(),
+        mode,
+        news: news.clone(),
+        pulse: watch::Sender::default(),
+        recovered: watch::Sender::default(),
+        lists: Semaphore::new(LISTS_AT_ONCE),
+        namespaces: OnceCell::new(),
+    });
+    let mut tasks = JoinSet::new();
+    for &kind in Kind::ALL {
+        tasks.spawn(supervise(shared.clone(), kind));
+    }
+    tasks.spawn(metrics::poll(server.clone(), shared.pulse.subscribe(), wanted, news));
+    tasks.spawn(beat(shared));
+    tasks
+}
+
+/// One small request tells both that the server is there and when it gains an API.
+async fn beat(shared: Arc<Shared>) {
+    if !shared.server.version().is_empty() {
+        shared.tell(News::Changed(Event::Version(shared.server.version().clone()))).await;
+    }
+    let mut was_failing = false;
+    loop {
+        let reply = shared.server.json::<Groups>("/apis").await;
+        let fault = reply.clone().err().filter(|fault| !matches!(fault, Fault::Forbidden(_)));
+        if was_failing && fault.is_none() {
+            shared.recovered.send_replace(());
+        }
+        was_failing = fault.is_some();
+        let pause = fault.as_ref().map_or(Duration::ZERO, Fault::retry_after).max(HEARTBEAT);
+        shared.tell(News::Trouble(None, fault.map(Into::into))).await;
+        shared.pulse.send_modify(|pulse| {
+            pulse.asked = true;
+            pulse.groups = reply.ok().or(pulse.groups.take());
+        });
+        sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
+    }
+}
+
+async fn supervise(shared: Arc<Shared>, kind: Kind) {
+    let mut retry = Retry::new(&shared, kind);
+    loop {
+        let (coverage, lists) = match shared.list(kind).await {
+            Ok(listed) => listed,
+            Err(fault) => {
+                retry.after(fault).await;
+                continue;
+            }
+        };
+        let (mut objects, mut damaged, mut watches) = (Vec::new(), Vec::new(), Vec::new());
+        for (scope, mut listing) in lists {
+            objects.append(&mut listing.objects);
+            damaged.append(&mut listing.damaged);
+            watches.push(Box::pin(keep_up(&shared, scope, listing.version)));
+        }
+        shared.tell(News::Changed(Event::Replace { kind, objects, damaged, coverage: coverage.clone() })).await;
+        shared.tell(News::Trouble(Some(kind), None)).await;
+        if shared.mode == Mode::ListOnce {
+            return;
+        }
+        if watches.is_empty() {
+            shared.wait_for_access(kind, &coverage).await;
+            continue;
+        }
+        let ((fault, ever_worked), ..) = select_all(watches).await;
+        if ever_worked {
+            retry.reset();
+        }
+        match fault {
+            Fault::Forbidden(_) if !ever_worked => {
+                shared.tell(News::Unwatchable(kind)).await;
+                sleep(RIGHTS_RECHECK).await;
+            }
+            fault => retry.after(fault).await,
+        }
+    }
+}
+
+/// Watches from a list on, until only a new list can help. Also tells whether it ever worked.
+async fn keep_up(shared: &Shared, scope: Scope, mut version: String) -> (Fault, bool) {
+    let mut retry = Retry::new(shared, scope.kind);
+    let mut ever_worked = false;
+    loop {
+        let mut recovered = shared.recovered.subscribe();
+        let mut works = false;
+        let ended = tokio::select! {
+            ended = watch_once(shared, &scope, &mut version, &mut works) => ended,
+            // After an outage, a connection that seems open may lead nowhere.
+            _ = recovered.changed() => continue,
+        };
+        if works {
+            ever_worked = true;
+            retry.reset();
+        }
+        match ended {
+            Ok(()) if works => {}
+            Ok(()) => retry.after(Fault::Unreachable("watches are cut off at once".to_owned())).await,
+            Err(fault @ (Fault::Gone | Fault::Forbidden(_) | Fault::NotFound(_) | Fault::Garbled(_))) => {
+                return (fault, ever_worked);
+            }
+            Err(fault) => retry.after(fault).await,
+        }
+    }
+}
+
+async fn watch_once(shared: &Shared, scope: &Scope, version: &mut String, works: &mut bool) -> Result<(), Fault> {
+    let mut watch = Watch::open(&shared.server, scope, version).await?;
+    loop {
+        let next = if *works { Ok(watch.next().await) } else { timeout(WATCH_PROVEN, watch.next()).await };
+        if let Ok(line) = next {
+            let Some((newer, event)) = line? else { return Ok(()) };
+            if let Some(event) = event {
+                shared.tell(News::Changed(event)).await;
+            }
+            *version = newer;
+        }
+        if !std::mem::replace(works, true) {
+            shared.tell(News::Trouble(Some(scope.kind), None)).await;
+        }
+    }
+}
+
+type Lists = (Coverage, Vec<(Scope, Listing)>);
+
+impl Shared {
+    /// Nobody listens only while these tasks are being dropped.
+    async fn tell(&self, news: News) {
+        let _ = self.news.send(news).await;
+    }
+
+    async fn groups(&self) -> Option<Groups> {
+        self.pulse.subscribe().wait_for(|pulse| pulse.asked).await.ok()?.groups.clone()
+    }
+
+    async fn list(&self, kind: Kind) -> Result<Lists, Fault> {
+        if !kind.group().is_empty() && self.groups().await.is_some_and(|groups| groups.lacks_group_of(kind)) {
+            return Ok((Coverage::NotServed, Vec::new()));
+        }
+        let _turn = match kind {
+            Kind::Pod | Kind::Node => None,
+            _ => self.lists.acquire().await.ok(),
+        };
+        let is_forbidden = match self.list_scope(Scope { kind, namespace: None }).await {
+            Ok(list) => return Ok((Coverage::Complete, vec![list])),
+            Err(Fault::Forbidden(_)) => true,
+            Err(Fault::NotFound(_)) if !kind.group().is_empty() => false,
+            Err(fault) => return Err(fault),
+        };
+        match self.served(kind).await? {
+            Served::Yes if is_forbidden => self.list_by_namespace(kind).await,
+            Served::Yes | Served::No => Ok((Coverage::NotServed, Vec::new())),
+            Served::InAnotherVersion => Ok((Coverage::Failed, Vec::new())),
+        }
+    }
+
+    async fn served(&self, kind: Kind) -> Result<Served, Fault> {
+        match self.groups().await {
+            Some(groups) if !kind.group().is_empty() => match groups.serves(&self.server, kind).await {
+                Err(Fault::Forbidden(_)) => Ok(Served::Yes),
+                served => served,
+            },
+            _ => Ok(Served::Yes),
+        }
+    }
+
+    async fn list_scope(&self, scope: Scope) -> Result<(Scope, Listing), Fault> {
+        let news = self.news.clone();
+        let progress: Progress = Arc::new(move |count| drop(news.try_send(News::Arrived(count))));
+        scope.list(&self.server, &progress).await.map(|listing| (scope, listing))
+    }
+
+    async fn list_by_namespace(&self, kind: Kind) -> Result<Lists, Fault> {
+        let namespaces = match kind.is_namespaced() {
+            true => self.namespaces.get_or_try_init(|| self.own_namespaces()).await?.as_slice(),
+            false => &[],
+        };
+        let mut lists = Vec::new();
+        for some in namespaces.chunks(LISTS_AT_ONCE) {
+            let tries = some.iter().map(|name| async {
+                unless_forbidden(self.list_scope(Scope { kind, namespace: Some(name.clone()) }).await)
+            });
+            lists.extend(try_join_all(tries).await?.into_iter().flatten());
+        }
+        let covered: Vec<_> = lists.iter().filter_map(|(scope, _)| scope.namespace.clone()).collect();
+        Ok((if covered.is_empty() { Coverage::Forbidden } else { Coverage::Namespaces(covered) }, lists))
+    }
+
+    /// The namespaces that the user named, and those in which they turn out to see pods.
+    async fn own_namespaces(&self) -> Result<Vec<Str>, Fault> {
+        let mut own = BTreeSet::from_iter(self.server.settings().namespaces.iter().cloned());
+        own.insert(self.server.namespace().clone());
+        let sees_pods = async |namespace| {
+            let version = Scope { kind: Kind::Pod, namespace }.cached_version(&self.server).await;
+            unless_forbidden(version).map(|version| version.is_some())
+        };
+        if !sees_pods(None).await? {
+            let all = unless_forbidden(self.list_scope(Scope { kind: Kind::Namespace, namespace: None }).await)?;
+            let names = all.iter().flat_map(|(_, listing)| &listing.objects).map(|object| object.key().name);
+            let names: Vec<Str> = names.take(NAMESPACES_TRIED).collect();
+            let tries = stream::iter(names).map(|name| async { (sees_pods(Some(name.clone())).await, name) });
+            for (sees, name) in tries.buffer_unordered(LISTS_AT_ONCE).collect::<Vec<_>>().await {
+                own.extend(sees?.then_some(name));
+            }
+        }
+        Ok(own.into_iter().collect())
+    }
+
+    /// Waits until it is worth listing a kind that could not be.
+    async fn wait_for_access(&self, kind: Kind, coverage: &Coverage) {
+        let mut pulse = self.pulse.subscribe();
+        if *coverage != Coverage::NotServed {
+            return sleep(RIGHTS_RECHECK.mul_f64(1.0 + fastrand::f64())).await;
+        }
+        sleep(HEARTBEAT / 3).await;
+        let _ = pulse.changed().await;
+        let may_exist = |pulse: &Pulse| pulse.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind));
+        let _ = pulse.wait_for(may_exist).await;
+    }
+}
+
+fn unless_forbidden<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match result {
+        Err(Fault::Forbidden(_)) => Ok(None),
+        result => result.map(Some),
+    }
+}
+
+/// Reports a fault, and waits longer after each one.
+struct Retry<'a> {
+    shared: &'a Shared,
+    kind: Kind,
+    pauses: ExponentialBackoff,
+}
+
+impl<'a> Retry<'a> {
+    fn new(shared: &'a Shared, kind: Kind) -> Self {
+        Self { shared, kind, pauses: backoff().build() }
+    }
+
+    fn reset(&mut self) {
+        self.pauses = backoff().build();
+    }
+
+    async fn after(&mut self, fault: Fault) {
+        let mut recovered = self.shared.recovered.subscribe();
+        let asked_for = fault.retry_after();
+        self.shared.tell(News::Trouble(Some(self.kind), Some(fault.into()))).await;
+        sleep(asked_for).await;
+        let pause = self.pauses.next().unwrap_or(HEARTBEAT);
+        if timeout(pause, recovered.changed()).await.is_ok() {
+            self.reset();
+        }
+    }
+}

@@ -1,0 +1,112 @@
+//! Polls node metrics from `custom.metrics.k8s.io` and `metrics.k8s.io`.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures::future::join_all;
+use itertools::Itertools;
+use jiff::Timestamp;
+use serde::Deserialize;
+use tokio::sync::{mpsc, watch};
+
+use super::discovery::Groups;
+use super::follow::Pulse;
+use super::{Fault, News, Server};
+use crate::cluster::api::{Meta, ObjectReference};
+use crate::cluster::{CPU, Event, MEMORY, MetricId, Quantity, Reading, ResourceList, Sample};
+
+const PERIOD: Duration = Duration::from_secs(5);
+const CUSTOM_GROUP: &str = "custom.metrics.k8s.io";
+const USAGE_GROUP: &str = "metrics.k8s.io";
+
+#[derive(Deserialize)]
+struct List<T> {
+    items: Option<Vec<T>>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct MetricValue {
+    described_object: ObjectReference,
+    timestamp: Option<Timestamp>,
+    value: Quantity,
+}
+
+#[derive(Deserialize)]
+struct NodeMetrics {
+    metadata: Meta,
+    timestamp: Option<Timestamp>,
+    usage: ResourceList,
+}
+
+pub(super) async fn poll(
+    server: Server,
+    mut pulse: watch::Receiver<Pulse>,
+    mut wanted: watch::Receiver<Option<BTreeSet<MetricId>>>,
+    news: mpsc::Sender<News>,
+) {
+    let _ = pulse.wait_for(|pulse| pulse.asked).await;
+    while let Ok(ids) = wanted.wait_for(Option::is_some).await.map(|ids| ids.clone().unwrap_or_default()) {
+        let groups = pulse.borrow().groups.clone().unwrap_or_default();
+        let (usage, custom) = tokio::join!(
+            read_usage(&server, &groups, &ids),
+            join_all(ids.iter().map(|id| read_custom(&server, &groups, id)))
+        );
+        for (id, reading) in usage.into_iter().chain(custom.into_iter().flatten()) {
+            let _ = news.send(News::Changed(Event::Measured(id, Arc::new(reading)))).await;
+        }
+        let _ = news.send(News::Polled).await;
+        let period = if ids.is_empty() { Duration::MAX } else { PERIOD };
+        let _ = tokio::time::timeout(period, wanted.changed()).await;
+    }
+}
+
+async fn items<T: for<'de> Deserialize<'de>>(
+    server: &Server,
+    groups: &Groups,
+    group: &str,
+    path: &str,
+) -> Result<Vec<T>, String> {
+    let is_known = |version: &&str| ["/v1beta1", "/v1beta2", "/v1"].iter().any(|end| version.ends_with(end));
+    let version = groups.versions(group).find(is_known).ok_or(format!("the server has no {group} API"))?;
+    match server.json::<List<T>>(&format!("/apis/{version}/{path}")).await {
+        Ok(list) => Ok(list.items.unwrap_or_default()),
+        Err(Fault::Forbidden(_)) => Err(format!("no permission to read {group}")),
+        Err(fault) => Err(fault.to_string()),
+    }
+}
+
+async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<(MetricId, Reading)> {
+    let MetricId::Custom(name) = id else { return None };
+    let escaped = name.bytes().map(|byte| match byte {
+        b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    });
+    let path = format!("nodes/*/{}", { escaped }.join(""));
+    let sample = |item: MetricValue| (item.described_object.name, Sample { value: item.value, at: item.timestamp });
+    let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
+        Ok(values) => Reading::Values(values.into_iter().map(sample).collect()),
+        Err(why) => Reading::Failed(why.into()),
+    };
+    Some((id.clone(), reading))
+}
+
+/// One request serves both CPU and memory.
+async fn read_usage(server: &Server, groups: &Groups, ids: &BTreeSet<MetricId>) -> Vec<(MetricId, Reading)> {
+    let usage = [(MetricId::CpuUsage, CPU), (MetricId::MemoryUsage, MEMORY)];
+    if !usage.iter().any(|(id, _)| ids.contains(id)) {
+        return Vec::new();
+    }
+    let nodes = items::<NodeMetrics>(server, groups, USAGE_GROUP, "nodes").await;
+    let reading = |resource: &str| {
+        let sample = |node: &NodeMetrics| {
+            Some((node.metadata.name.clone(), Sample { value: *node.usage.get(resource)?, at: node.timestamp }))
+        };
+        match &nodes {
+            Ok(nodes) => Reading::Values(nodes.iter().filter_map(sample).collect()),
+            Err(why) => Reading::Failed(why.into()),
+        }
+    };
+    usage.into_iter().map(|(id, resource)| (id, reading(resource))).collect()
+}

@@ -1,0 +1,291 @@
+//! One API server: requests with a timeout, under credentials that are renewed when they lapse.
+
+use std::fmt;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use bytes::Bytes;
+use http::header::{ACCEPT, ACCEPT_ENCODING, CONTENT_TYPE, RETRY_AFTER, USER_AGENT};
+use http_body_util::BodyExt;
+use jiff::{SignedDuration, Timestamp};
+use kube::client::Body;
+use kube::{Client, Config};
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio::sync::{Mutex, watch};
+use tokio::time::Instant;
+
+use super::fault::Status;
+use super::{Fault, LoginError, Prompt, Settings, kubeconfig, plugin};
+use crate::cluster::{Key, Kind, Str};
+
+pub(super) const JSON: &str = "application/json";
+const RENEWED_BEFORE_EXPIRY: SignedDuration = SignedDuration::from_secs(10);
+/// A plugin may open a browser, so it is not run for every rejected request.
+const BETWEEN_RENEWALS: Duration = Duration::from_secs(10);
+/// A server on loopback that takes longer than this to answer is at the far end of a tunnel.
+const NEARBY: Duration = Duration::from_millis(150);
+
+#[derive(Clone)]
+pub struct Server(Arc<Inner>);
+
+struct Inner {
+    settings: Settings,
+    context: String,
+    url: String,
+    namespace: Str,
+    login: watch::Sender<Login>,
+    /// The last renewal, and what was wrong with it.
+    renewal: Mutex<Option<(Instant, Option<Fault>)>>,
+    version: Str,
+    compress: bool,
+}
+
+#[derive(Clone)]
+struct Login {
+    client: Client,
+    expires: Option<Timestamp>,
+    by_plugin: bool,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Version {
+    git_version: Str,
+}
+
+impl fmt::Debug for Server {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_tuple("Server").field(&self.0.url).finish()
+    }
+}
+
+impl Login {
+    async fn new(mut config: Config, prompt: Prompt, timeout: Duration) -> Result<Self, Fault> {
+        let by_plugin = config.auth_info.exec.is_some();
+        let expires = plugin::log_in(&mut config.auth_info, prompt, timeout).await?;
+        Ok(Self { client: Client::try_from(config)?, expires, by_plugin })
+    }
+
+    fn is_expiring(&self) -> bool {
+        self.expires.is_some_and(|expires| Timestamp::now().duration_until(expires) < RENEWED_BEFORE_EXPIRY)
+    }
+
+    async fn get(&self, path: &str, accept: &str, compress: bool, wait: Duration) -> Result<Reply, Fault> {
+        let request = http::Request::get(path)
+            .header(ACCEPT, accept)
+            .header(ACCEPT_ENCODING, if compress { "gzip" } else { "identity" })
+            .header(USER_AGENT, concat!("podfit/", env!("CARGO_PKG_VERSION")))
+            .body(Body::empty())
+            .map_err(|error| Fault::NotFound(error.to_string()))?;
+        let (head, body) = within(wait, self.client.send(request)).await??.into_parts();
+        let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
+        let is_protobuf = header(CONTENT_TYPE).is_some_and(|kind| kind.contains("protobuf"));
+        let reply = Reply { body, wait, is_protobuf };
+        if head.status.is_success() {
+            return Ok(reply);
+        }
+        let retry_after = header(RETRY_AFTER).and_then(|text| text.parse().ok()).map(Duration::from_secs);
+        let message = reply.json::<Status>().await.unwrap_or_default().message;
+        Err(Fault::from_status(Status { code: head.status.as_u16(), message }, retry_after))
+    }
+
+    /// Also proves the address and the credentials. A server may keep its version to itself.
+    async fn version(&self, wait: Duration) -> Result<Str, Fault> {
+        let ask = || async { self.get("/version", JSON, false, wait).await?.json::<Version>().await };
+        let retrying = ask
+            .retry(backoff().with_total_delay(Some(wait)))
+            .when(Fault::is_passing)
+            .adjust(|fault, pause| pause.map(|pause| pause.max(fault.retry_after().min(wait / 4))));
+        match retrying.await {
+            Err(Fault::Forbidden(_)) => Ok(Str::default()),
+            version => version.map(|version| version.git_version),
+        }
+    }
+}
+
+pub(super) fn backoff() -> ExponentialBuilder {
+    ExponentialBuilder::new()
+        .with_min_delay(Duration::from_millis(250))
+        .with_max_delay(Duration::from_secs(15))
+        .without_max_times()
+        .with_jitter()
+}
+
+async fn within<T>(wait: Duration, work: impl Future<Output = T>) -> Result<T, Fault> {
+    tokio::time::timeout(wait, work).await.map_err(|_| Fault::Silent(wait))
+}
+
+fn is_loopback(config: &Config) -> bool {
+    let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
+    config.proxy_url.is_none() && (host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+}
+
+impl Server {
+    /// `patience` bounds the wait for the first answer.
+    pub async fn connect(settings: &Settings, prompt: Prompt, patience: Duration) -> Result<Self, LoginError> {
+        let (context, config) = kubeconfig::resolve(settings).await?;
+        let url = config.cluster_url.to_string().trim_end_matches('/').to_owned();
+        let failed = |fault| LoginError::Server { context: context.clone(), url: url.clone(), fault };
+        let login = Login::new(config.clone(), prompt, settings.timeout).await.map_err(failed)?;
+        let asked = Instant::now();
+        let version = login.version(patience).await.map_err(failed)?;
+        // Compressing costs the server more time than it saves on a link that is not really there.
+        let is_near = is_loopback(&config) && asked.elapsed() < NEARBY;
+        Ok(Self(Arc::new(Inner {
+            settings: Settings { context: Some(context.clone()), ..settings.clone() },
+            context,
+            url,
+            namespace: config.default_namespace.as_str().into(),
+            login: watch::Sender::new(login),
+            renewal: Mutex::default(),
+            version,
+            compress: !config.disable_compression && !is_near,
+        })))
+    }
+
+    pub fn context(&self) -> &str {
+        &self.0.context
+    }
+
+    pub fn url(&self) -> &str {
+        &self.0.url
+    }
+
+    /// The context's namespace.
+    pub fn namespace(&self) -> &Str {
+        &self.0.namespace
+    }
+
+    pub fn timeout(&self) -> Duration {
+        self.0.settings.timeout
+    }
+
+    /// Under the newest credentials. It has no timeout and never retries.
+    pub fn client(&self) -> Client {
+        self.0.login.borrow().client.clone()
+    }
+
+    /// Whether logging in means running a program that may have questions.
+    pub fn has_plugin(&self) -> bool {
+        self.0.login.borrow().by_plugin
+    }
+
+    /// One whole object, with every field.
+    pub async fn fetch(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Fault> {
+        let is_segment = |text: &str| !text.contains(['/', '?', '#', '%']) && text != "." && text != "..";
+        if key.name.is_empty() || !is_segment(&key.name) || !is_segment(&key.namespace) {
+            return Ok(None);
+        }
+        let namespace = Some(key.namespace.as_str()).filter(|_| kind.is_namespaced());
+        match self.json(&format!("{}/{}", collection(kind, namespace), key.name)).await {
+            Err(Fault::NotFound(_)) => Ok(None),
+            object => object.map(Some),
+        }
+    }
+
+    pub fn error(&self, fault: Fault) -> LoginError {
+        LoginError::Server { context: self.0.context.clone(), url: self.0.url.clone(), fault }
+    }
+
+    /// Takes fresh credentials from the kubeconfig, or from its plugin.
+    pub async fn log_in(&self, prompt: Prompt) -> Result<(), Fault> {
+        let mut last = self.0.renewal.lock().await;
+        if let Some((at, fault)) = last.as_ref().filter(|_| prompt == Prompt::Never)
+            && at.elapsed() < BETWEEN_RENEWALS
+        {
+            return fault.clone().map_or(Ok(()), Err);
+        }
+        let renewed = self.renew(prompt).await;
+        *last = Some((Instant::now(), renewed.clone().err()));
+        renewed
+    }
+
+    async fn renew(&self, prompt: Prompt) -> Result<(), Fault> {
+        let resolved = kubeconfig::resolve(&self.0.settings).await.ok();
+        let config = resolved
+            .map(|(_, config)| config)
+            .filter(|config| config.cluster_url.to_string().trim_end_matches('/') == self.0.url)
+            .ok_or_else(|| Fault::Unauthorized("the kubeconfig no longer names this server".to_owned()))?;
+        self.0.login.send_replace(Login::new(config, prompt, self.timeout()).await?);
+        Ok(())
+    }
+
+    pub(super) fn version(&self) -> &Str {
+        &self.0.version
+    }
+
+    pub(super) fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
+        self.get(path, JSON).await?.json().await
+    }
+
+    pub(super) async fn get(&self, path: &str, accept: &str) -> Result<Reply, Fault> {
+        self.send(path, accept, self.0.compress).await
+    }
+
+    /// A reply that may be silent for `quiet`. kube cannot decompress one that comes in parts.
+    pub(super) async fn stream(&self, path: &str, quiet: Duration) -> Result<Reply, Fault> {
+        Ok(Reply { wait: quiet, ..self.send(path, JSON, false).await? })
+    }
+
+    async fn send(&self, path: &str, accept: &str, compress: bool) -> Result<Reply, Fault> {
+        let current = || self.0.login.borrow().clone();
+        if current().is_expiring() {
+            // The old credentials may have a few seconds left; a rejection reports this fault.
+            let _ = self.log_in(Prompt::Never).await;
+        }
+        match current().get(path, accept, compress, self.timeout()).await {
+            Err(Fault::Unauthorized(_)) => {
+                self.log_in(Prompt::Never).await?;
+                current().get(path, accept, compress, self.timeout()).await
+            }
+            reply => reply,
+        }
+    }
+}
+
+pub(super) fn group_path(kind: Kind) -> String {
+    format!("/{}/{}", if kind.group().is_empty() { "api" } else { "apis" }, kind.api_version())
+}
+
+pub(super) fn collection(kind: Kind, namespace: Option<&str>) -> String {
+    let scope = namespace.map(|name| format!("/namespaces/{name}")).unwrap_or_default();
+    format!("{}{scope}/{}", group_path(kind), kind.plural())
+}
+
+/// The body of a successful reply.
+pub(super) struct Reply {
+    body: Body,
+    wait: Duration,
+    pub is_protobuf: bool,
+}
+
+impl Reply {
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+        while let Some(frame) = within(self.wait, self.body.frame()).await? {
+            if let Ok(data) = frame?.into_data() {
+                return Ok(Some(data));
+            }
+        }
+        Ok(None)
+    }
+
+    pub async fn bytes(mut self) -> Result<Vec<u8>, Fault> {
+        let mut bytes = Vec::new();
+        while let Some(chunk) = self.chunk().await? {
+            bytes.extend_from_slice(&chunk);
+        }
+        Ok(bytes)
+    }
+
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T, Fault> {
+        serde_json::from_slice(&self.bytes().await?).map_err(Fault::garbled)
+    }
+}

@@ -1,0 +1,79 @@
+//! One watch request, read as events.
+
+use std::time::Duration;
+
+use bytes::BytesMut;
+use kube::core::params::WatchParams;
+use serde::Deserialize;
+use serde_json::value::RawValue;
+
+use super::list::{Identity, Scope, decode_json};
+use super::server::Reply;
+use super::{Fault, Server};
+use crate::cluster::{Event, Kind};
+
+/// kube refuses a longer watch.
+const LONGEST_SECONDS: u64 = 290;
+
+pub(super) struct Watch {
+    kind: Kind,
+    reply: Reply,
+    unread: BytesMut,
+    /// How much of `unread` is known to hold no line break.
+    searched: usize,
+}
+
+#[derive(Deserialize)]
+struct Line<'a> {
+    #[serde(rename = "type")]
+    change: &'a str,
+    #[serde(borrow)]
+    object: &'a RawValue,
+}
+
+impl Watch {
+    /// The server is asked to end the watch soon: a hung connection shows only by outlasting that.
+    pub async fn open(server: &Server, scope: &Scope, version: &str) -> Result<Self, Fault> {
+        let times = if matches!(scope.kind, Kind::Pod | Kind::Node) { 1 } else { 6 };
+        let least = (server.timeout().as_secs().max(1) * times).min(LONGEST_SECONDS * 2 / 3);
+        let seconds = fastrand::u64(least..=least * 3 / 2);
+        let params = WatchParams {
+            field_selector: scope.field_selector(),
+            timeout: u32::try_from(seconds).ok(),
+            ..WatchParams::default()
+        };
+        let request = scope.request().watch(&params, version).map_err(Fault::garbled)?;
+        let quiet = Duration::from_secs(seconds + 5);
+        let reply = server.stream(&request.uri().to_string(), quiet).await?;
+        Ok(Self { kind: scope.kind, reply, unread: BytesMut::new(), searched: 0 })
+    }
+
+    /// The version after the next line, and its change unless it is a bookmark. Safe to cancel.
+    pub async fn next(&mut self) -> Result<Option<(String, Option<Event>)>, Fault> {
+        loop {
+            if let Some(end) = memchr::memchr(b'\n', &self.unread[self.searched..]) {
+                let line = self.unread.split_to(std::mem::take(&mut self.searched) + end + 1);
+                return parse(self.kind, &line).map(Some);
+            }
+            self.searched = self.unread.len();
+            match self.reply.chunk().await? {
+                Some(chunk) => self.unread.extend_from_slice(&chunk),
+                None => return Ok(None),
+            }
+        }
+    }
+}
+
+fn parse(kind: Kind, line: &[u8]) -> Result<(String, Option<Event>), Fault> {
+    let Line { change, object } = serde_json::from_slice(line).map_err(Fault::garbled)?;
+    if change == "ERROR" {
+        return Err(Fault::from_status(serde_json::from_str(object.get()).map_err(Fault::garbled)?, None));
+    }
+    let identity: Identity = serde_json::from_str(object.get()).map_err(Fault::garbled)?;
+    let event = match change {
+        "ADDED" | "MODIFIED" => Some(decode_json(kind, object).map_or_else(Event::Damaged, Event::Put)),
+        "DELETED" => Some(Event::Remove(kind, identity.key())),
+        _ => None,
+    };
+    Ok((identity.metadata.resource_version, event))
+}
