@@ -1,6 +1,8 @@
 //! The global flags that choose a cluster.
 
+use std::io::{self, IsTerminal, Write};
 use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
 use color_eyre::Result;
@@ -9,8 +11,10 @@ use jiff::SignedDuration;
 use super::Output;
 use crate::cluster::Str;
 use crate::runtime::{self, Loaded, Options, Settings, TargetOption};
+use crate::source::files::Progress;
 use crate::source::recording::Moment;
 
+const PROGRESS_STEP_MB: u64 = 32;
 /// Stands for no timeout, yet can be added to any time.
 const A_YEAR: Duration = Duration::from_secs(365 * 24 * 3600);
 
@@ -80,6 +84,23 @@ fn parse_timeout(text: &str) -> Result<Duration, &'static str> {
     }
 }
 
+/// One line that rewrites itself, and only for files that take a while.
+fn show_progress(progress: Option<Progress>) {
+    static SHOWN_MB: AtomicU64 = AtomicU64::new(0);
+
+    let read =
+        progress.as_ref().map_or(0, |progress| (progress.read >> 20) / PROGRESS_STEP_MB * PROGRESS_STEP_MB);
+    if SHOWN_MB.swap(read, Ordering::Relaxed) == read {
+        return;
+    }
+    let line = match progress.map(|progress| progress.total) {
+        Some(Some(total)) => format!("Reading {read} of {} MB", total >> 20),
+        Some(None) => format!("Reading {read} MB"),
+        None => String::new(),
+    };
+    let _ = write!(io::stderr(), "\r{line:32}\r");
+}
+
 impl Flags {
     pub fn options(&self) -> Options {
         let namespace = self.namespace.clone().filter(|name| !name.is_empty());
@@ -95,10 +116,11 @@ impl Flags {
             namespace: namespace.filter(|_| !self.all_namespaces),
             snapshots: self.snapshots.clone(),
             demo: self.demo,
-            at: self.at.clone(),
+            at: self.at,
             read_only: self.read_only,
             policies: self.policy_files.clone(),
             targets: self.target_clusters.clone(),
+            show_progress: io::stderr().is_terminal().then_some(show_progress),
         }
     }
 

@@ -22,7 +22,8 @@ use crate::source::recording::Recording;
 use crate::words;
 
 /// Each later batch of events that changed a picture, with its time.
-pub type Tap = mpsc::UnboundedReceiver<(Timestamp, Vec<Event>)>;
+pub type Tap = mpsc::UnboundedReceiver<Batch>;
+type Batch = (Timestamp, Vec<Event>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Picture {
@@ -56,7 +57,7 @@ pub struct Feed {
 pub(super) struct Outlet {
     pictures: watch::Sender<Picture>,
     arrival: watch::Sender<Arrival>,
-    taps: Mutex<Vec<mpsc::UnboundedSender<(Timestamp, Vec<Event>)>>>,
+    taps: Mutex<Vec<mpsc::UnboundedSender<Batch>>>,
 }
 
 impl Outlet {
@@ -77,13 +78,14 @@ impl Outlet {
     pub fn publish_target(&self, index: usize, cluster: Result<Cluster, Str>) {
         self.pictures.send_if_modified(|picture| {
             let Some(target) = picture.targets.get_mut(index) else { return false };
-            let is_new = target.cluster.as_ref().map(Cluster::revision) != cluster.as_ref().map(Cluster::revision);
+            let is_new =
+                target.cluster.as_ref().map(Cluster::revision) != cluster.as_ref().map(Cluster::revision);
             target.cluster = cluster;
             is_new
         });
     }
 
-    fn taps(&self) -> MutexGuard<'_, Vec<mpsc::UnboundedSender<(Timestamp, Vec<Event>)>>> {
+    fn taps(&self) -> MutexGuard<'_, Vec<mpsc::UnboundedSender<Batch>>> {
         self.taps.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
@@ -116,8 +118,14 @@ impl Feed {
         Ok(feed)
     }
 
-    pub(super) async fn alone(options: &Options, mode: Mode, prompt: Prompt, patience: Duration) -> Result<Self> {
-        let Opened { origin, mut cluster, recording, policies } = origin::open(options, prompt, patience).await?;
+    pub(super) async fn alone(
+        options: &Options,
+        mode: Mode,
+        prompt: Prompt,
+        patience: Duration,
+    ) -> Result<Self> {
+        let Opened { origin, mut cluster, recording, policies } =
+            origin::open(options, prompt, patience).await?;
         let (outlet, mut tasks) = (Arc::<Outlet>::default(), JoinSet::new());
         if let Some(server) = &origin.server {
             let keeper = Keeper::new(server.clone(), policies);
@@ -125,7 +133,8 @@ impl Feed {
             tasks.spawn(keeper.run(mode, outlet.clone()));
         } else {
             cluster.extend(policies.into_iter().map(Event::Put));
-            let health = Health { state: State::Fixed, missing: missing_rights(&cluster), ..Health::default() };
+            let health =
+                Health { state: State::Fixed, missing: missing_rights(&cluster), ..Health::default() };
             outlet.publish(&cluster, health, Vec::new(), Arrival::default());
         }
         Ok(Self { origin, recording, outlet, tasks })
@@ -178,7 +187,8 @@ impl Feed {
                 bail!(server.error(fault));
             }
         }
-        let has_rest = |now: &Arrival| now.has_metrics && now.unlisted.keys().all(|kind| *kind == Kind::Report);
+        let has_rest =
+            |now: &Arrival| now.has_metrics && now.unlisted.keys().all(|kind| *kind == Kind::Report);
         let _ = timeout(server.timeout() / 4, arrival.wait_for(has_rest)).await;
         let _ = timeout(server.timeout() / 20, arrival.wait_for(|now| now.unlisted.is_empty())).await;
         Ok(self.picture())

@@ -20,9 +20,16 @@ pub struct Health {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub enum State {
     /// The picture is not whole, and nothing may be concluded from it.
-    Loading { kinds_done: usize, kinds: usize, objects: usize },
+    Loading {
+        kinds_done: usize,
+        kinds: usize,
+        objects: usize,
+    },
     Live,
-    Stale { since: Timestamp, why: String },
+    Stale {
+        since: Timestamp,
+        why: String,
+    },
     /// From files, which do not change.
     #[default]
     Fixed,
@@ -36,7 +43,9 @@ pub(super) fn resource_name(kind: Kind) -> &'static str {
 pub(super) fn missing_rights(cluster: &Cluster) -> Vec<String> {
     let missing = Kind::ALL.iter().filter_map(|&kind| match cluster.coverage(kind) {
         Coverage::Forbidden => Some(format!("list {}", resource_name(kind))),
-        Coverage::Namespaces(own) => Some(format!("list {} outside {}", resource_name(kind), words::list(own, 3))),
+        Coverage::Namespaces(own) => {
+            Some(format!("list {} outside {}", resource_name(kind), words::list(own, 3)))
+        }
         _ => None,
     });
     missing.collect_vec()

@@ -11,7 +11,8 @@ use tokio::time::{Instant, sleep, timeout_at};
 use super::feed::Outlet;
 use super::health::{missing_rights, resource_name};
 use super::{Fault, Health, Server, State};
-use crate::cluster::{Cluster, Coverage, Event, Kind, MetricId, Object};
+use crate::cluster::{Cluster, Coverage, Event, Kind, Object};
+use crate::policy::wanted_metrics;
 use crate::source::live::{Mode, News, Trouble, follow};
 
 const BATCH: usize = 4096;
@@ -69,7 +70,9 @@ impl Keeper {
             }
             let policies_before = self.cluster.revision_of(Kind::TasPolicy);
             let changes = self.take_in(batch);
-            if self.cluster.revision_of(Kind::TasPolicy) != policies_before && !self.is_unlisted(Kind::TasPolicy) {
+            if self.cluster.revision_of(Kind::TasPolicy) != policies_before
+                && !self.is_unlisted(Kind::TasPolicy)
+            {
                 let now = Some(wanted_metrics(&self.cluster));
                 wanted.send_if_modified(|old| std::mem::replace(old, now.clone()) != now);
             }
@@ -163,15 +166,13 @@ impl Keeper {
             return State::Loading { kinds_done, kinds, objects: self.objects };
         }
         // Events have no watch cache, so their watch often lapses; and no verdict rests on them.
-        let is_shown = |about: &Option<Kind>| about.is_none_or(|kind| kind != Kind::Report && !self.is_unlisted(kind));
-        let troubles = || self.troubles.iter().filter(|(about, _)| is_shown(about)).map(|(_, trouble)| trouble);
+        let is_shown =
+            |about: &Option<Kind>| about.is_none_or(|kind| kind != Kind::Report && !self.is_unlisted(kind));
+        let troubles =
+            || self.troubles.iter().filter(|(about, _)| is_shown(about)).map(|(_, trouble)| trouble);
         match (troubles().map(|trouble| trouble.since).min(), troubles().next()) {
             (Some(since), Some(gravest)) => State::Stale { since, why: gravest.fault.to_string() },
             _ => State::Live,
         }
     }
-}
-
-fn wanted_metrics(_cluster: &Cluster) -> BTreeSet<MetricId> {
-    BTreeSet::new()
 }

@@ -7,6 +7,7 @@ use color_eyre::Result;
 
 use super::Settings;
 use crate::cluster::Str;
+use crate::source::files::Progress;
 use crate::source::live::context_names;
 use crate::source::recording::Moment;
 
@@ -22,6 +23,8 @@ pub struct Options {
     /// Files of TASPolicy objects that join the cluster.
     pub policies: Vec<PathBuf>,
     pub targets: Vec<TargetOption>,
+    /// Called as files are read, and with `None` at the end.
+    pub show_progress: Option<fn(Option<Progress>)>,
 }
 
 /// `NAME=CONTEXT` or `NAME=PATH`.

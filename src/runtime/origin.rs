@@ -1,18 +1,19 @@
 //! Opens the place that a picture comes from, and knows whether it may be written to.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::{bail, ensure};
 use itertools::Itertools;
 
+use super::config::Config;
 use super::{Options, Server};
 use crate::cluster::{Cluster, Kind, Object, Str};
+use crate::source::demo;
 use crate::source::files::{self, Snapshot};
 use crate::source::live::Prompt;
 use crate::source::recording::Recording;
-use crate::source::demo;
 
 const DEFAULT_NAMESPACE: &str = "default";
 
@@ -64,7 +65,7 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
             tokio::task::spawn_blocking(move || read_files(&for_reader)).await??;
         let (name, why) = match options.demo {
             true => ("demo".to_owned(), ReadOnly::Demo),
-            false => (options.snapshots.iter().map(file_name).join(", "), ReadOnly::Snapshot),
+            false => (options.snapshots.iter().map(|path| file_name(path)).join(", "), ReadOnly::Snapshot),
         };
         let namespace = options.namespace.clone().unwrap_or(Str::new_static(DEFAULT_NAMESPACE));
         (Origin { name, namespace, warnings, server: None, read_only: Some(why) }, cluster, recording)
@@ -75,7 +76,10 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
             name: server.context().to_owned(),
             namespace: options.namespace.clone().unwrap_or_else(|| server.namespace().clone()),
             warnings: Vec::new(),
-            read_only: options.read_only.then_some(ReadOnly::Flag),
+            read_only: match options.read_only {
+                true => Some(ReadOnly::Flag),
+                false => Config::load()?.is_read_only(server.context()).then_some(ReadOnly::Config),
+            },
             server: Some(server),
         };
         (origin, Cluster::default(), None)
@@ -89,11 +93,16 @@ fn read_files(options: &Options) -> Result<Snapshot> {
     match (options.demo, options.snapshots.as_slice()) {
         (true, []) => Ok(demo::open(at)?),
         (true, _) => bail!("the demo and --snapshot are two different clusters: choose one"),
-        (false, paths) => Ok(files::open(paths, at, &|_| {})?),
+        (false, paths) => {
+            let show = options.show_progress.unwrap_or(|_| {});
+            let snapshot = files::open(paths, at, &|progress| show(Some(progress)));
+            show(None);
+            Ok(snapshot?)
+        }
     }
 }
 
-fn file_name(path: &PathBuf) -> String {
+fn file_name(path: &Path) -> String {
     match path.file_name() {
         Some(name) if name == "-" => "stdin".to_owned(),
         name => name.unwrap_or(path.as_os_str()).to_string_lossy().into_owned(),
@@ -104,7 +113,8 @@ fn read_policies(paths: &[PathBuf], namespace: &str) -> Result<Vec<Object>> {
     let mut policies = Vec::new();
     for path in paths {
         let before = policies.len();
-        for document in files::documents(path)?.iter().filter(|found| found.kind() == Kind::TasPolicy.name()) {
+        for document in files::documents(path)?.iter().filter(|found| found.kind() == Kind::TasPolicy.name())
+        {
             policies.extend(document.object()?.map(|policy| policy.or_in_namespace(namespace)));
         }
         ensure!(

@@ -26,14 +26,14 @@ pub struct Target {
 }
 
 pub(super) enum Attachment {
-    Fixed(Target),
+    Fixed(Box<Target>),
     Live(Str, Box<Options>),
 }
 
 impl Attachment {
     pub fn at_first(&self) -> Target {
         match self {
-            Self::Fixed(target) => target.clone(),
+            Self::Fixed(target) => Target::clone(target),
             Self::Live(name, _) => Target { name: name.clone(), cluster: Err("still loading".into()) },
         }
     }
@@ -53,7 +53,7 @@ pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<At
         } else if Path::new(place).exists() {
             let files = Options { snapshots: vec![PathBuf::from(place)], ..Options::default() };
             let cluster = Ok(super::origin::open(&files, Prompt::Never, PATIENCE).await?.cluster);
-            attached.push(Attachment::Fixed(Target { name: name.clone(), cluster }));
+            attached.push(Attachment::Fixed(Target { name: name.clone(), cluster }.into()));
         } else {
             bail!(
                 "--target {name}={place}: there is no such context, file or folder\n\
@@ -65,7 +65,9 @@ pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<At
         let names = source.objects(Kind::Target).chain(source.objects(Kind::ClusterTarget));
         for name in names.map(|target| target.key().name).unique() {
             let cluster = demo::target(&name).filter(|_| options.targets.iter().all(|own| own.name != name));
-            attached.extend(cluster.map(|cluster| Attachment::Fixed(Target { name, cluster: Ok(cluster) })));
+            attached.extend(
+                cluster.map(|cluster| Attachment::Fixed(Target { name, cluster: Ok(cluster) }.into())),
+            );
         }
     }
     Ok(attached)
@@ -77,11 +79,16 @@ fn first_line(error: &color_eyre::Report) -> Str {
 
 pub(super) async fn load(attachment: Attachment) -> Target {
     match attachment {
-        Attachment::Fixed(target) => target,
+        Attachment::Fixed(target) => *target,
         Attachment::Live(name, options) => {
             let patience = options.connection.timeout.min(PATIENCE);
-            let loading = async { Feed::alone(&options, Mode::ListOnce, Prompt::Allowed, patience).await?.loaded().await };
-            Target { name, cluster: loading.await.map(|picture| picture.cluster).map_err(|error| first_line(&error)) }
+            let loading = async {
+                Feed::alone(&options, Mode::ListOnce, Prompt::Allowed, patience).await?.loaded().await
+            };
+            Target {
+                name,
+                cluster: loading.await.map(|picture| picture.cluster).map_err(|error| first_line(&error)),
+            }
         }
     }
 }

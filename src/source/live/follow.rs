@@ -115,7 +115,9 @@ async fn supervise(shared: Arc<Shared>, kind: Kind) {
             damaged.append(&mut listing.damaged);
             watches.push(Box::pin(keep_up(&shared, scope, listing.version)));
         }
-        shared.tell(News::Changed(Event::Replace { kind, objects, damaged, coverage: coverage.clone() })).await;
+        shared
+            .tell(News::Changed(Event::Replace { kind, objects, damaged, coverage: coverage.clone() }))
+            .await;
         shared.tell(News::Trouble(Some(kind), None)).await;
         if shared.mode == Mode::ListOnce {
             return;
@@ -165,7 +167,12 @@ async fn keep_up(shared: &Shared, scope: Scope, mut version: String) -> (Fault, 
     }
 }
 
-async fn watch_once(shared: &Shared, scope: &Scope, version: &mut String, works: &mut bool) -> Result<(), Fault> {
+async fn watch_once(
+    shared: &Shared,
+    scope: &Scope,
+    version: &mut String,
+    works: &mut bool,
+) -> Result<(), Fault> {
     let mut watch = Watch::open(&shared.server, scope, version).await?;
     loop {
         let next = if *works { Ok(watch.next().await) } else { timeout(WATCH_PROVEN, watch.next()).await };
@@ -256,7 +263,8 @@ impl Shared {
             unless_forbidden(version).map(|version| version.is_some())
         };
         if !sees_pods(None).await? {
-            let all = unless_forbidden(self.list_scope(Scope { kind: Kind::Namespace, namespace: None }).await)?;
+            let all =
+                unless_forbidden(self.list_scope(Scope { kind: Kind::Namespace, namespace: None }).await)?;
             let names = all.iter().flat_map(|(_, listing)| &listing.objects).map(|object| object.key().name);
             let names: Vec<Str> = names.take(NAMESPACES_TRIED).collect();
             let tries = stream::iter(names).map(|name| async { (sees_pods(Some(name.clone())).await, name) });
@@ -275,7 +283,8 @@ impl Shared {
         }
         sleep(HEARTBEAT / 3).await;
         let _ = pulse.changed().await;
-        let may_exist = |pulse: &Pulse| pulse.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind));
+        let may_exist =
+            |pulse: &Pulse| pulse.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind));
         let _ = pulse.wait_for(may_exist).await;
     }
 }

@@ -84,7 +84,8 @@ async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<
         _ => format!("%{byte:02X}"),
     });
     let path = format!("nodes/*/{}", { escaped }.join(""));
-    let sample = |item: MetricValue| (item.described_object.name, Sample { value: item.value, at: item.timestamp });
+    let sample =
+        |item: MetricValue| (item.described_object.name, Sample { value: item.value, at: item.timestamp });
     let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
         Ok(values) => Reading::Values(values.into_iter().map(sample).collect()),
         Err(why) => Reading::Failed(why.into()),
@@ -101,7 +102,10 @@ async fn read_usage(server: &Server, groups: &Groups, ids: &BTreeSet<MetricId>) 
     let nodes = items::<NodeMetrics>(server, groups, USAGE_GROUP, "nodes").await;
     let reading = |resource: &str| {
         let sample = |node: &NodeMetrics| {
-            Some((node.metadata.name.clone(), Sample { value: *node.usage.get(resource)?, at: node.timestamp }))
+            Some((
+                node.metadata.name.clone(),
+                Sample { value: *node.usage.get(resource)?, at: node.timestamp },
+            ))
         };
         match &nodes {
             Ok(nodes) => Reading::Values(nodes.iter().filter_map(sample).collect()),

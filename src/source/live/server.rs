@@ -121,12 +121,17 @@ async fn within<T>(wait: Duration, work: impl Future<Output = T>) -> Result<T, F
 
 fn is_loopback(config: &Config) -> bool {
     let host = config.cluster_url.host().unwrap_or_default().trim_matches(['[', ']']);
-    config.proxy_url.is_none() && (host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+    config.proxy_url.is_none()
+        && (host == "localhost" || host.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
 }
 
 impl Server {
     /// `patience` bounds the wait for the first answer.
-    pub async fn connect(settings: &Settings, prompt: Prompt, patience: Duration) -> Result<Self, LoginError> {
+    pub async fn connect(
+        settings: &Settings,
+        prompt: Prompt,
+        patience: Duration,
+    ) -> Result<Self, LoginError> {
         let (context, config) = kubeconfig::resolve(settings).await?;
         let url = config.cluster_url.to_string().trim_end_matches('/').to_owned();
         let failed = |fault| LoginError::Server { context: context.clone(), url: url.clone(), fault };
