@@ -5,6 +5,8 @@ pub mod audit;
 pub mod cli;
 pub mod cluster;
 pub mod enforce;
+pub mod fit;
+pub mod merge;
 pub mod policy;
 pub mod runtime;
 pub mod source;

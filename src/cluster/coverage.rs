@@ -41,6 +41,8 @@ pub struct Gap {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum GapCause {
+    /// Absent from a dump, though other objects prove that it exists.
+    NotInDump,
     Forbidden,
     OnlyNamespaces(Vec<Str>),
     Loading,

@@ -13,6 +13,7 @@ pub struct Host {
     /// The sum over `pods`.
     pub demand: Demand,
     pub pods: Vec<Arc<Pod>>,
+    pub lowest_priority: Option<i32>,
     /// Those of `pods` that hold a host port.
     pub port_holders: Vec<Arc<Pod>>,
     /// Those of `pods` that mount a claim or a disk.
@@ -35,7 +36,7 @@ impl Host {
     }
 
     pub(super) fn add(&mut self, pod: &Arc<Pod>) {
-        self.demand.add(pod.demand());
+        self.count(pod);
         self.pods.push(pod.clone());
         if pod.spec().host_ports().next().is_some() {
             self.port_holders.push(pod.clone());
@@ -50,9 +51,14 @@ impl Host {
             list.retain(|own| !Arc::ptr_eq(own, pod));
         }
         // Summing again stays right where an absurd request had saturated the total.
-        self.demand = Demand::default();
-        for pod in &self.pods {
-            self.demand.add(pod.demand());
-        }
+        (self.demand, self.lowest_priority) = Default::default();
+        let pods = std::mem::take(&mut self.pods);
+        pods.iter().for_each(|pod| self.count(pod));
+        self.pods = pods;
+    }
+
+    fn count(&mut self, pod: &Pod) {
+        self.demand.add(pod.demand());
+        self.lowest_priority = Some(self.lowest_priority.map_or(pod.priority(), |low| low.min(pod.priority())));
     }
 }

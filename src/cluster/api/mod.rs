@@ -11,7 +11,7 @@ mod meta;
 mod misc;
 mod node;
 mod pod;
-pub(super) mod slim;
+pub mod slim;
 mod storage;
 mod telemetry;
 mod workloads;

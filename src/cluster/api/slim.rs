@@ -97,4 +97,4 @@ macro_rules! open_enum {
     )*};
 }
 
-pub(in crate::cluster) use {object, open_enum, slim};
+pub(crate) use {object, open_enum, slim};

@@ -5,6 +5,8 @@ use crate::cluster::{LabelSelector, NodeSelector, Quantity, ResourceList, Str};
 const BETA_CLASS_ANNOTATION: &str = "volume.beta.kubernetes.io/storage-class";
 pub const BIND_COMPLETED_ANNOTATION: &str = "pv.kubernetes.io/bind-completed";
 pub const SELECTED_NODE_ANNOTATION: &str = "volume.kubernetes.io/selected-node";
+/// Marks a claim that exists only in a manifest so far.
+pub const PLANNED_ANNOTATION: &str = "podfit/planned";
 
 object! {
     pub struct PersistentVolumeClaim {

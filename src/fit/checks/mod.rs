@@ -1,0 +1,46 @@
+//! The filters: one file for each scheduler plugin.
+
+mod inter_pod_affinity;
+mod node_affinity;
+mod node_ports;
+mod node_resources;
+mod pod_level;
+mod taints;
+mod topology_spread;
+mod volumes;
+
+pub(super) use node_affinity::named_nodes;
+
+use super::Plugin;
+use super::rule::{Bound, Context, Rules};
+
+type Prepare = fn(Context, &mut Rules);
+
+const CHECKS: &[(Plugin, Prepare)] = &[
+    (Plugin::SchedulingGates, pod_level::gates),
+    (Plugin::NodeUnschedulable, taints::cordon),
+    (Plugin::NodeName, node_affinity::node_name),
+    (Plugin::TaintToleration, taints::prepare),
+    (Plugin::NodeAffinity, node_affinity::prepare),
+    (Plugin::NodePorts, node_ports::prepare),
+    (Plugin::NodeResourcesFit, node_resources::prepare),
+    (Plugin::VolumeRestrictions, volumes::restrictions::prepare),
+    (Plugin::NodeVolumeLimits, volumes::limits::prepare),
+    (Plugin::VolumeBinding, volumes::binding::prepare),
+    (Plugin::VolumeZone, volumes::zone::prepare),
+    (Plugin::PodTopologySpread, topology_spread::prepare),
+    (Plugin::InterPodAffinity, pod_level::class),
+    (Plugin::InterPodAffinity, inter_pod_affinity::prepare),
+    (Plugin::CozystackSchedulingClass, node_affinity::recheck_own),
+    (Plugin::Extension, pod_level::extensions),
+];
+
+/// The rules of every plugin that the profile runs, in its order.
+pub(super) fn prepare(context: Context) -> Vec<Bound> {
+    let mut all = Vec::new();
+    for &(plugin, prepare) in CHECKS.iter().filter(|(plugin, _)| context.profile.place_of(*plugin).is_some()) {
+        prepare(context, &mut Rules { plugin, all: &mut all });
+    }
+    all.sort_by_key(|bound| context.profile.place_of(bound.plugin));
+    all
+}

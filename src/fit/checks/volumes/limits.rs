@@ -1,0 +1,139 @@
+//! NodeVolumeLimits: how many volumes of one driver a node can attach.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+use itertools::Itertools;
+
+use crate::cluster::api::{CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment};
+use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
+use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
+use crate::fit::{Fault, Reason, Verdict, VolumeProblem};
+use crate::merge::Constraint;
+
+/// In-tree provisioners, and the CSI drivers that they have been migrated to.
+const MIGRATED: [(&str, &str); 5] = [
+    ("kubernetes.io/aws-ebs", "ebs.csi.aws.com"),
+    ("kubernetes.io/gce-pd", "pd.csi.storage.gke.io"),
+    ("kubernetes.io/azure-disk", "disk.csi.azure.com"),
+    ("kubernetes.io/cinder", "cinder.csi.openstack.org"),
+    ("kubernetes.io/portworx-volume", "pxd.portworx.com"),
+];
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+struct Attachable {
+    driver: Str,
+    handle: Str,
+}
+
+pub fn prepare(context: Context, rules: &mut Rules) {
+    let (cluster, pod) = (context.cluster, context.pod);
+    let own = context
+        .constraints()
+        .filter(|(_, constraint)| matches!(constraint, Constraint::Claim(_) | Constraint::Disk(_)))
+        .filter_map(|(place, _)| Some((place, attachable(cluster, pod, pod.spec().volumes.get(context.sourced(place).index)?)?)))
+        .collect_vec();
+    if own.is_empty() {
+        return;
+    }
+    let mut attachments: HashMap<Str, Vec<Arc<VolumeAttachment>>> = HashMap::default();
+    for attachment in cluster.all::<VolumeAttachment>() {
+        attachments.entry(attachment.spec.node_name.clone()).or_default().push(attachment.clone());
+    }
+    let attachments = Arc::new(attachments);
+    let needed = [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
+    let gap = needed.into_iter().find_map(|kind| cluster.gap(kind, None));
+    for (place, volume) in &own {
+        let beside = own.iter().filter(|(other, own)| own.driver == volume.driver && (other == place || context.sourced(*other).on));
+        rules.add(*place, Slot {
+            volume: volume.clone(),
+            all_new: beside.map(|(_, volume)| volume.clone()).collect(),
+            attachments: attachments.clone(),
+            gap: gap.clone(),
+            unseen: context.unseen.clone(),
+        });
+    }
+}
+
+/// `disks` is in the order of [`MIGRATED`].
+fn in_tree(disks: [&Option<Box<Disk>>; 5]) -> Option<Attachable> {
+    let (disk, (_, driver)) = disks.into_iter().zip(MIGRATED).find_map(|(disk, names)| Some((disk.as_ref()?, names)))?;
+    let name = [&disk.volume_id, &disk.pd_name, &disk.disk_uri].into_iter().find(|name| !name.is_empty())?;
+    let handle = if name.starts_with("aws://") { name.rsplit('/').next()? } else { name };
+    Some(Attachable { driver: Str::new_static(driver), handle: handle.into() })
+}
+
+fn attachable(cluster: &Cluster, pod: &Pod, volume: &Volume) -> Option<Attachable> {
+    let Some(name) = volume.claim_name(&pod.name) else {
+        let Volume { aws_elastic_block_store, gce_persistent_disk, azure_disk, cinder, portworx_volume, .. } = volume;
+        return in_tree([aws_elastic_block_store, gce_persistent_disk, azure_disk, cinder, portworx_volume]);
+    };
+    let key = Key::new(pod.namespace().clone(), name);
+    let claim = cluster.get::<PersistentVolumeClaim>(&key)?;
+    let Some(bound) = cluster.get::<PersistentVolume>(&Key::global(claim.spec.volume_name.clone())) else {
+        let provisioner = &cluster.get::<StorageClass>(&Key::global(claim.class_name()))?.provisioner;
+        let migrated = MIGRATED.iter().find(|(old, _)| old == provisioner).map(|(_, driver)| Str::new_static(driver));
+        return Some(Attachable { driver: migrated.unwrap_or_else(|| provisioner.clone()), handle: format!("claim {key}").into() });
+    };
+    let spec = &bound.spec;
+    match &spec.csi {
+        Some(csi) => Some(Attachable { driver: csi.driver.clone(), handle: csi.volume_handle.clone() }),
+        None => in_tree([&spec.aws_elastic_block_store, &spec.gce_persistent_disk, &spec.azure_disk, &spec.cinder, &spec.portworx_volume]),
+    }
+}
+
+struct Slot {
+    volume: Attachable,
+    /// All the pod's volumes of the same driver.
+    all_new: HashSet<Attachable>,
+    attachments: Arc<HashMap<Str, Vec<Arc<VolumeAttachment>>>>,
+    gap: Option<Gap>,
+    unseen: Arc<UnseenPods>,
+}
+
+impl Slot {
+    fn limit(&self, site: &Site) -> Result<Option<usize>, Gap> {
+        let node = site.cluster.find::<CsiNode>(&Key::global(site.host().name().clone()))?;
+        let driver = node.and_then(|node| node.spec.drivers.iter().find(|driver| driver.name == self.volume.driver));
+        Ok(driver.and_then(|driver| driver.allocatable.count).map(|count| usize::try_from(count).unwrap_or(0)))
+    }
+
+    fn excess(&self, site: &Site, limit: usize) -> Option<VolumeProblem> {
+        let (cluster, host, driver) = (site.cluster, site.host(), &self.volume.driver);
+        let attachments = self.attachments.get(host.name()).map_or(&[][..], Vec::as_slice);
+        let pods = site.with_changes(&host.volume_users);
+        // Most nodes are far from the limit, and need no claim looked up to show it.
+        if pods.clone().map(|pod| pod.spec().volumes.len()).sum::<usize>() + attachments.len() + self.all_new.len() <= limit {
+            return None;
+        }
+        let mounted = pods.flat_map(|pod| pod.spec().volumes.iter().filter_map(|volume| attachable(cluster, pod, volume)));
+        let mut used: HashSet<_> = mounted.filter(|volume| volume.driver == *driver).collect();
+        if used.contains(&self.volume) {
+            return None;
+        }
+        let new = self.all_new.difference(&used).count();
+        used.extend(attachments.iter().filter(|attachment| attachment.spec.attacher == *driver).filter_map(|attachment| {
+            let volume = cluster.get::<PersistentVolume>(&Key::global(attachment.spec.source.persistent_volume_name.clone()))?;
+            Some(Attachable { driver: driver.clone(), handle: volume.spec.csi.as_ref()?.volume_handle.clone() })
+        }));
+        (used.len() + new > limit).then(|| VolumeProblem::AttachLimit { driver: driver.clone(), attached: used.len(), new, limit })
+    }
+}
+
+impl Rule for Slot {
+    fn check(&self, site: &Site) -> Verdict {
+        match self.limit(site) {
+            Err(_) => Verdict::Unknown,
+            Ok(None) => Verdict::NotApplicable,
+            Ok(Some(limit)) => Verdict::passing_if(self.excess(site, limit).is_none(), Fault::VolumeCount)
+                .unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id))),
+        }
+    }
+
+    fn reason(&self, site: &Site) -> Option<Reason> {
+        match self.limit(site) {
+            Err(gap) => Some(gap.into()),
+            Ok(limit) => self.excess(site, limit?).map(Reason::Volume).or_else(|| self.gap.clone().map(Reason::from)),
+        }
+    }
+}

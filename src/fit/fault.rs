@@ -1,0 +1,100 @@
+//! The scheduler's own reasons for turning a node down.
+
+/// A reason without its specifics, so that it costs nothing to give for every node.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Fault {
+    /// The pod is refused before any node is looked at.
+    Rejected,
+    Unschedulable,
+    NodeName,
+    Taint,
+    NodeAffinity,
+    EnforcedAffinity,
+    OwnAffinity,
+    /// Not among the nodes that the pod's affinity names.
+    NotNamed,
+    Port,
+    TooManyPods,
+    /// `ever` where even the empty node would be too small.
+    Insufficient { ever: bool },
+    DiskConflict,
+    ClaimInUse,
+    VolumeCount,
+    VolumeAffinity,
+    VolumeMissing,
+    NoVolumeToBind,
+    NoStorage,
+    VolumeZone,
+    Skew,
+    SpreadLabel,
+    PodAffinity,
+    AntiAffinity,
+    Repelled,
+    DeviceElsewhere,
+    NoDevices,
+    Telemetry,
+    HostConstraint,
+}
+
+impl Fault {
+    /// As v1.34.3 words it. `Insufficient` is followed by the resource.
+    pub(super) fn text(self) -> &'static str {
+        match self {
+            Self::Rejected => "",
+            Self::Unschedulable => "node(s) were unschedulable",
+            Self::NodeName => "node(s) didn't match the requested node name",
+            Self::Taint => "node(s) had untolerated taint(s)",
+            Self::NodeAffinity => "node(s) didn't match Pod's node affinity/selector",
+            Self::EnforcedAffinity => "node(s) didn't match scheduler-enforced node affinity",
+            Self::OwnAffinity => "node does not match pod required node affinity",
+            Self::NotNamed => "node(s) didn't satisfy plugin(s) [NodeAffinity]",
+            Self::Port => "node(s) didn't have free ports for the requested pod ports",
+            Self::TooManyPods => "Too many pods",
+            Self::Insufficient { .. } => "Insufficient",
+            Self::DiskConflict => "node(s) had no available disk",
+            Self::ClaimInUse => {
+                "node(s) unavailable due to PersistentVolumeClaim with ReadWriteOncePod access mode already in-use by another pod"
+            }
+            Self::VolumeCount => "node(s) exceed max volume count",
+            Self::VolumeAffinity => "node(s) didn't match PersistentVolume's node affinity",
+            Self::VolumeMissing => "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+            Self::NoVolumeToBind => "node(s) didn't find available persistent volumes to bind",
+            Self::NoStorage => "node(s) did not have enough free storage",
+            Self::VolumeZone => "node(s) had no available volume zone",
+            Self::Skew => "node(s) didn't match pod topology spread constraints",
+            Self::SpreadLabel => "node(s) didn't match pod topology spread constraints (missing required label)",
+            Self::PodAffinity => "node(s) didn't match pod affinity rules",
+            Self::AntiAffinity => "node(s) didn't match pod anti-affinity rules",
+            Self::Repelled => "node(s) didn't satisfy existing pods anti-affinity rules",
+            Self::DeviceElsewhere => "resourceclaim not available on the node",
+            Self::NoDevices => "cannot allocate all claims",
+            Self::Telemetry => "Node violates",
+            Self::HostConstraint => "MISMATCH_CONSTRAINTS",
+        }
+    }
+
+    /// Whether evicting pods from the node could cure it.
+    pub fn is_resolvable(self) -> bool {
+        matches!(
+            self,
+            Self::Port
+                | Self::TooManyPods
+                | Self::Insufficient { ever: false }
+                | Self::DiskConflict
+                | Self::ClaimInUse
+                | Self::VolumeCount
+                | Self::Skew
+                | Self::AntiAffinity
+                | Self::Repelled
+        )
+    }
+
+    /// Whether the scheduler reports it beside an earlier fault from the same plugin.
+    pub(super) fn joins(self, earlier: Self) -> bool {
+        match self {
+            Self::TooManyPods | Self::Insufficient { .. } => true,
+            Self::NoVolumeToBind | Self::NoStorage => matches!(earlier, Self::VolumeAffinity | Self::VolumeMissing),
+            _ => false,
+        }
+    }
+}

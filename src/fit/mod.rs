@@ -1,0 +1,31 @@
+//! Which nodes a pod fits, why not the others, and how the scheduler would rank them.
+//! It mirrors kube-scheduler v1.34.3, but runs every check on every node.
+
+mod checks;
+mod config;
+mod evaluation;
+mod fault;
+mod message;
+mod plugin;
+mod pod_terms;
+mod preemption;
+mod prepared;
+mod profile;
+mod reason;
+mod rule;
+mod scores;
+mod spread_domains;
+#[cfg(test)]
+mod tests;
+
+pub use evaluation::{Fit, Sweep};
+pub use fault::Fault;
+pub use message::same_tally;
+pub use plugin::Plugin;
+pub use pod_terms::TermScope;
+pub use preemption::{Eviction, Futility, Preemption, budget_covers};
+pub use prepared::{Finding, Prepared, lift};
+pub use profile::{Profile, Settings};
+pub use reason::*;
+pub use rule::Verdict;
+pub use scores::Scores;

@@ -1,0 +1,156 @@
+//! The pods that the scheduler would evict from each node to make room.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::{Fit, Plugin, Verdict};
+use crate::cluster::api::{PodDisruptionBudget, PreemptionPolicy};
+use crate::cluster::{Gap, Host, Key, Kind, NodeId, Pod};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Eviction {
+    pub node: NodeId,
+    pub victims: Vec<Arc<Pod>>,
+    /// How many of them go beyond a disruption budget, which preemption does not honour.
+    pub over_budget: usize,
+}
+
+/// Why preemption does not help.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Futility {
+    PolicyNever,
+    /// The profile has no preemption.
+    Disabled,
+    /// Its victims are still shutting down on this node.
+    Waiting(NodeId),
+    /// How many nodes fall under each case.
+    Nodes { incurable: usize, no_lower_priority: usize, not_enough: usize },
+    Unknown(Gap),
+}
+
+/// The nodes where evicting would work, the scheduler's choice first.
+pub type Preemption = Result<Vec<Eviction>, Futility>;
+
+/// As preemption matches them: an empty selector, or a pod without labels, matches nothing.
+pub fn budget_covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
+    let selector = budget.spec.selector.as_ref().filter(|selector| !selector.is_empty());
+    budget.metadata.namespace == *pod.namespace()
+        && !pod.labels().is_empty()
+        && selector.is_some_and(|selector| selector.matches(pod.labels()))
+        && !budget.status.disrupted_pods.contains(&pod.name)
+}
+
+impl Fit {
+    /// It matters only where no node fits.
+    pub fn preemption(&self) -> Preemption {
+        let mut evictions: Vec<_> =
+            self.candidates()?.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).collect();
+        evictions.sort_by_cached_key(|eviction| (cost(eviction), self.cluster.nodes()[eviction.node].name().clone()));
+        Ok(evictions)
+    }
+
+    /// On how many nodes evicting would work, without working out the victims.
+    pub fn preemptible_nodes(&self) -> Result<usize, Futility> {
+        self.candidates().map(|candidates| candidates.len())
+    }
+
+    /// The nodes that would fit without their pods of lower priority, with those pods.
+    fn candidates(&self) -> Result<Vec<(&Host, Vec<Arc<Pod>>)>, Futility> {
+        self.check_eligible()?;
+        let priority = self.pod().priority();
+        let (mut incurable, mut no_lower_priority, mut not_enough) = (0, 0, 0);
+        let mut candidates = Vec::new();
+        for host in self.cluster.nodes().of(&self.overall().failed) {
+            if !self.is_curable(host.id) {
+                incurable += 1;
+            } else if host.lowest_priority.is_none_or(|lowest| lowest >= priority) {
+                no_lower_priority += 1;
+            } else {
+                let lower: Vec<_> = host.pods.iter().filter(|pod| pod.priority() < priority).cloned().collect();
+                if self.scheduler_accepts(host.id, &lower) {
+                    candidates.push((host, lower));
+                } else {
+                    not_enough += 1;
+                }
+            }
+        }
+        if candidates.is_empty() {
+            return Err(Futility::Nodes { incurable, no_lower_priority, not_enough });
+        }
+        Ok(candidates)
+    }
+
+    fn check_eligible(&self) -> Result<(), Futility> {
+        let pod = self.pod();
+        if !self.profile.preempts {
+            return Err(Futility::Disabled);
+        }
+        if pod.spec().preemption_policy == PreemptionPolicy::Never {
+            return Err(Futility::PolicyNever);
+        }
+        if let Some(gap) = self.cluster.gap(Kind::Pod, None) {
+            return Err(Futility::Unknown(gap));
+        }
+        let is_leaving_victim = |other: &Arc<Pod>| {
+            let target = other.status().condition("DisruptionTarget");
+            other.priority() < pod.priority()
+                && other.is_terminating()
+                && target.is_some_and(|target| target.is_true() && target.reason == "PreemptionByScheduler")
+        };
+        match pod.nominated_node().and_then(|name| self.cluster.nodes().find(name)) {
+            Some(host) if self.is_curable(host.id) && host.pods.iter().any(is_leaving_victim) => Err(Futility::Waiting(host.id)),
+            _ => Ok(()),
+        }
+    }
+
+    fn is_curable(&self, node: NodeId) -> bool {
+        self.status(node).is_some_and(|status| !status.is_empty() && status.iter().all(|(fault, _)| fault.is_resolvable()))
+    }
+
+    fn scheduler_accepts(&self, node: NodeId, removed: &[Arc<Pod>]) -> bool {
+        self.active_rules()
+            .filter(|bound| !matches!(bound.plugin, Plugin::HostConstraint | Plugin::TelemetryAwareScheduling))
+            .all(|bound| self.judge(bound, node, &[], removed, |verdict: Verdict, _| verdict.passes()))
+    }
+
+    /// Puts the pods back one by one, the most important first, and those under a budget before all.
+    fn fewest_victims(&self, host: &Host, mut removed: Vec<Arc<Pod>>) -> Eviction {
+        removed.sort_by_key(|pod| (Reverse(pod.priority()), started(pod), pod.key()));
+        let mut allowed: HashMap<Key, i32> = HashMap::default();
+        let (protected, others): (Vec<_>, Vec<_>) = removed.iter().cloned().partition(|pod| {
+            let budgets = self.cluster.in_namespace::<PodDisruptionBudget>(pod.namespace());
+            budgets.filter(|budget| budget_covers(budget, pod)).fold(false, |over, budget| {
+                let left = allowed.entry(budget.key()).or_insert(budget.status.disruptions_allowed);
+                *left = left.saturating_sub(1);
+                over || *left < 0
+            })
+        });
+        let mut over_budget = 0;
+        for (index, pod) in protected.iter().chain(&others).enumerate() {
+            removed.retain(|other| !Arc::ptr_eq(other, pod));
+            if !self.scheduler_accepts(host.id, &removed) {
+                removed.push(pod.clone());
+                over_budget += usize::from(index < protected.len());
+            }
+        }
+        removed.sort_by_key(|pod| pod.key());
+        Eviction { node: host.id, victims: removed, over_budget }
+    }
+}
+
+/// A pod that has not started counts as starting now.
+fn started(pod: &Pod) -> Timestamp {
+    pod.started.unwrap_or(Timestamp::MAX)
+}
+
+/// The scheduler takes the node for which this is least.
+fn cost(eviction: &Eviction) -> impl Ord + use<> {
+    let victims = &eviction.victims;
+    let highest = victims.iter().map(|pod| pod.priority()).max();
+    let sum: i64 = victims.iter().map(|pod| i64::from(pod.priority()) + (1 << 31)).sum();
+    let earliest = victims.iter().filter(|pod| Some(pod.priority()) == highest).map(|pod| started(pod)).min();
+    (eviction.over_budget, highest, sum, victims.len(), Reverse(earliest))
+}

@@ -1,0 +1,210 @@
+//! A pod's rules, ready to be tested on any node.
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::rule::{Bound, Context, Site, UnseenPods};
+use super::{Fault, Plugin, Profile, Reason, Rejection, Settings, Verdict, checks};
+use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
+use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, NodeSet, Pod};
+use crate::merge::{Constraint, Merged, Origin, Question, Sourced};
+
+/// Takes a pod off its node, to ask where it could go if it had to be placed again.
+/// Returns the pod without a node.
+pub fn lift(cluster: &mut Cluster, pod: &Arc<Pod>) -> Arc<Pod> {
+    let Some(node) = &pod.node else { return pod.clone() };
+    cluster.remove(Kind::Pod, &pod.key());
+    let claims = pod.claim_names().map(|name| Key::new(pod.namespace().clone(), name));
+    let volumes: Vec<_> =
+        claims.filter_map(|key| Some(cluster.get::<PersistentVolumeClaim>(&key)?.spec.volume_name.clone())).collect();
+    if !volumes.is_empty() {
+        let is_own = |attachment: &&Arc<VolumeAttachment>| {
+            attachment.spec.node_name == *node && volumes.contains(&attachment.spec.source.persistent_volume_name)
+        };
+        let attachments: Vec<_> = cluster.all::<VolumeAttachment>().filter(is_own).map(|own| own.key()).collect();
+        attachments.iter().for_each(|key| cluster.remove(Kind::VolumeAttachment, key));
+    }
+    let mut lifted = Pod::clone(pod);
+    lifted.node = None;
+    Arc::new(lifted)
+}
+
+/// One check that a node does not pass.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Finding {
+    pub plugin: Plugin,
+    /// The place of its constraint in [`Merged::constraints`].
+    pub constraint: usize,
+    /// `None` where the answer is unknown.
+    pub fault: Option<Fault>,
+    pub reason: Reason,
+}
+
+pub struct Prepared {
+    pub(super) cluster: Cluster,
+    pub(super) profile: Arc<Profile>,
+    pub(super) merged: Merged,
+    /// In the scheduler's order.
+    pub(super) rules: Vec<Bound>,
+    /// The only nodes that the scheduler would look at, if the pod's affinity names some.
+    pub(super) named: Option<NodeSet>,
+    /// The pods that preemption has promised a node, and that this pod must leave room for.
+    pub(super) nominated: HashMap<NodeId, Vec<Arc<Pod>>>,
+    pub(super) unreadable_nodes: HashMap<NodeId, Gap>,
+    pub(super) unseen: Arc<UnseenPods>,
+}
+
+impl Prepared {
+    /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`].
+    pub fn new(cluster: &Cluster, settings: &Settings, question: &Question) -> Self {
+        let profile = settings.profile(question.pod.scheduler_name()).clone();
+        let mut merged = Merged::new(cluster, question, &profile.defaults);
+        merged.constraints.retain(
+            |sourced| !matches!(&sourced.constraint, Constraint::Request { resource, .. } if profile.ignores(resource)),
+        );
+        let extensions = profile.unmodelled_filters(&question.pod);
+        if !extensions.is_empty() {
+            let mut sourced = Sourced::new(Constraint::Extensions(extensions), &Origin::Profile, 0);
+            sourced.on = !question.switched.contains(&sourced.constraint);
+            merged.constraints.insert(merged.constraints.partition_point(|own| own.constraint.is_hard()), sourced);
+        }
+        let unseen = Arc::new(UnseenPods::of(cluster));
+        let context = Context { cluster, merged: &merged, pod: &merged.pod, profile: &profile, unseen: &unseen };
+        let (rules, named) = (checks::prepare(context), checks::named_nodes(context));
+        let unreadable =
+            cluster.damaged(Kind::Node).filter_map(|damage| Some((cluster.nodes().find(&damage.key.name)?.id, damage.gap())));
+        Self {
+            nominated: nominated(cluster, &merged.pod),
+            unreadable_nodes: unreadable.collect(),
+            cluster: cluster.clone(),
+            profile,
+            merged,
+            rules,
+            named,
+            unseen,
+        }
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    pub fn profile(&self) -> &Profile {
+        &self.profile
+    }
+
+    pub fn merged(&self) -> &Merged {
+        &self.merged
+    }
+
+    pub fn pod(&self) -> &Arc<Pod> {
+        &self.merged.pod
+    }
+
+    /// What stops the pod before any node is looked at, with the place of its constraint,
+    /// in the order in which the scheduler would come upon them.
+    pub fn rejections(&self) -> Vec<(usize, &Rejection)> {
+        let all = self.active_rules().filter_map(|bound| Some((bound.constraint, bound.rule.rejection()?)));
+        let mut all: Vec<_> = all.collect();
+        all.sort_by_key(|(_, rejection)| rejection.rank());
+        all
+    }
+
+    /// Whether the pod fits a node, supposing pods added to that node and pods taken off it.
+    /// `removed` must be the cluster's own `Arc`s.
+    pub fn fits_with(&self, node: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Option<bool> {
+        let mut known = true;
+        for bound in self.active_rules() {
+            match self.judge(bound, node, added, removed, |verdict, _| verdict) {
+                Verdict::Mismatch(_) => return Some(false),
+                Verdict::Unknown => known = false,
+                Verdict::Match | Verdict::NotApplicable => {}
+            }
+        }
+        known.then_some(true)
+    }
+
+    /// Every check in force that a node does not pass, in the scheduler's order.
+    pub fn findings(&self, node: NodeId) -> Vec<Finding> {
+        self.findings_with(node, &[], &[])
+    }
+
+    /// As [`Self::findings`], under the suppositions of [`Self::fits_with`].
+    pub fn findings_with(&self, node: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Vec<Finding> {
+        let mut findings: Vec<_> = self.active_rules().filter_map(|bound| self.finding(bound, node, added, removed)).collect();
+        findings.dedup_by(|a, b| a.reason == b.reason && (a.fault.is_none() || a.plugin == b.plugin));
+        findings
+    }
+
+    /// What one constraint finds on a node, whether or not it is switched on.
+    pub fn findings_of(&self, constraint: usize, node: NodeId) -> Vec<Finding> {
+        let own = self.rules.iter().filter(|bound| bound.constraint == constraint);
+        own.filter_map(|bound| self.finding(bound, node, &[], &[])).collect()
+    }
+
+    /// The plugins that test a constraint. None does where the profile has turned them off.
+    pub fn plugins_of(&self, constraint: usize) -> impl Iterator<Item = Plugin> {
+        self.rules.iter().filter(move |bound| bound.constraint == constraint).map(|bound| bound.plugin)
+    }
+
+    pub(super) fn active_rules(&self) -> impl Iterator<Item = &Bound> + Clone {
+        self.rules.iter().filter(|bound| self.merged.constraints[bound.constraint].on)
+    }
+
+    pub(super) fn context(&self) -> Context<'_> {
+        let Self { cluster, merged, profile, unseen, .. } = self;
+        Context { cluster, merged, pod: &merged.pod, profile, unseen }
+    }
+
+    /// A rule must pass with the nominated pods there, and without them. `then` gets the verdict
+    /// and the site that gave it.
+    pub(super) fn judge<T>(
+        &self,
+        bound: &Bound,
+        id: NodeId,
+        added: &[Arc<Pod>],
+        removed: &[Arc<Pod>],
+        then: impl FnOnce(Verdict, &Site) -> T,
+    ) -> T {
+        let site = Site { cluster: &self.cluster, id, added, removed };
+        if self.unreadable_nodes.contains_key(&id) && bound.rule.rejection().is_none() {
+            return then(Verdict::Unknown, &site);
+        }
+        if let Some(nominated) = self.nominated.get(&id) {
+            let crowded = Site { added: &[added, nominated].concat(), ..site };
+            if let verdict @ Verdict::Mismatch(_) = bound.rule.check(&crowded) {
+                return then(verdict, &crowded);
+            }
+        }
+        then(bound.rule.check(&site), &site)
+    }
+
+    fn finding(&self, bound: &Bound, id: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Option<Finding> {
+        self.judge(bound, id, added, removed, |verdict, site| {
+            let (fault, reason) = match (verdict, self.unreadable_nodes.get(&id)) {
+                (Verdict::Match | Verdict::NotApplicable, _) => return None,
+                (Verdict::Mismatch(fault), _) => (Some(fault), bound.rule.reason(site)?),
+                (Verdict::Unknown, Some(gap)) => (None, gap.clone().into()),
+                (Verdict::Unknown, None) => {
+                    (None, bound.rule.reason(site).or_else(|| self.unseen.on(id).cloned().map(Reason::from))?)
+                }
+            };
+            Some(Finding { plugin: bound.plugin, constraint: bound.constraint, fault, reason })
+        })
+    }
+}
+
+fn nominated(cluster: &Cluster, pod: &Pod) -> HashMap<NodeId, Vec<Arc<Pod>>> {
+    let mut by_node: HashMap<NodeId, Vec<Arc<Pod>>> = HashMap::default();
+    for other in cluster.nominated_pods() {
+        let holds_room = other.priority() >= pod.priority()
+            && other.scheduler_name() == pod.scheduler_name()
+            && other.spec().scheduling_gates.is_empty()
+            && (&other.name, other.namespace()) != (&pod.name, pod.namespace());
+        if let Some(host) = other.nominated_node().and_then(|name| cluster.nodes().find(name)).filter(|_| holds_room) {
+            by_node.entry(host.id).or_default().push(other.clone());
+        }
+    }
+    by_node
+}

@@ -1,0 +1,180 @@
+//! How each scheduler is set up. API objects cannot tell, so these are the shipped defaults
+//! until a configuration file says otherwise.
+
+use std::sync::Arc;
+
+use super::Plugin::{self, *};
+use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Str, is_extended_resource};
+use crate::merge::{DefaultSpread, Defaults, LINEAGE_KEYS};
+
+pub(super) const COZYSTACK_SCHEDULER: &str = "cozystack-scheduler";
+pub(super) const TELEMETRY_RESOURCE: &str = "telemetry/scheduling";
+
+/// Every stock plugin in its order, with its weight where it scores.
+pub(super) const STOCK_PLUGINS: [(Plugin, i64); 17] = [
+    (SchedulingGates, 1),
+    (NodeUnschedulable, 1),
+    (NodeName, 1),
+    (TaintToleration, 3),
+    (NodeAffinity, 2),
+    (NodePorts, 1),
+    (NodeResourcesFit, 1),
+    (VolumeRestrictions, 1),
+    (NodeVolumeLimits, 1),
+    (VolumeBinding, 1),
+    (VolumeZone, 1),
+    (PodTopologySpread, 2),
+    (InterPodAffinity, 2),
+    (DynamicResources, 1),
+    (DefaultPreemption, 1),
+    (NodeResourcesBalancedAllocation, 1),
+    (ImageLocality, 1),
+];
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Strategy {
+    LeastAllocated,
+    MostAllocated,
+    /// Points of utilisation and score, both out of 100.
+    Shape(Vec<(i64, i64)>),
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct Extender {
+    pub url: Str,
+    pub filters: bool,
+    pub scores: bool,
+    /// It is asked about the pods that request one of these, or with none about every pod.
+    pub managed: Vec<Str>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Profile {
+    pub name: Str,
+    /// In the order in which the scheduler runs them.
+    pub filters: Vec<Plugin>,
+    pub weights: Vec<(Plugin, i64)>,
+    pub preempts: bool,
+    pub defaults: Defaults,
+    /// Plugins that podfit does not model.
+    pub(super) foreign_filters: Vec<Str>,
+    pub(super) foreign_scores: Vec<Str>,
+    pub(super) extenders: Vec<Extender>,
+    pub(super) strategy: Strategy,
+    pub(super) scored_resources: Vec<(Str, i64)>,
+    pub(super) balanced_resources: Vec<Str>,
+    pub(super) ignored_resources: Vec<Str>,
+    pub(super) ignored_resource_groups: Vec<Str>,
+    pub(super) hard_pod_affinity_weight: i64,
+    pub(super) ignores_preferences_of_existing_pods: bool,
+}
+
+impl Profile {
+    pub(super) fn stock(name: &str) -> Self {
+        let mut profile = Self {
+            name: name.into(),
+            filters: Vec::new(),
+            weights: Vec::new(),
+            preempts: true,
+            defaults: Defaults {
+                reads_classes: false,
+                selector_keys: LINEAGE_KEYS.map(Str::new_static).into(),
+                added_affinity: Default::default(),
+                spread: DefaultSpread::System,
+            },
+            foreign_filters: Vec::new(),
+            foreign_scores: Vec::new(),
+            extenders: Vec::new(),
+            strategy: Strategy::LeastAllocated,
+            scored_resources: vec![(CPU.into(), 1), (MEMORY.into(), 1)],
+            balanced_resources: vec![CPU.into(), MEMORY.into()],
+            ignored_resources: vec![TELEMETRY_RESOURCE.into()],
+            ignored_resource_groups: Vec::new(),
+            hard_pod_affinity_weight: 1,
+            ignores_preferences_of_existing_pods: false,
+        };
+        profile.enable(STOCK_PLUGINS.into());
+        profile
+    }
+
+    /// Its three forked plugins run last, and score with weight 1.
+    fn cozystack() -> Self {
+        let forked = [InterPodAffinity, NodeAffinity, PodTopologySpread, CozystackSchedulingClass];
+        let kept = STOCK_PLUGINS.into_iter().filter(|(plugin, _)| !forked.contains(plugin));
+        let mut profile = Self { hard_pod_affinity_weight: 0, ..Self::stock(COZYSTACK_SCHEDULER) };
+        profile.enable(kept.chain(forked.map(|plugin| (plugin, 1))).collect());
+        profile.defaults.reads_classes = true;
+        profile
+    }
+
+    fn enable(&mut self, plugins: Vec<(Plugin, i64)>) {
+        self.filters = plugins.iter().map(|(plugin, _)| *plugin).filter(|plugin| plugin.filters()).collect();
+        self.weights = plugins.into_iter().filter(|(plugin, _)| plugin.scores()).collect();
+    }
+
+    /// Where a plugin comes among the filters. Extenders and podfit's own check follow them all.
+    pub(super) fn place_of(&self, plugin: Plugin) -> Option<usize> {
+        match plugin {
+            Extension | TelemetryAwareScheduling | HostConstraint => Some(self.filters.len() + plugin as usize),
+            _ => self.filters.iter().position(|own| *own == plugin),
+        }
+    }
+
+    /// The plugins and extenders beyond podfit's knowledge that may rule out a node for this pod.
+    pub fn unmodelled_filters(&self, pod: &Pod) -> Vec<Str> {
+        let extenders = self.extenders_for(pod).filter(|extender| extender.filters);
+        self.foreign_filters.iter().chain(extenders.map(|extender| &extender.url)).cloned().collect()
+    }
+
+    /// Those that may change its ranking.
+    pub fn unmodelled_scores(&self, pod: &Pod) -> Vec<Str> {
+        let extenders = self.extenders_for(pod).filter(|extender| extender.scores);
+        self.foreign_scores.iter().chain(extenders.map(|extender| &extender.url)).cloned().collect()
+    }
+
+    fn extenders_for(&self, pod: &Pod) -> impl Iterator<Item = &Extender> {
+        let requests = &pod.demand().requests;
+        self.extenders.iter().filter(|own| own.managed.is_empty() || own.managed.iter().any(|name| requests.get(name) > 0))
+    }
+
+    pub(super) fn ignores(&self, resource: &str) -> bool {
+        let group = resource.split('/').next().unwrap_or_default();
+        is_extended_resource(resource)
+            && (self.ignored_resources.iter().any(|name| name == resource)
+                || self.ignored_resource_groups.iter().any(|name| name == group))
+    }
+}
+
+/// The schedulers that podfit knows.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Settings {
+    pub(super) profiles: Vec<Arc<Profile>>,
+    /// Stands in for a scheduler that podfit knows nothing of.
+    fallback: Arc<Profile>,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        let stock = [DEFAULT_SCHEDULER, "admiralty-proxy", "admiralty-candidate"].map(Profile::stock);
+        let profiles = stock.into_iter().chain([Profile::cozystack()]).map(Arc::new).collect();
+        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)) }
+    }
+}
+
+impl Settings {
+    /// The labels that make a class's default selector. None turns it off.
+    pub fn with_selector_keys(mut self, keys: &[Str]) -> Self {
+        for profile in self.profiles.iter_mut().chain([&mut self.fallback]) {
+            Arc::make_mut(profile).defaults.selector_keys = keys.to_vec();
+        }
+        self
+    }
+
+    pub fn knows(&self, scheduler: &str) -> bool {
+        self.profiles.iter().any(|profile| profile.name == scheduler)
+    }
+
+    pub fn profile(&self, scheduler: &str) -> &Arc<Profile> {
+        self.profiles.iter().find(|profile| profile.name == scheduler).unwrap_or(&self.fallback)
+    }
+}

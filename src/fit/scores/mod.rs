@@ -1,0 +1,86 @@
+//! The score plugins: one file each. Each gives a fitting node 0 to 100, times its weight.
+
+mod image_locality;
+mod inter_pod_affinity;
+mod node_preferences;
+mod resources;
+mod topology_spread;
+
+use std::cmp::Reverse;
+
+use super::rule::Context;
+use super::{Fit, Plugin, Prepared};
+use crate::cluster::{NodeId, Nodes};
+
+const MAX_SCORE: i64 = 100;
+
+/// A score for each of the given nodes, or `None` where the scheduler skips the plugin.
+type Score = fn(Context, &[NodeId]) -> Option<Vec<i64>>;
+
+const SCORES: [(Plugin, Score); 7] = [
+    (Plugin::TaintToleration, node_preferences::taints),
+    (Plugin::NodeAffinity, node_preferences::affinity),
+    (Plugin::NodeResourcesFit, resources::fit),
+    (Plugin::PodTopologySpread, topology_spread::score),
+    (Plugin::InterPodAffinity, inter_pod_affinity::score),
+    (Plugin::NodeResourcesBalancedAllocation, resources::balance),
+    (Plugin::ImageLocality, image_locality::score),
+];
+
+/// Normalised and weighted, as the scheduler logs them.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Scores {
+    /// Ascending.
+    nodes: Vec<NodeId>,
+    by_plugin: Vec<(Plugin, Vec<i64>)>,
+}
+
+impl Fit {
+    pub fn scores(&self) -> Scores {
+        self.scores_among(self.fitting().ones().collect())
+    }
+}
+
+impl Prepared {
+    /// As if just these nodes, in ascending order, had passed the filters.
+    pub fn scores_among(&self, nodes: Vec<NodeId>) -> Scores {
+        let weighted = |&(plugin, weight): &(Plugin, i64)| {
+            let (_, score) = SCORES.iter().find(|(own, _)| *own == plugin).filter(|_| !nodes.is_empty())?;
+            let mut scores = score(self.context(), &nodes)?;
+            scores.iter_mut().for_each(|score| *score *= weight);
+            Some((plugin, scores))
+        };
+        let by_plugin = self.profile.weights.iter().filter_map(weighted).collect();
+        Scores { nodes, by_plugin }
+    }
+}
+
+impl Scores {
+    /// Those that were not skipped.
+    pub fn plugins(&self) -> impl Iterator<Item = Plugin> {
+        self.by_plugin.iter().map(|(plugin, _)| *plugin)
+    }
+
+    /// Nothing for a node that does not fit.
+    pub fn of(&self, node: NodeId) -> impl Iterator<Item = (Plugin, i64)> {
+        let index = self.nodes.binary_search(&node).ok();
+        self.by_plugin.iter().filter_map(move |(plugin, scores)| Some((*plugin, scores[index?])))
+    }
+
+    /// Each node with its total, the best first. The scheduler breaks ties at random; here names do.
+    pub fn ranking(&self, nodes: &Nodes) -> Vec<(NodeId, i64)> {
+        let total = |index: usize| self.by_plugin.iter().map(|(_, scores)| scores[index]).sum();
+        let mut ranking: Vec<_> = self.nodes.iter().enumerate().map(|(index, node)| (*node, total(index))).collect();
+        ranking.sort_unstable_by_key(|(node, total): &(NodeId, i64)| (Reverse(*total), nodes[*node].name()));
+        ranking
+    }
+}
+
+/// Scales to 0..=100 of the largest. All stay 0 if that is.
+fn share_of_largest(mut raw: Vec<i64>) -> Vec<i64> {
+    let largest = raw.iter().copied().max().unwrap_or(0);
+    if largest > 0 {
+        raw.iter_mut().for_each(|score| *score = MAX_SCORE * *score / largest);
+    }
+    raw
+}

@@ -1,0 +1,106 @@
+//! NodeResourcesFit and NodeResourcesBalancedAllocation as scores.
+
+use itertools::Itertools;
+
+use super::MAX_SCORE;
+use crate::cluster::{CPU, Demand, EPHEMERAL_STORAGE, Host, MEMORY, NodeId};
+use crate::fit::profile::Strategy;
+use crate::fit::rule::Context;
+
+/// Any other resource is left out for a pod that does not ask for it.
+fn is_always_scored(resource: &str) -> bool {
+    matches!(resource, CPU | MEMORY | EPHEMERAL_STORAGE)
+}
+
+pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
+    let (pod, strategy) = (context.pod, &context.profile.strategy);
+    let mut sums = vec![(0, 0); nodes.len()];
+    for (resource, weight) in &context.profile.scored_resources {
+        let (resource, wanted) = (resource.as_str(), Demand::scored(pod.spec(), pod.status(), resource));
+        if wanted == 0 && !is_always_scored(resource) {
+            continue;
+        }
+        for ((sum, weights), &node) in sums.iter_mut().zip(nodes) {
+            let host = &context.cluster.nodes()[node];
+            let allocatable = host.allocatable.get(resource);
+            if allocatable == 0 {
+                continue;
+            }
+            let score = strategy.score(padded(host, resource).saturating_add(wanted).min(allocatable), allocatable);
+            if score > 0 || !matches!(strategy, Strategy::Shape(_)) {
+                *sum += score * weight;
+                *weights += weight;
+            }
+        }
+    }
+    let mean = |(sum, weights): (i64, i64)| match strategy {
+        _ if weights == 0 => 0,
+        Strategy::Shape(_) => (sum as f64 / weights as f64).round() as i64,
+        _ => sum / weights,
+    };
+    Some(sums.into_iter().map(mean).collect())
+}
+
+#[inline]
+fn padded(host: &Host, resource: &str) -> i64 {
+    match resource {
+        CPU => host.demand.padded_cpu,
+        MEMORY => host.demand.padded_memory,
+        _ => host.demand.requests.get(resource),
+    }
+}
+
+impl Strategy {
+    #[inline]
+    fn score(&self, used: i64, allocatable: i64) -> i64 {
+        let percent = |part: i64| part.saturating_mul(MAX_SCORE) / allocatable;
+        match self {
+            Self::LeastAllocated => percent(allocatable - used),
+            Self::MostAllocated => percent(used),
+            Self::Shape(points) => on_line(points, percent(used)),
+        }
+    }
+}
+
+fn on_line(points: &[(i64, i64)], x: i64) -> i64 {
+    let after = points.partition_point(|(own, _)| *own < x);
+    match (after.checked_sub(1).map(|before| points[before]), points.get(after)) {
+        (Some((x0, y0)), Some((x1, y1))) => y0 + (y1 - y0) * (x - x0) / (x1 - x0),
+        (Some((_, y)), None) | (None, Some(&(_, y))) => y,
+        (None, None) => 0,
+    }
+}
+
+pub fn balance(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
+    let wanted = context.profile.balanced_resources.iter().map(|name| (name.as_str(), context.pod.demand().requests.get(name)));
+    let wanted = wanted.filter(|(name, amount)| *amount > 0 || is_always_scored(name)).collect_vec();
+    if wanted.iter().all(|(_, amount)| *amount == 0) {
+        return None;
+    }
+    let mut fractions = Vec::with_capacity(wanted.len());
+    let score = |&node: &NodeId| {
+        let host = &context.cluster.nodes()[node];
+        fractions.clear();
+        for &(name, amount) in &wanted {
+            let allocatable = host.allocatable.get(name);
+            if allocatable > 0 {
+                fractions.push((host.demand.requests.get(name).saturating_add(amount) as f64 / allocatable as f64).min(1.0));
+            }
+        }
+        ((1.0 - deviation(&fractions)) * MAX_SCORE as f64) as i64
+    };
+    Some(nodes.iter().map(score).collect())
+}
+
+/// The scheduler has its own formula for two values, and rounding makes the difference show.
+fn deviation(fractions: &[f64]) -> f64 {
+    match fractions {
+        [] | [_] => 0.0,
+        [a, b] => ((a - b) / 2.0).abs(),
+        _ => {
+            let count = fractions.len() as f64;
+            let mean = fractions.iter().sum::<f64>() / count;
+            (fractions.iter().map(|own| (own - mean) * (own - mean)).sum::<f64>() / count).sqrt()
+        }
+    }
+}

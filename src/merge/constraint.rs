@@ -1,0 +1,154 @@
+//! One constraint, and where it comes from.
+
+use std::fmt;
+
+use super::Note;
+use crate::cluster::api::{
+    InclusionPolicy, PodResourceClaim, PodTerm, Port, Spread, Volume, WeightedNodeTerm, WeightedPodTerm,
+};
+use crate::cluster::{Kind, NodeSelector, Str};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Constraint {
+    Gate(Str),
+    /// The named class must exist and parse. Present only where it does not.
+    Class(Str),
+    NodeName(Str),
+    NodeLabel { key: Str, value: Str },
+    NodeTerms(NodeSelector),
+    /// Cozystack's second look at the pod's own terms, where a merge has loosened them.
+    OwnNodeTerms(NodeSelector),
+    Claim(Str),
+    /// A disk named in the pod itself.
+    Disk(Volume),
+    Uncordoned,
+    Tolerations,
+    Port(Port),
+    /// In the unit of [`Resources`](crate::cluster::Resources). Each pod requests one of `pods`.
+    Request { resource: Str, amount: i64 },
+    Devices(PodResourceClaim),
+    /// Hard or soft.
+    Spread(Spread),
+    Affinity(PodTerm),
+    AntiAffinity(PodTerm),
+    /// The anti-affinity of the pods that are already there.
+    Welcome,
+    /// Plugins or extenders in the scheduler's configuration that podfit does not model.
+    Extensions(Vec<Str>),
+    PreferNodes(WeightedNodeTerm),
+    PreferAffinity(WeightedPodTerm),
+    PreferAntiAffinity(WeightedPodTerm),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Origin {
+    Pod,
+    Class(Str),
+    /// Put into the pod as it is created, because of this object.
+    Admission(Kind, Str),
+    /// The pod inside an Admiralty proxy's annotation.
+    SourcePod,
+    /// The scheduler's configuration.
+    Profile,
+    /// The scheduler's built-in spread.
+    SystemDefault,
+    /// The nodes, or the pods on them.
+    Cluster,
+}
+
+/// A part of a pod's spec that admission can fill in.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum Part {
+    NodeLabel(Str),
+    Request(Str),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Sourced {
+    pub constraint: Constraint,
+    pub origin: Origin,
+    /// Its place in the origin's own list: of terms, spread constraints, volumes or gates.
+    pub index: usize,
+    /// Its label selector is the default one, made from the pod's lineage labels.
+    pub has_default_selector: bool,
+    pub on: bool,
+}
+
+impl Sourced {
+    pub fn new(constraint: Constraint, origin: &Origin, index: usize) -> Self {
+        Self { constraint, origin: origin.clone(), index, has_default_selector: false, on: true }
+    }
+}
+
+impl Constraint {
+    /// The order in which to read them: first what says which nodes the pod is meant for, then
+    /// what keeps it off those.
+    pub fn stage(&self) -> u8 {
+        match self {
+            Self::Gate(_) | Self::Class(_) => 0,
+            Self::NodeName(_) | Self::NodeLabel { .. } => 1,
+            Self::NodeTerms(_) | Self::OwnNodeTerms(_) => 2,
+            Self::Claim(_) | Self::Disk(_) => 3,
+            Self::Tolerations => 4,
+            Self::Uncordoned => 5,
+            Self::Port(_) => 7,
+            Self::Request { .. } => 8,
+            Self::Devices(_) => 9,
+            Self::Affinity(_) => 10,
+            Self::AntiAffinity(_) => 11,
+            Self::Welcome => 12,
+            Self::Spread(spread) if spread.is_hard() => 13,
+            Self::Extensions(_) => 14,
+            Self::Spread(_) | Self::PreferNodes(_) | Self::PreferAffinity(_) | Self::PreferAntiAffinity(_) => u8::MAX,
+        }
+    }
+
+    /// Whether it rules nodes out, as opposed to ranking them.
+    pub fn is_hard(&self) -> bool {
+        self.stage() != u8::MAX
+    }
+
+    /// Whether it says which nodes the pod is meant for.
+    pub fn selects_nodes(&self) -> bool {
+        matches!(self.stage(), 1 | 2)
+    }
+
+    /// Whether every pod has it without asking.
+    pub fn is_implicit(&self) -> bool {
+        match self {
+            Self::Uncordoned | Self::Tolerations | Self::Welcome => true,
+            Self::Request { resource, .. } => resource == crate::cluster::PODS,
+            _ => false,
+        }
+    }
+
+    pub(super) fn drop_fields_that_cozystack_ignores(&mut self, notes: &mut Vec<Note>) {
+        let Self::Spread(spread) = self else { return };
+        if std::mem::take(&mut spread.node_affinity_policy) == InclusionPolicy::Ignore {
+            notes.push(Note::IgnoredField("nodeAffinityPolicy"));
+        }
+        if std::mem::take(&mut spread.node_taints_policy) == InclusionPolicy::Honor {
+            notes.push(Note::IgnoredField("nodeTaintsPolicy"));
+        }
+    }
+}
+
+impl Origin {
+    pub fn is_class(&self) -> bool {
+        matches!(self, Self::Class(_))
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Pod => out.write_str("pod"),
+            Self::Class(name) => write!(out, "class/{name}"),
+            Self::Admission(kind, name) => write!(out, "{}/{name}", kind.name().to_lowercase()),
+            Self::SourcePod => out.write_str("source pod"),
+            Self::Profile => out.write_str("profile"),
+            Self::SystemDefault => out.write_str("default"),
+            Self::Cluster => out.write_str("cluster"),
+        }
+    }
+}
