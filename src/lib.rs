@@ -1,6 +1,7 @@
 //! The `podfit` program. Its contract is its command line and its JSON; there is no Rust API
 //! beyond [`run`].
 
+pub mod advice;
 pub mod audit;
 pub mod cli;
 pub mod cluster;

@@ -59,6 +59,7 @@ impl Host {
 
     fn count(&mut self, pod: &Pod) {
         self.demand.add(pod.demand());
-        self.lowest_priority = Some(self.lowest_priority.map_or(pod.priority(), |low| low.min(pod.priority())));
+        self.lowest_priority =
+            Some(self.lowest_priority.map_or(pod.priority(), |low| low.min(pod.priority())));
     }
 }

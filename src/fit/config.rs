@@ -14,7 +14,8 @@ use crate::cluster::{DEFAULT_SCHEDULER, Str};
 use crate::merge::DefaultSpread;
 
 /// Stock plugins, and retired ones, that neither filter nor score.
-const INERT_PLUGINS: [&str; 6] = ["PrioritySort", "DefaultBinder", "EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits"];
+const INERT_PLUGINS: [&str; 6] =
+    ["PrioritySort", "DefaultBinder", "EBSLimits", "GCEPDLimits", "AzureDiskLimits", "CinderLimits"];
 
 #[derive(Debug, thiserror::Error)]
 pub enum ConfigError {
@@ -101,8 +102,10 @@ slim! {
 }
 
 fn decode<T: DeserializeOwned>(value: &Value) -> Result<T, ConfigError> {
-    serde_path_to_error::deserialize(value)
-        .map_err(|error| ConfigError::Field { path: error.path().to_string(), problem: error.into_inner().to_string() })
+    serde_path_to_error::deserialize(value).map_err(|error| ConfigError::Field {
+        path: error.path().to_string(),
+        problem: error.into_inner().to_string(),
+    })
 }
 
 impl Settings {
@@ -116,9 +119,10 @@ impl Settings {
             profiles.push(ProfileEntry::default());
         }
         for (index, entry) in profiles.iter().enumerate() {
-            let mut profile = entry
-                .profile()
-                .map_err(|problem| ConfigError::Field { path: format!("profiles[{index}].pluginConfig"), problem })?;
+            let mut profile = entry.profile().map_err(|problem| ConfigError::Field {
+                path: format!("profiles[{index}].pluginConfig"),
+                problem,
+            })?;
             extenders.iter().for_each(|extender| extender.add_to(&mut profile));
             self.profiles.retain(|own| own.name != profile.name);
             self.profiles.push(Arc::new(profile));
@@ -150,8 +154,9 @@ impl PluginSet {
     /// The multi-point list: a default that is listed again keeps its place but not its weight.
     fn over_defaults(&self) -> Vec<Weighted> {
         let defaults = STOCK_PLUGINS.iter().filter(|(plugin, _)| !self.disables(plugin.name()));
-        let mut plugins: Vec<_> =
-            defaults.map(|(plugin, weight)| Weighted { name: plugin.name().into(), weight: *weight as i32 }).collect();
+        let mut plugins: Vec<_> = defaults
+            .map(|(plugin, weight)| Weighted { name: plugin.name().into(), weight: *weight as i32 })
+            .collect();
         for listed in &self.enabled {
             match plugins.iter_mut().find(|plugin| plugin.name == listed.name) {
                 Some(plugin) => plugin.weight = listed.weight,
@@ -181,11 +186,18 @@ impl ProfileEntry {
         let has = |set: &PluginSet, plugin| set.over(&all).iter().any(|own| own.plugin() == Some(plugin));
         let gates = has(&points.pre_enqueue, Plugin::SchedulingGates).then_some(Plugin::SchedulingGates);
         let known = filters.iter().filter_map(Weighted::plugin);
-        profile.filters = gates.into_iter().chain(known.filter(|own| own.filters() && *own != Plugin::SchedulingGates)).collect();
-        profile.weights =
-            scores.iter().filter_map(|own| Some((own.plugin().filter(|plugin| plugin.scores())?, own.weight()))).collect();
+        profile.filters = gates
+            .into_iter()
+            .chain(known.filter(|own| own.filters() && *own != Plugin::SchedulingGates))
+            .collect();
+        profile.weights = scores
+            .iter()
+            .filter_map(|own| Some((own.plugin().filter(|plugin| plugin.scores())?, own.weight())))
+            .collect();
         profile.preempts = has(&points.post_filter, Plugin::DefaultPreemption);
-        let foreign = |list: &[Weighted]| list.iter().filter(|own| own.is_foreign()).map(|own| own.name.clone()).collect();
+        let foreign = |list: &[Weighted]| {
+            list.iter().filter(|own| own.is_foreign()).map(|own| own.name.clone()).collect()
+        };
         (profile.foreign_filters, profile.foreign_scores) = (foreign(&filters), foreign(&scores));
         profile.defaults.reads_classes =
             name == COZYSTACK_SCHEDULER || filters.iter().any(|own| own.name.starts_with("Cozystack"));
@@ -208,7 +220,8 @@ impl PluginConfig {
                 }
             }
             Some(Plugin::NodeResourcesBalancedAllocation) if !args.resources.is_empty() => {
-                profile.balanced_resources = args.resources.into_iter().map(|resource| resource.name).collect();
+                profile.balanced_resources =
+                    args.resources.into_iter().map(|resource| resource.name).collect();
             }
             Some(Plugin::NodeAffinity) => profile.defaults.added_affinity = args.added_affinity,
             Some(Plugin::PodTopologySpread) if args.defaulting_type == "List" => {
@@ -230,7 +243,8 @@ impl PluginConfig {
 impl ScoringStrategy {
     fn apply(self, profile: &mut Profile) -> Result<(), String> {
         let points = self.requested_to_capacity_ratio.shape.iter();
-        let shape: Vec<_> = points.map(|point| (i64::from(point.utilization), i64::from(point.score) * 10)).collect();
+        let shape: Vec<_> =
+            points.map(|point| (i64::from(point.utilization), i64::from(point.score) * 10)).collect();
         let is_valid_shape = !shape.is_empty()
             && shape.is_sorted_by(|a, b| a.0 < b.0)
             && shape.iter().all(|(used, score)| (0..=100).contains(used) && (0..=100).contains(score));
@@ -239,14 +253,19 @@ impl ScoringStrategy {
             "MostAllocated" => Strategy::MostAllocated,
             "RequestedToCapacityRatio" if is_valid_shape => Strategy::Shape(shape),
             "RequestedToCapacityRatio" => {
-                return Err("the shape needs rising utilization from 0 to 100, and scores from 0 to 10".into());
+                return Err(
+                    "the shape needs rising utilization from 0 to 100, and scores from 0 to 10".into()
+                );
             }
             other => {
-                return Err(format!("{other:?} is none of LeastAllocated, MostAllocated and RequestedToCapacityRatio"));
+                return Err(format!(
+                    "{other:?} is none of LeastAllocated, MostAllocated and RequestedToCapacityRatio"
+                ));
             }
         };
         if !self.resources.is_empty() {
-            profile.scored_resources = self.resources.iter().map(|own| (own.name.clone(), own.weight())).collect();
+            profile.scored_resources =
+                self.resources.iter().map(|own| (own.name.clone(), own.weight())).collect();
         }
         Ok(())
     }

@@ -68,7 +68,9 @@ impl From<Prepared> for Fit {
             by_constraint[bound.constraint].add(&sweep);
         }
         let mut overall = Sweep::empty(cluster);
-        for (sweep, _) in by_constraint.iter().zip(&prepared.merged.constraints).filter(|(_, sourced)| sourced.on) {
+        for (sweep, _) in
+            by_constraint.iter().zip(&prepared.merged.constraints).filter(|(_, sourced)| sourced.on)
+        {
             overall.add(sweep);
         }
         let mut fitting = cluster.nodes().all().clone();
@@ -112,6 +114,8 @@ impl Fit {
     /// The places of the constraints in force that a node fails.
     pub fn failed_on(&self, node: NodeId) -> impl Iterator<Item = usize> {
         let constraints = self.merged.constraints.iter().zip(&self.by_constraint).enumerate();
-        constraints.filter(move |(_, (sourced, sweep))| sourced.on && sweep.failed.contains(node)).map(|(place, _)| place)
+        constraints
+            .filter(move |(_, (sourced, sweep))| sourced.on && sweep.failed.contains(node))
+            .map(|(place, _)| place)
     }
 }

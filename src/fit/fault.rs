@@ -16,7 +16,9 @@ pub enum Fault {
     Port,
     TooManyPods,
     /// `ever` where even the empty node would be too small.
-    Insufficient { ever: bool },
+    Insufficient {
+        ever: bool,
+    },
     DiskConflict,
     ClaimInUse,
     VolumeCount,
@@ -57,12 +59,16 @@ impl Fault {
             }
             Self::VolumeCount => "node(s) exceed max volume count",
             Self::VolumeAffinity => "node(s) didn't match PersistentVolume's node affinity",
-            Self::VolumeMissing => "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)",
+            Self::VolumeMissing => {
+                "node(s) unavailable due to one or more pvc(s) bound to non-existent pv(s)"
+            }
             Self::NoVolumeToBind => "node(s) didn't find available persistent volumes to bind",
             Self::NoStorage => "node(s) did not have enough free storage",
             Self::VolumeZone => "node(s) had no available volume zone",
             Self::Skew => "node(s) didn't match pod topology spread constraints",
-            Self::SpreadLabel => "node(s) didn't match pod topology spread constraints (missing required label)",
+            Self::SpreadLabel => {
+                "node(s) didn't match pod topology spread constraints (missing required label)"
+            }
             Self::PodAffinity => "node(s) didn't match pod affinity rules",
             Self::AntiAffinity => "node(s) didn't match pod anti-affinity rules",
             Self::Repelled => "node(s) didn't satisfy existing pods anti-affinity rules",
@@ -93,7 +99,9 @@ impl Fault {
     pub(super) fn joins(self, earlier: Self) -> bool {
         match self {
             Self::TooManyPods | Self::Insufficient { .. } => true,
-            Self::NoVolumeToBind | Self::NoStorage => matches!(earlier, Self::VolumeAffinity | Self::VolumeMissing),
+            Self::NoVolumeToBind | Self::NoStorage => {
+                matches!(earlier, Self::VolumeAffinity | Self::VolumeMissing)
+            }
             _ => false,
         }
     }

@@ -23,7 +23,10 @@ impl Rejection {
             Self::DeviceClaimMissing { .. } | Self::DeviceClaimDeleted(_) => 1,
             Self::NamesConflict => 2,
             Self::ClaimMissing(_) => 3,
-            Self::EphemeralClaimMissing(_) | Self::ClaimLost { .. } | Self::ClaimDeleted(_) | Self::ClaimNotOwned { .. } => 4,
+            Self::EphemeralClaimMissing(_)
+            | Self::ClaimLost { .. }
+            | Self::ClaimDeleted(_)
+            | Self::ClaimNotOwned { .. } => 4,
             Self::ClaimUnbound(_) => 5,
             Self::VolumeMissing { .. } => 6,
             Self::DeviceClassMissing { .. } => 7,
@@ -40,13 +43,19 @@ impl Rejection {
             Self::NamesConflict => "pod affinity terms conflict".into(),
             Self::ClaimMissing(claim) => format!("persistentvolumeclaim \"{claim}\" not found"),
             Self::EphemeralClaimMissing(claim) => {
-                format!("waiting for ephemeral volume controller to create the persistentvolumeclaim \"{claim}\"")
+                format!(
+                    "waiting for ephemeral volume controller to create the persistentvolumeclaim \"{claim}\""
+                )
             }
             Self::ClaimLost { claim, volume } => {
-                format!("persistentvolumeclaim \"{claim}\" bound to non-existent persistentvolume \"{volume}\"")
+                format!(
+                    "persistentvolumeclaim \"{claim}\" bound to non-existent persistentvolume \"{volume}\""
+                )
             }
             Self::ClaimDeleted(claim) => format!("persistentvolumeclaim \"{claim}\" is being deleted"),
-            Self::ClaimNotOwned { claim, pod } => format!("PVC {claim} was not created for pod {pod} (pod is not owner)"),
+            Self::ClaimNotOwned { claim, pod } => {
+                format!("PVC {claim} was not created for pod {pod} (pod is not owner)")
+            }
             Self::ClaimUnbound(_) => "pod has unbound immediate PersistentVolumeClaims".into(),
             Self::VolumeMissing { volume, .. } => format!("persistentvolume \"{volume}\" not found"),
             Self::DeviceClassMissing { request, class, .. } => {
@@ -67,7 +76,9 @@ impl Prepared {
     pub fn scheduler_words(&self, node: NodeId, finding: &Finding) -> Option<Cow<'static, str>> {
         Some(match (&finding.reason, finding.fault?) {
             (Reason::Rejected(rejection), _) => rejection.text().into(),
-            (_, Fault::NodeAffinity) if !self.is_named(node) => self.text(Fault::NotNamed, finding.constraint),
+            (_, Fault::NodeAffinity) if !self.is_named(node) => {
+                self.text(Fault::NotNamed, finding.constraint)
+            }
             (_, fault) => self.text(fault, finding.constraint),
         })
     }
@@ -77,7 +88,9 @@ impl Prepared {
             (Fault::Insufficient { .. }, Some(Constraint::Request { resource, .. })) => {
                 format!("{} {resource}", fault.text()).into()
             }
-            (Fault::NotNamed, _) if self.profile.defaults.reads_classes => fault.text().replace('[', "[Cozystack").into(),
+            (Fault::NotNamed, _) if self.profile.defaults.reads_classes => {
+                fault.text().replace('[', "[Cozystack").into()
+            }
             _ => fault.text().into(),
         }
     }
@@ -135,7 +148,9 @@ impl Fit {
             Some(Rejection::DeviceClaimMissing { .. } | Rejection::DeviceClaimDeleted(_)) => return None,
             _ if self.cluster.coverage_gap(Kind::Node, None).is_some() => return None,
             _ if total == 0 => return Some("no nodes available to schedule pods".into()),
-            Some(error @ (Rejection::ClassMissing(_) | Rejection::ClassInvalid { .. })) => return Some(error.text()),
+            Some(error @ (Rejection::ClassMissing(_) | Rejection::ClassInvalid { .. })) => {
+                return Some(error.text());
+            }
             Some(rejection) => return Some(format!("0/{total} nodes are available: {}.", rejection.text())),
             None => {}
         }
@@ -164,7 +179,8 @@ pub fn same_tally(ours: &str, theirs: &str) -> bool {
 }
 
 fn reasons_in(message: &str) -> Vec<&str> {
-    const TAILS: [&str; 5] = [" no new claims", " still not schedulable", " deallocation of", " preemption: ", ". not found"];
+    const TAILS: [&str; 5] =
+        [" no new claims", " still not schedulable", " deallocation of", " preemption: ", ". not found"];
     const OLDER: [(&str, Fault); 4] = [
         ("node(s) had untolerated taint", Fault::Taint),
         ("node(s) had volume node affinity conflict", Fault::VolumeAffinity),
@@ -173,10 +189,15 @@ fn reasons_in(message: &str) -> Vec<&str> {
     ];
     let end = TAILS.iter().filter_map(|tail| message.find(tail)).min().unwrap_or(message.len());
     let sentence = message[..end].trim_end_matches('.');
-    let tally = sentence.split_once("nodes are available").map_or(sentence, |(_, tally)| tally.trim_start_matches(':'));
-    let reasons = tally.split(", ").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
+    let tally = sentence
+        .split_once("nodes are available")
+        .map_or(sentence, |(_, tally)| tally.trim_start_matches(':'));
+    let reasons =
+        tally.split(", ").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
     reasons
-        .map(|text| OLDER.iter().find(|(old, _)| text.starts_with(old)).map_or(text, |(_, fault)| fault.text()))
+        .map(|text| {
+            OLDER.iter().find(|(old, _)| text.starts_with(old)).map_or(text, |(_, fault)| fault.text())
+        })
         // Up to 1.31 the nodes that an affinity does not name are left out of the tally.
         .filter(|text| !text.is_empty() && *text != Fault::NotNamed.text())
         .sorted()

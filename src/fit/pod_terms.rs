@@ -28,7 +28,9 @@ impl<'a> TermScope<'a> {
         let Some(selector) = &self.term.label_selector else { return (Vec::new(), None) };
         let (candidates, mut gap) = match self.listed_namespaces() {
             Some(names) => (
-                Either::Left(names.iter().unique().flat_map(|name| cluster.cohorts_matching(Some(name), selector))),
+                Either::Left(
+                    names.iter().unique().flat_map(|name| cluster.cohorts_matching(Some(name), selector)),
+                ),
                 names.iter().find_map(|name| cluster.gap(Kind::Pod, Some(name))),
             ),
             None => (Either::Right(cluster.cohorts_matching(None, selector)), cluster.gap(Kind::Pod, None)),
@@ -42,7 +44,10 @@ impl<'a> TermScope<'a> {
         let cohorts = candidates.filter(in_scope).collect_vec();
         // An unreadable node may be in any domain.
         let on_unreadable_node = cluster.damaged(Kind::Node).find(|damage| {
-            cohorts.iter().flat_map(|cohort| cohort.members).any(|member| member.pod.node.as_ref() == Some(&damage.key.name))
+            cohorts
+                .iter()
+                .flat_map(|cohort| cohort.members)
+                .any(|member| member.pod.node.as_ref() == Some(&damage.key.name))
         });
         let gap = gap.or_else(|| on_unreadable_node.map(|damage| damage.gap()));
         (cohorts, gap)
@@ -67,7 +72,9 @@ impl<'a> TermScope<'a> {
         let mut labels = Labels::from_iter([(NAME_LABEL, namespace.clone())]);
         if selector.requirements().any(|rule| rule.key != NAME_LABEL) {
             let found = cluster.find::<Namespace>(&Key::global(namespace.clone()))?;
-            labels.fill_from(&found.ok_or(Gap { kind: Kind::Namespace, cause: GapCause::NotInDump })?.metadata.labels);
+            labels.fill_from(
+                &found.ok_or(Gap { kind: Kind::Namespace, cause: GapCause::NotInDump })?.metadata.labels,
+            );
         }
         Ok(selector.matches(&labels))
     }

@@ -27,7 +27,11 @@ pub enum Futility {
     /// Its victims are still shutting down on this node.
     Waiting(NodeId),
     /// How many nodes fall under each case.
-    Nodes { incurable: usize, no_lower_priority: usize, not_enough: usize },
+    Nodes {
+        incurable: usize,
+        no_lower_priority: usize,
+        not_enough: usize,
+    },
     Unknown(Gap),
 }
 
@@ -48,7 +52,9 @@ impl Fit {
     pub fn preemption(&self) -> Preemption {
         let mut evictions: Vec<_> =
             self.candidates()?.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).collect();
-        evictions.sort_by_cached_key(|eviction| (cost(eviction), self.cluster.nodes()[eviction.node].name().clone()));
+        evictions.sort_by_cached_key(|eviction| {
+            (cost(eviction), self.cluster.nodes()[eviction.node].name().clone())
+        });
         Ok(evictions)
     }
 
@@ -69,7 +75,8 @@ impl Fit {
             } else if host.lowest_priority.is_none_or(|lowest| lowest >= priority) {
                 no_lower_priority += 1;
             } else {
-                let lower: Vec<_> = host.pods.iter().filter(|pod| pod.priority() < priority).cloned().collect();
+                let lower: Vec<_> =
+                    host.pods.iter().filter(|pod| pod.priority() < priority).cloned().collect();
                 if self.scheduler_accepts(host.id, &lower) {
                     candidates.push((host, lower));
                 } else {
@@ -101,18 +108,23 @@ impl Fit {
                 && target.is_some_and(|target| target.is_true() && target.reason == "PreemptionByScheduler")
         };
         match pod.nominated_node().and_then(|name| self.cluster.nodes().find(name)) {
-            Some(host) if self.is_curable(host.id) && host.pods.iter().any(is_leaving_victim) => Err(Futility::Waiting(host.id)),
+            Some(host) if self.is_curable(host.id) && host.pods.iter().any(is_leaving_victim) => {
+                Err(Futility::Waiting(host.id))
+            }
             _ => Ok(()),
         }
     }
 
     fn is_curable(&self, node: NodeId) -> bool {
-        self.status(node).is_some_and(|status| !status.is_empty() && status.iter().all(|(fault, _)| fault.is_resolvable()))
+        self.status(node)
+            .is_some_and(|status| !status.is_empty() && status.iter().all(|(fault, _)| fault.is_resolvable()))
     }
 
     fn scheduler_accepts(&self, node: NodeId, removed: &[Arc<Pod>]) -> bool {
         self.active_rules()
-            .filter(|bound| !matches!(bound.plugin, Plugin::HostConstraint | Plugin::TelemetryAwareScheduling))
+            .filter(|bound| {
+                !matches!(bound.plugin, Plugin::HostConstraint | Plugin::TelemetryAwareScheduling)
+            })
             .all(|bound| self.judge(bound, node, &[], removed, |verdict: Verdict, _| verdict.passes()))
     }
 

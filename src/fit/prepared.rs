@@ -16,13 +16,16 @@ pub fn lift(cluster: &mut Cluster, pod: &Arc<Pod>) -> Arc<Pod> {
     let Some(node) = &pod.node else { return pod.clone() };
     cluster.remove(Kind::Pod, &pod.key());
     let claims = pod.claim_names().map(|name| Key::new(pod.namespace().clone(), name));
-    let volumes: Vec<_> =
-        claims.filter_map(|key| Some(cluster.get::<PersistentVolumeClaim>(&key)?.spec.volume_name.clone())).collect();
+    let volumes: Vec<_> = claims
+        .filter_map(|key| Some(cluster.get::<PersistentVolumeClaim>(&key)?.spec.volume_name.clone()))
+        .collect();
     if !volumes.is_empty() {
         let is_own = |attachment: &&Arc<VolumeAttachment>| {
-            attachment.spec.node_name == *node && volumes.contains(&attachment.spec.source.persistent_volume_name)
+            attachment.spec.node_name == *node
+                && volumes.contains(&attachment.spec.source.persistent_volume_name)
         };
-        let attachments: Vec<_> = cluster.all::<VolumeAttachment>().filter(is_own).map(|own| own.key()).collect();
+        let attachments: Vec<_> =
+            cluster.all::<VolumeAttachment>().filter(is_own).map(|own| own.key()).collect();
         attachments.iter().for_each(|key| cluster.remove(Kind::VolumeAttachment, key));
     }
     let mut lifted = Pod::clone(pod);
@@ -67,13 +70,17 @@ impl Prepared {
         if !extensions.is_empty() {
             let mut sourced = Sourced::new(Constraint::Extensions(extensions), &Origin::Profile, 0);
             sourced.on = !question.switched.contains(&sourced.constraint);
-            merged.constraints.insert(merged.constraints.partition_point(|own| own.constraint.is_hard()), sourced);
+            merged
+                .constraints
+                .insert(merged.constraints.partition_point(|own| own.constraint.is_hard()), sourced);
         }
         let unseen = Arc::new(UnseenPods::of(cluster));
-        let context = Context { cluster, merged: &merged, pod: &merged.pod, profile: &profile, unseen: &unseen };
+        let context =
+            Context { cluster, merged: &merged, pod: &merged.pod, profile: &profile, unseen: &unseen };
         let (rules, named) = (checks::prepare(context), checks::named_nodes(context));
-        let unreadable =
-            cluster.damaged(Kind::Node).filter_map(|damage| Some((cluster.nodes().find(&damage.key.name)?.id, damage.gap())));
+        let unreadable = cluster
+            .damaged(Kind::Node)
+            .filter_map(|damage| Some((cluster.nodes().find(&damage.key.name)?.id, damage.gap())));
         Self {
             nominated: nominated(cluster, &merged.pod),
             unreadable_nodes: unreadable.collect(),
@@ -132,7 +139,8 @@ impl Prepared {
 
     /// As [`Self::findings`], under the suppositions of [`Self::fits_with`].
     pub fn findings_with(&self, node: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Vec<Finding> {
-        let mut findings: Vec<_> = self.active_rules().filter_map(|bound| self.finding(bound, node, added, removed)).collect();
+        let mut findings: Vec<_> =
+            self.active_rules().filter_map(|bound| self.finding(bound, node, added, removed)).collect();
         findings.dedup_by(|a, b| a.reason == b.reason && (a.fault.is_none() || a.plugin == b.plugin));
         findings
     }
@@ -180,7 +188,13 @@ impl Prepared {
         then(bound.rule.check(&site), &site)
     }
 
-    fn finding(&self, bound: &Bound, id: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Option<Finding> {
+    fn finding(
+        &self,
+        bound: &Bound,
+        id: NodeId,
+        added: &[Arc<Pod>],
+        removed: &[Arc<Pod>],
+    ) -> Option<Finding> {
         self.judge(bound, id, added, removed, |verdict, site| {
             let (fault, reason) = match (verdict, self.unreadable_nodes.get(&id)) {
                 (Verdict::Match | Verdict::NotApplicable, _) => return None,
@@ -202,7 +216,9 @@ fn nominated(cluster: &Cluster, pod: &Pod) -> HashMap<NodeId, Vec<Arc<Pod>>> {
             && other.scheduler_name() == pod.scheduler_name()
             && other.spec().scheduling_gates.is_empty()
             && (&other.name, other.namespace()) != (&pod.name, pod.namespace());
-        if let Some(host) = other.nominated_node().and_then(|name| cluster.nodes().find(name)).filter(|_| holds_room) {
+        if let Some(host) =
+            other.nominated_node().and_then(|name| cluster.nodes().find(name)).filter(|_| holds_room)
+        {
             by_node.entry(host.id).or_default().push(other.clone());
         }
     }

@@ -115,7 +115,9 @@ impl Profile {
     /// Where a plugin comes among the filters. Extenders and podfit's own check follow them all.
     pub(super) fn place_of(&self, plugin: Plugin) -> Option<usize> {
         match plugin {
-            Extension | TelemetryAwareScheduling | HostConstraint => Some(self.filters.len() + plugin as usize),
+            Extension | TelemetryAwareScheduling | HostConstraint => {
+                Some(self.filters.len() + plugin as usize)
+            }
             _ => self.filters.iter().position(|own| *own == plugin),
         }
     }
@@ -134,7 +136,9 @@ impl Profile {
 
     fn extenders_for(&self, pod: &Pod) -> impl Iterator<Item = &Extender> {
         let requests = &pod.demand().requests;
-        self.extenders.iter().filter(|own| own.managed.is_empty() || own.managed.iter().any(|name| requests.get(name) > 0))
+        self.extenders
+            .iter()
+            .filter(|own| own.managed.is_empty() || own.managed.iter().any(|name| requests.get(name) > 0))
     }
 
     pub(super) fn ignores(&self, resource: &str) -> bool {

@@ -10,11 +10,16 @@ pub enum Reason {
     Rejected(Rejection),
     Unknown(Doubt),
     Cordoned,
-    OtherNode { wanted: Str },
+    OtherNode {
+        wanted: Str,
+    },
     Taints(Vec<Taint>),
     /// What the nearest term misses. Empty where no term can match at all.
     Labels(Vec<LabelMiss>),
-    PortTaken { port: Port, holder: Arc<Pod> },
+    PortTaken {
+        port: Port,
+        holder: Arc<Pod>,
+    },
     Short(Shortage),
     Volume(VolumeProblem),
     Device(DeviceProblem),
@@ -33,19 +38,39 @@ pub enum Reason {
 pub enum Rejection {
     Gated(Str),
     /// `made` is false for one that its template has not produced yet.
-    DeviceClaimMissing { claim: Str, made: bool },
+    DeviceClaimMissing {
+        claim: Str,
+        made: bool,
+    },
     DeviceClaimDeleted(Str),
     NamesConflict,
     ClaimMissing(Str),
     EphemeralClaimMissing(Str),
-    ClaimLost { claim: Str, volume: Str },
+    ClaimLost {
+        claim: Str,
+        volume: Str,
+    },
     ClaimDeleted(Str),
-    ClaimNotOwned { claim: Key, pod: Key },
+    ClaimNotOwned {
+        claim: Key,
+        pod: Key,
+    },
     ClaimUnbound(Str),
-    VolumeMissing { claim: Str, volume: Str },
-    DeviceClassMissing { claim: Str, request: Str, class: Str },
+    VolumeMissing {
+        claim: Str,
+        volume: Str,
+    },
+    DeviceClassMissing {
+        claim: Str,
+        request: Str,
+        class: Str,
+    },
     ClassMissing(Str),
-    ClassInvalid { class: Str, terms: &'static str, requirement: Requirement },
+    ClassInvalid {
+        class: Str,
+        terms: &'static str,
+        requirement: Requirement,
+    },
 }
 
 /// Why podfit cannot tell.
@@ -57,7 +82,10 @@ pub enum Doubt {
     /// A feature or plugin, by name.
     NotModelled(Str),
     /// A CEL selector, and why it gave no answer.
-    Selector { expression: Str, problem: Str },
+    Selector {
+        expression: Str,
+        problem: Str,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,27 +135,66 @@ pub struct Skew {
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VolumeProblem {
     /// The bound volume's node affinity or zone labels rule the node out.
-    Elsewhere { claim: Str, volume: Str, misses: Vec<LabelMiss> },
-    Missing { claim: Str, volume: Str },
+    Elsewhere {
+        claim: Str,
+        volume: Str,
+        misses: Vec<LabelMiss>,
+    },
+    Missing {
+        claim: Str,
+        volume: Str,
+    },
     /// The volume is already being provisioned for another node.
-    Promised { claim: Str, node: Str },
+    Promised {
+        claim: Str,
+        node: Str,
+    },
     /// No free volume suits the claim here, and its class makes none.
-    NoneToBind { claim: Str, class: Str, size: Quantity },
+    NoneToBind {
+        claim: Str,
+        class: Str,
+        size: Quantity,
+    },
     /// Its class may make volumes only in other places.
-    OutsideTopology { claim: Str, class: Str, misses: Vec<LabelMiss> },
-    NoCapacity { claim: Str, class: Str, size: Quantity, most: Option<Quantity> },
+    OutsideTopology {
+        claim: Str,
+        class: Str,
+        misses: Vec<LabelMiss>,
+    },
+    NoCapacity {
+        claim: Str,
+        class: Str,
+        size: Quantity,
+        most: Option<Quantity>,
+    },
     /// ReadWriteOncePod.
-    InUse { claim: Str, holder: Arc<Pod> },
-    DiskInUse { disk: Str, holder: Arc<Pod> },
-    AttachLimit { driver: Str, attached: usize, new: usize, limit: usize },
+    InUse {
+        claim: Str,
+        holder: Arc<Pod>,
+    },
+    DiskInUse {
+        disk: Str,
+        holder: Arc<Pod>,
+    },
+    AttachLimit {
+        driver: Str,
+        attached: usize,
+        new: usize,
+        limit: usize,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum DeviceProblem {
-    AllocatedElsewhere { claim: Str, misses: Vec<LabelMiss> },
+    AllocatedElsewhere {
+        claim: Str,
+        misses: Vec<LabelMiss>,
+    },
     TooFew(DeviceShortage),
     /// Each request could be met alone, but not with the others or under the claim's constraints.
-    NotTogether { claim: Str },
+    NotTogether {
+        claim: Str,
+    },
 }
 
 /// The devices that a node can reach, counted down to those that a request could have.
@@ -157,15 +224,15 @@ impl Crowd {
 
 impl LabelMiss {
     /// What the nearest of several alternatives misses on a node.
-    pub(super) fn nearest<'a>(
-        terms: impl IntoIterator<Item = &'a NodeTerm>,
-        node: &Node,
-    ) -> Vec<Self> {
+    pub(super) fn nearest<'a>(terms: impl IntoIterator<Item = &'a NodeTerm>, node: &Node) -> Vec<Self> {
         let misses = |term: &NodeTerm| {
-            let labels = term.match_expressions.iter().map(|rule| (rule, node.metadata.labels.get(&rule.key)));
+            let labels =
+                term.match_expressions.iter().map(|rule| (rule, node.metadata.labels.get(&rule.key)));
             let names = term.match_fields.iter().map(|rule| (rule, Some(&node.metadata.name)));
             let failing = labels.chain(names).filter(|(rule, actual)| !rule.admits(*actual));
-            failing.map(|(rule, actual)| Self { wanted: rule.clone(), actual: actual.cloned() }).collect::<Vec<_>>()
+            failing
+                .map(|(rule, actual)| Self { wanted: rule.clone(), actual: actual.cloned() })
+                .collect::<Vec<_>>()
         };
         let usable = terms.into_iter().filter(|term| !term.is_empty() && term.is_valid());
         usable.map(misses).min_by_key(Vec::len).unwrap_or_default()

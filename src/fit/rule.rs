@@ -149,7 +149,9 @@ impl UnseenPods {
 
     #[inline]
     pub fn on(&self, node: NodeId) -> Option<&Gap> {
-        self.everywhere.as_ref().or_else(|| if self.unreadable.is_empty() { None } else { self.unreadable.get(&node) })
+        self.everywhere
+            .as_ref()
+            .or_else(|| if self.unreadable.is_empty() { None } else { self.unreadable.get(&node) })
     }
 }
 

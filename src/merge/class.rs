@@ -10,7 +10,10 @@ use crate::cluster::{Cluster, Gap, Key, LabelSelector, NodeSelector, NodeTerm, P
 pub enum ClassProblem {
     Missing,
     /// A selector that does not parse, in the list that the scheduler calls `terms`.
-    Invalid { terms: &'static str, requirement: Requirement },
+    Invalid {
+        terms: &'static str,
+        requirement: Requirement,
+    },
     Unknown(Gap),
 }
 
@@ -94,7 +97,8 @@ fn add(merged: &mut Merged, mut theirs: Sourced, class: &Str) {
                 if !has_empty(own) {
                     merged.constraints.retain(|sourced| sourced.constraint != own_step);
                 }
-                for sourced in merged.constraints.iter_mut().filter(|sourced| sourced.constraint == own_step) {
+                for sourced in merged.constraints.iter_mut().filter(|sourced| sourced.constraint == own_step)
+                {
                     sourced.constraint = Constraint::OwnNodeTerms(own.clone());
                 }
             }
@@ -142,15 +146,20 @@ fn pod_term(constraint: &Constraint) -> Option<(&'static str, &PodTerm)> {
         Constraint::Affinity(term) => Some(("affinity terms", term)),
         Constraint::AntiAffinity(term) => Some(("anti-affinity terms", term)),
         Constraint::PreferAffinity(term) => Some(("preferred affinity terms", &term.pod_affinity_term)),
-        Constraint::PreferAntiAffinity(term) => Some(("preferred anti-affinity terms", &term.pod_affinity_term)),
+        Constraint::PreferAntiAffinity(term) => {
+            Some(("preferred anti-affinity terms", &term.pod_affinity_term))
+        }
         _ => None,
     }
 }
 
 fn invalid_selector(constraint: &Constraint) -> Option<ClassProblem> {
     let (terms, selectors) = match constraint {
-        Constraint::Spread(spread) if spread.is_hard() => ("spread constraints", [&spread.label_selector, &None]),
-        _ => pod_term(constraint).map(|(name, term)| (name, [&term.label_selector, &term.namespace_selector]))?,
+        Constraint::Spread(spread) if spread.is_hard() => {
+            ("spread constraints", [&spread.label_selector, &None])
+        }
+        _ => pod_term(constraint)
+            .map(|(name, term)| (name, [&term.label_selector, &term.namespace_selector]))?,
     };
     let requirement = selectors.into_iter().flatten().find_map(LabelSelector::invalid_requirement)?;
     Some(ClassProblem::Invalid { terms, requirement })

@@ -14,7 +14,10 @@ pub enum Constraint {
     /// The named class must exist and parse. Present only where it does not.
     Class(Str),
     NodeName(Str),
-    NodeLabel { key: Str, value: Str },
+    NodeLabel {
+        key: Str,
+        value: Str,
+    },
     NodeTerms(NodeSelector),
     /// Cozystack's second look at the pod's own terms, where a merge has loosened them.
     OwnNodeTerms(NodeSelector),
@@ -25,7 +28,10 @@ pub enum Constraint {
     Tolerations,
     Port(Port),
     /// In the unit of [`Resources`](crate::cluster::Resources). Each pod requests one of `pods`.
-    Request { resource: Str, amount: i64 },
+    Request {
+        resource: Str,
+        amount: i64,
+    },
     Devices(PodResourceClaim),
     /// Hard or soft.
     Spread(Spread),
@@ -99,7 +105,10 @@ impl Constraint {
             Self::Welcome => 12,
             Self::Spread(spread) if spread.is_hard() => 13,
             Self::Extensions(_) => 14,
-            Self::Spread(_) | Self::PreferNodes(_) | Self::PreferAffinity(_) | Self::PreferAntiAffinity(_) => u8::MAX,
+            Self::Spread(_)
+            | Self::PreferNodes(_)
+            | Self::PreferAffinity(_)
+            | Self::PreferAntiAffinity(_) => u8::MAX,
         }
     }
 

@@ -14,7 +14,8 @@ type Choices = Vec<Vec<Requirement>>;
 pub(super) fn find(constraints: &[Sourced]) -> Vec<Note> {
     let active = constraints.iter().filter(|sourced| sourced.on).collect_vec();
     let mut notes = active.iter().flat_map(|sourced| invalid_requirement(&sourced.constraint)).collect_vec();
-    let on_nodes = active.iter().filter_map(|sourced| Some((*sourced, choices(&sourced.constraint)?))).collect_vec();
+    let on_nodes =
+        active.iter().filter_map(|sourced| Some((*sourced, choices(&sourced.constraint)?))).collect_vec();
     let culprits = fewest_impossible(on_nodes).or_else(|| near_and_apart(&active));
     notes.extend(culprits.map(Note::Contradiction));
     notes
@@ -36,9 +37,14 @@ fn choices(constraint: &Constraint) -> Option<Choices> {
         Constraint::NodeLabel { key, value } => {
             Some(vec![vec![Requirement::new(key.clone(), Operator::In, [value.clone()])]])
         }
-        Constraint::NodeTerms(selector) | Constraint::OwnNodeTerms(selector) => {
-            Some(selector.terms.iter().filter(|term| !term.is_empty() && term.is_valid()).map(requirements).collect())
-        }
+        Constraint::NodeTerms(selector) | Constraint::OwnNodeTerms(selector) => Some(
+            selector
+                .terms
+                .iter()
+                .filter(|term| !term.is_empty() && term.is_valid())
+                .map(requirements)
+                .collect(),
+        ),
         _ => None,
     }
 }
@@ -57,7 +63,8 @@ fn fewest_impossible(mut all: Vec<(&Sourced, Choices)>) -> Option<Vec<Sourced>> 
 }
 
 fn is_possible(all: &[(&Sourced, Choices)]) -> bool {
-    let combinations = all.iter().fold(1_usize, |product, (_, choices)| product.saturating_mul(choices.len()));
+    let combinations =
+        all.iter().fold(1_usize, |product, (_, choices)| product.saturating_mul(choices.len()));
     let mut each = all.iter().map(|(_, choices)| choices).multi_cartesian_product();
     combinations > MOST_COMBINATIONS
         || each.any(|chosen| {
@@ -72,7 +79,8 @@ fn some_value_passes(rules: &[&Requirement]) -> bool {
     let numbers = mentioned.iter().filter_map(|value| value.parse::<i64>().ok());
     // A leading zero gives the same number as a text that no `NotIn` is likely to list.
     let beside = numbers.flat_map(|n| [n.saturating_add(1), n.saturating_sub(1)]).filter(|n| *n >= 0);
-    let others = beside.map(|n| Str::from(format!("0{n}"))).chain([Str::new_static("any other")]).collect_vec();
+    let others =
+        beside.map(|n| Str::from(format!("0{n}"))).chain([Str::new_static("any other")]).collect_vec();
     let mut values = mentioned.iter().chain(&others).map(Some).chain([None]);
     values.any(|value| rules.iter().all(|rule| rule.admits(value)))
 }

@@ -28,7 +28,8 @@ pub(super) fn merge(merged: &mut Merged, cluster: &Cluster, defaults: &DefaultSp
     merged.notes.extend(gap.filter(|_| !spreads.is_empty()).map(Note::DefaultSpreadUnknown));
     let selector = siblings(cluster, pod);
     if !selector.is_empty() {
-        let selecting = spreads.into_iter().map(|spread| Spread { label_selector: Some(selector.clone()), ..spread });
+        let selecting =
+            spreads.into_iter().map(|spread| Spread { label_selector: Some(selector.clone()), ..spread });
         merged.constraints.extend(own::spread(selecting, &origin));
     }
 }
@@ -55,7 +56,8 @@ fn siblings(cluster: &Cluster, pod: &Pod) -> LabelSelector {
             }
         }
         Some((kind, key)) => {
-            let theirs = cluster.object(kind, &key).and_then(|owner| owner.workload()?.spec.selector.as_ref());
+            let theirs =
+                cluster.object(kind, &key).and_then(|owner| owner.workload()?.spec.selector.as_ref());
             let known: Vec<_> = selector.requirements().collect();
             let more = theirs.into_iter().flat_map(LabelSelector::requirements);
             selector.match_expressions.extend(more.filter(|rule| !known.contains(rule)));

@@ -13,15 +13,21 @@ pub fn constraints(question: &Question, defaults: &Defaults) -> Vec<Sourced> {
         let constraint = Constraint::NodeLabel { key: key.clone(), value: value.clone() };
         Sourced::new(constraint, &question.origin_of(&Part::NodeLabel(key.clone())), 0)
     });
-    let requests = pod.demand().requests.iter().filter(|(_, amount)| *amount > 0).map(|(resource, amount)| {
-        let constraint = Constraint::Request { resource: resource.into(), amount };
-        Sourced::new(constraint, &question.origin_of(&Part::Request(resource.into())), 0)
-    });
-    let volumes = spec.volumes.iter().enumerate().filter(|(_, volume)| volume.affects_placement()).map(|(index, volume)| {
-        let constraint = volume.claim_name(&pod.name).map_or_else(|| Constraint::Disk(volume.clone()), Constraint::Claim);
-        Sourced::new(constraint, origin, index)
-    });
-    let spreads = spec.topology_spread_constraints.iter().map(|spread| with_label_keys(spread, pod, defaults));
+    let requests =
+        pod.demand().requests.iter().filter(|(_, amount)| *amount > 0).map(|(resource, amount)| {
+            let constraint = Constraint::Request { resource: resource.into(), amount };
+            Sourced::new(constraint, &question.origin_of(&Part::Request(resource.into())), 0)
+        });
+    let volumes = spec.volumes.iter().enumerate().filter(|(_, volume)| volume.affects_placement()).map(
+        |(index, volume)| {
+            let constraint = volume
+                .claim_name(&pod.name)
+                .map_or_else(|| Constraint::Disk(volume.clone()), Constraint::Claim);
+            Sourced::new(constraint, origin, index)
+        },
+    );
+    let spreads =
+        spec.topology_spread_constraints.iter().map(|spread| with_label_keys(spread, pod, defaults));
     let of_cluster = [Constraint::Tolerations, Constraint::Uncordoned, Constraint::Welcome];
     chain!(
         listed(spec.scheduling_gates.iter().map(|gate| Constraint::Gate(gate.name.clone())), origin),
@@ -48,7 +54,10 @@ fn with_label_keys(spread: &Spread, pod: &Pod, defaults: &Defaults) -> Spread {
     spread
 }
 
-fn listed(constraints: impl IntoIterator<Item = Constraint>, origin: &Origin) -> impl Iterator<Item = Sourced> {
+fn listed(
+    constraints: impl IntoIterator<Item = Constraint>,
+    origin: &Origin,
+) -> impl Iterator<Item = Sourced> {
     constraints.into_iter().enumerate().map(|(index, constraint)| Sourced::new(constraint, origin, index))
 }
 
@@ -59,7 +68,11 @@ pub fn node_affinity(rules: &NodeAffinity, origin: &Origin) -> impl Iterator<Ite
     )
 }
 
-pub fn pod_affinity(near: &PodAffinity, apart: &PodAffinity, origin: &Origin) -> impl Iterator<Item = Sourced> {
+pub fn pod_affinity(
+    near: &PodAffinity,
+    apart: &PodAffinity,
+    origin: &Origin,
+) -> impl Iterator<Item = Sourced> {
     chain!(
         listed(near.required.iter().cloned().map(Constraint::Affinity), origin),
         listed(apart.required.iter().cloned().map(Constraint::AntiAffinity), origin),

@@ -49,7 +49,10 @@ impl Presence {
     }
 
     fn domain(&self, site: &Site) -> Option<Domain> {
-        Some(Domain { key: self.key.clone(), value: self.topology.value(self.topology.domain_of(site.id)?).clone() })
+        Some(Domain {
+            key: self.key.clone(),
+            value: self.topology.value(self.topology.domain_of(site.id)?).clone(),
+        })
     }
 
     /// The pods in the site's domain, if there are any.
@@ -59,7 +62,9 @@ impl Presence {
             Some((pods, known)) if site.added.is_empty() && site.removed.is_empty() => {
                 known.get_or_init(|| Crowd::of(pods.iter())).clone()
             }
-            found => Crowd::of(site.with_changes(found.map_or(&[], |(pods, _)| pods)).filter(|pod| counts(pod))),
+            found => {
+                Crowd::of(site.with_changes(found.map_or(&[], |(pods, _)| pods)).filter(|pod| counts(pod)))
+            }
         };
         Some((self.domain(site)?, crowd)).filter(|(_, crowd)| crowd.count > 0)
     }
@@ -100,7 +105,9 @@ impl Beside {
         let matches_itself = matches_all(context.pod.template());
         let keys = terms.iter().map(|term| cluster.nodes().topology(&term.topology_key)).collect_vec();
         let members = cohorts.iter().flat_map(|cohort| cohort.members);
-        let anywhere = members.filter(|member| keys.iter().any(|key| key.domain_of(member.node).is_some())).count() as i64;
+        let anywhere = members
+            .filter(|member| keys.iter().any(|key| key.domain_of(member.node).is_some()))
+            .count() as i64;
         let presence = Presence::new(cluster, &term.topology_key, &cohorts);
         Self { terms, home: home.clone(), presence, anywhere, matches_itself, gap }
     }
@@ -108,14 +115,18 @@ impl Beside {
 
 impl Rule for Beside {
     fn check(&self, site: &Site) -> Verdict {
-        let weigh =
-            |pod: &Pod| i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod.template())));
+        let weigh = |pod: &Pod| {
+            i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod.template())))
+        };
         match self.presence.count(site, weigh) {
             None => Verdict::Mismatch(Fault::PodAffinity),
             Some(1..) => Verdict::Match,
             Some(_) if self.gap.is_some() => Verdict::Unknown,
             // The first of a set of pods that want each other may go anywhere.
-            Some(_) => Verdict::passing_if(self.matches_itself && self.anywhere + site.change(weigh) == 0, Fault::PodAffinity),
+            Some(_) => Verdict::passing_if(
+                self.matches_itself && self.anywhere + site.change(weigh) == 0,
+                Fault::PodAffinity,
+            ),
         }
     }
 
@@ -154,13 +165,17 @@ impl Rule for Apart {
     fn check(&self, site: &Site) -> Verdict {
         match self.presence.count(site, |pod| self.avoids(site, pod).into()) {
             None => Verdict::NotApplicable,
-            Some(count) => Verdict::passing_if(count <= 0, Fault::AntiAffinity).unless_unseen(self.gap.as_ref()),
+            Some(count) => {
+                Verdict::passing_if(count <= 0, Fault::AntiAffinity).unless_unseen(self.gap.as_ref())
+            }
         }
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
         let crowd = self.presence.crowd(site, |pod| self.avoids(site, pod));
-        crowd.map(|(domain, crowd)| Reason::Avoided(domain, crowd)).or_else(|| self.gap.clone().map(Reason::from))
+        crowd
+            .map(|(domain, crowd)| Reason::Avoided(domain, crowd))
+            .or_else(|| self.gap.clone().map(Reason::from))
     }
 }
 
@@ -178,7 +193,9 @@ impl Welcome {
         let mut by_key: HashMap<&Str, Vec<Cohort>> = HashMap::default();
         for cohort in cluster.cohorts_with_pod_terms() {
             for term in &cohort.template.spec.affinity.pod_anti_affinity.required {
-                match (TermScope { term, home: &cohort.template.namespace }).matches(cluster, context.pod.template()) {
+                match (TermScope { term, home: &cohort.template.namespace })
+                    .matches(cluster, context.pod.template())
+                {
                     Ok(true) => by_key.entry(&term.topology_key).or_default().push(cohort),
                     Ok(false) => {}
                     Err(unknown) => gap = Some(unknown),
@@ -188,7 +205,10 @@ impl Welcome {
         if !by_key.is_empty() {
             gap = gap.or_else(|| cluster.gap(Kind::Node, None));
         }
-        let presences = by_key.iter().sorted_by_key(|(key, _)| **key).map(|(key, cohorts)| Presence::new(cluster, key, cohorts));
+        let presences = by_key
+            .iter()
+            .sorted_by_key(|(key, _)| **key)
+            .map(|(key, cohorts)| Presence::new(cluster, key, cohorts));
         Self { pod: context.pod.clone(), presences: presences.collect(), gap, unseen: context.unseen.clone() }
     }
 
@@ -207,7 +227,8 @@ impl Rule for Welcome {
     fn check(&self, site: &Site) -> Verdict {
         let placed: i64 = self.presences.iter().filter_map(|presence| presence.count(site, |_| 0)).sum();
         let against = placed + site.change(|pod| self.keys_against(site, pod).count() as i64);
-        Verdict::passing_if(against <= 0, Fault::Repelled).unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id)))
+        Verdict::passing_if(against <= 0, Fault::Repelled)
+            .unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id)))
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
@@ -216,6 +237,8 @@ impl Rule for Welcome {
         let crowd = self.presences.iter().chain(&of_added).find_map(|presence| {
             presence.crowd(site, |pod| self.keys_against(site, pod).any(|key| *key == presence.key))
         });
-        crowd.map(|(domain, crowd)| Reason::Repelled(domain, crowd)).or_else(|| self.gap.clone().map(Reason::from))
+        crowd
+            .map(|(domain, crowd)| Reason::Repelled(domain, crowd))
+            .or_else(|| self.gap.clone().map(Reason::from))
     }
 }

@@ -38,7 +38,8 @@ const CHECKS: &[(Plugin, Prepare)] = &[
 /// The rules of every plugin that the profile runs, in its order.
 pub(super) fn prepare(context: Context) -> Vec<Bound> {
     let mut all = Vec::new();
-    for &(plugin, prepare) in CHECKS.iter().filter(|(plugin, _)| context.profile.place_of(*plugin).is_some()) {
+    for &(plugin, prepare) in CHECKS.iter().filter(|(plugin, _)| context.profile.place_of(*plugin).is_some())
+    {
         prepare(context, &mut Rules { plugin, all: &mut all });
     }
     all.sort_by_key(|bound| context.profile.place_of(bound.plugin));

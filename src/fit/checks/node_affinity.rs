@@ -15,7 +15,10 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                 let wanted = Requirement::new(key.clone(), Operator::In, [value.clone()]);
                 let nodes = context.cluster.nodes().meeting(&wanted);
                 let reason = move |host: &Host| {
-                    Reason::Labels(vec![LabelMiss { wanted: wanted.clone(), actual: host.labels().get(&wanted.key).cloned() }])
+                    Reason::Labels(vec![LabelMiss {
+                        wanted: wanted.clone(),
+                        actual: host.labels().get(&wanted.key).cloned(),
+                    }])
                 };
                 rules.add(place, Within { nodes, fault: Fault::NodeAffinity, reason });
             }

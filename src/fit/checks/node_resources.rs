@@ -12,8 +12,16 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
         let Constraint::Request { resource, amount } = constraint else { continue };
         let may_be_a_device = is_extended_resource(resource)
-            && context.cluster.all::<DeviceClass>().any(|class| class.spec.extended_resource_name == *resource);
-        let room = Room { resource: resource.clone(), wanted: *amount, may_be_a_device, unseen: context.unseen.clone() };
+            && context
+                .cluster
+                .all::<DeviceClass>()
+                .any(|class| class.spec.extended_resource_name == *resource);
+        let room = Room {
+            resource: resource.clone(),
+            wanted: *amount,
+            may_be_a_device,
+            unseen: context.unseen.clone(),
+        };
         rules.add(place, room);
     }
 }
@@ -50,11 +58,15 @@ impl Rule for Room {
     fn reason(&self, site: &Site) -> Option<Reason> {
         let (free, allocatable) = (self.free(site), site.host().allocatable.get(&self.resource));
         if allocatable == 0 && self.may_be_a_device {
-            return Some(Reason::Unknown(Doubt::NotModelled("an extended resource that a device class offers".into())));
+            return Some(Reason::Unknown(Doubt::NotModelled(
+                "an extended resource that a device class offers".into(),
+            )));
         }
         let nominated = site.added.iter().filter(|pod| pod.nominated_node().is_some());
-        let nominated = nominated.fold(0, |sum: i64, pod| sum.saturating_add(pod.demand().requests.get(&self.resource)));
-        let shortage = Shortage { resource: self.resource.clone(), wanted: self.wanted, free, allocatable, nominated };
+        let nominated =
+            nominated.fold(0, |sum: i64, pod| sum.saturating_add(pod.demand().requests.get(&self.resource)));
+        let shortage =
+            Shortage { resource: self.resource.clone(), wanted: self.wanted, free, allocatable, nominated };
         (self.wanted > free).then_some(Reason::Short(shortage))
     }
 }

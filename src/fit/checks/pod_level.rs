@@ -15,7 +15,9 @@ pub fn gates(context: Context, rules: &mut Rules) {
 /// Cozystack's scheduler reads the class in the first of its forked plugins.
 pub fn class(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
-        let (Constraint::Class(class), Some(problem)) = (constraint, &context.merged.class_problem) else { continue };
+        let (Constraint::Class(class), Some(problem)) = (constraint, &context.merged.class_problem) else {
+            continue;
+        };
         match problem.clone() {
             ClassProblem::Missing => rules.add(place, Rejection::ClassMissing(class.clone())),
             ClassProblem::Invalid { terms, requirement } => {

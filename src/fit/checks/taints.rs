@@ -7,7 +7,8 @@ use crate::fit::{Fault, Reason};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
-    for (place, _) in context.constraints().filter(|(_, constraint)| **constraint == Constraint::Tolerations) {
+    for (place, _) in context.constraints().filter(|(_, constraint)| **constraint == Constraint::Tolerations)
+    {
         let pod = context.pod.clone();
         let nodes = all_but(context, |host| untolerated(&pod, host).next().is_some());
         let reason = move |host: &Host| Reason::Taints(untolerated(&pod, host).cloned().collect());

@@ -46,21 +46,34 @@ impl Even {
         let (cluster, pod) = (context.cluster, context.pod);
         let topology = cluster.nodes().topology(&spread.topology_key);
         let mut counts = vec![None; topology.id_limit()];
-        counted_nodes.ones().filter_map(|node| topology.domain_of(node)).for_each(|domain| counts[domain] = Some(0));
-        let members = spread_domains::counted(context, spread).filter(|member| counted_nodes.contains(member.node));
+        counted_nodes
+            .ones()
+            .filter_map(|node| topology.domain_of(node))
+            .for_each(|domain| counts[domain] = Some(0));
+        let members =
+            spread_domains::counted(context, spread).filter(|member| counted_nodes.contains(member.node));
         for domain in members.filter_map(|member| topology.domain_of(member.node)) {
             *counts[domain].get_or_insert(0) += 1;
         }
         let domains = || counts.iter().enumerate().filter_map(|(domain, count)| Some(((*count)?, domain)));
         let selector_gap = context.merged.notes.iter().find_map(|note| match note {
-            Note::DefaultSpreadUnknown(gap) if context.sourced(place).origin == Origin::Profile => Some(gap.clone()),
+            Note::DefaultSpreadUnknown(gap) if context.sourced(place).origin == Origin::Profile => {
+                Some(gap.clone())
+            }
             _ => None,
         });
         Self {
             emptiest: domains().k_smallest(2).collect(),
-            has_too_few_domains: (domains().count() as i64) < i64::from(spread.min_domains.unwrap_or(1).max(1)),
-            matches_itself: spread.label_selector.as_ref().is_some_and(|selector| selector.matches(pod.labels())),
-            gap: cluster.gap(Kind::Pod, Some(pod.namespace())).or_else(|| cluster.gap(Kind::Node, None)).or(selector_gap),
+            has_too_few_domains: (domains().count() as i64)
+                < i64::from(spread.min_domains.unwrap_or(1).max(1)),
+            matches_itself: spread
+                .label_selector
+                .as_ref()
+                .is_some_and(|selector| selector.matches(pod.labels())),
+            gap: cluster
+                .gap(Kind::Pod, Some(pod.namespace()))
+                .or_else(|| cluster.gap(Kind::Node, None))
+                .or(selector_gap),
             spread: spread.clone(),
             namespace: pod.namespace().clone(),
             listing: OnceLock::new(),
@@ -78,16 +91,22 @@ impl Even {
             *pod.namespace() == self.namespace
                 && self.spread.label_selector.as_ref().is_some_and(|selector| selector.matches(pod.labels()))
         };
-        let change = if self.counted_nodes.contains(site.id) { site.change(|pod| matches(pod).into()) } else { 0 };
+        let change =
+            if self.counted_nodes.contains(site.id) { site.change(|pod| matches(pod).into()) } else { 0 };
         let own = self.counts[domain].map(|count| count + change);
         let others = self.emptiest.iter().find(|(_, other)| *other != domain).map(|(count, _)| *count);
-        let minimum = if self.has_too_few_domains { 0 } else { own.into_iter().chain(others).min().unwrap_or(0) };
+        let minimum =
+            if self.has_too_few_domains { 0 } else { own.into_iter().chain(others).min().unwrap_or(0) };
         (own.unwrap_or(0), own.unwrap_or(0) + i64::from(self.matches_itself) - minimum)
     }
 
     fn listing(&self) -> Arc<[(Str, i64)]> {
-        let named = |(domain, count): (DomainId, &Option<i64>)| Some((self.topology.value(domain).clone(), (*count)?));
-        let sorted = || self.counts.iter().enumerate().filter_map(named).sorted_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)));
+        let named = |(domain, count): (DomainId, &Option<i64>)| {
+            Some((self.topology.value(domain).clone(), (*count)?))
+        };
+        let sorted = || {
+            self.counts.iter().enumerate().filter_map(named).sorted_by(|a, b| (a.1, &a.0).cmp(&(b.1, &b.0)))
+        };
         self.listing.get_or_init(|| sorted().collect()).clone()
     }
 }
@@ -98,15 +117,18 @@ impl Rule for Even {
         match self.topology.domain_of(site.id) {
             None => Verdict::Mismatch(Fault::SpreadLabel),
             Some(_) if self.gap.is_some() => Verdict::Unknown,
-            Some(domain) => {
-                Verdict::passing_if(self.count_and_skew(site, domain).1 <= self.spread.max_skew.into(), Fault::Skew)
-            }
+            Some(domain) => Verdict::passing_if(
+                self.count_and_skew(site, domain).1 <= self.spread.max_skew.into(),
+                Fault::Skew,
+            ),
         }
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
         let key = self.spread.topology_key.clone();
-        let Some(domain) = self.topology.domain_of(site.id) else { return Some(Reason::MissingTopologyKey(key)) };
+        let Some(domain) = self.topology.domain_of(site.id) else {
+            return Some(Reason::MissingTopologyKey(key));
+        };
         if let Some(gap) = &self.gap {
             return Some(gap.clone().into());
         }

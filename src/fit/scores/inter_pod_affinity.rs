@@ -52,12 +52,16 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
             affinity.pod_anti_affinity.preferred.iter().map(|term| signed(term, -1)),
         );
         for (term, weight) in theirs {
-            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod.template()) == Ok(true) {
+            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod.template())
+                == Ok(true)
+            {
                 add(term, weight, cohort);
             }
         }
     }
-    let raw = |node: &NodeId| by_key.values().filter_map(|(topology, sums)| Some(sums[topology.domain_of(*node)?])).sum();
+    let raw = |node: &NodeId| {
+        by_key.values().filter_map(|(topology, sums)| Some(sums[topology.domain_of(*node)?])).sum()
+    };
     matched.then(|| between_least_and_most(nodes.iter().map(raw).collect()))
 }
 

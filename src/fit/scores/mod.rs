@@ -70,7 +70,8 @@ impl Scores {
     /// Each node with its total, the best first. The scheduler breaks ties at random; here names do.
     pub fn ranking(&self, nodes: &Nodes) -> Vec<(NodeId, i64)> {
         let total = |index: usize| self.by_plugin.iter().map(|(_, scores)| scores[index]).sum();
-        let mut ranking: Vec<_> = self.nodes.iter().enumerate().map(|(index, node)| (*node, total(index))).collect();
+        let mut ranking: Vec<_> =
+            self.nodes.iter().enumerate().map(|(index, node)| (*node, total(index))).collect();
         ranking.sort_unstable_by_key(|(node, total): &(NodeId, i64)| (Reverse(*total), nodes[*node].name()));
         ranking
     }

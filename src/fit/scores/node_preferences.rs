@@ -10,10 +10,17 @@ pub fn taints(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
     let all = context.cluster.nodes();
     let disliked = |&node: &NodeId| {
         let taints = if all.marked().contains(node) { &all[node].node.spec.taints[..] } else { &[] };
-        taints.iter().filter(|taint| taint.effect == Effect::PreferNoSchedule && !context.pod.spec().tolerates(taint)).count()
-            as i64
+        taints
+            .iter()
+            .filter(|taint| taint.effect == Effect::PreferNoSchedule && !context.pod.spec().tolerates(taint))
+            .count() as i64
     };
-    Some(share_of_largest(nodes.iter().map(disliked).collect()).into_iter().map(|share| MAX_SCORE - share).collect())
+    Some(
+        share_of_largest(nodes.iter().map(disliked).collect())
+            .into_iter()
+            .map(|share| MAX_SCORE - share)
+            .collect(),
+    )
 }
 
 pub fn affinity(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {

@@ -26,7 +26,8 @@ pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
             if allocatable == 0 {
                 continue;
             }
-            let score = strategy.score(padded(host, resource).saturating_add(wanted).min(allocatable), allocatable);
+            let score =
+                strategy.score(padded(host, resource).saturating_add(wanted).min(allocatable), allocatable);
             if score > 0 || !matches!(strategy, Strategy::Shape(_)) {
                 *sum += score * weight;
                 *weights += weight;
@@ -72,7 +73,11 @@ fn on_line(points: &[(i64, i64)], x: i64) -> i64 {
 }
 
 pub fn balance(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
-    let wanted = context.profile.balanced_resources.iter().map(|name| (name.as_str(), context.pod.demand().requests.get(name)));
+    let wanted = context
+        .profile
+        .balanced_resources
+        .iter()
+        .map(|name| (name.as_str(), context.pod.demand().requests.get(name)));
     let wanted = wanted.filter(|(name, amount)| *amount > 0 || is_always_scored(name)).collect_vec();
     if wanted.iter().all(|(_, amount)| *amount == 0) {
         return None;
@@ -84,7 +89,10 @@ pub fn balance(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         for &(name, amount) in &wanted {
             let allocatable = host.allocatable.get(name);
             if allocatable > 0 {
-                fractions.push((host.demand.requests.get(name).saturating_add(amount) as f64 / allocatable as f64).min(1.0));
+                fractions.push(
+                    (host.demand.requests.get(name).saturating_add(amount) as f64 / allocatable as f64)
+                        .min(1.0),
+                );
             }
         }
         ((1.0 - deviation(&fractions)) * MAX_SCORE as f64) as i64

@@ -10,9 +10,11 @@ use crate::fit::spread_domains;
 use crate::merge::{Constraint, Origin};
 
 pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
-    let soft = context.merged.constraints.iter().filter(|sourced| sourced.on).filter_map(|sourced| match &sourced.constraint {
-        Constraint::Spread(spread) if !spread.is_hard() => Some((spread, &sourced.origin)),
-        _ => None,
+    let soft = context.merged.constraints.iter().filter(|sourced| sourced.on).filter_map(|sourced| {
+        match &sourced.constraint {
+            Constraint::Spread(spread) if !spread.is_hard() => Some((spread, &sourced.origin)),
+            _ => None,
+        }
     });
     let soft = soft.collect_vec();
     soft.first()?;
@@ -27,9 +29,17 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         add_crowding(context, spread, &with_keys, &ranked, &mut sums);
     }
     let raw = sums.into_iter().map(|sum: f64| sum.round() as i64).collect_vec();
-    let (least, most) = (raw.iter().copied().min().unwrap_or(0), raw.iter().copied().max().unwrap_or(0).max(0));
-    let mut scores = raw.into_iter().map(|raw| if most == 0 { MAX_SCORE } else { MAX_SCORE * (most + least - raw) / most });
-    Some(nodes.iter().map(|node| with_keys.contains(*node).then(|| scores.next()).flatten().unwrap_or(0)).collect())
+    let (least, most) =
+        (raw.iter().copied().min().unwrap_or(0), raw.iter().copied().max().unwrap_or(0).max(0));
+    let mut scores = raw
+        .into_iter()
+        .map(|raw| if most == 0 { MAX_SCORE } else { MAX_SCORE * (most + least - raw) / most });
+    Some(
+        nodes
+            .iter()
+            .map(|node| with_keys.contains(*node).then(|| scores.next()).flatten().unwrap_or(0))
+            .collect(),
+    )
 }
 
 /// Adds count * ln(domains + 2) + (maxSkew - 1) for each node that has the key.
@@ -38,7 +48,8 @@ fn add_crowding(context: Context, spread: &Spread, with_keys: &NodeSet, ranked: 
     let topology = all.topology(&spread.topology_key);
     let per_node = spread.topology_key == HOSTNAME_LABEL;
     // Slot 0 stands for the missing label, which counts as one more domain.
-    let slot = |node: NodeId| if per_node { node } else { topology.domain_of(node).map_or(0, |domain| domain + 1) };
+    let slot =
+        |node: NodeId| if per_node { node } else { topology.domain_of(node).map_or(0, |domain| domain + 1) };
     let mut counts = vec![0_u32; if per_node { all.id_limit() } else { topology.id_limit() + 1 }];
     let included = (!per_node).then(|| spread_domains::included(context, spread, with_keys.clone()));
     for member in spread_domains::counted(context, spread) {

@@ -17,7 +17,12 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     late_binding::prepare(context, rules, late);
 }
 
-fn sort_out<'a>(context: Context<'a>, rules: &mut Rules, own: &Mounted<'a>, late: &mut Vec<Late<'a>>) -> Result<(), Gap> {
+fn sort_out<'a>(
+    context: Context<'a>,
+    rules: &mut Rules,
+    own: &Mounted<'a>,
+    late: &mut Vec<Late<'a>>,
+) -> Result<(), Gap> {
     let Some(claim) = own.claim.clone()? else {
         // VolumeRestrictions comes first, and reports a missing plain claim.
         if own.is_ephemeral {
@@ -41,7 +46,10 @@ fn sort_out<'a>(context: Context<'a>, rules: &mut Rules, own: &Mounted<'a>, late
         Some(class) if class.binds_late() && claim.spec.volume_name.is_empty() => {
             late.push(Late { place: own.place, claim, class });
         }
-        _ if is_planned && (class.is_some_and(|class| class.provisions()) || late_binding::has_volume(context, claim)) => {
+        _ if is_planned
+            && (class.is_some_and(|class| class.provisions())
+                || late_binding::has_volume(context, claim)) =>
+        {
             rules.add(own.place, Doubt::VolumeNotYetMade(own.name.clone()));
         }
         _ => rules.add(own.place, Rejection::ClaimUnbound(own.name.clone())),
@@ -62,21 +70,33 @@ fn unusable(context: Context, own: &Mounted, claim: &PersistentVolumeClaim) -> O
     }
 }
 
-fn add_bound(context: Context, rules: &mut Rules, own: &Mounted, claim: &PersistentVolumeClaim) -> Result<(), Gap> {
+fn add_bound(
+    context: Context,
+    rules: &mut Rules,
+    own: &Mounted,
+    claim: &PersistentVolumeClaim,
+) -> Result<(), Gap> {
     let (nodes, name, volume) = (context.cluster.nodes(), own.name.clone(), claim.spec.volume_name.clone());
     match context.cluster.find::<PersistentVolume>(&Key::global(volume.clone()))? {
         Some(found) => {
             let required = found.spec.node_affinity.required.iter().flat_map(|selector| &selector.terms);
-            let terms: Vec<_> = required.map(|term| NodeTerm { match_fields: Vec::new(), ..term.clone() }).collect();
+            let terms: Vec<_> =
+                required.map(|term| NodeTerm { match_fields: Vec::new(), ..term.clone() }).collect();
             let reason = move |host: &Host| {
                 let misses = LabelMiss::nearest(&terms, &host.node);
-                Reason::Volume(VolumeProblem::Elsewhere { claim: name.clone(), volume: volume.clone(), misses })
+                Reason::Volume(VolumeProblem::Elsewhere {
+                    claim: name.clone(),
+                    volume: volume.clone(),
+                    misses,
+                })
             };
             rules.add(own.place, Within { nodes: reach(nodes, found), fault: Fault::VolumeAffinity, reason });
         }
         // VolumeZone rejects the pod for a plain claim's missing volume, before any filter runs.
         None if own.is_ephemeral => {
-            let reason = move |_: &Host| Reason::Volume(VolumeProblem::Missing { claim: name.clone(), volume: volume.clone() });
+            let reason = move |_: &Host| {
+                Reason::Volume(VolumeProblem::Missing { claim: name.clone(), volume: volume.clone() })
+            };
             rules.add(own.place, Within { nodes: nodes.none(), fault: Fault::VolumeMissing, reason });
         }
         None => {}

@@ -6,9 +6,12 @@ use itertools::Itertools;
 
 use super::binding::reach;
 use crate::cluster::api::{
-    CsiDriver, CsiStorageCapacity, PersistentVolume, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION, StorageClass,
+    CsiDriver, CsiStorageCapacity, PersistentVolume, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION,
+    StorageClass,
 };
-use crate::cluster::{Gap, Host, Key, Kind, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str};
+use crate::cluster::{
+    Gap, Host, Key, Kind, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str,
+};
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, Fault, LabelMiss, Reason, VolumeProblem};
 
@@ -29,8 +32,11 @@ pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<Late>
     claims.sort_by_key(|late| (late.promised_node().is_none(), late.claim.size()));
     for late in &claims {
         let Some(node) = late.promised_node().cloned() else { break };
-        let (only, claim) = (nodes.set_of(nodes.find(&node).map(|host| host.id)), late.claim.metadata.name.clone());
-        let reason = move |_: &Host| Reason::Volume(VolumeProblem::Promised { claim: claim.clone(), node: node.clone() });
+        let (only, claim) =
+            (nodes.set_of(nodes.find(&node).map(|host| host.id)), late.claim.metadata.name.clone());
+        let reason = move |_: &Host| {
+            Reason::Volume(VolumeProblem::Promised { claim: claim.clone(), node: node.clone() })
+        };
         rules.add(late.place, Within { nodes: only, fault: Fault::NoVolumeToBind, reason });
     }
     // For each volume, the nodes on which an earlier claim has taken it.
@@ -93,7 +99,8 @@ fn candidates<'a>(context: Context<'a>, claim: &PersistentVolumeClaim) -> Vec<&'
 /// The rules for the nodes that no existing volume serves.
 fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &NodeSet) -> Result<(), Gap> {
     let nodes = context.cluster.nodes();
-    let (claim, class, size) = (late.claim.metadata.name.clone(), late.class.metadata.name.clone(), late.claim.size());
+    let (claim, class, size) =
+        (late.claim.metadata.name.clone(), late.class.metadata.name.clone(), late.claim.size());
     if !late.class.provisions() {
         let problem = VolumeProblem::NoneToBind { claim, class, size };
         let reason = move |_: &Host| Reason::Volume(problem.clone());
@@ -105,14 +112,23 @@ fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &N
         let passing = served | &nodes.matching(&allowed);
         let reason = move |host: &Host| {
             let misses = LabelMiss::nearest(&allowed.terms, &host.node);
-            Reason::Volume(VolumeProblem::OutsideTopology { claim: claim.clone(), class: class.clone(), misses })
+            Reason::Volume(VolumeProblem::OutsideTopology {
+                claim: claim.clone(),
+                class: class.clone(),
+                misses,
+            })
         };
         rules.add(late.place, Within { nodes: passing, fault: Fault::NoVolumeToBind, reason });
     }
     if let Some(room) = room_by_node(context, late)? {
         let passing = served | &nodes.filter(|host| room[host.id].is_some_and(|most| most >= size));
         let reason = move |host: &Host| {
-            Reason::Volume(VolumeProblem::NoCapacity { claim: claim.clone(), class: class.clone(), size, most: room[host.id] })
+            Reason::Volume(VolumeProblem::NoCapacity {
+                claim: claim.clone(),
+                class: class.clone(),
+                size,
+                most: room[host.id],
+            })
         };
         rules.add(late.place, Within { nodes: passing, fault: Fault::NoStorage, reason });
     }
@@ -122,7 +138,8 @@ fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &N
 fn allowed_topologies(class: &StorageClass) -> NodeSelector {
     let terms = class.allowed_topologies.iter().map(|term| {
         let rules = term.match_label_expressions.iter();
-        let match_expressions = rules.map(|rule| Requirement::new(rule.key.clone(), Operator::In, rule.values.clone())).collect();
+        let match_expressions =
+            rules.map(|rule| Requirement::new(rule.key.clone(), Operator::In, rule.values.clone())).collect();
         NodeTerm { match_expressions, ..NodeTerm::default() }
     });
     NodeSelector { terms: terms.collect() }
@@ -132,12 +149,17 @@ fn allowed_topologies(class: &StorageClass) -> NodeSelector {
 fn room_by_node(context: Context, late: &Late) -> Result<Option<Vec<Option<Quantity>>>, Gap> {
     let cluster = context.cluster;
     let driver = cluster.find::<CsiDriver>(&Key::global(late.class.provisioner.clone()))?;
-    if !driver.is_some_and(|driver| driver.spec.storage_capacity) || !late.claim.spec.resources.requests.contains("storage") {
+    if !driver.is_some_and(|driver| driver.spec.storage_capacity)
+        || !late.claim.spec.resources.requests.contains("storage")
+    {
         return Ok(None);
     }
     cluster.gap(Kind::CsiStorageCapacity, None).map_or(Ok(()), Err)?;
     let mut room = vec![None; cluster.nodes().id_limit()];
-    for offer in cluster.all::<CsiStorageCapacity>().filter(|offer| offer.storage_class_name == late.class.metadata.name) {
+    for offer in cluster
+        .all::<CsiStorageCapacity>()
+        .filter(|offer| offer.storage_class_name == late.class.metadata.name)
+    {
         let Some(topology) = &offer.node_topology else { continue };
         for node in cluster.nodes().matching_labels(topology).ones() {
             room[node] = room[node].max(offer.maximum_volume_size.or(offer.capacity));

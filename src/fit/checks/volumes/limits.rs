@@ -5,7 +5,9 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use crate::cluster::api::{CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment};
+use crate::cluster::api::{
+    CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment,
+};
 use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
 use crate::fit::{Fault, Reason, Verdict, VolumeProblem};
@@ -31,7 +33,9 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     let own = context
         .constraints()
         .filter(|(_, constraint)| matches!(constraint, Constraint::Claim(_) | Constraint::Disk(_)))
-        .filter_map(|(place, _)| Some((place, attachable(cluster, pod, pod.spec().volumes.get(context.sourced(place).index)?)?)))
+        .filter_map(|(place, _)| {
+            Some((place, attachable(cluster, pod, pod.spec().volumes.get(context.sourced(place).index)?)?))
+        })
         .collect_vec();
     if own.is_empty() {
         return;
@@ -41,23 +45,30 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         attachments.entry(attachment.spec.node_name.clone()).or_default().push(attachment.clone());
     }
     let attachments = Arc::new(attachments);
-    let needed = [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
+    let needed =
+        [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
     let gap = needed.into_iter().find_map(|kind| cluster.gap(kind, None));
     for (place, volume) in &own {
-        let beside = own.iter().filter(|(other, own)| own.driver == volume.driver && (other == place || context.sourced(*other).on));
-        rules.add(*place, Slot {
-            volume: volume.clone(),
-            all_new: beside.map(|(_, volume)| volume.clone()).collect(),
-            attachments: attachments.clone(),
-            gap: gap.clone(),
-            unseen: context.unseen.clone(),
+        let beside = own.iter().filter(|(other, own)| {
+            own.driver == volume.driver && (other == place || context.sourced(*other).on)
         });
+        rules.add(
+            *place,
+            Slot {
+                volume: volume.clone(),
+                all_new: beside.map(|(_, volume)| volume.clone()).collect(),
+                attachments: attachments.clone(),
+                gap: gap.clone(),
+                unseen: context.unseen.clone(),
+            },
+        );
     }
 }
 
 /// `disks` is in the order of [`MIGRATED`].
 fn in_tree(disks: [&Option<Box<Disk>>; 5]) -> Option<Attachable> {
-    let (disk, (_, driver)) = disks.into_iter().zip(MIGRATED).find_map(|(disk, names)| Some((disk.as_ref()?, names)))?;
+    let (disk, (_, driver)) =
+        disks.into_iter().zip(MIGRATED).find_map(|(disk, names)| Some((disk.as_ref()?, names)))?;
     let name = [&disk.volume_id, &disk.pd_name, &disk.disk_uri].into_iter().find(|name| !name.is_empty())?;
     let handle = if name.starts_with("aws://") { name.rsplit('/').next()? } else { name };
     Some(Attachable { driver: Str::new_static(driver), handle: handle.into() })
@@ -65,20 +76,32 @@ fn in_tree(disks: [&Option<Box<Disk>>; 5]) -> Option<Attachable> {
 
 fn attachable(cluster: &Cluster, pod: &Pod, volume: &Volume) -> Option<Attachable> {
     let Some(name) = volume.claim_name(&pod.name) else {
-        let Volume { aws_elastic_block_store, gce_persistent_disk, azure_disk, cinder, portworx_volume, .. } = volume;
+        let Volume {
+            aws_elastic_block_store, gce_persistent_disk, azure_disk, cinder, portworx_volume, ..
+        } = volume;
         return in_tree([aws_elastic_block_store, gce_persistent_disk, azure_disk, cinder, portworx_volume]);
     };
     let key = Key::new(pod.namespace().clone(), name);
     let claim = cluster.get::<PersistentVolumeClaim>(&key)?;
     let Some(bound) = cluster.get::<PersistentVolume>(&Key::global(claim.spec.volume_name.clone())) else {
         let provisioner = &cluster.get::<StorageClass>(&Key::global(claim.class_name()))?.provisioner;
-        let migrated = MIGRATED.iter().find(|(old, _)| old == provisioner).map(|(_, driver)| Str::new_static(driver));
-        return Some(Attachable { driver: migrated.unwrap_or_else(|| provisioner.clone()), handle: format!("claim {key}").into() });
+        let migrated =
+            MIGRATED.iter().find(|(old, _)| old == provisioner).map(|(_, driver)| Str::new_static(driver));
+        return Some(Attachable {
+            driver: migrated.unwrap_or_else(|| provisioner.clone()),
+            handle: format!("claim {key}").into(),
+        });
     };
     let spec = &bound.spec;
     match &spec.csi {
         Some(csi) => Some(Attachable { driver: csi.driver.clone(), handle: csi.volume_handle.clone() }),
-        None => in_tree([&spec.aws_elastic_block_store, &spec.gce_persistent_disk, &spec.azure_disk, &spec.cinder, &spec.portworx_volume]),
+        None => in_tree([
+            &spec.aws_elastic_block_store,
+            &spec.gce_persistent_disk,
+            &spec.azure_disk,
+            &spec.cinder,
+            &spec.portworx_volume,
+        ]),
     }
 }
 
@@ -94,8 +117,11 @@ struct Slot {
 impl Slot {
     fn limit(&self, site: &Site) -> Result<Option<usize>, Gap> {
         let node = site.cluster.find::<CsiNode>(&Key::global(site.host().name().clone()))?;
-        let driver = node.and_then(|node| node.spec.drivers.iter().find(|driver| driver.name == self.volume.driver));
-        Ok(driver.and_then(|driver| driver.allocatable.count).map(|count| usize::try_from(count).unwrap_or(0)))
+        let driver =
+            node.and_then(|node| node.spec.drivers.iter().find(|driver| driver.name == self.volume.driver));
+        Ok(driver
+            .and_then(|driver| driver.allocatable.count)
+            .map(|count| usize::try_from(count).unwrap_or(0)))
     }
 
     fn excess(&self, site: &Site, limit: usize) -> Option<VolumeProblem> {
@@ -103,20 +129,37 @@ impl Slot {
         let attachments = self.attachments.get(host.name()).map_or(&[][..], Vec::as_slice);
         let pods = site.with_changes(&host.volume_users);
         // Most nodes are far from the limit, and need no claim looked up to show it.
-        if pods.clone().map(|pod| pod.spec().volumes.len()).sum::<usize>() + attachments.len() + self.all_new.len() <= limit {
+        if pods.clone().map(|pod| pod.spec().volumes.len()).sum::<usize>()
+            + attachments.len()
+            + self.all_new.len()
+            <= limit
+        {
             return None;
         }
-        let mounted = pods.flat_map(|pod| pod.spec().volumes.iter().filter_map(|volume| attachable(cluster, pod, volume)));
+        let mounted = pods
+            .flat_map(|pod| pod.spec().volumes.iter().filter_map(|volume| attachable(cluster, pod, volume)));
         let mut used: HashSet<_> = mounted.filter(|volume| volume.driver == *driver).collect();
         if used.contains(&self.volume) {
             return None;
         }
         let new = self.all_new.difference(&used).count();
-        used.extend(attachments.iter().filter(|attachment| attachment.spec.attacher == *driver).filter_map(|attachment| {
-            let volume = cluster.get::<PersistentVolume>(&Key::global(attachment.spec.source.persistent_volume_name.clone()))?;
-            Some(Attachable { driver: driver.clone(), handle: volume.spec.csi.as_ref()?.volume_handle.clone() })
-        }));
-        (used.len() + new > limit).then(|| VolumeProblem::AttachLimit { driver: driver.clone(), attached: used.len(), new, limit })
+        used.extend(attachments.iter().filter(|attachment| attachment.spec.attacher == *driver).filter_map(
+            |attachment| {
+                let volume = cluster.get::<PersistentVolume>(&Key::global(
+                    attachment.spec.source.persistent_volume_name.clone(),
+                ))?;
+                Some(Attachable {
+                    driver: driver.clone(),
+                    handle: volume.spec.csi.as_ref()?.volume_handle.clone(),
+                })
+            },
+        ));
+        (used.len() + new > limit).then(|| VolumeProblem::AttachLimit {
+            driver: driver.clone(),
+            attached: used.len(),
+            new,
+            limit,
+        })
     }
 }
 
@@ -133,7 +176,9 @@ impl Rule for Slot {
     fn reason(&self, site: &Site) -> Option<Reason> {
         match self.limit(site) {
             Err(gap) => Some(gap.into()),
-            Ok(limit) => self.excess(site, limit?).map(Reason::Volume).or_else(|| self.gap.clone().map(Reason::from)),
+            Ok(limit) => {
+                self.excess(site, limit?).map(Reason::Volume).or_else(|| self.gap.clone().map(Reason::from))
+            }
         }
     }
 }

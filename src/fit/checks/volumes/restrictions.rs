@@ -40,9 +40,16 @@ fn uses(pod: &Pod, claim: &str) -> usize {
 impl SoleUser {
     fn new(context: Context, claim: &Str) -> Self {
         let (cluster, namespace) = (context.cluster, context.pod.namespace());
-        let is_placed = |pod: &Pod| !pod.is_finished() && pod.node.as_ref().is_some_and(|node| cluster.nodes().find(node).is_some());
-        let holders = cluster.in_namespace::<Pod>(namespace).filter(|pod| uses(pod, claim) > 0 && is_placed(pod));
-        Self { claim: claim.clone(), holders: holders.cloned().collect(), gap: cluster.gap(Kind::Pod, Some(namespace)) }
+        let is_placed = |pod: &Pod| {
+            !pod.is_finished() && pod.node.as_ref().is_some_and(|node| cluster.nodes().find(node).is_some())
+        };
+        let holders =
+            cluster.in_namespace::<Pod>(namespace).filter(|pod| uses(pod, claim) > 0 && is_placed(pod));
+        Self {
+            claim: claim.clone(),
+            holders: holders.cloned().collect(),
+            gap: cluster.gap(Kind::Pod, Some(namespace)),
+        }
     }
 }
 
@@ -55,7 +62,10 @@ impl Rule for SoleUser {
 
     fn reason(&self, site: &Site) -> Option<Reason> {
         match site.with_changes(&self.holders).find(|pod| uses(pod, &self.claim) > 0) {
-            Some(holder) => Some(Reason::Volume(VolumeProblem::InUse { claim: self.claim.clone(), holder: holder.clone() })),
+            Some(holder) => Some(Reason::Volume(VolumeProblem::InUse {
+                claim: self.claim.clone(),
+                holder: holder.clone(),
+            })),
             None => self.gap.clone().map(Reason::from),
         }
     }
@@ -71,12 +81,22 @@ fn conflict<'a>(ours: &'a Volume, theirs: &'a Volume) -> Option<&'a Str> {
     let both = |disk: fn(&Volume) -> &Option<Box<Disk>>| disk(ours).as_deref().zip(disk(theirs).as_deref());
     let written = |(a, b): &(&Disk, &Disk)| !(a.read_only && b.read_only);
     let same = |a: &'a Str, b: &Str| (a == b).then_some(a);
-    let shares_pool = |(a, b): &(&Disk, &Disk)| a.pool == b.pool && a.monitors.iter().any(|own| b.monitors.contains(own));
+    let shares_pool =
+        |(a, b): &(&Disk, &Disk)| a.pool == b.pool && a.monitors.iter().any(|own| b.monitors.contains(own));
     both(|volume| &volume.aws_elastic_block_store)
         .and_then(|(a, b)| same(&a.volume_id, &b.volume_id))
-        .or_else(|| both(|volume| &volume.gce_persistent_disk).filter(written).and_then(|(a, b)| same(&a.pd_name, &b.pd_name)))
+        .or_else(|| {
+            both(|volume| &volume.gce_persistent_disk)
+                .filter(written)
+                .and_then(|(a, b)| same(&a.pd_name, &b.pd_name))
+        })
         .or_else(|| both(|volume| &volume.iscsi).filter(written).and_then(|(a, b)| same(&a.iqn, &b.iqn)))
-        .or_else(|| both(|volume| &volume.rbd).filter(written).filter(shares_pool).and_then(|(a, b)| same(&a.image, &b.image)))
+        .or_else(|| {
+            both(|volume| &volume.rbd)
+                .filter(written)
+                .filter(shares_pool)
+                .and_then(|(a, b)| same(&a.image, &b.image))
+        })
 }
 
 impl FreeDisk {
@@ -90,7 +110,8 @@ impl FreeDisk {
 
 impl Rule for FreeDisk {
     fn check(&self, site: &Site) -> Verdict {
-        Verdict::passing_if(self.problem(site).is_none(), Fault::DiskConflict).unless_unseen(self.unseen.on(site.id))
+        Verdict::passing_if(self.problem(site).is_none(), Fault::DiskConflict)
+            .unless_unseen(self.unseen.on(site.id))
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {

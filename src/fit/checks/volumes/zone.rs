@@ -31,7 +31,11 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         if !wanted.is_empty() {
             let nodes = context.cluster.nodes().filter(|host| misses(&wanted, host).is_empty());
             let reason = move |host: &Host| {
-                Reason::Volume(VolumeProblem::Elsewhere { claim: name.clone(), volume: volume.clone(), misses: misses(&wanted, host) })
+                Reason::Volume(VolumeProblem::Elsewhere {
+                    claim: name.clone(),
+                    volume: volume.clone(),
+                    misses: misses(&wanted, host),
+                })
             };
             rules.add(own.place, Within { nodes, fault: Fault::VolumeZone, reason });
         }
@@ -42,8 +46,12 @@ pub fn prepare(context: Context, rules: &mut Rules) {
 fn requirements(volume: &PersistentVolume) -> Vec<(Requirement, &'static str)> {
     KEYS.into_iter()
         .filter_map(|(key, stand_in)| {
-            let zones = volume.metadata.labels.get(key)?.split("__").map(|zone| Str::from(zone.trim())).collect_vec();
-            zones.iter().all(|zone| !zone.is_empty()).then(|| (Requirement::new(key, Operator::In, zones), stand_in))
+            let zones =
+                volume.metadata.labels.get(key)?.split("__").map(|zone| Str::from(zone.trim())).collect_vec();
+            zones
+                .iter()
+                .all(|zone| !zone.is_empty())
+                .then(|| (Requirement::new(key, Operator::In, zones), stand_in))
         })
         .collect()
 }
@@ -54,7 +62,8 @@ fn misses(wanted: &[(Requirement, &str)], host: &Host) -> Vec<LabelMiss> {
     if !KEYS.iter().any(|(key, _)| labels.contains(key)) {
         return Vec::new();
     }
-    let actual = wanted.iter().map(|(rule, stand_in)| (rule, labels.get(&rule.key).or_else(|| labels.get(stand_in))));
+    let actual =
+        wanted.iter().map(|(rule, stand_in)| (rule, labels.get(&rule.key).or_else(|| labels.get(stand_in))));
     actual
         .filter(|(rule, actual)| !rule.admits(*actual))
         .map(|(rule, actual)| LabelMiss { wanted: rule.clone(), actual: actual.cloned() })
