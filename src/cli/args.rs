@@ -1,4 +1,4 @@
-use super::{Format, connection, labels, record, simulate};
+use super::{Format, connection, dashboard, labels, record, simulate};
 
 /// Why is this pod not running there, and what is the smallest change that fixes it?
 ///
@@ -8,6 +8,9 @@ use super::{Format, connection, labels, record, simulate};
 pub struct Args {
     #[command(flatten)]
     pub globals: Globals,
+
+    #[command(flatten)]
+    pub dashboard: dashboard::Flags,
 
     #[command(subcommand)]
     pub command: Option<Command>,
@@ -28,7 +31,7 @@ pub struct Globals {
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Open the dashboard on a built-in incident
-    Demo,
+    Demo(dashboard::Flags),
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]

@@ -1,10 +1,29 @@
 //! `podfit` and `podfit demo`.
 
 use color_eyre::Result;
-use color_eyre::eyre::bail;
 
 use super::{Globals, Outcome};
+use crate::tui;
 
-pub async fn run(_globals: &Globals, _demo: bool) -> Result<Outcome> {
-    bail!("the dashboard is not built yet")
+#[derive(Debug, clap::Args)]
+#[group(skip)]
+#[command(next_help_heading = "Dashboard")]
+pub struct Flags {
+    /// dark, light, high-contrast, colorblind, terminal, or one of your own
+    #[arg(long, value_name = "NAME")]
+    theme: Option<String>,
+}
+
+impl Flags {
+    /// They may stand before `demo` or after it.
+    pub fn or(self, other: Self) -> Self {
+        Self { theme: self.theme.or(other.theme) }
+    }
+}
+
+pub async fn run(flags: Flags, globals: &Globals, demo: bool) -> Result<Outcome> {
+    let mut options = globals.connection.options();
+    options.demo |= demo;
+    tui::run(tui::Start { options, theme: flags.theme }).await?;
+    Ok(Outcome::Well)
 }

@@ -23,13 +23,13 @@ pub fn run() -> ExitCode {
     }
 }
 
-fn execute(Args { globals, command }: Args) -> Result<Outcome> {
+fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
     color_eyre::install()?;
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
-            None => dashboard::run(&globals, false).await,
-            Some(Command::Demo) => dashboard::run(&globals, true).await,
+            None => dashboard::run(dashboard, &globals, false).await,
+            Some(Command::Demo(flags)) => dashboard::run(flags.or(dashboard), &globals, true).await,
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
             Some(Command::Labels(command)) => labels::run(command, &globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,

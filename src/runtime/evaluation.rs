@@ -2,7 +2,7 @@
 
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use tokio::sync::Notify;
+use tokio::sync::{Notify, oneshot};
 
 type Job<T> = Box<dyn FnOnce() -> T + Send>;
 
@@ -22,6 +22,20 @@ impl Workers {
     /// Resolves once something has finished since it last did.
     pub async fn finished(&self) {
         self.finished.notified().await;
+    }
+
+    /// Runs a request or other I/O to its end, whether or not anyone still waits for it.
+    pub fn spawn<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> oneshot::Receiver<T> {
+        let ((sender, receiver), workers) = (oneshot::channel(), self.clone());
+        tokio::spawn(async move {
+            if sender.send(work.await).is_ok() {
+                workers.wake();
+            }
+        });
+        receiver
     }
 
     /// For work that runs elsewhere and has something new to show.

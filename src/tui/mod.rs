@@ -1,1 +1,30 @@
 //! The dashboard.
+//!
+//! `session` owns the terminal and the feed, and does all I/O. It hands events to `app`, which
+//! holds the state, turns keys into actions by `keys`, and passes them to a screen in `views`.
+//! `chrome` draws the header and footer around that screen; `look` colours the result.
+
+// Until the last view is in.
+#![allow(dead_code, unused_imports)]
+
+mod app;
+mod chrome;
+mod command;
+mod keys;
+mod look;
+mod prompt;
+mod scene;
+mod screen;
+mod session;
+mod signals;
+mod terminal;
+mod update;
+mod views;
+mod widgets;
+
+use keys::Action;
+use look::Tone;
+use prompt::Prompt;
+use scene::{Derived, Scene};
+use screen::{Input, Pane, Reply, Screen};
+pub use session::{Start, run};

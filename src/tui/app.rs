@@ -1,0 +1,112 @@
+//! The dashboard's state. It does no I/O: what it needs done, it leaves as an [`Effect`].
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+
+use super::keys::Keymap;
+use super::look::Look;
+use super::views::{self, Tab};
+use super::widgets::{Canvas, Hit};
+use super::{Prompt, Scene, Screen, Tone, chrome};
+use crate::cluster::{Cluster, Str};
+use crate::runtime::evaluation::Workers;
+use crate::runtime::{Health, Origin, Picture};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Quit,
+    Suspend,
+    Redraw,
+    LogIn,
+    SwitchContext(String),
+    Copy(String),
+    Save { path: String, text: String },
+}
+
+pub struct App {
+    pub(super) scene: Scene,
+    pub(super) look: Look,
+    pub(super) contexts: Vec<String>,
+    pub(super) tabs: Vec<Tab>,
+    pub(super) tab: usize,
+    /// Screens opened over the tab. The last one shows.
+    pub(super) stack: Vec<Box<dyn Screen>>,
+    pub(super) prompt: Option<Prompt>,
+    pub(super) message: Option<(Tone, String)>,
+    pub(super) effects: Vec<Effect>,
+    /// What the mouse meets on the last frame.
+    pub(super) hits: Vec<(Rect, Hit)>,
+}
+
+impl App {
+    pub fn new(origin: Origin, namespace: Option<Str>, look: Look, keymap: Keymap, workers: Workers) -> Self {
+        let scene = Scene {
+            cluster: Cluster::default(),
+            targets: Vec::new(),
+            health: Health::default(),
+            origin: Arc::new(origin),
+            namespace,
+            is_rewound: false,
+            revision: 0,
+            clock: Timestamp::UNIX_EPOCH,
+            workers,
+            keymap: Arc::new(keymap),
+            has_color: look.has_color(),
+        };
+        let (contexts, stack, effects, hits) = Default::default();
+        Self {
+            scene,
+            look,
+            contexts,
+            tabs: views::tabs(),
+            tab: 0,
+            stack,
+            prompt: None,
+            message: None,
+            effects,
+            hits,
+        }
+    }
+
+    /// Nothing that was worked out for the last cluster may show under this one's name.
+    pub fn switch_to(&mut self, origin: Origin) {
+        self.scene.origin = Arc::new(origin);
+        (self.tabs, self.scene.namespace, self.prompt, self.message) = (views::tabs(), None, None, None);
+        self.stack.clear();
+    }
+
+    pub fn show(&mut self, picture: Picture) {
+        self.scene.show(picture);
+    }
+
+    pub fn say(&mut self, tone: Tone, message: impl Into<String>) {
+        self.message = Some((tone, message.into()));
+    }
+
+    /// Brings the screen that shows up to date with the scene and with finished work.
+    pub fn refresh(&mut self) {
+        let (screen, scene) = self.screen_mut();
+        if !scene.is_loading() {
+            screen.refresh(scene);
+        }
+    }
+
+    pub fn draw(&mut self, area: Rect) -> Buffer {
+        let (mut frame, mut hits) = (Buffer::empty(area), Vec::new());
+        chrome::draw(self, &mut Canvas::new(&self.scene, &mut frame, &mut hits), area);
+        self.hits = hits;
+        self.look.finish(&mut frame);
+        frame
+    }
+
+    pub(super) fn screen(&self) -> &dyn Screen {
+        self.stack.last().unwrap_or(&self.tabs[self.tab].screen).as_ref()
+    }
+
+    pub(super) fn screen_mut(&mut self) -> (&mut dyn Screen, &Scene) {
+        (self.stack.last_mut().unwrap_or(&mut self.tabs[self.tab].screen).as_mut(), &self.scene)
+    }
+}

@@ -1,0 +1,116 @@
+//! The one table of actions. Dispatch, `:` commands, the footer, the help and docs/keys.md read it.
+
+/// Where an action applies. Two actions may share a key unless both can apply at once.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
+pub enum Scope {
+    Everywhere,
+    #[strum(to_string = "Moving about")]
+    Moving,
+    Pods,
+    Map,
+    Timeline,
+}
+
+impl Scope {
+    pub(super) fn overlaps(self, other: Self) -> bool {
+        let is_global = |scope| matches!(scope, Self::Everywhere | Self::Moving | Self::Timeline);
+        self == other || is_global(self) || is_global(other) || [self, other] == [Self::Pods, Self::Map]
+    }
+}
+
+pub struct Binding {
+    pub scope: Scope,
+    /// Separated by spaces. The first is the one that hints show.
+    pub keys: &'static str,
+    /// A word or two for the footer.
+    pub hint: &'static str,
+    pub help: &'static str,
+}
+
+macro_rules! actions {
+    ($($scope:ident { $($action:ident $keys:literal $hint:literal $help:literal;)* })*) => {
+        /// Its name in kebab case is its key in the configuration file, and its `:` command.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+        #[strum(serialize_all = "kebab-case")]
+        pub enum Action {
+            $($($action,)*)*
+        }
+
+        impl Action {
+            pub fn binding(self) -> Binding {
+                match self {
+                    $($(Self::$action => {
+                        Binding { scope: Scope::$scope, keys: $keys, hint: $hint, help: $help }
+                    })*)*
+                }
+            }
+        }
+    };
+}
+
+actions! {
+    Everywhere {
+        Pods "1" "Pods" "Show pods, those in trouble first";
+        Nodes "2" "Nodes" "Show nodes";
+        Classes "4" "Classes" "Show SchedulingClasses";
+        Find "/" "find" "Find in the list or the text";
+        Command ":" "command" "Run a command, such as :nodes, :ns shop or :ctx";
+        Namespace "n" "namespace" "Show one namespace, or all";
+        Context "C" "context" "Switch to another context";
+        Yaml "y" "yaml" "Show the selected object as YAML";
+        Copy "c" "copy" "Copy the fix, the text or the name";
+        Map "M" "map" "Show the cluster as a map";
+        Warnings "!" "warnings" "List what could not be read, and missing permissions";
+        LogIn "I" "log in" "Log in again, when the credentials have expired";
+        Theme "T" "theme" "Try another theme";
+        Help "?" "help" "Show these keys";
+        Redraw "ctrl-l" "redraw" "Draw the screen afresh";
+        Suspend "ctrl-z" "suspend" "Go to the shell; fg comes back";
+        Quit "q" "quit" "Quit; ctrl-c always does";
+    }
+    Moving {
+        Open "enter" "open" "Open the selected row";
+        Back "esc" "back" "Clear the search, or go back";
+        Down "down j" "down" "Move down";
+        Up "up k" "up" "Move up";
+        Right "right l" "right" "Move right, or to the next section";
+        Left "left h" "left" "Move left, or to the previous section";
+        PageDown "pagedown ctrl-f ctrl-d" "page down" "Move down a page";
+        PageUp "pageup ctrl-b ctrl-u" "page up" "Move up a page";
+        First "home g" "first" "Go to the first row";
+        Last "end G" "last" "Go to the last row";
+        NextPane "tab backtab" "pane" "Go to the other pane";
+        Sort "s" "sort" "Sort by the next column";
+        Reverse "S" "reverse" "Reverse the order";
+    }
+    Pods {
+        AllPods "a" "all pods" "Show all pods, or only those in trouble";
+        Switch "space" "switch off" "Switch the step off or on, to see what would fit";
+        SwitchAllOn "u" "all on" "Switch every step back on";
+        Steps "t" "steps" "Walk through the constraints";
+        Fixes "f" "fixes" "Show proven fixes, with commands and diffs";
+        Matrix "m" "matrix" "Show every node against every check";
+        Scores "b" "scores" "Rank the nodes that fit, best first";
+        Compare "x" "compare" "Pin a node, to compare the others with it";
+        Victims "v" "victims" "Show what preemption would evict";
+        Chain "A" "chain" "Follow an Admiralty pod across clusters";
+        Details "d" "details" "Read the cause, warnings and scheduler's words in full";
+        Report "w" "report" "Show the incident report, to copy or save";
+    }
+    Map {
+        ColorBy "o" "colour by" "Colour by fit, load or violation";
+        GroupBy "z" "group by" "Group by zone, pool or any node label";
+    }
+    Timeline {
+        Play "p" "play" "Play or pause";
+        StepBack "," "step back" "Go to the previous change";
+        StepOn "." "step on" "Go to the next change";
+        Rewind "[" "rewind" "Jump back";
+        Forward "]" "forward" "Jump forward";
+        Slower "-" "slower" "Play slower";
+        Faster "+ =" "faster" "Play faster";
+        Seek "@" "go to time" "Go to a time, such as 03:04 or -5m";
+        Present "L" "latest" "Go back to live, or to the recording's end";
+        Record "R" "record" "Start or stop recording to a file";
+    }
+}

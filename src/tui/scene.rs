@@ -1,0 +1,81 @@
+//! What every screen looks at.
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::keys::Keymap;
+use crate::cluster::{Cluster, Str};
+use crate::runtime::evaluation::{Latest, Workers};
+use crate::runtime::{Health, Origin, Picture, State, Target};
+use crate::words;
+
+/// Cheap to clone, so that background work can take it along.
+#[derive(Clone, Debug)]
+pub struct Scene {
+    pub cluster: Cluster,
+    pub targets: Vec<Target>,
+    pub health: Health,
+    pub origin: Arc<Origin>,
+    /// The one namespace that lists show.
+    pub namespace: Option<Str>,
+    /// A live cluster is shown as it was earlier.
+    pub is_rewound: bool,
+    /// Grows whenever the cluster, a target or the namespace changes.
+    pub revision: u64,
+    pub clock: Timestamp,
+    pub workers: Workers,
+    pub keymap: Arc<Keymap>,
+    pub has_color: bool,
+}
+
+impl Scene {
+    pub(super) fn show(&mut self, Picture { cluster, health, targets }: Picture) {
+        (self.cluster, self.health, self.targets) = (cluster, health, targets);
+        self.revision += 1;
+    }
+
+    pub fn is_loading(&self) -> bool {
+        matches!(self.health.state, State::Loading { .. })
+    }
+
+    pub fn shows(&self, namespace: &str) -> bool {
+        self.namespace.as_ref().is_none_or(|shown| shown == namespace)
+    }
+
+    /// The moment that ages count up to. A dump may not tell.
+    pub fn now(&self) -> Option<Timestamp> {
+        if self.is_rewound || self.health.state == State::Fixed {
+            self.cluster.as_of()
+        } else {
+            Some(self.clock)
+        }
+    }
+
+    pub fn age(&self, since: Option<Timestamp>) -> String {
+        since
+            .map(|since| words::age(self.now().unwrap_or(self.clock).duration_since(since)))
+            .unwrap_or_default()
+    }
+
+    /// Keeps `latest` at the result of `job` for this scene and `question`, off the drawing thread.
+    /// Returns whether a new result has come in.
+    pub fn derive<Q, T>(
+        &self,
+        latest: &mut Derived<Q, T>,
+        question: Q,
+        job: impl FnOnce(&Self, Q) -> T + Send + 'static,
+    ) -> bool
+    where
+        Q: Clone + PartialEq + Send + 'static,
+        T: Send + 'static,
+    {
+        latest.ask(&self.workers, (self.revision, question.clone()), || {
+            let scene = self.clone();
+            move || job(&scene, question)
+        })
+    }
+}
+
+/// A result that follows the scene: see [`Scene::derive`].
+pub type Derived<Q, T> = Latest<(u64, Q), T>;

@@ -1,0 +1,91 @@
+//! What a view is to the app: it takes inputs, replies, and draws itself.
+
+use ratatui::layout::Rect;
+
+use super::widgets::Canvas;
+use super::{Action, Prompt, Scene, Tone};
+use crate::cluster::{Key, Kind};
+
+/// Numbers the tables and texts of one screen, so that the mouse can tell them apart.
+pub type Pane = u8;
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Input {
+    Action(Action),
+    Pick {
+        pane: Pane,
+        row: usize,
+    },
+    Wheel {
+        pane: Pane,
+        rows: isize,
+    },
+    SortBy {
+        pane: Pane,
+        sort: usize,
+    },
+    /// What the user gave to a [`Prompt`] that was made with this action.
+    Answer(Action, String),
+}
+
+impl From<Action> for Input {
+    fn from(action: Action) -> Self {
+        Self::Action(action)
+    }
+}
+
+pub enum Reply {
+    /// The app tries the key's other meanings.
+    Ignored,
+    Done,
+    /// Shows a screen over this one, until it closes or the user goes back.
+    Open(Box<dyn Screen>),
+    Close,
+    Ask(Prompt),
+    /// A message in the footer, until the next key.
+    Say(Tone, String),
+    /// Puts text on the clipboard; the first field says what it is, as in `the command`.
+    Copy(&'static str, String),
+    /// Writes text to a new file at this path.
+    Save(String, String),
+}
+
+impl Reply {
+    pub fn open(screen: impl Screen + 'static) -> Self {
+        Self::Open(Box::new(screen))
+    }
+}
+
+/// Whether an input was taken.
+impl From<bool> for Reply {
+    fn from(is_taken: bool) -> Self {
+        if is_taken { Self::Done } else { Self::Ignored }
+    }
+}
+
+pub trait Screen {
+    /// Runs before each frame while the screen shows: starts background work and takes in results.
+    fn refresh(&mut self, _scene: &Scene) {}
+
+    fn update(&mut self, input: &Input, scene: &Scene) -> Reply;
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect);
+
+    /// The footer's keys, the most useful first. An empty text stands for the action's own hint.
+    fn hints(&self, scene: &Scene) -> Vec<(Action, &'static str)>;
+
+    /// The text that `/` edits and Esc clears.
+    fn query(&mut self) -> Option<&mut String> {
+        None
+    }
+
+    /// The selected object, for the YAML view and for copying its name.
+    fn subject(&self) -> Option<(Kind, Key)> {
+        None
+    }
+
+    /// While it is, no key leaves the screen but by its own [`Reply::Close`], or by ctrl-c.
+    fn is_modal(&self) -> bool {
+        false
+    }
+}

@@ -1,0 +1,161 @@
+//! The frame being drawn, and what a click on each part of it means.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Margin, Position, Rect};
+use ratatui::style::{Style, Stylize};
+use ratatui::text::{Line, Span};
+
+use super::text::{cut_end, made_printable, wrap};
+use crate::tui::{Action, Input, Pane, Scene, Tone};
+
+#[derive(Clone, Debug)]
+pub enum Hit {
+    Click(Input),
+    /// The wheel scrolls this pane.
+    Wheel(Pane),
+}
+
+/// All text goes through [`Canvas::line`], which makes it printable and keeps it in its area.
+pub struct Canvas<'a> {
+    pub scene: &'a Scene,
+    frame: &'a mut Buffer,
+    hits: &'a mut Vec<(Rect, Hit)>,
+}
+
+impl<'a> Canvas<'a> {
+    pub fn new(scene: &'a Scene, frame: &'a mut Buffer, hits: &'a mut Vec<(Rect, Hit)>) -> Self {
+        Self { scene, frame, hits }
+    }
+
+    /// Draws on the first row of `area`, by the line's alignment. Returns the cells used.
+    pub fn line<'t>(&mut self, area: Rect, line: impl Into<Line<'t>>) -> Rect {
+        let area = area.intersection(self.frame.area).take_top(1);
+        let line = cut_end(made_printable(line.into()), area.width.into());
+        let width = u16::try_from(line.width()).unwrap_or(u16::MAX).min(area.width);
+        let x = match line.alignment {
+            Some(ratatui::layout::Alignment::Right) => area.right() - width,
+            Some(ratatui::layout::Alignment::Center) => area.x + (area.width - width) / 2,
+            _ => area.x,
+        };
+        if !area.is_empty() {
+            self.frame.set_line(x, area.y, &line, width);
+        }
+        Rect { x, width, ..area }
+    }
+
+    /// Draws at the left of `area`, and takes the cells used off it.
+    pub fn push<'t>(&mut self, area: &mut Rect, line: impl Into<Line<'t>>) -> Rect {
+        let used = self.line(*area, line);
+        area.take_left(used.width)
+    }
+
+    /// Wraps the lines at the top of `area`, and takes the rows used off it. What does not fit in
+    /// `most` rows gives way to an ellipsis.
+    pub fn text<'t>(&mut self, area: &mut Rect, lines: impl IntoIterator<Item = Line<'t>>, most: u16) {
+        let mut rows = wrap(lines, area.width);
+        let room = usize::from(most.min(area.height));
+        if let (true, Some(last)) = (rows.len() > room, room.checked_sub(1)) {
+            rows[last].push_span(" …");
+        }
+        for row in rows.into_iter().take(room) {
+            self.line(area.take_top(1), row);
+        }
+    }
+
+    /// A few centred lines in place of a list that is empty or not there yet.
+    pub fn notice<'t>(&mut self, mut area: Rect, lines: impl IntoIterator<Item = Line<'t>>) {
+        let rows = wrap(lines, area.width.saturating_sub(4).min(90));
+        area.take_top(area.height.saturating_sub(rows.len() as u16) / 2);
+        for row in rows {
+            self.line(area.take_top(1), row.centered());
+        }
+    }
+
+    /// A titled rule across the top of `area`. Returns the room below it, with a margin.
+    pub fn panel<'t>(&mut self, mut area: Rect, title: impl Into<Line<'t>>, is_focused: bool) -> Rect {
+        let mut top = area.take_top(1);
+        let (rule, tone) = if is_focused { ("━", Tone::Accent) } else { ("─", Tone::Rule) };
+        self.line(top, tone.paint(rule.repeat(top.width.into())));
+        let mut title = title.into();
+        if title.width() > 0 {
+            title.spans.insert(0, " ".into());
+            title.push_span(" ");
+            top.take_left(1);
+            self.clear(Rect { width: top.width.min(title.width() as u16), ..top });
+            self.line(top, title);
+        }
+        area.inner(Margin::new(1, 0))
+    }
+
+    /// Two areas side by side, with a rule between them.
+    pub fn split(&mut self, mut area: Rect, left_width: u16) -> (Rect, Rect) {
+        let left = area.take_left(left_width);
+        for (index, row) in area.take_left(1).rows().enumerate() {
+            self.line(row, Tone::Rule.paint(if index == 0 { "┬" } else { "│" }));
+        }
+        (left, area)
+    }
+
+    /// Blanks an area, so that something can be drawn over what was there.
+    pub fn clear(&mut self, area: Rect) {
+        for position in area.intersection(self.frame.area).positions() {
+            self.frame[position].reset();
+        }
+    }
+
+    pub fn shade(&mut self, area: Rect, style: Style) {
+        self.frame.set_style(area, style);
+    }
+
+    pub fn on_click(&mut self, area: Rect, input: impl Into<Input>) {
+        self.hits.push((area, Hit::Click(input.into())));
+    }
+
+    pub fn on_wheel(&mut self, area: Rect, pane: Pane) {
+        self.hits.push((area, Hit::Wheel(pane)));
+    }
+
+    /// The key that the user has for an action.
+    pub fn key(&self, action: Action) -> Span<'static> {
+        Tone::Accent.paint(self.scene.keymap.label(action)).bold()
+    }
+
+    /// A key, then what it does.
+    pub fn hint(&self, action: Action, does: &str) -> Line<'static> {
+        Line::from(vec![self.key(action), Tone::Muted.paint(format!(" {does}"))])
+    }
+}
+
+impl Hit {
+    /// Topmost first.
+    pub fn at(hits: &[(Rect, Self)], position: Position) -> impl Iterator<Item = &Self> {
+        hits.iter().rev().filter(move |(area, _)| area.contains(position)).map(|(_, hit)| hit)
+    }
+}
+
+/// Layout by cutting pieces off an area. A piece is smaller than asked where the area runs out.
+pub trait Slices {
+    fn take_top(&mut self, rows: u16) -> Rect;
+    fn take_bottom(&mut self, rows: u16) -> Rect;
+    fn take_left(&mut self, columns: u16) -> Rect;
+}
+
+impl Slices for Rect {
+    fn take_top(&mut self, rows: u16) -> Rect {
+        let piece = Rect { height: rows.min(self.height), ..*self };
+        (self.y, self.height) = (self.y + piece.height, self.height - piece.height);
+        piece
+    }
+
+    fn take_bottom(&mut self, rows: u16) -> Rect {
+        let height = rows.min(self.height);
+        self.height -= height;
+        Rect { y: self.y + self.height, height, ..*self }
+    }
+
+    fn take_left(&mut self, columns: u16) -> Rect {
+        let piece = Rect { width: columns.min(self.width), ..*self };
+        (self.x, self.width) = (self.x + piece.width, self.width - piece.width);
+        piece
+    }
+}

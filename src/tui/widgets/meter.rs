@@ -1,0 +1,41 @@
+//! Amounts as bars and plots.
+
+use ratatui::text::{Line, Span};
+
+use crate::tui::Tone;
+
+const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+
+/// `width` columns, filled to `part` of `whole`. It is empty only for nothing, and full only for all.
+pub fn bar(part: f64, whole: f64, width: usize, tone: Tone) -> [Span<'static>; 2] {
+    let filled = match part / whole {
+        share if share >= 1.0 => width,
+        share if share > 0.0 => ((share * width as f64).round() as usize).min(width.saturating_sub(1)).max(1),
+        _ => 0,
+    };
+    [tone.paint("■".repeat(filled.min(width))), Tone::Rule.paint("·".repeat(width.saturating_sub(filled)))]
+}
+
+pub fn load_tone(share: f64) -> Tone {
+    match share {
+        0.9.. => Tone::Bad,
+        0.75.. => Tone::Warn,
+        _ => Tone::Good,
+    }
+}
+
+/// A bar with its percentage.
+pub fn load(used: i64, capacity: i64, width: usize) -> Line<'static> {
+    if capacity <= 0 {
+        return Tone::Muted.paint("none").into();
+    }
+    let share = used as f64 / capacity as f64;
+    let percent = Span::from(format!(" {:>3}%", (i128::from(used) * 100 / i128::from(capacity)).min(999)));
+    bar(share, 1.0, width, load_tone(share)).into_iter().chain([percent]).collect()
+}
+
+/// One column for each value, between `low` and `high`.
+pub fn sparkline(values: impl IntoIterator<Item = f64>, low: f64, high: f64) -> String {
+    let level = |value: f64| (((value - low) / (high - low) * 7.0).ceil() as usize).min(7);
+    values.into_iter().map(|value| LEVELS[level(value)]).collect()
+}

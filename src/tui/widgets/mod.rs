@@ -1,0 +1,16 @@
+//! What screens are built from. Nothing here knows a pod from a node.
+
+mod canvas;
+mod columns;
+mod fuzzy;
+mod meter;
+mod scroll;
+mod table;
+mod text;
+
+pub use canvas::{Canvas, Hit, Slices};
+pub use columns::Column;
+pub use meter::{bar, load, load_tone, sparkline};
+pub use scroll::Scroll;
+pub use table::{Row, Sort, Table};
+pub use text::{field, heading, wrap};

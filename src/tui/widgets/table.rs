@@ -1,0 +1,309 @@
+//! A list that can be searched and sorted, builds only its visible rows, and keeps its selection.
+
+use std::cell::{Cell, RefCell};
+use std::cmp::Ordering;
+use std::sync::Arc;
+
+use itertools::{Itertools, izip};
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::columns::{GAP, share};
+use super::scroll::{motion, scrollbar};
+use super::text::made_printable;
+use super::{Canvas, Column, Slices, fuzzy};
+use crate::runtime::evaluation::{Latest, Workers};
+use crate::tui::look::SELECTED;
+use crate::tui::{Action, Input, Pane, Tone};
+
+/// Up to this many rows are searched and sorted between a key and its frame.
+const MOST_ARRANGED_AT_ONCE: usize = 1000;
+
+/// The title of a column, and the order that sorting by it gives.
+pub type Sort<R> = (&'static str, fn(&R, &R) -> Ordering);
+
+pub trait Row: Sized + Send + Sync + 'static {
+    const SORTS: &'static [Sort<Self>] = &[];
+
+    /// Whether both stand for the same thing, so that the selection can follow it.
+    fn is(&self, other: &Self) -> bool;
+
+    /// Appends the text that a search looks at.
+    fn write_text(&self, _text: &mut String) {}
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+struct Order {
+    query: String,
+    /// An index into [`Row::SORTS`]. Without one, rows stay as given.
+    sort: Option<usize>,
+    is_reversed: bool,
+}
+
+struct Arranged<R> {
+    rows: Arc<[R]>,
+    shown: Vec<usize>,
+    order: Order,
+}
+
+pub struct Table<R> {
+    pane: Pane,
+    rows: Arc<[R]>,
+    generation: u64,
+    order: Order,
+    arranging: Latest<(u64, Order), Arc<Arranged<R>>>,
+    arranged: Arc<Arranged<R>>,
+    cursor: usize,
+    offset: Cell<usize>,
+    height: Cell<usize>,
+    /// Columns only grow, so that they stand still while the rows scroll.
+    widest: RefCell<Vec<usize>>,
+}
+
+impl<R: Row> Arranged<R> {
+    fn new(rows: Arc<[R]>, order: Order) -> Self {
+        let mut shown = match order.query.trim() {
+            "" => (0..rows.len()).collect(),
+            query => fuzzy::find(query, rows.len(), |row, text| rows[row].write_text(text)),
+        };
+        if let Some((_, compare)) = order.sort.and_then(|sort| R::SORTS.get(sort)) {
+            shown.sort_by(|a, b| compare(&rows[*a], &rows[*b]));
+        }
+        if order.is_reversed {
+            shown.reverse();
+        }
+        Self { rows, shown, order }
+    }
+}
+
+/// Its rows.
+impl<R: Row> Table<R> {
+    /// `pane` tells its clicks from those on the screen's other tables.
+    pub fn new(pane: Pane) -> Self {
+        Self {
+            pane,
+            rows: Arc::default(),
+            generation: 0,
+            order: Order::default(),
+            arranging: Latest::default(),
+            arranged: Arc::new(Arranged::new(Arc::default(), Order::default())),
+            cursor: 0,
+            offset: Cell::default(),
+            height: Cell::default(),
+            widest: RefCell::default(),
+        }
+    }
+
+    /// Call it on every refresh. The same `Arc` again costs nothing.
+    pub fn show(&mut self, workers: &Workers, rows: Option<&Arc<[R]>>) {
+        let is_new = rows.map_or(!self.rows.is_empty(), |rows| !Arc::ptr_eq(rows, &self.rows));
+        if is_new {
+            (self.rows, self.generation) = (rows.cloned().unwrap_or_default(), self.generation + 1);
+        }
+        let at_once = Workers::inline();
+        let workers = if self.rows.len() <= MOST_ARRANGED_AT_ONCE { &at_once } else { workers };
+        let prepare = || {
+            let (rows, order) = (self.rows.clone(), self.order.clone());
+            move || Arc::new(Arranged::new(rows, order))
+        };
+        if self.arranging.ask(workers, (self.generation, self.order.clone()), prepare)
+            && let Some(arranged) = self.arranging.get().cloned()
+        {
+            self.adopt(arranged);
+        }
+    }
+
+    fn adopt(&mut self, arranged: Arc<Arranged<R>>) {
+        let old = std::mem::replace(&mut self.arranged, arranged);
+        let (before, selected) = (self.cursor, old.shown.get(self.cursor).map(|row| &old.rows[*row]));
+        let is_same_order = old.order == self.arranged.order;
+        // A new search or sort starts at the top. Clearing the search keeps what was found.
+        let follows = is_same_order || (self.order.query.is_empty() && !old.order.query.is_empty());
+        self.cursor = if is_same_order { before.min(self.len().saturating_sub(1)) } else { 0 };
+        if let Some(selected) = selected.filter(|_| follows) {
+            self.select(|row| row.is(selected));
+        }
+        if self.offset.get() > 0 {
+            self.offset.set((self.offset.get() + self.cursor).saturating_sub(before));
+        }
+        if !is_same_order || old.shown.len() != self.len() {
+            self.widest.take();
+        }
+    }
+
+    /// Forgets the selection, for rows that have nothing to do with the last ones.
+    pub fn reset(&mut self) {
+        *self = Self::new(self.pane);
+    }
+
+    /// Selects the first such row, if there is one.
+    pub fn select(&mut self, is_wanted: impl Fn(&R) -> bool) -> bool {
+        let found = self.selected().is_some_and(&is_wanted).then_some(self.cursor);
+        let found = found.or_else(|| self.iter().position(is_wanted));
+        found.inspect(|index| self.cursor = *index).is_some()
+    }
+
+    pub fn selected(&self) -> Option<&R> {
+        self.arranged.shown.get(self.cursor).map(|row| &self.arranged.rows[*row])
+    }
+
+    /// The rows that the search leaves, in the order shown.
+    pub fn iter(&self) -> impl Iterator<Item = &R> {
+        self.arranged.shown.iter().map(|row| &self.arranged.rows[*row])
+    }
+
+    pub fn len(&self) -> usize {
+        self.arranged.shown.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub fn query(&mut self) -> &mut String {
+        &mut self.order.query
+    }
+
+    pub fn is_searched(&self) -> bool {
+        !self.order.query.is_empty()
+    }
+
+    /// `Nodes 40`, or `Nodes 3 of 40 /gpu`.
+    pub fn title(&self, name: impl Into<String>) -> Line<'static> {
+        let mut title =
+            Line::from(vec![Tone::Strong.paint(name.into()), Tone::Muted.paint(format!(" {}", self.len()))]);
+        if self.is_searched() {
+            title.push_span(Tone::Muted.paint(format!(" of {} ", self.arranged.rows.len())));
+            title.push_span(Tone::Accent.paint(format!("/{}", self.order.query)));
+        }
+        title
+    }
+}
+
+/// Its keys and its picture.
+impl<R: Row> Table<R> {
+    /// Takes moving, sorting and clicks. A click on the selected row comes back as [`Action::Open`].
+    pub fn update(&mut self, input: &Input) -> bool {
+        let last = self.len().saturating_sub(1);
+        match (input, motion(input, self.pane, self.height.get())) {
+            (_, Some(rows)) => self.cursor = self.cursor.saturating_add_signed(rows).min(last),
+            (Input::Pick { pane, row }, _) if *pane == self.pane => self.cursor = last.min(*row),
+            (Input::SortBy { pane, sort }, _) if *pane == self.pane => {
+                self.order.is_reversed =
+                    self.order.sort.replace(*sort) == Some(*sort) && !self.order.is_reversed;
+            }
+            (Input::Action(Action::Sort), _) if !R::SORTS.is_empty() => {
+                let next = self.order.sort.map_or(0, |sort| sort + 1);
+                (self.order.sort, self.order.is_reversed) = ((next < R::SORTS.len()).then_some(next), false);
+            }
+            (Input::Action(Action::Reverse), _) if !R::SORTS.is_empty() => self.order.is_reversed ^= true,
+            _ => return false,
+        }
+        true
+    }
+
+    /// `cells` gives a line for each column. Columns without titles get no header.
+    pub fn draw<'a>(
+        &'a self,
+        canvas: &mut Canvas,
+        mut area: Rect,
+        is_focused: bool,
+        columns: &[Column],
+        cells: impl Fn(&'a R) -> Vec<Line<'a>>,
+    ) {
+        if self.is_empty() && self.is_searched() {
+            return canvas
+                .notice(area, ["Nothing matches.".into(), canvas.hint(Action::Back, "clears the search")]);
+        }
+        canvas.on_wheel(area, self.pane);
+        let header = area.take_top(columns.iter().any(|column| !column.title.is_empty()).into());
+        let offset = self.scroll_to_cursor(area.height.into());
+        scrollbar(canvas, area, offset, self.len());
+
+        let visible = self.arranged.shown.iter().skip(offset).take(area.height.into());
+        let rows =
+            visible.map(|row| cells(&self.arranged.rows[*row]).into_iter().map(made_printable).collect_vec());
+        let (rows, titles) =
+            (rows.collect_vec(), columns.iter().map(|column| self.heading(column)).collect_vec());
+        let widths =
+            share(columns, &self.measure(rows.iter().chain([&titles])), area.width.saturating_sub(2).into());
+        let draw_row = |canvas: &mut Canvas, mut place: Rect, marker: Span, cells: Vec<Line>| {
+            canvas.line(place.take_left(2), marker);
+            let mut places = Vec::new();
+            for (column, width, cell) in izip!(columns, &widths, cells) {
+                places.push(place.take_left(*width as u16));
+                place.take_left(if *width > 0 { GAP as u16 } else { 0 });
+                places.last().map(|place| canvas.line(*place, column.fit(cell, *width)));
+            }
+            places
+        };
+
+        for (column, place) in columns.iter().zip(draw_row(canvas, header, Span::default(), titles)) {
+            if let Some(sort) = R::SORTS.iter().position(|(title, _)| *title == column.title) {
+                canvas.on_click(place, Input::SortBy { pane: self.pane, sort });
+            }
+        }
+        for (row, cells) in (offset..).zip(rows) {
+            let (place, is_selected) = (area.take_top(1), row == self.cursor);
+            let marker = if is_focused { Tone::Accent.paint("▶") } else { Tone::Muted.paint("›") };
+            draw_row(canvas, place, if is_selected { marker } else { Span::default() }, cells);
+            if is_selected && is_focused {
+                canvas.shade(place, SELECTED);
+                canvas.on_click(place, Action::Open);
+            } else {
+                canvas.on_click(place, Input::Pick { pane: self.pane, row });
+            }
+        }
+    }
+
+    fn heading(&self, column: &Column) -> Line<'static> {
+        let sorted_by = self.order.sort.and_then(|sort| R::SORTS.get(sort));
+        match sorted_by.is_some_and(|(title, _)| *title == column.title) {
+            true => Tone::Accent
+                .paint(format!("{}{}", column.title, if self.order.is_reversed { "▲" } else { "▼" }))
+                .into(),
+            false => Tone::Muted.paint(column.title.clone()).into(),
+        }
+    }
+
+    fn scroll_to_cursor(&self, height: usize) -> usize {
+        let lowest = (self.cursor + 1).saturating_sub(height.max(1));
+        self.offset.set(self.offset.get().min(self.len().saturating_sub(height)).clamp(lowest, self.cursor));
+        self.height.set(height);
+        self.offset.get()
+    }
+
+    fn measure<'a>(&self, rows: impl Iterator<Item = &'a Vec<Line<'a>>>) -> Vec<usize> {
+        let mut widest = self.widest.borrow_mut();
+        for row in rows {
+            widest.resize(row.len(), 0);
+            widest.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
+        }
+        widest.clone()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    impl Row for &'static str {
+        fn is(&self, other: &Self) -> bool {
+            self == other
+        }
+    }
+
+    #[test]
+    fn the_selection_follows_its_row_and_stays_near_when_that_is_gone() {
+        let mut table = Table::new(0);
+        let mut selected_in = |rows: &[&'static str], input: Action| {
+            table.show(&Workers::inline(), Some(&rows.into()));
+            table.update(&input.into());
+            table.selected().copied()
+        };
+        assert_eq!(selected_in(&["a", "b", "c"], Action::Down), Some("b"));
+        assert_eq!(selected_in(&["new", "newer", "a", "b", "c"], Action::Help), Some("b"));
+        assert_eq!(selected_in(&["new", "newer", "a", "c"], Action::Help), Some("c"));
+        assert_eq!(selected_in(&[], Action::Up), None);
+    }
+}
