@@ -1,0 +1,56 @@
+# All that podfit reads. It holds no Secrets or ConfigMaps, and changes nothing.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: podfit-viewer
+rules:
+  - apiGroups: [""]
+    resources:
+      - pods
+      - nodes
+      - namespaces
+      - persistentvolumeclaims
+      - persistentvolumes
+      - limitranges
+      - resourcequotas
+      - services
+      - replicationcontrollers
+      - events
+    verbs: [get, list, watch]
+  - apiGroups: [apps]
+    resources: [deployments, replicasets, statefulsets, daemonsets]
+    verbs: [get, list, watch]
+  - apiGroups: [batch]
+    resources: [jobs, cronjobs]
+    verbs: [get, list, watch]
+  - apiGroups: [storage.k8s.io]
+    resources: [storageclasses, csinodes, csidrivers, csistoragecapacities, volumeattachments]
+    verbs: [get, list, watch]
+  - apiGroups: [resource.k8s.io]
+    resources: [deviceclasses, resourceclaims, resourceclaimtemplates, resourceslices]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.k8s.io]
+    resources: [priorityclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [node.k8s.io]
+    resources: [runtimeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [policy]
+    resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [cozystack.io]
+    resources: [schedulingclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [telemetry.intel.com]
+    resources: [taspolicies]
+    verbs: [get, list, watch]
+  - apiGroups: [multicluster.admiralty.io]
+    resources: [targets, clustertargets, podchaperons]
+    verbs: [get, list, watch]
+  - apiGroups: [metrics.k8s.io]
+    resources: [nodes]
+    verbs: [list]
+  # Each metric is a subresource of nodes, and RBAC has no pattern for all of those.
+  - apiGroups: [custom.metrics.k8s.io]
+    resources: ["*"]
+    verbs: [get]
