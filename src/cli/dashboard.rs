@@ -24,6 +24,6 @@ impl Flags {
 pub async fn run(flags: Flags, globals: &Globals, demo: bool) -> Result<Outcome> {
     let mut options = globals.connection.options();
     options.demo |= demo;
-    tui::run(tui::Start { options, theme: flags.theme }).await?;
+    tui::run(tui::Start { options, settings: Default::default(), theme: flags.theme }).await?;
     Ok(Outcome::Well)
 }

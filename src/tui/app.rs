@@ -11,7 +11,8 @@ use super::look::Look;
 use super::views::{self, Tab};
 use super::widgets::{Canvas, Hit};
 use super::{Prompt, Scene, Screen, Tone, chrome};
-use crate::cluster::{Cluster, Str};
+use crate::cluster::Cluster;
+use crate::fit::Settings;
 use crate::runtime::evaluation::Workers;
 use crate::runtime::{Health, Origin, Picture};
 
@@ -42,13 +43,14 @@ pub struct App {
 }
 
 impl App {
-    pub fn new(origin: Origin, namespace: Option<Str>, look: Look, keymap: Keymap, workers: Workers) -> Self {
+    pub fn new(origin: Origin, settings: Settings, look: Look, keymap: Keymap, workers: Workers) -> Self {
         let scene = Scene {
             cluster: Cluster::default(),
             targets: Vec::new(),
             health: Health::default(),
             origin: Arc::new(origin),
-            namespace,
+            settings: Arc::new(settings),
+            namespace: None,
             is_rewound: false,
             revision: 0,
             clock: Timestamp::UNIX_EPOCH,

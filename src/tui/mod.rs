@@ -10,6 +10,7 @@
 mod app;
 mod chrome;
 mod command;
+mod driver;
 mod keys;
 mod look;
 mod prompt;
@@ -22,6 +23,7 @@ mod update;
 mod views;
 mod widgets;
 
+pub use driver::Driver;
 use keys::Action;
 use look::Tone;
 use prompt::Prompt;

@@ -6,6 +6,7 @@ use jiff::Timestamp;
 
 use super::keys::Keymap;
 use crate::cluster::{Cluster, Str};
+use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
 use crate::runtime::{Health, Origin, Picture, State, Target};
 use crate::words;
@@ -17,6 +18,7 @@ pub struct Scene {
     pub targets: Vec<Target>,
     pub health: Health,
     pub origin: Arc<Origin>,
+    pub settings: Arc<Settings>,
     /// The one namespace that lists show.
     pub namespace: Option<Str>,
     /// A live cluster is shown as it was earlier.

@@ -18,6 +18,7 @@ use super::keys::Keymap;
 use super::look::Look;
 use super::signals::{self, Signal};
 use super::terminal::{self, Terminal};
+use crate::fit::Settings;
 use crate::runtime::config::Config;
 use crate::runtime::evaluation::Workers;
 use crate::runtime::{self, Feed, LoginNeeded, Options, Picture};
@@ -31,6 +32,7 @@ const EVENTS_PER_FRAME: usize = 64;
 
 pub struct Start {
     pub options: Options,
+    pub settings: Settings,
     pub theme: Option<String>,
 }
 
@@ -47,7 +49,7 @@ struct Session {
     switching: Option<BoxFuture<'static, (Options, Result<Feed>)>>,
 }
 
-pub async fn run(Start { options, theme }: Start) -> Result<()> {
+pub async fn run(Start { options, settings, theme }: Start) -> Result<()> {
     let config = Config::load()?;
     let look = Look::new(&config, theme.as_deref(), |name| std::env::var(name).ok())?;
     let keymap = Keymap::new(&config)?;
@@ -57,8 +59,8 @@ pub async fn run(Start { options, theme }: Start) -> Result<()> {
         "the dashboard needs a terminal. For text or JSON, run `podfit pending` or `podfit explain POD`"
     );
 
-    let mut app =
-        App::new(feed.origin().clone(), options.namespace.clone(), look, keymap, Workers::default());
+    let mut app = App::new(feed.origin().clone(), settings, look, keymap, Workers::default());
+    app.scene.namespace = options.namespace.clone();
     app.contexts = runtime::contexts(&options).unwrap_or_default();
     let mut signals = signals::listen()?;
     let mut session = Session {
