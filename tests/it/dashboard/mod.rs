@@ -1,0 +1,4 @@
+//! The dashboard, as a terminal sees it.
+#![cfg(unix)]
+
+pub mod pty;
