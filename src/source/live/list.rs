@@ -2,6 +2,9 @@
 
 use std::sync::Arc;
 
+use futures::future::{self, BoxFuture};
+use futures::stream::{self, BoxStream};
+use futures::{FutureExt, StreamExt, TryStreamExt};
 use kube::core::Request;
 use kube::core::params::{ListParams, VersionMatch};
 use rayon::prelude::*;
@@ -10,10 +13,13 @@ use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
 use super::server::{JSON, Reply, collection};
-use super::{Fault, Server};
+use super::{Fault, Server, proto};
 use crate::cluster::{Damage, Key, Kind, Object, Str};
 
 const JSON_PAGE: u32 = 1000;
+const PROTOBUF_PAGE: u32 = 2500;
+/// The server encodes each page on one core.
+const PAGES_AT_ONCE: usize = 3;
 
 /// Events cannot be asked for by a choice of reasons, so the bulk is ruled out one reason at a time.
 const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason!=Pulling,reason!=Pulled,\
@@ -21,6 +27,16 @@ const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason
     reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,\
     reason!=SawCompletedJob,reason!=SuccessfulAttachVolume,reason!=AddedInterface,reason!=Sync,\
     reason!=LeaderElection,reason!=PolicyViolation,reason!=PolicyApplied,reason!=DNSConfigForming";
+
+/// From the cheapest for the server to the one that every server and proxy allows.
+#[derive(Clone, Copy, PartialEq)]
+enum Way {
+    /// Protobuf pages at an exact version, which the watch cache serves from 1.34 on.
+    CachedPages,
+    /// Protobuf from the watch cache, in one reply.
+    CachedWhole,
+    JsonPages,
+}
 
 /// One kind, in one namespace or in all.
 #[derive(Clone, Debug)]
@@ -113,28 +129,74 @@ impl Scope {
     }
 
     pub async fn list(&self, server: &Server, progress: &Progress) -> Result<Listing, Fault> {
-        let _ = VersionMatch::Exact;
-        self.pages(server, ListParams::default().limit(JSON_PAGE), JSON, progress).await
+        let ways: &[Way] = match (proto::KINDS.contains(&self.kind), server.is_at_least(1, 34)) {
+            (true, true) => &[Way::CachedPages, Way::CachedWhole],
+            (true, false) => &[Way::CachedWhole],
+            (false, _) => &[],
+        };
+        for &way in ways {
+            match self.list_by(way, server, progress).await {
+                Err(Fault::Gone | Fault::Garbled(_) | Fault::Refused { code: 400..=428, .. }) => {}
+                listed => return listed,
+            }
+        }
+        self.list_by(Way::JsonPages, server, progress).await
     }
 
-    async fn pages(
-        &self,
-        server: &Server,
-        mut params: ListParams,
-        accept: &str,
-        progress: &Progress,
-    ) -> Result<Listing, Fault> {
-        params.field_selector = self.field_selector();
+    async fn list_by(&self, way: Way, server: &Server, progress: &Progress) -> Result<Listing, Fault> {
+        let (accept, limit) =
+            if way == Way::JsonPages { (JSON, JSON_PAGE) } else { (proto::ACCEPT, PROTOBUF_PAGE) };
+        let params =
+            ListParams { field_selector: self.field_selector(), ..ListParams::default().limit(limit) };
+        let first = match way {
+            Way::CachedPages => self.path(
+                &params.clone().at(&self.cached_version(server).await?).matching(VersionMatch::Exact),
+            )?,
+            // kube leaves this version out whenever there is a limit, which a server without a cache needs.
+            Way::CachedWhole => format!("{}&resourceVersion=0", self.path(&params)?),
+            Way::JsonPages => self.path(&params)?,
+        };
+        let params = &params;
+        let open = move |path: Option<String>| async move {
+            let Some(path) = path else { return Ok(None) };
+            let (metadata, items) = self.open_page(way, server.get(&path, accept).await?, progress).await?;
+            let token = Some(metadata.next_page).filter(|token| !token.is_empty());
+            let next = token.map(|token| self.path(&params.clone().continue_token(&token))).transpose()?;
+            Ok(Some((async move { Ok((metadata.resource_version, items.await?)) }, next)))
+        };
+        let mut pages: BoxStream<Result<_, Fault>> =
+            stream::try_unfold(Some(first), open).try_buffered(PAGES_AT_ONCE).boxed();
         let mut listing = Listing::default();
-        loop {
-            let reply = server.get(&self.path(&params)?, accept).await?;
-            let page = read_json(self.kind, reply, &mut listing, progress).await?;
-            if page.next_page.is_empty() {
-                return Ok(Listing { version: page.resource_version, ..listing });
-            }
-            (params.resource_version, params.version_match) = (None, None);
-            params.continue_token = Some(page.next_page);
+        while let Some((version, items)) = pages.try_next().await? {
+            listing.version = version;
+            listing.extend(items);
         }
+        Ok(listing)
+    }
+
+    async fn open_page<'a>(
+        &self,
+        way: Way,
+        reply: Reply,
+        progress: &'a Progress,
+    ) -> Result<(ListMeta, BoxFuture<'a, Result<Vec<Item>, Fault>>), Fault> {
+        let kind = self.kind;
+        if reply.is_protobuf {
+            let (metadata, page) = proto::Page::open(reply).await?;
+            return Ok((metadata, page.items(kind, progress).boxed()));
+        }
+        if way == Way::CachedWhole {
+            return Err(Fault::garbled("JSON is read only in pages"));
+        }
+        let bytes = reply.bytes().await?;
+        let decoded = on_pool(move || {
+            let page: JsonPage = serde_json::from_slice(&bytes).map_err(Fault::garbled)?;
+            let items = page.items.unwrap_or_default().into_par_iter().map(|item| decode_json(kind, item));
+            Ok::<_, Fault>((page.metadata, items.collect::<Vec<_>>()))
+        });
+        let (metadata, items) = decoded.await??;
+        progress(items.len());
+        Ok((metadata, future::ok(items).boxed()))
     }
 }
 
@@ -145,24 +207,6 @@ pub(super) fn on_pool<T: Send + 'static>(
     let (done, result) = oneshot::channel();
     rayon::spawn(move || drop(done.send(work())));
     async { result.await.map_err(Fault::garbled) }
-}
-
-async fn read_json(
-    kind: Kind,
-    reply: Reply,
-    listing: &mut Listing,
-    progress: &Progress,
-) -> Result<ListMeta, Fault> {
-    let bytes = reply.bytes().await?;
-    let decoded = on_pool(move || {
-        let page: JsonPage = serde_json::from_slice(&bytes).map_err(Fault::garbled)?;
-        let items = page.items.unwrap_or_default().into_par_iter().map(|item| decode_json(kind, item));
-        Ok::<_, Fault>((page.metadata, items.collect::<Vec<_>>()))
-    });
-    let (page, items) = decoded.await??;
-    progress(items.len());
-    listing.extend(items);
-    Ok(page)
 }
 
 pub(super) fn decode_json(kind: Kind, item: &RawValue) -> Item {

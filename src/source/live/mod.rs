@@ -7,6 +7,7 @@ mod kubeconfig;
 mod list;
 mod metrics;
 mod plugin;
+mod proto;
 mod server;
 mod watch;
 

@@ -223,6 +223,13 @@ impl Server {
         &self.0.version
     }
 
+    /// Distributions add to the version, as in `v1.34.1-eks-113cf36`.
+    pub(super) fn is_at_least(&self, major: u32, minor: u32) -> bool {
+        let numbers =
+            self.0.version.trim_start_matches('v').split('.').map_while(|part| part.parse::<u32>().ok());
+        numbers.take(2).ge([major, minor])
+    }
+
     pub(super) fn settings(&self) -> &Settings {
         &self.0.settings
     }

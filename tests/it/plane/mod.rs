@@ -4,6 +4,7 @@
 
 mod objects;
 mod process;
+mod proxy;
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,6 +16,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use process::{Process, free_port, program};
+pub use proxy::{Answer, Proxy};
 
 /// Besides `admin`, these have a token, and no rights until they are granted some.
 const USERS: [&str; 3] = ["viewer", "enforcer", "tenant"];
@@ -116,7 +118,7 @@ impl Plane {
         let mut api_server = Process::start(self.folder.path(), "kube-apiserver", &flags);
         wait_for("the API server", || {
             api_server.assert_running();
-            self.client = self.connect();
+            self.client = self.connect(self.kubeconfig_of("admin"));
             self.client.as_ref()?;
             self.call("GET", "/readyz", &Value::Null).ok()?;
             self.call("GET", "/api/v1/namespaces/default", &Value::Null).ok()
@@ -124,10 +126,10 @@ impl Plane {
         self.api_server = Some(api_server);
     }
 
-    fn connect(&self) -> Option<kube::Client> {
+    fn connect(&self, kubeconfig: Value) -> Option<kube::Client> {
         // The key is written after the certificate.
         self.path("certs/apiserver.key").exists().then_some(())?;
-        let kubeconfig = serde_json::from_value(self.kubeconfig_of("admin")).unwrap();
+        let kubeconfig = serde_json::from_value(kubeconfig).unwrap();
         self.runtime.block_on(async {
             let mut config =
                 kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.ok()?;
