@@ -207,18 +207,19 @@ async fn write_json(out: &mut (impl AsyncWrite + Unpin), code: u16, body: &Value
 
 fn metrics_reply(values: &Value, path: &str) -> Option<(u16, Value)> {
     let now = jiff::Timestamp::now();
-    let (metric, item): (_, &dyn Fn(&str, &Value) -> Value) = match path {
-        "/apis/metrics.k8s.io/v1beta1/nodes" => ("cpu", &|node, cpu| {
-            let usage = json!({ "cpu": cpu, "memory": values["memory"][node] });
+    let metric = match path {
+        "/apis/metrics.k8s.io/v1beta1/nodes" => "cpu",
+        _ => path.strip_prefix("/apis/custom.metrics.k8s.io/v1beta2/nodes/*/")?,
+    };
+    let item = |(node, value): (&String, &Value)| match metric {
+        "cpu" => {
+            let usage = json!({ "cpu": value, "memory": values["memory"][node] });
             json!({ "metadata": { "name": node }, "timestamp": now, "usage": usage })
-        }),
-        _ => (
-            path.strip_prefix("/apis/custom.metrics.k8s.io/v1beta2/nodes/*/")?,
-            &|node, value| json!({ "describedObject": { "kind": "Node", "name": node }, "timestamp": now, "value": value }),
-        ),
+        }
+        _ => json!({ "describedObject": { "kind": "Node", "name": node }, "timestamp": now, "value": value }),
     };
-    let Some(nodes) = values[metric].as_object() else {
-        return Some((404, json!({ "message": "no such metric" })));
-    };
-    Some((200, json!({ "items": nodes.iter().map(|(node, value)| item(node, value)).collect::<Vec<_>>() })))
+    Some(match values[metric].as_object() {
+        Some(nodes) => (200, json!({ "items": nodes.iter().map(item).collect::<Vec<_>>() })),
+        None => (404, json!({ "message": "no such metric" })),
+    })
 }
