@@ -5,7 +5,7 @@ mod moment;
 use jiff::Timestamp;
 pub use moment::Moment;
 
-use crate::cluster::Event;
+use crate::cluster::{Cluster, Event};
 
 /// What changed at one instant. The first frame of a recording holds the whole cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -18,4 +18,25 @@ pub struct Frame {
 pub struct Recording {
     /// Oldest first.
     pub frames: Vec<Frame>,
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("it runs from {start:.0} to {end:.0}; give --at a time within that")]
+pub struct OutOfRange {
+    start: Timestamp,
+    end: Timestamp,
+}
+
+impl Recording {
+    /// The cluster at a moment, or at the end.
+    pub fn cluster_at(&self, moment: Option<&Moment>) -> Result<Cluster, OutOfRange> {
+        let (Some(first), Some(last)) = (self.frames.first(), self.frames.last()) else {
+            return Ok(Cluster::default());
+        };
+        let (start, end) = (first.at, last.at);
+        let time =
+            moment.map_or(Some(end), |moment| moment.within(start, end)).ok_or(OutOfRange { start, end })?;
+        let frames = self.frames.iter().take_while(|frame| frame.at <= time);
+        Ok(frames.flat_map(|frame| frame.events.iter().cloned()).chain([Event::AsOf(time)]).collect())
+    }
 }

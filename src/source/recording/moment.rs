@@ -33,3 +33,22 @@ impl FromStr for Moment {
         moment.ok_or(NotAMoment)
     }
 }
+
+impl Moment {
+    /// `None` for a time before the start. One after the end is the end, when all was last known.
+    pub fn within(self, start: Timestamp, end: Timestamp) -> Option<Timestamp> {
+        // Times are shown in whole seconds, so the start as it is shown must count as inside.
+        let earliest = Timestamp::from_second(start.as_second()).ok()?;
+        let time = match self {
+            Self::Exact(time) => time,
+            Self::AfterStart(duration) => start.checked_add(duration).ok()?,
+            Self::BeforeEnd(duration) => end.checked_sub(duration).ok()?,
+            Self::Clock(clock) => {
+                let on_last_day = format!("{}T{clock}Z", end.strftime("%F")).parse::<Timestamp>().ok()?;
+                let day_before = on_last_day.checked_sub(SignedDuration::from_hours(24)).ok()?;
+                if on_last_day > end && day_before >= earliest { day_before } else { on_last_day }
+            }
+        };
+        (time >= earliest).then(|| time.min(end).max(start))
+    }
+}
