@@ -12,6 +12,7 @@ use crate::cluster::api::slim::slim;
 use crate::cluster::api::{NodeAffinity, Spread};
 use crate::cluster::{DEFAULT_SCHEDULER, Str};
 use crate::merge::DefaultSpread;
+use crate::policy::telemetry::SCHEDULING_RESOURCE;
 
 /// Stock plugins, and retired ones, that neither filter nor score.
 const INERT_PLUGINS: [&str; 6] =
@@ -276,7 +277,7 @@ impl Extender {
         let ignored = self.managed_resources.iter().filter(|resource| resource.ignored_by_scheduler);
         profile.ignored_resources.extend(ignored.map(|resource| resource.name.clone()));
         let managed: Vec<Str> = self.managed_resources.iter().map(|resource| resource.name.clone()).collect();
-        if managed != [Str::new_static(super::profile::TELEMETRY_RESOURCE)] {
+        if managed != [Str::new_static(SCHEDULING_RESOURCE)] {
             profile.extenders.push(super::profile::Extender {
                 url: self.url_prefix.clone(),
                 filters: !self.filter_verb.is_empty(),

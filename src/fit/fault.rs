@@ -74,7 +74,7 @@ impl Fault {
             Self::Repelled => "node(s) didn't satisfy existing pods anti-affinity rules",
             Self::DeviceElsewhere => "resourceclaim not available on the node",
             Self::NoDevices => "cannot allocate all claims",
-            Self::Telemetry => "Node violates",
+            Self::Telemetry => crate::policy::telemetry::NODE_VIOLATES,
             Self::HostConstraint => "MISMATCH_CONSTRAINTS",
         }
     }

@@ -18,14 +18,17 @@ mod spread_domains;
 #[cfg(test)]
 mod tests;
 
+pub use config::ConfigError;
 pub use evaluation::{Fit, Sweep};
 pub use fault::Fault;
 pub use message::same_tally;
 pub use plugin::Plugin;
 pub use pod_terms::TermScope;
 pub use preemption::{Eviction, Futility, Preemption, budget_covers};
-pub use prepared::{Finding, Prepared, lift};
+pub use prepared::{Finding, Prepared};
 pub use profile::{Profile, Settings};
 pub use reason::*;
 pub use rule::Verdict;
 pub use scores::Scores;
+
+pub use crate::merge::lift;

@@ -6,32 +6,8 @@ use foldhash::HashMap;
 
 use super::rule::{Bound, Context, Site, UnseenPods};
 use super::{Fault, Plugin, Profile, Reason, Rejection, Settings, Verdict, checks};
-use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
-use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, NodeSet, Pod};
-use crate::merge::{Constraint, Merged, Origin, Question, Sourced};
-
-/// Takes a pod off its node, to ask where it could go if it had to be placed again.
-/// Returns the pod without a node.
-pub fn lift(cluster: &mut Cluster, pod: &Arc<Pod>) -> Arc<Pod> {
-    let Some(node) = &pod.node else { return pod.clone() };
-    cluster.remove(Kind::Pod, &pod.key());
-    let claims = pod.claim_names().map(|name| Key::new(pod.namespace().clone(), name));
-    let volumes: Vec<_> = claims
-        .filter_map(|key| Some(cluster.get::<PersistentVolumeClaim>(&key)?.spec.volume_name.clone()))
-        .collect();
-    if !volumes.is_empty() {
-        let is_own = |attachment: &&Arc<VolumeAttachment>| {
-            attachment.spec.node_name == *node
-                && volumes.contains(&attachment.spec.source.persistent_volume_name)
-        };
-        let attachments: Vec<_> =
-            cluster.all::<VolumeAttachment>().filter(is_own).map(|own| own.key()).collect();
-        attachments.iter().for_each(|key| cluster.remove(Kind::VolumeAttachment, key));
-    }
-    let mut lifted = Pod::clone(pod);
-    lifted.node = None;
-    Arc::new(lifted)
-}
+use crate::cluster::{Cluster, Gap, Kind, NodeId, NodeSet, Pod};
+use crate::merge::{Constraint, Merged, Question};
 
 /// One check that a node does not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,21 +35,18 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`].
+    /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`](super::lift).
     pub fn new(cluster: &Cluster, settings: &Settings, question: &Question) -> Self {
         let profile = settings.profile(question.pod.scheduler_name()).clone();
         let mut merged = Merged::new(cluster, question, &profile.defaults);
         merged.constraints.retain(
             |sourced| !matches!(&sourced.constraint, Constraint::Request { resource, .. } if profile.ignores(resource)),
         );
-        let extensions = profile.unmodelled_filters(&question.pod);
-        if !extensions.is_empty() {
-            let mut sourced = Sourced::new(Constraint::Extensions(extensions), &Origin::Profile, 0);
+        for mut sourced in checks::beyond_the_spec(cluster, settings, &profile, question) {
             sourced.on = !question.switched.contains(&sourced.constraint);
-            merged
-                .constraints
-                .insert(merged.constraints.partition_point(|own| own.constraint.is_hard()), sourced);
+            merged.constraints.push(sourced);
         }
+        merged.constraints.sort_by_key(|sourced| sourced.constraint.stage());
         let unseen = Arc::new(UnseenPods::of(cluster));
         let context =
             Context { cluster, merged: &merged, pod: &merged.pod, profile: &profile, unseen: &unseen };

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::Plugin::{self, *};
 use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Str, is_extended_resource};
 use crate::merge::{DefaultSpread, Defaults, LINEAGE_KEYS};
+use crate::policy::telemetry::SCHEDULING_RESOURCE;
 
 pub(super) const COZYSTACK_SCHEDULER: &str = "cozystack-scheduler";
-pub(super) const TELEMETRY_RESOURCE: &str = "telemetry/scheduling";
 
 /// Every stock plugin in its order, with its weight where it scores.
 pub(super) const STOCK_PLUGINS: [(Plugin, i64); 17] = [
@@ -88,7 +88,7 @@ impl Profile {
             strategy: Strategy::LeastAllocated,
             scored_resources: vec![(CPU.into(), 1), (MEMORY.into(), 1)],
             balanced_resources: vec![CPU.into(), MEMORY.into()],
-            ignored_resources: vec![TELEMETRY_RESOURCE.into()],
+            ignored_resources: vec![SCHEDULING_RESOURCE.into()],
             ignored_resource_groups: Vec::new(),
             hard_pod_affinity_weight: 1,
             ignores_preferences_of_existing_pods: false,
@@ -155,13 +155,15 @@ pub struct Settings {
     pub(super) profiles: Vec<Arc<Profile>>,
     /// Stands in for a scheduler that podfit knows nothing of.
     fallback: Arc<Profile>,
+    /// A constraint tree for every pod, in place of its own.
+    pub(super) host_tree: Option<Str>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
         let stock = [DEFAULT_SCHEDULER, "admiralty-proxy", "admiralty-candidate"].map(Profile::stock);
         let profiles = stock.into_iter().chain([Profile::cozystack()]).map(Arc::new).collect();
-        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)) }
+        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)), host_tree: None }
     }
 }
 
@@ -172,6 +174,10 @@ impl Settings {
             Arc::make_mut(profile).defaults.selector_keys = keys.to_vec();
         }
         self
+    }
+
+    pub fn with_host_tree(self, tree: Option<Str>) -> Self {
+        Self { host_tree: tree, ..self }
     }
 
     pub fn knows(&self, scheduler: &str) -> bool {

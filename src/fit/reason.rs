@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use crate::cluster::api::{Node, Port, Taint};
 use crate::cluster::{Gap, Key, NodeTerm, Pod, Quantity, Requirement, Str};
+use crate::policy::constraint::{Invalid, Judgement};
+use crate::policy::telemetry::Breach;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -23,6 +25,11 @@ pub enum Reason {
     Short(Shortage),
     Volume(VolumeProblem),
     Device(DeviceProblem),
+    Telemetry {
+        policy: Str,
+        breach: Breach,
+    },
+    HostTree(Result<Judgement, Invalid>),
     MissingTopologyKey(Str),
     Skew(Skew),
     /// No pod in the node's domain matches all the required affinity terms.

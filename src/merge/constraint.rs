@@ -26,6 +26,10 @@ pub enum Constraint {
     Disk(Volume),
     Uncordoned,
     Tolerations,
+    /// The `dontschedule` strategy of the TASPolicy of this name.
+    Telemetry(Str),
+    /// The text of a Peloton constraint tree.
+    HostTree(Str),
     Port(Port),
     /// In the unit of [`Resources`](crate::cluster::Resources). Each pod requests one of `pods`.
     Request {
@@ -54,6 +58,8 @@ pub enum Origin {
     Admission(Kind, Str),
     /// The pod inside an Admiralty proxy's annotation.
     SourcePod,
+    /// `--constraint`.
+    CommandLine,
     /// The scheduler's configuration.
     Profile,
     /// The scheduler's built-in spread.
@@ -97,6 +103,7 @@ impl Constraint {
             Self::Claim(_) | Self::Disk(_) => 3,
             Self::Tolerations => 4,
             Self::Uncordoned => 5,
+            Self::Telemetry(_) | Self::HostTree(_) => 6,
             Self::Port(_) => 7,
             Self::Request { .. } => 8,
             Self::Devices(_) => 9,
@@ -155,6 +162,7 @@ impl fmt::Display for Origin {
             Self::Class(name) => write!(out, "class/{name}"),
             Self::Admission(kind, name) => write!(out, "{}/{name}", kind.name().to_lowercase()),
             Self::SourcePod => out.write_str("source pod"),
+            Self::CommandLine => out.write_str("--constraint"),
             Self::Profile => out.write_str("profile"),
             Self::SystemDefault => out.write_str("default"),
             Self::Cluster => out.write_str("cluster"),

@@ -1,18 +1,28 @@
 //! A pod's effective constraints, each with its origin.
 
+mod admission;
+mod blueprint;
 mod class;
 mod constraint;
 mod contradiction;
+mod controllers;
 mod default_spread;
+mod lift;
 mod note;
 mod own;
+mod planned;
+mod quota;
 
 use std::sync::Arc;
 
+pub use admission::Refusal;
+pub use blueprint::{Blueprint, Draft};
 pub use class::{ClassProblem, class_constraints};
 pub use constraint::{Constraint, Origin, Part, Sourced};
 pub use default_spread::DefaultSpread;
+pub use lift::lift;
 pub use note::Note;
+pub use planned::join;
 
 use crate::cluster::api::NodeAffinity;
 use crate::cluster::{Cluster, Pod, Str};

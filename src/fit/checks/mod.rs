@@ -1,15 +1,18 @@
 //! The filters: one file for each scheduler plugin.
 
+mod devices;
 mod inter_pod_affinity;
 mod node_affinity;
 mod node_ports;
 mod node_resources;
 mod pod_level;
+mod policies;
 mod taints;
 mod topology_spread;
 mod volumes;
 
 pub(super) use node_affinity::named_nodes;
+pub(super) use policies::beyond_the_spec;
 
 use super::Plugin;
 use super::rule::{Bound, Context, Rules};
@@ -32,7 +35,10 @@ const CHECKS: &[(Plugin, Prepare)] = &[
     (Plugin::InterPodAffinity, pod_level::class),
     (Plugin::InterPodAffinity, inter_pod_affinity::prepare),
     (Plugin::CozystackSchedulingClass, node_affinity::recheck_own),
+    (Plugin::DynamicResources, devices::prepare),
     (Plugin::Extension, pod_level::extensions),
+    (Plugin::TelemetryAwareScheduling, policies::telemetry),
+    (Plugin::HostConstraint, policies::host_tree),
 ];
 
 /// The rules of every plugin that the profile runs, in its order.

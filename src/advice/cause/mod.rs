@@ -1,0 +1,180 @@
+//! The one thing to tell first about a pod, as data.
+
+mod conflict;
+mod fitness;
+mod obstacle;
+mod reports;
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+pub use conflict::Conflict;
+pub use fitness::{ClaimHint, Fitness};
+pub use obstacle::{Obstacle, Scarcity, Shortfall};
+pub use reports::{CreateFailure, Scaling, Stall, failing_to_create};
+
+use super::Placement;
+use crate::cluster::api::{Condition, OwnerReference, Phase};
+use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Key, Kind, NodeId, Pod, Str};
+use crate::fit::{Finding, Rejection, Settings};
+use crate::merge::{Constraint, Draft, Refusal};
+
+/// A scheduler that is up looks at a new pod well within this.
+const SCHEDULER_PATIENCE: SignedDuration = SignedDuration::from_secs(120);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The placement tells it: see [`Fitness`].
+    Placement,
+    Running,
+    Finished,
+    /// Being deleted before it was placed, so no scheduler will try it.
+    Deleted,
+    /// It has a node, which does not start it.
+    Stalled(Stall),
+    /// The kubelet refused or evicted it.
+    KubeletRefused {
+        reason: Str,
+        message: Str,
+    },
+    /// No pod shows a sign of a scheduler of this name.
+    Unserved(Str),
+    /// It fits, but the scheduler has not looked at it in minutes.
+    Overlooked,
+    /// Preemption is making room for it on this node.
+    Nominated(Str),
+    /// It fits, but these are the scheduler's last words.
+    Disagreement(Str),
+    /// The API server would not create it.
+    Refused(Refusal),
+    /// Its controller has tried to create it, and failed.
+    NotCreated(CreateFailure),
+    /// A DaemonSet: how many nodes it is meant for, and how many of them it misses, with the first.
+    EveryNode {
+        meant: usize,
+        missed: Option<(usize, NodeId, Box<Finding>)>,
+    },
+}
+
+impl Cause {
+    /// False for a pod that is just starting.
+    pub(super) fn is_trouble(&self) -> bool {
+        !matches!(self, Self::Stalled(Stall::Starting) | Self::Finished)
+    }
+}
+
+/// The scheduler's own condition on a pod that it has turned down.
+pub(super) fn refusal_on(pod: &Pod) -> Option<&Condition> {
+    pod.status()
+        .condition("PodScheduled")
+        .filter(|said| pod.node.is_none() && !said.is_true() && !said.message.is_empty())
+}
+
+pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>) -> Cause {
+    let cluster = placement.fit.cluster();
+    if !placement.question.switched.is_empty() {
+        return Cause::Placement;
+    }
+    if !pod.is_waiting() {
+        return on_its_node(cluster, pod).unwrap_or(Cause::Running);
+    }
+    if pod.is_terminating() {
+        return Cause::Deleted;
+    }
+    if matches!(placement.fitness, Fitness::Rejected { rejection: Rejection::Gated(_), .. }) {
+        return Cause::Placement;
+    }
+    let fits = !placement.fit.fitting().is_clear();
+    let is_untouched = pod.status().condition("PodScheduled").is_none();
+    let waited = cluster
+        .as_of()
+        .zip(pod.created)
+        .is_some_and(|(now, created)| now.duration_since(created) > SCHEDULER_PATIENCE);
+    let scheduler = pod.scheduler_name();
+    if is_untouched && (!settings.knows(scheduler) || (waited && fits)) && !shows_life(cluster, scheduler) {
+        return Cause::Unserved(scheduler.into());
+    }
+    match (pod.nominated_node(), refusal_on(pod)) {
+        (Some(node), _)
+            if cluster
+                .nodes()
+                .find(node)
+                .is_some_and(|host| fits || host.pods.iter().any(|own| own.is_terminating())) =>
+        {
+            Cause::Nominated(node.clone())
+        }
+        (_, Some(said)) if fits && said.reason != "SchedulingGated" => {
+            Cause::Disagreement(said.message.clone())
+        }
+        _ if fits && is_untouched && waited => Cause::Overlooked,
+        _ => Cause::Placement,
+    }
+}
+
+/// Whether some pod has been placed, or turned down, under this scheduler's name.
+fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
+    scheduler == DEFAULT_SCHEDULER
+        || cluster.cohorts().any(|cohort| cohort.template.spec.scheduler_name == scheduler)
+        || cluster.waiting_pods().any(|pod| {
+            pod.scheduler_name() == scheduler
+                && refusal_on(pod).is_some_and(|said| said.reason != "SchedulingGated")
+        })
+}
+
+/// What keeps a pod that is past the scheduler from running, if anything does.
+pub(super) fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
+    let status = pod.status();
+    match status.phase {
+        Phase::Failed if reports::is_kubelet_refusal(&status.reason) => {
+            Some(Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() })
+        }
+        Phase::Succeeded | Phase::Failed => Some(Cause::Finished),
+        _ => Stall::of(cluster, pod).map(Cause::Stalled),
+    }
+}
+
+pub(super) fn of_draft(placement: &Placement, draft: &Draft) -> Cause {
+    let fit = &placement.fit;
+    if let Some(refusal) = draft.refusals.first() {
+        return Cause::Refused(refusal.clone());
+    }
+    if let Some(failure) = CreateFailure::of(fit.cluster(), &draft.source) {
+        return Cause::NotCreated(failure);
+    }
+    if draft.source.kind() != Kind::DaemonSet || fit.fitting().is_clear() {
+        return Cause::Placement;
+    }
+    let decides_where = |place: usize| {
+        let constraint = &fit.merged().constraints[place].constraint;
+        constraint.selects_nodes() || *constraint == Constraint::Tolerations
+    };
+    let nodes = fit.cluster().nodes();
+    let meant = nodes.filter(|host| !fit.failed_on(host.id).any(decides_where));
+    let missed: Vec<_> =
+        nodes.sorted(&meant).into_iter().filter(|host| fit.fits(host.id) != Some(true)).collect();
+    let first = missed
+        .first()
+        .and_then(|host| Some((missed.len(), host.id, Box::new(fit.findings(host.id).into_iter().next()?))));
+    Cause::EveryNode { meant: meant.count_ones(..), missed: first }
+}
+
+/// The workload that an operator would name for a pod: a ReplicaSet's Deployment and a Job's
+/// CronJob where they are known. A pod without a controller stands for itself.
+pub fn owner_of(cluster: &Cluster, pod: &Pod) -> (Kind, Key) {
+    let named = |owner: &OwnerReference| {
+        let kind =
+            Kind::find(&owner.api_version, &owner.kind).filter(|kind| Kind::WORKLOADS.contains(kind))?;
+        Some((kind, Key::new(pod.namespace().clone(), owner.name.clone())))
+    };
+    let Some((kind, key)) = pod.controller().and_then(named) else { return (Kind::Pod, pod.key()) };
+    let above =
+        cluster.object(kind, &key).map(|owner| owner.workload()?.metadata.controller().and_then(named));
+    // Only a Deployment names its ReplicaSets after their pods' hash.
+    let by_name = || {
+        let hash = pod.labels().get("pod-template-hash").filter(|_| kind == Kind::ReplicaSet)?;
+        let name = key.name.strip_suffix(hash.as_str())?.strip_suffix('-')?;
+        Some((Kind::Deployment, Key::new(key.namespace.clone(), name)))
+    };
+    above.flatten().or_else(by_name).unwrap_or((kind, key))
+}

@@ -1,0 +1,251 @@
+//! How one constraint rules out the nodes that a pod was meant for.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::owner_of;
+use crate::advice::{near_miss, steps};
+use crate::cluster::api::{PodTerm, Taint};
+use crate::cluster::{Host, Key, Kind, NodeId, NodeSet, PODS, Pod, Requirement, Str, is_extended_resource};
+use crate::fit::{
+    DeviceProblem, Fault, Finding, Fit, LabelMiss, Reason, Shortage, Skew, TermScope, VolumeProblem,
+};
+use crate::merge::Constraint;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Obstacle {
+    Resource(Shortfall),
+    /// No node in the cluster meets this requirement.
+    LabelNowhere {
+        wanted: Requirement,
+        /// What was likely meant, and what the nodes that meet that would still fail on.
+        likely: Option<(Requirement, Option<Box<Finding>>)>,
+        /// The values that nodes do have for the key.
+        values: Vec<Str>,
+    },
+    /// The untolerated taints in the pool, the commonest first, each with its number of nodes.
+    Taints(Vec<(Taint, usize)>),
+    /// The workloads that hold the port, or the anti-affinity, throughout the pool.
+    Held {
+        by: Vec<(Kind, Key)>,
+        is_own_rollout: bool,
+        example: Reason,
+    },
+    /// With why the pod cannot go to the emptiest domain: one of its nodes, and what that fails on.
+    Skew {
+        skew: Skew,
+        shut_out: Option<(NodeId, Box<Finding>)>,
+    },
+    /// The pods that the term matches, and failing those the namespaces where its selector would match.
+    NoCompanion {
+        matching: Vec<Arc<Pod>>,
+        other_namespaces: Vec<Str>,
+    },
+    /// The nearest miss stands for the pool.
+    Example(NodeId, Reason),
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Shortfall {
+    /// On the node with the most free.
+    pub best: Shortage,
+    pub node: NodeId,
+    pub scarcity: Scarcity,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Scarcity {
+    /// No node of the pool advertises any.
+    NotOffered {
+        /// Resources of a like name that nodes do advertise.
+        similar: Vec<Str>,
+        /// Nodes whose labels or taints say that they should have it.
+        silent: Vec<NodeId>,
+    },
+    /// It is more than the largest node has in all.
+    TooLarge {
+        largest: i64,
+    },
+    /// This much is free in all, but in pieces that are too small.
+    Scattered {
+        total: i64,
+    },
+    Full,
+}
+
+impl Obstacle {
+    pub(super) fn of(fit: &Fit, blocker: usize, pool: &NodeSet) -> Option<Self> {
+        let reason_on = |node: NodeId| {
+            Some(fit.findings_of(blocker, node).into_iter().find(|own| own.fault.is_some())?.reason)
+        };
+        let reasons = || pool.ones().filter_map(|node| Some((node, reason_on(node)?)));
+        let constraint = &fit.merged().constraints[blocker].constraint;
+        if let Constraint::Request { resource, .. } = constraint {
+            let nodes = fit.cluster().nodes();
+            let best = nodes.of(pool).max_by_key(|host| (host.free(resource), Reverse(host.name())))?.id;
+            let Reason::Short(shortage) = reason_on(best)? else { return None };
+            return Some(Self::Resource(Shortfall {
+                scarcity: scarcity(fit, pool, &shortage),
+                best: shortage,
+                node: best,
+            }));
+        }
+        let node = *steps::nearest_first(fit, blocker, pool).first()?;
+        Some(match (constraint, reason_on(node)?) {
+            (_, Reason::Taints(_)) => Self::Taints(commonest_taints(reasons())),
+            (_, Reason::Labels(misses)) => {
+                label_nowhere(fit, blocker, &misses).unwrap_or(Self::Example(node, Reason::Labels(misses)))
+            }
+            (_, example @ (Reason::PortTaken { .. } | Reason::Avoided(..) | Reason::Repelled(..))) => {
+                held(fit, reasons(), example)
+            }
+            (Constraint::Spread(_), example) => reasons()
+                .find_map(|(_, reason)| {
+                    if let Reason::Skew(skew) = reason { Some(skewed(fit, blocker, skew)) } else { None }
+                })
+                .unwrap_or(Self::Example(node, example)),
+            (Constraint::Affinity(term), _)
+                if reasons().any(|(_, own)| matches!(own, Reason::NoCompanion(_))) =>
+            {
+                no_companion(fit, term)
+            }
+            (_, Reason::Device(_) | Reason::Volume(VolumeProblem::NoCapacity { .. })) => {
+                let (node, reason) = reasons().max_by_key(|(_, reason)| closeness(reason))?;
+                Self::Example(node, reason)
+            }
+            (_, example) => Self::Example(node, example),
+        })
+    }
+}
+
+fn closeness(reason: &Reason) -> (usize, usize, i64) {
+    match reason {
+        Reason::Device(DeviceProblem::TooFew(short)) => (short.selected, short.free, short.of_class as i64),
+        Reason::Device(DeviceProblem::NotTogether { .. }) => (usize::MAX, 0, 0),
+        Reason::Volume(VolumeProblem::NoCapacity { most, .. }) => (0, 0, most.map_or(0, |most| most.units())),
+        _ => (0, 0, -1),
+    }
+}
+
+fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
+    let (nodes, resource) = (fit.cluster().nodes(), short.resource.as_str());
+    let largest = nodes.of(pool).map(|host| host.allocatable.get(resource)).max().unwrap_or(0);
+    let total = nodes.of(pool).fold(0, |sum: i64, host| sum.saturating_add(host.free(resource).max(0)));
+    if largest == 0 && resource != PODS {
+        let family = |name: &str| {
+            name.rsplit('/').next().and_then(|last| last.split('-').next()).map(str::to_lowercase)
+        };
+        let offered =
+            nodes.iter().flat_map(|host| host.allocatable.others.iter()).filter(|(_, amount)| **amount > 0);
+        let offered = offered.map(|(name, _)| name).filter(|name| *name != resource).unique().collect_vec();
+        let misspelt = near_miss::misspelt(resource, offered.iter().copied());
+        let similar =
+            offered.into_iter().filter(|name| family(name) == family(resource) || Some(*name) == misspelt);
+        let silent = nodes
+            .sorted(nodes.all())
+            .into_iter()
+            .filter(|host| should_have(host, resource))
+            .map(|host| host.id);
+        Scarcity::NotOffered { similar: similar.cloned().sorted().collect(), silent: silent.collect() }
+    } else if short.wanted > largest {
+        Scarcity::TooLarge { largest }
+    } else if total >= short.wanted && short.nominated == 0 {
+        Scarcity::Scattered { total }
+    } else {
+        Scarcity::Full
+    }
+}
+
+/// Whether a node advertises none of a device, though it looks like a node that has some.
+fn should_have(host: &Host, resource: &str) -> bool {
+    let is_gpu_mark = |text: &str| {
+        resource.ends_with("gpu") && ["gpu", "accelerator", "nvidia"].iter().any(|mark| text.contains(mark))
+    };
+    let labels = host.labels().iter().filter(|(key, value)| !key.ends_with("hostname") && *value != "false");
+    let marks = labels
+        .flat_map(|(key, value)| [key, value])
+        .chain(host.node.spec.taints.iter().map(|taint| &taint.key));
+    let is_marked = host.node.status.capacity.contains(resource)
+        || marks.into_iter().any(|text| is_gpu_mark(text) || text.starts_with(resource));
+    is_extended_resource(resource)
+        && host.allocatable.others.iter().all(|(name, amount)| *amount == 0 || !is_extended_resource(name))
+        && is_marked
+}
+
+fn commonest_taints(reasons: impl Iterator<Item = (NodeId, Reason)>) -> Vec<(Taint, usize)> {
+    let taints =
+        reasons.flat_map(|(_, reason)| if let Reason::Taints(taints) = reason { taints } else { Vec::new() });
+    let counts = taints.map(|taint| Taint { time_added: None, ..taint }).counts();
+    counts.into_iter().sorted_by_cached_key(|(taint, nodes)| (Reverse(*nodes), taint.to_string())).collect()
+}
+
+fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<Obstacle> {
+    let nodes = fit.cluster().nodes();
+    let is_label = |rule: &&Requirement| rule.key != "metadata.name";
+    let wanted = misses
+        .iter()
+        .map(|miss| &miss.wanted)
+        .filter(is_label)
+        .find(|rule| nodes.meeting(rule).is_clear())?;
+    let likely = near_miss::likely_requirement(nodes, wanted).map(|likely| {
+        let others = |node| {
+            fit.findings(node)
+                .into_iter()
+                .filter(|own| own.constraint != blocker && own.fault.is_some())
+                .collect_vec()
+        };
+        let fewest = nodes.meeting(&likely).ones().map(others).min_by_key(Vec::len);
+        (likely, fewest.into_iter().flatten().next().map(Box::new))
+    });
+    let values = nodes.topology(&wanted.key).values().map(|(value, _)| value.clone()).sorted().collect();
+    Some(Obstacle::LabelNowhere { wanted: wanted.clone(), likely, values })
+}
+
+fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>, example: Reason) -> Obstacle {
+    let holders = reasons.flat_map(|(_, reason)| match reason {
+        Reason::PortTaken { holder, .. } => vec![holder],
+        Reason::Avoided(_, crowd) | Reason::Repelled(_, crowd) => crowd.first,
+        _ => Vec::new(),
+    });
+    let holders = holders.unique_by(|pod| pod.template().clone()).collect_vec();
+    let (cluster, own) = (fit.cluster(), fit.pod());
+    let by = holders.iter().map(|pod| owner_of(cluster, pod)).sorted().dedup().collect_vec();
+    let is_older = |pod: &Arc<Pod>| {
+        pod.controller().map(|owner| &owner.name) != own.controller().map(|owner| &owner.name)
+    };
+    let is_own_rollout = by == [owner_of(cluster, own)] && holders.iter().any(is_older);
+    Obstacle::Held { by, is_own_rollout, example }
+}
+
+fn skewed(fit: &Fit, blocker: usize, skew: Skew) -> Obstacle {
+    let nodes = fit.cluster().nodes();
+    let emptiest = skew.counts.first().filter(|_| skew.min_domains.is_none());
+    let there = emptiest.map(|(value, _)| nodes.filter(|host| host.labels().has(&skew.domain.key, value)));
+    let shut_out = there.and_then(|there| {
+        let node = *steps::nearest_first(fit, blocker, &there).first()?;
+        let failures =
+            fit.findings(node).into_iter().filter(|own| own.constraint != blocker && own.fault.is_some());
+        Some((
+            node,
+            Box::new(failures.min_by_key(|own| (own.fault != Some(Fault::Unschedulable), own.constraint))?),
+        ))
+    });
+    Obstacle::Skew { skew, shut_out }
+}
+
+fn no_companion(fit: &Fit, term: &PodTerm) -> Obstacle {
+    let cluster = fit.cluster();
+    let (cohorts, _) = TermScope { term, home: fit.pod().namespace() }.cohorts(cluster);
+    let matching = cohorts.iter().flat_map(|cohort| cohort.members).map(|member| member.pod.clone());
+    let matching = matching.sorted_by_cached_key(|pod| pod.key()).collect_vec();
+    let anywhere = term
+        .label_selector
+        .iter()
+        .filter(|_| matching.is_empty())
+        .flat_map(|selector| cluster.cohorts_matching(None, selector));
+    let other_namespaces =
+        anywhere.map(|cohort| cohort.template.namespace.clone()).sorted().dedup().collect();
+    Obstacle::NoCompanion { matching, other_namespaces }
+}

@@ -1,0 +1,135 @@
+//! DynamicResources: the pod's resource claims against the devices that each node can reach.
+
+mod allocator;
+mod inventory;
+mod selector;
+
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+
+use crate::cluster::api::{DeviceClass, PodResourceClaim, ResourceClaim};
+use crate::cluster::{Gap, Host, Key, Kind, NodeId};
+use crate::fit::rule::{Context, Rule, Rules, Site, Within};
+use crate::fit::{DeviceProblem, Doubt, Fault, LabelMiss, Reason, Rejection, Verdict};
+use crate::merge::Constraint;
+use allocator::Wish;
+use inventory::Inventory;
+
+/// Why a claim is settled for all nodes at once.
+enum Settled {
+    Rejected(Rejection),
+    Unknown(Doubt),
+}
+
+impl From<Gap> for Settled {
+    fn from(gap: Gap) -> Self {
+        Self::Unknown(Doubt::Gap(gap))
+    }
+}
+
+pub fn prepare(context: Context, rules: &mut Rules) {
+    let mut unallocated = Vec::new();
+    for (place, constraint) in context.constraints() {
+        let Constraint::Devices(source) = constraint else { continue };
+        match claim_of(context, source) {
+            Err(Settled::Rejected(rejection)) => rules.add(place, rejection),
+            Err(Settled::Unknown(doubt)) => rules.add(place, doubt),
+            Ok(Some(claim)) if claim.status.allocation.is_some() => {
+                add_allocated(context, rules, place, claim)
+            }
+            Ok(Some(claim)) => unallocated.push((place, claim)),
+            Ok(None) => {}
+        }
+    }
+    if unallocated.is_empty() {
+        return;
+    }
+    let inventory = Inventory::of(context.cluster);
+    let wishes = unallocated
+        .iter()
+        .map(|(place, claim)| (*place, Wish::new(context.cluster, &inventory, claim)))
+        .collect_vec();
+    for (place, wish) in &wishes {
+        // A claim competes with those before it, so a clash is laid to the later one.
+        let earlier = wishes
+            .iter()
+            .filter(|(other, own)| other < place && context.sourced(*other).on && own.name != wish.name);
+        let earlier = earlier.map(|(_, wish)| wish).collect_vec();
+        let problems = context
+            .cluster
+            .nodes()
+            .iter()
+            .filter_map(|host| Some((host.id, wish.problem(&inventory, host.id, &earlier)?)));
+        rules.add(*place, Allocatable(problems.collect()));
+    }
+}
+
+/// `None` where the cluster has decided that the pod needs no claim for this entry.
+fn claim_of<'a>(
+    context: Context<'a>,
+    source: &PodResourceClaim,
+) -> Result<Option<&'a Arc<ResourceClaim>>, Settled> {
+    let (cluster, pod) = (context.cluster, context.pod);
+    let made = pod.status().resource_claim_statuses.iter().find(|status| status.name == source.name);
+    let name = match Some(source).filter(|source| !source.resource_claim_name.is_empty()).or(made) {
+        Some(named) if named.resource_claim_name.is_empty() => return Ok(None),
+        Some(named) => named.resource_claim_name.clone(),
+        None => {
+            let claim = source.resource_claim_template_name.clone();
+            return Err(Settled::Rejected(Rejection::DeviceClaimMissing { claim, made: false }));
+        }
+    };
+    let Some(claim) = cluster.find::<ResourceClaim>(&Key::new(pod.namespace().clone(), name.clone()))? else {
+        return Err(Settled::Rejected(Rejection::DeviceClaimMissing { claim: name, made: true }));
+    };
+    if claim.metadata.deletion_timestamp.is_some() {
+        return Err(Settled::Rejected(Rejection::DeviceClaimDeleted(name)));
+    }
+    if claim.status.allocation.is_some() {
+        return Ok(Some(claim));
+    }
+    for request in &claim.spec.devices.requests {
+        for ask in request.exactly.iter().chain(&request.first_available) {
+            if cluster.find::<DeviceClass>(&Key::global(ask.device_class_name.clone()))?.is_none() {
+                let slash = if ask.name.is_empty() { "" } else { "/" };
+                let (request, class) =
+                    (format!("{}{slash}{}", request.name, ask.name).into(), ask.device_class_name.clone());
+                return Err(Settled::Rejected(Rejection::DeviceClassMissing { claim: name, request, class }));
+            }
+        }
+    }
+    let unseen =
+        [Kind::ResourceSlice, Kind::ResourceClaim].into_iter().find_map(|kind| cluster.gap(kind, None));
+    unseen.map_or(Ok(Some(claim)), |gap| Err(gap.into()))
+}
+
+fn add_allocated(context: Context, rules: &mut Rules, place: usize, claim: &ResourceClaim) {
+    let Some(selector) = claim.status.allocation.as_ref().and_then(|own| own.node_selector.clone()) else {
+        return;
+    };
+    let (nodes, claim) = (context.cluster.nodes().matching(&selector), claim.metadata.name.clone());
+    let reason = move |host: &Host| {
+        let misses = LabelMiss::nearest(&selector.terms, &host.node);
+        Reason::Device(DeviceProblem::AllocatedElsewhere { claim: claim.clone(), misses })
+    };
+    rules.add(place, Within { nodes, fault: Fault::DeviceElsewhere, reason });
+}
+
+/// The nodes on which a claim cannot be allocated, or is not known to be.
+struct Allocatable(HashMap<NodeId, Reason>);
+
+impl Rule for Allocatable {
+    fn check(&self, site: &Site) -> Verdict {
+        match self.0.get(&site.id) {
+            None => Verdict::Match,
+            Some(Reason::Unknown(_)) => Verdict::Unknown,
+            Some(_) => Verdict::Mismatch(Fault::NoDevices),
+        }
+    }
+
+    fn reason(&self, site: &Site) -> Option<Reason> {
+        self.0.get(&site.id).cloned()
+    }
+}

@@ -1,0 +1,309 @@
+//! What the API server does to a pod as it is created: defaults, then the stock admission plugins.
+
+use itertools::Itertools;
+
+use super::{Origin, Part};
+use crate::cluster::api::{
+    Affinity, Container, Effect, LimitItem, LimitRange, PodManifest, PodSpec, PriorityClass, Requirements,
+    RestartPolicy, RuntimeClass, Toleration, TolerationOperator,
+};
+use crate::cluster::{
+    CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList, Shared, Str,
+};
+
+const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
+    [("system-cluster-critical", 2_000_000_000), ("system-node-critical", 2_000_001_000)];
+
+/// Why the API server would not create a pod.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Refusal {
+    NoContainers,
+    /// A PriorityClass or RuntimeClass that does not exist.
+    Missing(Kind, Str),
+    RuntimeSelectorConflict {
+        class: Str,
+        key: Str,
+    },
+    RequestAboveLimit {
+        container: Str,
+        resource: Str,
+        request: Quantity,
+        limit: Quantity,
+    },
+    /// `container` is `None` for a bound on the whole pod, and `actual` where the value is not set.
+    OutOfRange {
+        range: Str,
+        container: Option<Str>,
+        resource: Str,
+        bound: &'static str,
+        allowed: Quantity,
+        actual: Option<Quantity>,
+    },
+    QuotaExceeded {
+        quota: Str,
+        resource: Str,
+        wanted: Quantity,
+        used: Quantity,
+        hard: Quantity,
+    },
+    /// The quota limits this, so every container must state it.
+    QuotaNeeds {
+        quota: Str,
+        resource: Str,
+        container: Str,
+    },
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Admitted {
+    pub origins: Vec<(Part, Origin)>,
+    pub refusals: Vec<Refusal>,
+    pub unseen: Vec<Gap>,
+}
+
+pub(super) fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
+    let mut admitted = Admitted::default();
+    admitted.refusals.extend(pod.spec.containers.is_empty().then_some(Refusal::NoContainers));
+    apply_defaults(&mut pod.spec);
+    admitted.limit_ranges(cluster, pod);
+    admitted.priority(cluster, &mut pod.spec);
+    tolerate_brief_outages(&mut pod.spec);
+    admitted.runtime_class(cluster, &mut pod.spec);
+    fold_label_keys(pod);
+    admitted
+}
+
+fn each_container(spec: &mut PodSpec, edit: impl FnMut(&mut Container)) {
+    let mut containers = Vec::clone(&spec.containers);
+    containers.iter_mut().chain(&mut spec.init_containers).for_each(edit);
+    spec.containers = Shared::new(containers);
+}
+
+pub(super) fn apply_defaults(spec: &mut PodSpec) {
+    let rounded = |list: &ResourceList| {
+        list.iter().map(|(name, amount)| (name.clone(), amount.rounded_to_millis())).collect()
+    };
+    let on_host_network = spec.host_network;
+    each_container(spec, |container| {
+        let Requirements { requests, limits } = &mut container.resources;
+        requests.fill_from(limits);
+        (*requests, *limits) = (rounded(requests), rounded(limits));
+        for port in &mut container.ports {
+            port.protocol = port.protocol().into();
+            if on_host_network && port.host_port == 0 {
+                port.host_port = port.container_port;
+            }
+        }
+    });
+    if !spec.resources.limits.is_empty() {
+        let is_requested =
+            |name: &&str| spec.all_containers().any(|own| own.resources.requests.contains(name));
+        let totals = [CPU, MEMORY]
+            .into_iter()
+            .filter(is_requested)
+            .map(|name| (name, spec.peak(|own| own.resources.requests.get(name).copied())));
+        let mut defaults: ResourceList = totals.collect();
+        defaults.fill_from(&spec.resources.limits);
+        spec.resources.requests.fill_from(&defaults);
+    }
+    if spec.scheduler_name.is_empty() {
+        spec.scheduler_name = DEFAULT_SCHEDULER.into();
+    }
+    if spec.restart_policy == RestartPolicy::Unset {
+        spec.restart_policy = RestartPolicy::Always;
+    }
+}
+
+fn tolerate_brief_outages(spec: &mut PodSpec) {
+    let mut tolerations = Vec::clone(&spec.tolerations);
+    for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
+        let covers = |own: &Toleration| {
+            (own.key == key || own.key.is_empty()) && matches!(own.effect, Effect::NoExecute | Effect::Unset)
+        };
+        if !tolerations.iter().any(covers) {
+            let (operator, effect) = (TolerationOperator::Exists, Effect::NoExecute);
+            tolerations.push(Toleration {
+                key: key.into(),
+                operator,
+                effect,
+                toleration_seconds: Some(300),
+                ..Toleration::default()
+            });
+        }
+    }
+    spec.tolerations = Shared::new(tolerations);
+}
+
+fn fold_label_keys(pod: &mut PodManifest) {
+    let (labels, mut affinity) = (&pod.metadata.labels, Affinity::clone(&pod.spec.affinity));
+    for term in affinity.pod_affinity.terms_mut().chain(affinity.pod_anti_affinity.terms_mut()) {
+        if let Some(selector) = &mut term.label_selector {
+            selector.add_label_keys(&term.match_label_keys, &Operator::In, labels);
+            selector.add_label_keys(&term.mismatch_label_keys, &Operator::NotIn, labels);
+        }
+    }
+    pod.spec.affinity = Shared::new(affinity);
+    for spread in &mut pod.spec.topology_spread_constraints {
+        if let Some(selector) = &mut spread.label_selector {
+            selector.add_label_keys(&spread.match_label_keys, &Operator::In, labels);
+        }
+    }
+}
+
+impl Admitted {
+    fn limit_ranges(&mut self, cluster: &Cluster, pod: &mut PodManifest) {
+        let namespace = &pod.metadata.namespace;
+        self.unseen.extend(cluster.gap(Kind::LimitRange, Some(namespace)));
+        let ranges = cluster.in_namespace::<LimitRange>(namespace);
+        let items = ranges
+            .flat_map(|range| range.spec.limits.iter().map(|item| (&range.metadata.name, item)))
+            .collect_vec();
+        for (range, item) in items.iter().filter(|(_, item)| item.kind == "Container") {
+            let (mut limits, mut requests) = (item.default.clone(), item.default_request.clone());
+            limits.fill_from(&item.max);
+            requests.fill_from(&limits);
+            requests.fill_from(&item.min);
+            each_container(&mut pod.spec, |container| {
+                for name in requests.keys().filter(|name| !container.resources.requests.contains(name)) {
+                    self.origins.push((
+                        Part::Request(name.clone()),
+                        Origin::Admission(Kind::LimitRange, (*range).clone()),
+                    ));
+                }
+                container.resources.limits.fill_from(&limits);
+                container.resources.requests.fill_from(&requests);
+            });
+        }
+        self.refusals.extend(pod.spec.all_containers().find_map(request_above_limit));
+        for (range, item) in items {
+            match item.kind.as_str() {
+                "Container" => self.refusals.extend(
+                    pod.spec
+                        .all_containers()
+                        .find_map(|own| out_of_range(range, item, Some(&own.name), &own.resources)),
+                ),
+                "Pod" => self.refusals.extend(out_of_range(range, item, None, &totals(&pod.spec))),
+                _ => {}
+            }
+        }
+    }
+
+    fn priority(&mut self, cluster: &Cluster, spec: &mut PodSpec) {
+        let name = spec.priority_class_name.clone();
+        let class = if name.is_empty() {
+            let default = cluster
+                .all::<PriorityClass>()
+                .filter(|class| class.global_default)
+                .min_by_key(|class| class.value);
+            cluster.gap(Kind::PriorityClass, None).map_or(Ok(default), Err)
+        } else {
+            cluster.find::<PriorityClass>(&Key::global(name.clone()))
+        };
+        match (class, BUILT_IN_PRIORITIES.iter().find(|(own, _)| name == *own)) {
+            (Ok(Some(class)), _) => {
+                spec.priority = Some(class.value);
+                spec.priority_class_name = class.metadata.name.clone();
+                spec.preemption_policy = class.preemption_policy.clone();
+            }
+            (_, Some((_, value))) => spec.priority = Some(*value),
+            (Ok(None), None) if name.is_empty() => spec.priority = spec.priority.or(Some(0)),
+            (Ok(None), None) => self.refusals.push(Refusal::Missing(Kind::PriorityClass, name)),
+            (Err(gap), None) => self.unseen.push(gap),
+        }
+    }
+
+    fn runtime_class(&mut self, cluster: &Cluster, spec: &mut PodSpec) {
+        let name = spec.runtime_class_name.clone();
+        let class = match cluster.find::<RuntimeClass>(&Key::global(name.clone())) {
+            _ if name.is_empty() => return,
+            Ok(Some(class)) => class,
+            Ok(None) => return self.refusals.push(Refusal::Missing(Kind::RuntimeClass, name)),
+            Err(gap) => return self.unseen.push(gap),
+        };
+        spec.overhead = class.overhead.pod_fixed.clone();
+        for (key, value) in class.scheduling.node_selector.iter() {
+            match spec.node_selector.get(key) {
+                Some(own) if own != value => self
+                    .refusals
+                    .push(Refusal::RuntimeSelectorConflict { class: name.clone(), key: key.clone() }),
+                Some(_) => {}
+                None => self.origins.push((
+                    Part::NodeLabel(key.clone()),
+                    Origin::Admission(Kind::RuntimeClass, name.clone()),
+                )),
+            }
+        }
+        spec.node_selector.fill_from(&class.scheduling.node_selector);
+        spec.tolerations =
+            Shared::new(spec.tolerations.iter().chain(&class.scheduling.tolerations).cloned().collect());
+    }
+}
+
+fn request_above_limit(container: &Container) -> Option<Refusal> {
+    container.resources.requests.iter().find_map(|(resource, &request)| {
+        let limit = *container.resources.limits.get(resource).filter(|limit| request > **limit)?;
+        Some(Refusal::RequestAboveLimit {
+            container: container.name.clone(),
+            resource: resource.clone(),
+            request,
+            limit,
+        })
+    })
+}
+
+/// The pod's requests and limits as a whole, without overhead.
+pub(super) fn totals(spec: &PodSpec) -> Requirements {
+    let total = |of: fn(&Requirements) -> &ResourceList| {
+        let names = spec.all_containers().flat_map(|own| of(&own.resources).keys()).unique();
+        let mut list = of(&spec.resources).clone();
+        list.fill_from(
+            &names
+                .map(|name| (name.clone(), spec.peak(|own| of(&own.resources).get(name).copied())))
+                .collect(),
+        );
+        list
+    };
+    Requirements { requests: total(|own| &own.requests), limits: total(|own| &own.limits) }
+}
+
+fn out_of_range(
+    range: &Str,
+    item: &LimitItem,
+    container: Option<&Str>,
+    own: &Requirements,
+) -> Option<Refusal> {
+    let ratio = |name: &str| {
+        let (limit, request) =
+            (own.limits.get(name)?, own.requests.get(name).filter(|request| !request.is_zero())?);
+        Some(Quantity::from_millis((limit.as_f64() / request.as_f64() * 1000.0).ceil() as i64))
+    };
+    let refuse = |bound,
+                  (resource, allowed): (&Str, &Quantity),
+                  actual: Option<Quantity>,
+                  is_within: fn(&Quantity, &Quantity) -> bool| {
+        let (range, container, resource) = (range.clone(), container.cloned(), resource.clone());
+        (!actual.is_some_and(|actual| is_within(&actual, allowed))).then_some(Refusal::OutOfRange {
+            range,
+            container,
+            resource,
+            bound,
+            allowed: *allowed,
+            actual,
+        })
+    };
+    item.min
+        .iter()
+        .find_map(|entry| {
+            refuse("a request of at least", entry, own.requests.get(entry.0).copied(), Quantity::ge)
+        })
+        .or_else(|| {
+            item.max.iter().find_map(|entry| {
+                refuse("a limit of at most", entry, own.limits.get(entry.0).copied(), Quantity::le)
+            })
+        })
+        .or_else(|| {
+            item.max_limit_request_ratio.iter().find_map(|entry| {
+                refuse("a limit-to-request ratio of at most", entry, ratio(entry.0), Quantity::le)
+            })
+        })
+}

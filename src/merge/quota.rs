@@ -1,0 +1,101 @@
+//! Whether a ResourceQuota would refuse a pod.
+
+use super::{Refusal, admission};
+use crate::cluster::api::{Affinity, PodSpec, ResourceQuota, ScopeRequirement};
+use crate::cluster::{CPU, Cluster, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
+
+pub(super) fn refusal(cluster: &Cluster, pod: &Pod) -> Option<Refusal> {
+    let mut quotas =
+        cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()));
+    quotas.find_map(|quota| unstated(quota, pod.spec()).or_else(|| exceeded(cluster, quota, pod)))
+}
+
+/// Whether a quota's name counts limits, and the resource that it counts.
+fn counted(name: &str) -> (bool, &str) {
+    name.strip_prefix("limits.")
+        .map_or((false, name.strip_prefix("requests.").unwrap_or(name)), |resource| (true, resource))
+}
+
+fn usage(spec: &PodSpec, name: &str) -> Quantity {
+    if matches!(name, PODS | "count/pods") {
+        return Quantity::from_units(1);
+    }
+    let ((of_limits, resource), totals) = (counted(name), admission::totals(spec));
+    let own = if of_limits { totals.limits.get(resource) } else { totals.requests.get(resource) };
+    let overhead = spec.overhead.get(resource).filter(|_| !of_limits || own.is_some());
+    own.into_iter().chain(overhead).copied().sum()
+}
+
+fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<Refusal> {
+    let has_pod_level = spec.resources != Default::default();
+    quota.spec.hard.keys().filter(|_| !has_pod_level).find_map(|name| {
+        let (of_limits, resource) =
+            Some(counted(name)).filter(|(_, resource)| matches!(*resource, CPU | MEMORY))?;
+        let container = spec.all_containers().find(|own| {
+            !if of_limits {
+                own.resources.limits.contains(resource)
+            } else {
+                own.resources.requests.contains(resource)
+            }
+        })?;
+        Some(Refusal::QuotaNeeds {
+            quota: quota.metadata.name.clone(),
+            resource: name.clone(),
+            container: container.name.clone(),
+        })
+    })
+}
+
+fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<Refusal> {
+    quota.spec.hard.iter().find_map(|(name, &hard)| {
+        let wanted = Some(usage(pod.spec(), name)).filter(|wanted| !wanted.is_zero())?;
+        // A quota that no controller has seen yet has no usage of its own.
+        let used = quota.status.used.get(name).copied().unwrap_or_else(|| {
+            let pods = cluster
+                .in_namespace::<Pod>(pod.namespace())
+                .filter(|own| !own.is_finished() && covers(quota, own.spec()));
+            pods.map(|own| usage(own.spec(), name)).sum()
+        });
+        (used + wanted > hard).then(|| Refusal::QuotaExceeded {
+            quota: quota.metadata.name.clone(),
+            resource: name.clone(),
+            wanted,
+            used,
+            hard,
+        })
+    })
+}
+
+fn covers(quota: &ResourceQuota, spec: &PodSpec) -> bool {
+    let plain = |name: &Str| ScopeRequirement {
+        scope_name: name.clone(),
+        operator: Operator::Exists,
+        values: Vec::new(),
+    };
+    let mut scopes = quota
+        .spec
+        .scopes
+        .iter()
+        .map(plain)
+        .chain(quota.spec.scope_selector.match_expressions.iter().cloned());
+    scopes.all(|scope| in_scope(scope, spec))
+}
+
+fn in_scope(scope: ScopeRequirement, spec: &PodSpec) -> bool {
+    let is_best_effort =
+        || ["cpu", "memory", "limits.cpu", "limits.memory"].iter().all(|name| usage(spec, name).is_zero());
+    match scope.scope_name.as_str() {
+        "Terminating" => spec.active_deadline_seconds.is_some(),
+        "NotTerminating" => spec.active_deadline_seconds.is_none(),
+        "BestEffort" => is_best_effort(),
+        "NotBestEffort" => !is_best_effort(),
+        "PriorityClass" => Requirement::new("", scope.operator, scope.values)
+            .admits(Some(&spec.priority_class_name).filter(|name| !name.is_empty())),
+        "CrossNamespacePodAffinity" => {
+            let mut affinity = Affinity::clone(&spec.affinity);
+            let mut terms = affinity.pod_affinity.terms_mut().chain(affinity.pod_anti_affinity.terms_mut());
+            terms.any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
+        }
+        _ => false,
+    }
+}
