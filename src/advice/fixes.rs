@@ -1,1 +1,0 @@
-//! The smallest changes that make a pod fit.

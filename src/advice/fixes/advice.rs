@@ -1,0 +1,154 @@
+//! What helps, but is no change to an object that exists: new hardware, a missing object, patience.
+
+use std::cmp::Reverse;
+
+use foldhash::HashMap;
+use itertools::{Itertools, chain};
+
+use super::edit::DRASTIC;
+use super::effects::workload_key;
+use super::trial::Case;
+use super::{Edit, Fix, Hazard, new_node};
+use crate::cluster::api::{PersistentVolumeClaim, StorageClass};
+use crate::cluster::{Key, Labels, NodeSet, Resources, Str};
+use crate::fit::{Fit, Rejection};
+use crate::merge::Constraint;
+
+const MOST_HOLDINGS: usize = 5;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Advice {
+    AwaitQueue(Str),
+    CreateClass(Str),
+    /// `elsewhere` lists the namespaces that have a claim of this name.
+    CreateClaim {
+        claim: Key,
+        elsewhere: Vec<Str>,
+    },
+    /// Classes that would make a volume for a claim whose own will not.
+    ChooseStorageClass {
+        claim: Key,
+        classes: Vec<Str>,
+    },
+    /// No node has this topology key.
+    LabelNodes(Str),
+    /// `room` must be left after the node's DaemonSets.
+    AddNode {
+        room: Resources,
+        labels: Labels,
+    },
+    /// The largest users of a resource on the `nodes` that lack it.
+    Holders {
+        resource: Str,
+        nodes: usize,
+        holdings: Vec<Holding>,
+    },
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Holding {
+    pub workload: Key,
+    pub pods: usize,
+    pub amount: i64,
+}
+
+pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
+    let rejections =
+        case.fit.rejections().into_iter().filter_map(|(_, rejection)| on_rejection(case, rejection));
+    let only_makes_room = |fix: &Fix| {
+        fix.harm >= DRASTIC
+            || fix.edits.iter().any(|edit| matches!(edit, Edit::Lower { .. } | Edit::PreferPods { .. }))
+    };
+    let scarce = holders(case.fit);
+    let lacks_room = case.fit.rejections().iter().all(|(_, own)| !matches!(own, Rejection::Gated(_)))
+        || !scarce.is_empty();
+    let node = (lacks_room && fixes.iter().all(only_makes_room)).then(|| new_node::labels(case)).flatten();
+    let node = node.map(|labels| Advice::AddNode { room: case.pod().demand().requests.clone(), labels });
+    chain!(rejections, unused_keys(case.fit), node, scarce).collect()
+}
+
+fn on_rejection(case: &Case, rejection: &Rejection) -> Option<Advice> {
+    let (cluster, key) =
+        (case.cluster(), |name: &Str| Key::new(case.pod().namespace().clone(), name.clone()));
+    match rejection {
+        Rejection::Gated(gate) => {
+            let is_queued = Edit::RemoveGate(gate.clone()).hazard() == Some(Hazard::QueueGate);
+            is_queued.then(|| Advice::AwaitQueue(gate.clone()))
+        }
+        Rejection::ClassMissing(class) => Some(Advice::CreateClass(class.clone())),
+        Rejection::ClaimMissing(name) => {
+            let namesakes = cluster.all::<PersistentVolumeClaim>().filter(|own| own.metadata.name == *name);
+            let elsewhere = namesakes.map(|own| own.metadata.namespace.clone()).collect();
+            Some(Advice::CreateClaim { claim: key(name), elsewhere })
+        }
+        Rejection::ClaimUnbound(name) => {
+            let claim = cluster.get::<PersistentVolumeClaim>(&key(name))?;
+            let classes = cluster.all::<StorageClass>().filter(|class| class.provisions());
+            let classes = classes.map(|class| class.metadata.name.clone()).collect_vec();
+            let is_served = classes.iter().any(|class| class == claim.class_name());
+            (!is_served && !classes.is_empty() && claim.spec.volume_name.is_empty())
+                .then(|| Advice::ChooseStorageClass { claim: claim.key(), classes })
+        }
+        _ => None,
+    }
+}
+
+fn unused_keys(fit: &Fit) -> Vec<Advice> {
+    let keys = fit.merged().active().filter_map(|constraint| match constraint {
+        Constraint::Spread(spread) if spread.is_hard() => Some(&spread.topology_key),
+        Constraint::Affinity(term) => Some(&term.topology_key),
+        _ => None,
+    });
+    let nodes = fit.cluster().nodes();
+    let is_unused = |key: &&Str| {
+        !nodes.is_empty()
+            && nodes.topology(key).is_empty()
+            && crate::advice::near_miss::likely_key(nodes, key).is_none()
+    };
+    keys.filter(is_unused).unique().cloned().map(Advice::LabelNodes).collect()
+}
+
+/// Who holds each resource that is short on nodes which the pod could otherwise use.
+fn holders(fit: &Fit) -> Vec<Advice> {
+    let active = fit.merged().constraints.iter().enumerate().filter(|(_, sourced)| sourced.on).collect_vec();
+    let mut usable = fit.cluster().nodes().all().clone();
+    for (place, sourced) in &active {
+        if !matches!(sourced.constraint, Constraint::Request { .. } | Constraint::Gate(_)) {
+            usable.difference_with(&fit.sweep(*place).failed);
+        }
+    }
+    let on_resource = |(place, sourced): &(usize, &crate::merge::Sourced)| {
+        let Constraint::Request { resource, amount } = &sourced.constraint else { return None };
+        let nodes = fit.cluster().nodes();
+        let short = nodes.of(&usable).filter(|host| {
+            fit.sweep(*place).failed.contains(host.id) && host.allocatable.get(resource) >= *amount
+        });
+        let short = nodes.set_of(short.map(|host| host.id));
+        let holdings = holdings(fit, resource, &short);
+        (!holdings.is_empty()).then(|| Advice::Holders {
+            resource: resource.clone(),
+            nodes: short.count_ones(..),
+            holdings,
+        })
+    };
+    active.iter().filter_map(on_resource).collect()
+}
+
+fn holdings(fit: &Fit, resource: &str, nodes: &NodeSet) -> Vec<Holding> {
+    let mut by_workload: HashMap<Key, (usize, i64)> = HashMap::default();
+    for cohort in fit.cluster().cohorts().take_while(|_| !nodes.is_clear()) {
+        let members = cohort.members.iter().filter(|member| nodes.contains(member.node)).collect_vec();
+        // Pods without an owner are each their own workload, however alike.
+        let size = if cohort.template.owners.is_empty() { 1 } else { members.len().max(1) };
+        for group in members.chunks(size) {
+            let amounts = group.iter().map(|member| member.pod.demand().requests.get(resource));
+            let amount = amounts.fold(0, i64::saturating_add);
+            if let Some(first) = group.first().filter(|_| amount > 0) {
+                let total = by_workload.entry(workload_key(fit.cluster(), &first.pod)).or_default();
+                *total = (total.0 + group.len(), total.1.saturating_add(amount));
+            }
+        }
+    }
+    let all = by_workload.into_iter().map(|(workload, (pods, amount))| Holding { workload, pods, amount });
+    all.k_smallest_by_key(MOST_HOLDINGS, |own| (Reverse(own.amount), own.workload.clone())).collect()
+}

@@ -1,0 +1,210 @@
+//! Turns proven edits into what an operator does, since most of a pod's spec cannot change.
+
+use itertools::{Itertools, chain};
+use json_patch::jsonptr::PointerBuf;
+use json_patch::{PatchOperation, TestOperation};
+
+use super::apply::folded_requirements;
+use super::draft::{Draft, Target, child, removal};
+use super::edit::harm_of;
+use super::trial::{Case, on_pod};
+use super::{Edit, Effect, Fix, effects, owner};
+use crate::cluster::api::Workload;
+use crate::cluster::{Key, Kind, Object, Str};
+use crate::fit::Fit;
+
+/// The labels by which a Job's generated selector finds its pods.
+const JOB_UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Action {
+    Patch(Target, Vec<PatchOperation>),
+    /// Deletes the object and creates it again with the patch applied.
+    Recreate(Target, Vec<PatchOperation>),
+    DeletePod(Key),
+    Uncordon(Str),
+    Label {
+        node: Str,
+        key: Str,
+        value: Str,
+    },
+}
+
+#[derive(Default)]
+pub(super) struct Delivery {
+    pub actions: Vec<Action>,
+    pub drafts: Vec<Draft>,
+    pub effects: Vec<Effect>,
+}
+
+impl Fix {
+    /// `None` where no object that an operator could change holds what the edits change.
+    pub(super) fn new(case: &Case, edits: Vec<Edit>, after: &Fit) -> Option<Self> {
+        let mut delivery = Delivery::default();
+        delivery.around(case, &edits)?;
+        if on_pod(&edits).next().is_some() {
+            delivery.own(case, &edits)?;
+        }
+        let Delivery { actions, drafts, effects: own } = delivery;
+        let effects = chain(effects::of(case, &edits, &drafts, after), own).collect_vec();
+        let opened = after.cluster().nodes().sorted(after.fitting());
+        Some(Self {
+            harm: harm_of(&edits) + effects.iter().map(Effect::harm).sum::<u32>(),
+            opens: opened.iter().map(|host| host.name().clone()).collect(),
+            changes: case.changes(&edits)?,
+            edits,
+            actions,
+            drafts,
+            effects,
+        })
+    }
+}
+
+impl Edit {
+    /// Whether the API server lets an existing pod be changed so.
+    fn suits_a_live_pod(&self) -> bool {
+        matches!(self, Self::Tolerate { .. } | Self::RemoveGate(_) | Self::SwitchClass { .. })
+    }
+}
+
+impl Delivery {
+    fn patch(&mut self, draft: Draft) {
+        self.actions.push(Action::Patch(draft.target.clone(), draft.patch.clone()));
+        self.drafts.push(draft);
+    }
+
+    fn recreate(&mut self, draft: Draft, stale: impl IntoIterator<Item = String>) {
+        let patch = draft.patch.iter().cloned().chain(stale.into_iter().filter_map(|path| removal(&path)));
+        self.actions.push(Action::Recreate(draft.target.clone(), patch.collect()));
+        self.effects.push(Effect::Recreated(draft.target.clone()));
+        self.drafts.push(draft);
+    }
+
+    fn around(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
+        self.actions.extend(edits.iter().filter_map(|edit| match edit.clone() {
+            Edit::Uncordon(node) => Some(Action::Uncordon(node)),
+            Edit::LabelNode { node, key, value } => Some(Action::Label { node, key, value }),
+            Edit::Move { pod, .. } => Some(Action::DeletePod(pod.key())),
+            _ => None,
+        }));
+        for draft in case.surroundings(edits)?.drafts {
+            match draft.target.kind {
+                Kind::Node => self.drafts.push(draft),
+                Kind::PersistentVolumeClaim if draft.before["spec"]["storageClassName"].is_string() => {
+                    self.recreate(draft, []);
+                }
+                _ => self.patch(draft),
+            }
+        }
+        Some(())
+    }
+
+    fn own(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
+        let subject = case.subject(edits)?;
+        if subject.target.kind != Kind::Pod {
+            self.workload(case, subject, None);
+            return Some(());
+        }
+        let owners = owner::owners(case.cluster(), case.pod());
+        let in_place = on_pod(edits).all(Edit::suits_a_live_pod);
+        // A gate is there to be taken off the pod, and a Job's template cannot change.
+        let only_gates = on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_)));
+        let has_template = owners.last().is_some_and(|top| top.kind != Kind::Job);
+        if in_place && (only_gates || !has_template) {
+            self.patch(subject);
+        } else if owners.is_empty() {
+            let folded = folded_requirements(&subject.after, "");
+            self.recreate(subject, folded);
+        } else {
+            let draft = owners.iter().rev().find_map(|target| self.in_template(case, target, edits))?;
+            self.workload(case, draft, Some(case.pod().key()));
+        }
+        Some(())
+    }
+
+    /// The edits made in a workload's template, if it holds all that they change.
+    fn in_template(&mut self, case: &Case, target: &Target, edits: &[Edit]) -> Option<Draft> {
+        let seen = case.cluster().object(target.kind, &target.key).filter(|object| {
+            object.workload().is_some_and(|workload| !workload.template().spec.containers.is_empty())
+        });
+        let mut draft = seen.map(Draft::new).or_else(|| owner::inferred(target, case.pod()))?;
+        let is_outdated = seen.is_some_and(|object| is_outdated(case, object));
+        for edit in on_pod(edits) {
+            let mut edited = draft.clone();
+            match edited.apply(edit) {
+                Some(()) => draft = edited,
+                // A webhook may have put the gate there.
+                None if is_outdated || matches!(edit, Edit::RemoveGate(_)) => {}
+                None => return None,
+            }
+        }
+        if is_outdated {
+            self.effects.push(Effect::OutdatedPod(target.clone()));
+        }
+        if seen.is_none() {
+            draft.patch = chain(name_tests(&draft), draft.patch.clone()).collect();
+            self.effects.push(Effect::TemplateUnseen(target.clone()));
+        }
+        Some(draft)
+    }
+
+    /// `stuck` is the pod that waits, if one does.
+    fn workload(&mut self, case: &Case, draft: Draft, stuck: Option<Key>) {
+        let target = draft.target.clone();
+        let workload = case.cluster().object(target.kind, &target.key).and_then(Object::workload);
+        if target.kind == Kind::Job {
+            let labels = JOB_UID_LABELS.map(|key| child("/spec/template/metadata/labels", key));
+            let generated = labels.into_iter().filter(|path| draft.has(path)).collect_vec();
+            let selector = (!generated.is_empty()).then(|| "/spec/selector".to_owned());
+            return self.recreate(draft, chain(generated, selector));
+        }
+        if !draft.patch.is_empty() {
+            self.patch(draft);
+        }
+        let replaces_its_pods = match target.kind {
+            Kind::Deployment => true,
+            Kind::DaemonSet => workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"),
+            _ => false,
+        };
+        let rolls = replaces_its_pods
+            || (target.kind == Kind::StatefulSet
+                && workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"));
+        if rolls {
+            let pods = workload.map(|own| pods_of(target.kind, own));
+            self.effects.push(Effect::Rollout { workload: target.clone(), pods });
+        }
+        match (target.kind, stuck) {
+            (Kind::CronJob, _) => self.effects.push(Effect::NextRun(target)),
+            (_, Some(pod)) if !replaces_its_pods => {
+                self.actions.push(Action::DeletePod(pod));
+                self.effects.push(Effect::PodDeleted(target));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn pods_of(kind: Kind, workload: &Workload) -> usize {
+    let pods =
+        if kind == Kind::DaemonSet { workload.status.desired_number_scheduled } else { workload.replicas() };
+    usize::try_from(pods).unwrap_or(0)
+}
+
+/// A StatefulSet does not replace a pod that never started, even once its template is mended.
+fn is_outdated(case: &Case, owner: &Object) -> bool {
+    let Object::StatefulSet(set) = owner else { return false };
+    let (newest, own) = (&set.status.update_revision, case.pod().labels().get("controller-revision-hash"));
+    !newest.is_empty() && own.is_some_and(|own| own != newest)
+}
+
+/// Makes a patch fail where an injected container has shifted the positions that it relies on.
+fn name_tests(draft: &Draft) -> Vec<PatchOperation> {
+    let is_patched =
+        |path: &str| draft.patch.iter().any(|op| op.path().as_str().starts_with(&format!("{path}/")));
+    let patched = draft.containers().filter(|(path, _)| is_patched(path));
+    let tests = patched.filter_map(|(path, container)| {
+        let path = PointerBuf::parse(format!("{path}/name")).ok()?;
+        Some(PatchOperation::Test(TestOperation { path, value: container.name.as_str().into() }))
+    });
+    tests.collect()
+}

@@ -1,0 +1,170 @@
+//! What else a fix touches, and what an operator should know before making it.
+
+use std::sync::Arc;
+
+use itertools::{Itertools, chain};
+
+use super::draft::{Draft, Target};
+use super::edit::is_platform_key;
+use super::trial::{Case, on_pod};
+use super::{Edit, Fate, Hazard, Manager, owner, victims};
+use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
+use crate::cluster::{Cluster, Key, Kind, MEMORY, Pod, Str};
+use crate::fit::{Fit, budget_covers};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Effect {
+    Hazard(Hazard),
+    /// The other pods that name an edited class.
+    SharedClass {
+        class: Str,
+        running: usize,
+        waiting: usize,
+        workloads: Vec<Key>,
+    },
+    Moved {
+        pod: Key,
+        fate: Fate,
+    },
+    OverBudget {
+        pod: Key,
+        budget: Key,
+    },
+    /// The other pods that wait, and may take the room first.
+    Reopened {
+        node: Str,
+        waiting: usize,
+    },
+    StartsDaemons {
+        node: Str,
+        sets: Vec<Key>,
+    },
+    OtherPlatform(Str),
+    LessMemory,
+    /// The pod's requests no longer equal its limits.
+    LosesGuarantee,
+    PortGone,
+    DataNotKept,
+    Managed(Target, Manager),
+    /// A controller that podfit does not know, as its kind and name.
+    Operated(Target, Str, Str),
+    Rollout {
+        workload: Target,
+        pods: Option<usize>,
+    },
+    Recreated(Target),
+    /// The workload would leave the waiting pod as it is.
+    PodDeleted(Target),
+    NextRun(Target),
+    OutdatedPod(Target),
+    TemplateUnseen(Target),
+}
+
+impl Effect {
+    /// What it adds to the harm of the edits.
+    pub(super) fn harm(&self) -> u32 {
+        match self {
+            Self::Moved { fate: Fate::Stranded, .. } => 40,
+            Self::OverBudget { .. } => 30,
+            _ => 0,
+        }
+    }
+}
+
+pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[Draft], after: &Fit) -> Vec<Effect> {
+    let hazards = edits.iter().filter_map(Edit::hazard).unique().map(Effect::Hazard);
+    let own = edits.iter().filter_map(|edit| of_edit(case, edit));
+    let shared = drafts.iter().filter(|draft| draft.target.kind == Kind::SchedulingClass);
+    let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
+    let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(Effect::LosesGuarantee);
+    let managers = drafts.iter().filter_map(|draft| managed(case, edits, draft));
+    chain!(hazards, shared, moves(case, edits, after), own, guarantee, managers).dedup().collect()
+}
+
+fn of_edit(case: &Case, edit: &Edit) -> Option<Effect> {
+    match edit {
+        Edit::Uncordon(node) => {
+            let waiting = case.cluster().waiting_pods().filter(|pod| pod.key() != case.pod().key()).count();
+            Some(Effect::Reopened { node: node.clone(), waiting })
+        }
+        Edit::LabelNode { node, key, value } => {
+            let sets = case.cluster().all::<DaemonSet>();
+            let sets = sets.filter(|set| set.template().spec.node_selector.has(key, value));
+            let sets = sets.map(|set| set.key()).collect_vec();
+            (!sets.is_empty()).then(|| Effect::StartsDaemons { node: node.clone(), sets })
+        }
+        Edit::Lower { resource, .. } if resource == MEMORY => Some(Effect::LessMemory),
+        Edit::DropHostPort(_) => Some(Effect::PortGone),
+        Edit::SwitchClaim { to: None, .. } => Some(Effect::DataNotKept),
+        _ => edit.relaxed_key().filter(|key| is_platform_key(key)).cloned().map(Effect::OtherPlatform),
+    }
+}
+
+fn loses_guarantee(before: &Pod, after: &Pod) -> bool {
+    let is_guaranteed = |pod: &Pod| {
+        pod.spec().all_containers().map(|container| &container.resources).all(|own| {
+            [crate::cluster::CPU, MEMORY]
+                .iter()
+                .all(|name| own.limits.contains(name) && own.limits.get(name) == own.requests.get(name))
+        })
+    };
+    is_guaranteed(before) && !is_guaranteed(after)
+}
+
+/// The top workload of a pod, or else the pod.
+pub(super) fn workload_key(cluster: &Cluster, pod: &Pod) -> Key {
+    owner::owners(cluster, pod).pop().map_or_else(|| pod.key(), |top| top.key)
+}
+
+fn shared_class(case: &Case, class: &Str) -> Option<Effect> {
+    let cluster = case.cluster();
+    let names_it = |pod: &Pod| pod.class_name() == Some(class);
+    let cohorts =
+        cluster.cohorts().filter(|cohort| cohort.members.first().is_some_and(|own| names_it(&own.pod)));
+    let cohorts = cohorts.collect_vec();
+    let waiting =
+        cluster.waiting_pods().filter(|pod| names_it(pod) && pod.key() != case.pod().key()).collect_vec();
+    let samples = cohorts.iter().filter_map(|cohort| cohort.members.first()).map(|member| &member.pod);
+    let workloads = samples.chain(waiting.iter().copied()).map(|pod| workload_key(cluster, pod));
+    Some(Effect::SharedClass {
+        class: class.clone(),
+        running: cohorts.iter().map(|cohort| cohort.members.len()).sum(),
+        waiting: waiting.len(),
+        workloads: workloads.sorted().dedup().collect(),
+    })
+}
+
+fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<Effect> {
+    let moved: Vec<&Arc<Pod>> = edits
+        .iter()
+        .filter_map(|edit| if let Edit::Move { pod, .. } = edit { Some(pod) } else { None })
+        .collect();
+    if moved.is_empty() {
+        return Vec::new();
+    }
+    let fates = victims::fates(after, case.settings, &moved).into_iter().zip(&moved);
+    let over_budget = moved.iter().enumerate().filter_map(|(index, pod)| {
+        let budget = case.cluster().in_namespace::<PodDisruptionBudget>(pod.namespace()).find(|budget| {
+            let earlier = moved.iter().take(index).filter(|other| budget_covers(budget, other)).count();
+            budget_covers(budget, pod) && earlier as i64 >= budget.status.disruptions_allowed.into()
+        })?;
+        Some(Effect::OverBudget { pod: pod.key(), budget: budget.key() })
+    });
+    fates.map(|(fate, pod)| Effect::Moved { pod: pod.key(), fate }).chain(over_budget).collect()
+}
+
+/// Who would undo the change to one object. A workload that is not in the picture is judged by its pod.
+fn managed(case: &Case, edits: &[Edit], draft: &Draft) -> Option<Effect> {
+    let (target, metadata) = (draft.target.clone(), draft.read::<Meta>("/metadata"));
+    if on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_))) && target.kind == Kind::Pod {
+        return None;
+    }
+    let is_unseen = case.source.is_none() && case.cluster().object(target.kind, &target.key).is_none();
+    let of_pod = || is_unseen.then(|| Manager::of(&case.pod().manifest().metadata)).flatten();
+    if let Some(manager) = Manager::of(&metadata).or_else(of_pod) {
+        return Some(Effect::Managed(target, manager));
+    }
+    let foreign =
+        metadata.controller().filter(|owner| Kind::find(&owner.api_version, &owner.kind).is_none())?;
+    Some(Effect::Operated(target, foreign.kind.clone(), foreign.name.clone()))
+}

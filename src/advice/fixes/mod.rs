@@ -1,0 +1,66 @@
+//! The smallest changes that let a pod fit, each tried on a changed copy of the cluster.
+
+mod advice;
+mod apply;
+mod delivery;
+mod draft;
+mod edit;
+mod effects;
+mod lower;
+mod new_node;
+mod options;
+mod owner;
+mod search;
+mod slips;
+mod trial;
+mod victims;
+
+pub use advice::{Advice, Holding};
+pub use delivery::Action;
+pub use draft::{Change, Draft, Target};
+pub use edit::{Edit, Hazard, Holder, Loosening, Side};
+pub use effects::Effect;
+pub use owner::{Manager, owners};
+pub use victims::Fate;
+
+use crate::cluster::{Object, Str};
+use crate::fit::{Fit, Settings};
+use crate::merge::Question;
+use trial::Case;
+
+/// Changes that together open some nodes, and of which none can be left out.
+#[derive(Clone, Debug)]
+pub struct Fix {
+    pub edits: Vec<Edit>,
+    /// Exactly the nodes that fit after `changes`, sorted.
+    pub opens: Vec<Str>,
+    pub changes: Vec<Change>,
+    /// What an operator does, in order.
+    pub actions: Vec<Action>,
+    /// The objects that `actions` change, before and after.
+    pub drafts: Vec<Draft>,
+    pub effects: Vec<Effect>,
+    harm: u32,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Remedies {
+    /// The least harmful first.
+    pub fixes: Vec<Fix>,
+    pub advice: Vec<Advice>,
+    /// Proven like the others, but each has a [`Hazard`].
+    pub last_resorts: Vec<Fix>,
+}
+
+impl Remedies {
+    /// Empty unless the pod is known to fit nowhere. `source` is the workload or manifest from which
+    /// a pod that does not exist was made.
+    pub fn find(fit: &Fit, settings: &Settings, question: &Question, source: Option<&Object>) -> Self {
+        if fit.fits_somewhere() != Some(false) {
+            return Self::default();
+        }
+        let case = Case::new(fit, settings, question, source);
+        let (fixes, last_resorts) = search::run(&case);
+        Self { advice: advice::gather(&case, &fixes), fixes, last_resorts }
+    }
+}

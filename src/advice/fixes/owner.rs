@@ -1,0 +1,74 @@
+//! Who makes a pod, and who manages that.
+
+use serde_json::json;
+
+use super::apply::{folded_requirements, template_path};
+use super::draft::{Draft, Target};
+use crate::cluster::api::{Meta, OwnerReference};
+use crate::cluster::{Cluster, Key, Kind, Pod, Str};
+
+/// The tool that would undo a change made by hand, with its name for the object's source.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Manager {
+    ArgoCd(Str),
+    FluxKustomization(Str),
+    FluxHelmRelease(Str),
+    Helm(Str),
+}
+
+impl Manager {
+    /// Argo CD and Flux come first, since they may be the ones that run Helm.
+    pub(super) fn of(Meta { labels, annotations, .. }: &Meta) -> Option<Self> {
+        let tracked = annotations.get("argocd.argoproj.io/tracking-id").and_then(|id| id.split(':').next());
+        let label = |key: &str| labels.get(key).cloned();
+        let by_helm = || {
+            let instance = label("app.kubernetes.io/instance").unwrap_or_default();
+            labels.has("app.kubernetes.io/managed-by", "Helm").then_some(instance)
+        };
+        (tracked.map(Str::from).or_else(|| label("argocd.argoproj.io/instance")).map(Self::ArgoCd))
+            .or_else(|| label("helm.toolkit.fluxcd.io/name").map(Self::FluxHelmRelease))
+            .or_else(|| label("kustomize.toolkit.fluxcd.io/name").map(Self::FluxKustomization))
+            .or_else(|| {
+                annotations.get("meta.helm.sh/release-name").cloned().or_else(by_helm).map(Self::Helm)
+            })
+    }
+}
+
+fn workload_of(owner: &OwnerReference, namespace: &Str) -> Option<Target> {
+    let kind = Kind::find(&owner.api_version, &owner.kind).filter(|kind| !template_path(*kind).is_empty())?;
+    Some(Target { kind, key: Key::new(namespace.clone(), owner.name.clone()) })
+}
+
+/// The workloads above a pod, its own controller first. They need not be in the picture: a
+/// ReplicaSet that is named after its pods' template hash has a Deployment.
+pub fn owners(cluster: &Cluster, pod: &Pod) -> Vec<Target> {
+    let Some(direct) = pod.controller().and_then(|owner| workload_of(owner, pod.namespace())) else {
+        return Vec::new();
+    };
+    let above = match cluster.object(direct.kind, &direct.key).and_then(|object| object.workload()) {
+        Some(found) => found.metadata.controller().and_then(|owner| workload_of(owner, pod.namespace())),
+        None => pod.labels().get("pod-template-hash").and_then(|hash| {
+            let name = direct.key.name.strip_suffix(hash.as_str())?.strip_suffix('-')?;
+            Some(Target { kind: Kind::Deployment, key: Key::new(pod.namespace().clone(), name) })
+        }),
+    };
+    std::iter::once(direct).chain(above).collect()
+}
+
+/// What a workload that podfit has not seen must look like, to have made this pod.
+pub(super) fn inferred(target: &Target, pod: &Pod) -> Option<Draft> {
+    let mut manifest = pod.manifest();
+    let tolerations = manifest.spec.tolerations.iter().filter(|own| {
+        let is_default = own.toleration_seconds == Some(300) || target.kind == Kind::DaemonSet;
+        !(is_default && own.key.starts_with("node.kubernetes.io/"))
+    });
+    manifest.spec.tolerations = tolerations.cloned().collect::<Vec<_>>().into();
+    let Meta { labels, annotations, .. } = manifest.metadata;
+    let template =
+        json!({ "metadata": { "labels": labels, "annotations": annotations }, "spec": manifest.spec });
+    let identity = json!({ "name": target.key.name, "namespace": target.key.namespace });
+    let mut draft = Draft::of_json(target.clone(), json!({ "kind": target.kind, "metadata": identity }));
+    draft.set(template_path(target.kind), template)?;
+    folded_requirements(&draft.after, "").iter().try_for_each(|path| draft.remove(path))?;
+    Some(Draft::of_json(target.clone(), draft.after))
+}

@@ -1,0 +1,111 @@
+//! Proves edits: makes their patches, applies those to a copy of the cluster, and asks `fit` again.
+
+use std::sync::Arc;
+
+use itertools::chain;
+
+use super::draft::{Change, Draft, Target};
+use super::{Edit, Holder};
+use crate::cluster::{Cluster, Key, Kind, Object, Pod};
+use crate::fit::{Fit, Settings};
+use crate::merge::Question;
+
+/// A pod that fits nowhere.
+pub(super) struct Case<'a> {
+    pub fit: &'a Fit,
+    pub settings: &'a Settings,
+    pub question: &'a Question,
+    pub source: Option<&'a Object>,
+}
+
+/// What edits do to the objects around the pod.
+#[derive(Default)]
+pub(super) struct Surroundings {
+    pub drafts: Vec<Draft>,
+    pub deletions: Vec<Change>,
+}
+
+impl Edit {
+    /// The object that it changes, unless that is the pod.
+    pub(super) fn target(&self) -> Option<Target> {
+        let (kind, key) = match (self, self.holder()) {
+            (_, Some(Holder::Class(name))) => (Kind::SchedulingClass, Key::global(name.clone())),
+            (Self::SwitchStorageClass { claim, .. }, _) => (Kind::PersistentVolumeClaim, claim.clone()),
+            (Self::Uncordon(node) | Self::LabelNode { node, .. }, _) => {
+                (Kind::Node, Key::global(node.clone()))
+            }
+            (Self::Move { pod, .. }, _) => (Kind::Pod, pod.key()),
+            _ => return None,
+        };
+        Some(Target { kind, key })
+    }
+}
+
+pub(super) fn on_pod(edits: &[Edit]) -> impl Iterator<Item = &Edit> + Clone {
+    edits.iter().filter(|edit| edit.target().is_none())
+}
+
+impl<'a> Case<'a> {
+    pub fn new(
+        fit: &'a Fit,
+        settings: &'a Settings,
+        question: &'a Question,
+        source: Option<&'a Object>,
+    ) -> Self {
+        Self { fit, settings, question, source }
+    }
+
+    pub fn cluster(&self) -> &'a Cluster {
+        self.fit.cluster()
+    }
+
+    pub fn pod(&self) -> &'a Arc<Pod> {
+        &self.question.pod
+    }
+
+    /// The pod's own part of the edits, made in the pod or in what it is made from.
+    pub fn subject(&self, edits: &[Edit]) -> Option<Draft> {
+        let mut draft = Draft::new(self.source.unwrap_or(&Object::Pod(self.pod().clone())));
+        on_pod(edits).try_for_each(|edit| draft.apply(edit))?;
+        Some(draft)
+    }
+
+    pub fn surroundings(&self, edits: &[Edit]) -> Option<Surroundings> {
+        let mut all = Surroundings::default();
+        for (edit, target) in edits.iter().filter_map(|edit| Some((edit, edit.target()?))) {
+            if let Edit::Move { attachments, .. } = edit {
+                let attached =
+                    attachments.iter().map(|key| Change::deletion(Kind::VolumeAttachment, key.clone()));
+                all.deletions.extend(chain([Change::deletion(target.kind, target.key)], attached));
+            } else if let Some(draft) = all.drafts.iter_mut().find(|draft| draft.target == target) {
+                draft.apply(edit)?;
+            } else {
+                let mut draft = Draft::new(self.cluster().object(target.kind, &target.key)?);
+                draft.apply(edit)?;
+                all.drafts.push(draft);
+            }
+        }
+        Some(all)
+    }
+
+    pub fn changes(&self, edits: &[Edit]) -> Option<Vec<Change>> {
+        let (subject, around) = (self.subject(edits)?, self.surroundings(edits)?);
+        let patched = chain([&subject], &around.drafts).filter(|draft| !draft.patch.is_empty());
+        Some(patched.map(Draft::change).chain(around.deletions).collect())
+    }
+
+    /// `None` where an edit finds nothing to change.
+    pub fn after(&self, edits: &[Edit]) -> Option<Fit> {
+        let (around, mut cluster) = (self.surroundings(edits)?, self.cluster().clone());
+        for draft in &around.drafts {
+            cluster.put(draft.object()?);
+        }
+        for deletion in &around.deletions {
+            cluster.remove(deletion.kind, &deletion.key());
+        }
+        let mut draft = Draft::new(&Object::Pod(self.pod().clone()));
+        on_pod(edits).try_for_each(|edit| draft.apply(edit))?;
+        let Object::Pod(pod) = draft.object()? else { return None };
+        Some(Fit::new(&cluster, self.settings, &Question { pod, ..self.question.clone() }))
+    }
+}

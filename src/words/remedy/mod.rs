@@ -1,0 +1,69 @@
+//! Fixes, capacity and what-if in words.
+
+mod command;
+mod diff;
+mod notes;
+mod summary;
+
+use serde::Serialize;
+
+use super::count;
+use crate::advice::fixes::{Change, Fix, Remedies};
+use crate::cluster::Str;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    pub fixes: Vec<FixText>,
+    pub advice: Vec<String>,
+    pub last_resorts: Vec<FixText>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct FixText {
+    pub summary: String,
+    pub opens: Vec<Str>,
+    /// One line for a POSIX shell.
+    pub command: String,
+    pub changes: Vec<Change>,
+    /// Each line starts with a space, `+` or `-`. Empty where no object is patched.
+    pub diff: String,
+    pub notes: Vec<String>,
+}
+
+impl Report {
+    /// With a `context`, the commands name it.
+    pub fn new(remedies: &Remedies, context: Option<&str>) -> Self {
+        let worded = |fixes: &[Fix]| fixes.iter().map(|fix| FixText::new(fix, context)).collect();
+        Self {
+            fixes: worded(&remedies.fixes),
+            advice: remedies.advice.iter().map(notes::advice).collect(),
+            last_resorts: worded(&remedies.last_resorts),
+        }
+    }
+}
+
+impl FixText {
+    fn new(fix: &Fix, context: Option<&str>) -> Self {
+        Self {
+            summary: summary::of(&fix.edits),
+            opens: fix.opens.clone(),
+            command: command::line(&fix.actions, context),
+            changes: fix.changes.clone(),
+            diff: diff::of(&fix.drafts),
+            notes: fix.effects.iter().map(notes::effect).collect(),
+        }
+    }
+
+    pub fn headline(&self) -> String {
+        match &self.opens[..] {
+            [node] => format!("{} → {node}", self.summary),
+            nodes => format!("{} → {}", self.summary, count(nodes.len(), "node")),
+        }
+    }
+}
+
+fn capitalised(text: &str) -> String {
+    let mut letters = text.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}

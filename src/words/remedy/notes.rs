@@ -1,0 +1,169 @@
+//! The sentences beside the fixes: side effects, and advice.
+
+use super::capitalised;
+use super::summary::{request, resource_name};
+use crate::advice::fixes::{Advice, Effect, Fate, Hazard, Holding, Manager, Target};
+use crate::cluster::{Kind, PODS, ZONE_LABEL};
+use crate::words::{amount, count, list};
+
+const MOST_NAMED: usize = 3;
+
+fn named(target: &Target) -> String {
+    format!("{} {}", target.kind, target.key.name)
+}
+
+pub(super) fn effect(effect: &Effect) -> String {
+    match effect {
+        Effect::Hazard(hazard) => caution(*hazard).into(),
+        Effect::SharedClass { class, running: 0, waiting: 0, .. } => {
+            format!("No other pod uses the class {class}.")
+        }
+        Effect::SharedClass { class, running, waiting, workloads } => format!(
+            "The class {class} also governs {} ({running} running, {waiting} waiting) of {}. Running pods stay \
+             where they are, and the scheduler may take 5 minutes to notice the edit.",
+            count(running + waiting, "other pod"),
+            list(workloads, MOST_NAMED)
+        ),
+        Effect::Moved { pod, fate } => match fate {
+            Fate::Replaced(nodes) => {
+                format!("{pod} is stopped; its replacement fits on {}.", count(*nodes, "node"))
+            }
+            Fate::Stranded => format!("{pod} is stopped, and its replacement would fit nowhere."),
+            Fate::Unknown => format!("{pod} is stopped; whether its replacement fits is unknown."),
+            Fate::Lost => format!("{pod} has no owner, so nothing will bring it back."),
+        },
+        Effect::OverBudget { pod, budget } => {
+            format!("Deleting {pod} goes beyond the disruption budget {}.", budget.name)
+        }
+        Effect::Reopened { node, waiting: 0 } => format!("Find out first why {node} was cordoned."),
+        Effect::Reopened { node, waiting } => format!(
+            "Find out first why {node} was cordoned. {} may land there too.",
+            count(*waiting, "other waiting pod")
+        ),
+        Effect::StartsDaemons { node, sets } => {
+            format!("The label also starts {} on {node}.", list(sets, MOST_NAMED))
+        }
+        Effect::OtherPlatform(key) => format!("The image must run on the other values of {key}."),
+        Effect::LessMemory => {
+            "A pod that uses more memory than it requests is among the first evicted.".into()
+        }
+        Effect::LosesGuarantee => {
+            "The limits stay, so the pod's QoS class falls from Guaranteed to Burstable.".into()
+        }
+        Effect::PortGone => "Clients that reach the pod through the node's address lose it.".into(),
+        Effect::DataNotKept => "The directory starts empty, and its data is lost with the pod.".into(),
+        Effect::Managed(target, manager) => {
+            let (tool, undoes) = match manager {
+                Manager::ArgoCd(name) => (format!("Argo CD (application {name})"), "sync"),
+                Manager::FluxKustomization(name) => (format!("Flux (Kustomization {name})"), "reconcile"),
+                Manager::FluxHelmRelease(name) => (format!("Flux (HelmRelease {name})"), "upgrade"),
+                Manager::Helm(name) if name.is_empty() => ("Helm".into(), "upgrade"),
+                Manager::Helm(name) => (format!("Helm (release {name})"), "upgrade"),
+            };
+            format!(
+                "{tool} manages {}: put the diff in its source, or the next {undoes} may undo it.",
+                named(target)
+            )
+        }
+        Effect::Operated(target, kind, name) => {
+            format!("{kind} {name} owns {} and may undo this: make the change there.", named(target))
+        }
+        Effect::Rollout { workload, pods } => {
+            let pods = match pods {
+                Some(1) => "its pod".into(),
+                Some(pods @ 2..) => format!("all its {pods} pods"),
+                _ => "all its pods".into(),
+            };
+            format!("The pod must be recreated: {} replaces {pods}.", named(workload))
+        }
+        Effect::Recreated(target) => match target.kind {
+            Kind::Pod => "The pod must be recreated: the command deletes it and creates it again.".into(),
+            Kind::Job => format!(
+                "The pod must be recreated, and a Job's template cannot change: the command deletes {} with \
+                 its pods and starts it afresh.",
+                named(target)
+            ),
+            _ => format!(
+                "A claim's class cannot change: the command deletes {}, which has no volume yet, and creates it again.",
+                target.key.name
+            ),
+        },
+        Effect::PodDeleted(target) => {
+            format!(
+                "{} does not replace a waiting pod by itself, so the command deletes the pod.",
+                named(target)
+            )
+        }
+        Effect::NextRun(target) => {
+            format!("The pod must be recreated: {} uses the change from its next Job on.", named(target))
+        }
+        Effect::OutdatedPod(target) => {
+            format!("The pod comes from an older template than {} has now.", named(target))
+        }
+        Effect::TemplateUnseen(target) => {
+            format!("podfit has not seen {}, and takes its template to be like this pod.", named(target))
+        }
+    }
+}
+
+fn caution(hazard: Hazard) -> &'static str {
+    match hazard {
+        Hazard::ControlPlane => {
+            "These nodes are kept for the control plane and system pods, which this pod could starve."
+        }
+        Hazard::StartingUp => "These nodes are still starting, and should lose the taint by themselves.",
+        Hazard::Leaving => "These nodes are being taken out of service, and the pod would go with them.",
+        Hazard::Unhealthy => "These nodes are unhealthy, so the pod may not start there.",
+        Hazard::QueueGate => "This jumps the queue, and the pod runs outside its quota.",
+        Hazard::Sliver => "This is a quarter or less of what the pod asked for, and it may not run on that.",
+    }
+}
+
+pub(super) fn advice(advice: &Advice) -> String {
+    match advice {
+        Advice::AwaitQueue(gate) => {
+            format!(
+                "A queue lifts the gate {gate} when it admits the pod: check that queue's quota and status."
+            )
+        }
+        Advice::CreateClass(class) => format!("Create the SchedulingClass {class}."),
+        Advice::CreateClaim { claim, elsewhere } => {
+            let namesake = match &elsewhere[..] {
+                [] => String::new(),
+                others => format!("; the one in {} cannot be used from there", list(others, MOST_NAMED)),
+            };
+            format!("Create the claim {} in the namespace {}{namesake}.", claim.name, claim.namespace)
+        }
+        Advice::ChooseStorageClass { claim, classes } => format!(
+            "Give the claim {} a storage class that makes volumes ({}), or create a volume for it.",
+            claim.name,
+            list(classes, MOST_NAMED).replace(" and ", " or ")
+        ),
+        Advice::LabelNodes(key) => format!("Label each node with its true {key}: none has it."),
+        Advice::AddNode { room, labels } => {
+            let size = room.iter().filter(|(name, amount)| *amount > 0 && *name != PODS);
+            let size = list(size.map(|(name, amount)| request(name, amount)), usize::MAX);
+            let others = labels.iter().filter(|(key, _)| *key != ZONE_LABEL);
+            let others = list(others.map(|(key, value)| format!("{key}={value}")), usize::MAX);
+            let parts = [
+                labels.get(ZONE_LABEL).map(|zone| format!(" in the zone {zone}")),
+                (!others.is_empty()).then(|| format!(" labelled {others}")),
+                (!size.is_empty()).then(|| format!(" with {size} free beside its DaemonSets")),
+            ];
+            format!("Add a node{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(","))
+        }
+        Advice::Holders { resource, nodes, holdings } => {
+            let held = |Holding { workload, pods, amount: held }: &Holding| match pods {
+                _ if resource == PODS => format!("{workload} ({pods})"),
+                1 => format!("{workload} ({})", amount(resource, *held)),
+                _ => format!("{workload} ({} in {pods} pods)", amount(resource, *held)),
+            };
+            let what = if resource == PODS { "pod slots" } else { resource_name(resource) };
+            let place = if *nodes == 1 { "the node".into() } else { format!("the {nodes} nodes") };
+            capitalised(&format!(
+                "on {place} with too little left, the largest holders of {what} are {}.",
+                list(holdings.iter().map(held), usize::MAX)
+            ))
+        }
+    }
+}
