@@ -16,6 +16,7 @@ pub struct Placement {
     pub question: Question,
     pub fit: Fit,
     pub fitness: Fitness,
+    message: OnceLock<Option<String>>,
     scores: OnceLock<Scores>,
     preemption: OnceLock<Option<Preemption>>,
 }
@@ -24,7 +25,19 @@ impl Placement {
     pub fn new(cluster: &Cluster, settings: &Settings, question: Question) -> Self {
         let fit = Fit::new(cluster, settings, &question);
         let fitness = Fitness::of(&fit, settings, &question);
-        Self { question, fit, fitness, scores: OnceLock::new(), preemption: OnceLock::new() }
+        Self {
+            question,
+            fit,
+            fitness,
+            message: OnceLock::new(),
+            scores: OnceLock::new(),
+            preemption: OnceLock::new(),
+        }
+    }
+
+    /// See [`Fit::message`].
+    pub fn message(&self) -> Option<&String> {
+        self.message.get_or_init(|| self.fit.message()).as_ref()
     }
 
     pub fn scores(&self) -> &Scores {

@@ -12,6 +12,6 @@ mod warnings;
 pub mod whatif;
 
 pub use explanation::{Explanation, Placement, Standing};
-pub use problems::{Problem, admitted_by_class, explain_all, problems};
+pub use problems::{Problem, admitted_by_class, explain_all, other_problems, problems};
 pub use steps::Step;
 pub use warnings::{Slip, Warning};

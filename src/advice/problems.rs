@@ -73,6 +73,11 @@ pub fn problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
         let pods = all.iter().map(|own| own.pod.clone()).collect();
         Some(Problem::new(owner, pods, all.into_iter().next()?))
     });
+    sorted(waiting.collect()).chain(other_problems(cluster, settings)).collect()
+}
+
+/// Those that are not the scheduler's doing.
+pub fn other_problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
     let unstarted = cluster.unstarted_pods().filter_map(|pod| {
         let cause = cause::on_its_node(cluster, pod).filter(Cause::is_trouble)?;
         Some(((cause::owner_of(cluster, pod), std::mem::discriminant(&cause)), pod.clone()))
@@ -91,11 +96,11 @@ pub fn problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
             explanation,
         })
     });
-    let sorted = |mut problems: Vec<Problem>| {
-        problems.sort_by_cached_key(|own| (own.owner.1.clone(), own.explanation.pod.key()));
-        problems
-    };
-    [waiting.collect(), unstarted.collect(), podless.collect()].into_iter().flat_map(sorted).collect()
+    sorted(unstarted.collect()).chain(sorted(podless.collect())).collect()
+}
+
+fn sorted(problems: Vec<Problem>) -> impl Iterator<Item = Problem> {
+    problems.into_iter().sorted_by_cached_key(|own| (own.owner.1.clone(), own.explanation.pod.key()))
 }
 
 impl Problem {

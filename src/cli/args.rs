@@ -1,4 +1,5 @@
-use super::{Format, connection, dashboard, labels, record, simulate};
+use super::{Format, connection, dashboard, explain, labels, pending, record, settings, simulate};
+use crate::fit::Settings;
 
 /// Why is this pod not running there, and what is the smallest change that fixes it?
 ///
@@ -26,12 +27,25 @@ pub struct Globals {
 
     #[command(flatten)]
     pub connection: connection::Flags,
+
+    #[command(flatten)]
+    settings: settings::Flags,
+}
+
+impl Globals {
+    pub fn settings(&self) -> color_eyre::Result<Settings> {
+        self.settings.settings()
+    }
 }
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
     /// Open the dashboard on a built-in incident
     Demo(dashboard::Flags),
+    /// Say why a pod, a workload or a manifest fits or fails on every node
+    Explain(explain::Flags),
+    /// List every pod without a node, grouped by cause
+    Pending(pending::Flags),
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]

@@ -3,10 +3,16 @@
 mod args;
 mod connection;
 mod dashboard;
+mod explain;
+mod json;
 mod labels;
 mod output;
+mod pending;
 mod record;
+mod settings;
 mod simulate;
+mod subject;
+mod text;
 
 use std::process::ExitCode;
 
@@ -30,6 +36,8 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
         match command {
             None => dashboard::run(dashboard, &globals, false).await,
             Some(Command::Demo(flags)) => dashboard::run(flags.or(dashboard), &globals, true).await,
+            Some(Command::Explain(flags)) => explain::run(flags, &globals).await,
+            Some(Command::Pending(flags)) => pending::run(flags, &globals).await,
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
             Some(Command::Labels(command)) => labels::run(command, &globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,

@@ -37,6 +37,19 @@ pub struct Prepared {
 impl Prepared {
     /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`](super::lift).
     pub fn new(cluster: &Cluster, settings: &Settings, question: &Question) -> Self {
+        Self {
+            nominated: nominated(cluster, &question.pod),
+            ..Self::only(cluster, settings, question, |_| true)
+        }
+    }
+
+    /// With just some of the pod's constraints, and with no room held for nominated pods.
+    pub fn only(
+        cluster: &Cluster,
+        settings: &Settings,
+        question: &Question,
+        keep: fn(&Constraint) -> bool,
+    ) -> Self {
         let profile = settings.profile(question.pod.scheduler_name()).clone();
         let mut merged = Merged::new(cluster, question, &profile.defaults);
         merged.constraints.retain(
@@ -46,6 +59,7 @@ impl Prepared {
             sourced.on = !question.switched.contains(&sourced.constraint);
             merged.constraints.push(sourced);
         }
+        merged.constraints.retain(|sourced| keep(&sourced.constraint));
         merged.constraints.sort_by_key(|sourced| sourced.constraint.stage());
         let unseen = Arc::new(UnseenPods::of(cluster));
         let context =
@@ -55,7 +69,7 @@ impl Prepared {
             .damaged(Kind::Node)
             .filter_map(|damage| Some((cluster.nodes().find(&damage.key.name)?.id, damage.gap())));
         Self {
-            nominated: nominated(cluster, &merged.pod),
+            nominated: HashMap::default(),
             unreadable_nodes: unreadable.collect(),
             cluster: cluster.clone(),
             profile,

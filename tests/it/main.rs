@@ -1,6 +1,8 @@
 //! The real binary on files, in a pty and against a real API server. One test program, so that
 //! it links once.
 
+#![cfg(test)]
+
 mod chain;
 mod dashboard;
 mod files;

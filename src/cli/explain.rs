@@ -1,0 +1,135 @@
+//! `explain`, and the printing of whole explanations.
+
+use std::time::Instant;
+
+use color_eyre::Result;
+use serde::{Serialize, Serializer};
+
+use super::subject::{self, Subject};
+use super::{Format, Globals, Outcome, Output, json, text};
+use crate::advice::cause::owner_of;
+use crate::advice::fixes::Remedies;
+use crate::advice::{Explanation, Standing};
+use crate::cluster::Cluster;
+use crate::fit::{Fit, Settings};
+use crate::words::{Report, remedy};
+
+#[derive(Debug, clap::Args)]
+#[group(id = "explain")]
+pub struct Flags {
+    #[command(flatten)]
+    subject: subject::Flags,
+
+    /// Add the time that it takes to merge, check and score the pod on all nodes
+    #[arg(long)]
+    timings: bool,
+}
+
+pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
+    let settings = globals.settings()?;
+    let (loaded, subjects) = flags.subject.resolve(globals).await?;
+    let explanations: Vec<_> =
+        subjects.iter().map(|subject| explain(&loaded.cluster, &settings, subject)).collect();
+    let printer = Printer::new(globals, &settings, flags.timings);
+    match (&explanations[..], globals.output) {
+        ([one], Format::Json) if !flags.subject.is_file() => Output::print_json(&printer.json(one))?,
+        _ => printer.print_all(&explanations)?,
+    }
+    Ok(outcome(&explanations))
+}
+
+/// A workload with a pod that waits is explained by that pod, and any other by its next.
+fn explain(cluster: &Cluster, settings: &Settings, subject: &Subject) -> Explanation {
+    match subject {
+        Subject::Pod(pod) => Explanation::of_pod(cluster, settings, pod, &[]),
+        Subject::Workload(blueprint) | Subject::Manifest(blueprint) => {
+            let owner = (blueprint.source().kind(), blueprint.source().key());
+            let mut waiting = cluster.waiting_pods().filter(|_| matches!(subject, Subject::Workload(_)));
+            match waiting.find(|pod| !pod.is_terminating() && owner_of(cluster, pod) == owner) {
+                Some(pod) => Explanation::of_pod(cluster, settings, pod, &[]),
+                None => Explanation::of_draft(settings, blueprint.next_pod(cluster), &[]),
+            }
+        }
+    }
+}
+
+pub fn outcome<'a>(explanations: impl IntoIterator<Item = &'a Explanation>) -> Outcome {
+    Outcome::worst(explanations.into_iter().map(|explanation| match explanation.standing() {
+        Standing::Well => Outcome::Well,
+        Standing::Stuck => Outcome::Finding,
+        Standing::Unknown => Outcome::NoAnswer,
+    }))
+}
+
+pub struct Printer<'a> {
+    format: Format,
+    settings: &'a Settings,
+    /// For the commands of fixes.
+    context: Option<String>,
+    timings: bool,
+}
+
+impl<'a> Printer<'a> {
+    pub fn new(globals: &Globals, settings: &'a Settings, timings: bool) -> Self {
+        Self {
+            format: globals.output,
+            settings,
+            context: globals.connection.options().connection.context,
+            timings,
+        }
+    }
+
+    pub fn print_all(&self, explanations: &[Explanation]) -> std::io::Result<()> {
+        if self.format == Format::Json {
+            return Output::print_json(&OneByOne(self, explanations));
+        }
+        let mut out = Output::default();
+        for (index, explanation) in explanations.iter().enumerate() {
+            if index > 0 {
+                out.blank();
+            }
+            let mut report = Report::new(explanation, self.settings, self.remedies(explanation));
+            report.more.extend(
+                self.evaluate_ms(explanation).map(|ms| format!("Evaluated on all nodes in {ms:.2} ms.")),
+            );
+            match self.format {
+                Format::Markdown => report.markdown().iter().for_each(|line| out.line(line)),
+                _ => text::write(&mut out, &report),
+            }
+        }
+        out.print()
+    }
+
+    fn json<'b>(&self, explanation: &'b Explanation) -> json::Full<'b> {
+        let evaluate_ms = self.evaluate_ms(explanation);
+        let mut full = json::Full::new(explanation, self.settings, self.remedies(explanation));
+        full.evaluate_ms = evaluate_ms;
+        full
+    }
+
+    fn remedies(&self, explanation: &Explanation) -> remedy::Report {
+        let source = explanation.draft.as_ref().map(|draft| &draft.source);
+        let remedies =
+            Remedies::find(explanation.fit(), self.settings, &explanation.placement.question, source);
+        remedy::Report::new(&remedies, self.context.as_deref())
+    }
+
+    /// Evaluates the pod afresh, with nothing kept from its explanation.
+    fn evaluate_ms(&self, explanation: &Explanation) -> Option<f64> {
+        self.timings.then(|| {
+            let start = Instant::now();
+            let fit = Fit::new(explanation.fit().cluster(), self.settings, &explanation.placement.question);
+            std::hint::black_box(fit.scores());
+            start.elapsed().as_secs_f64() * 1000.0
+        })
+    }
+}
+
+/// An array that holds only one explanation's JSON at a time.
+struct OneByOne<'a>(&'a Printer<'a>, &'a [Explanation]);
+
+impl Serialize for OneByOne<'_> {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.collect_seq(self.1.iter().map(|explanation| self.0.json(explanation)))
+    }
+}

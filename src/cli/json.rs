@@ -1,0 +1,148 @@
+//! An explanation in JSON. Scripts rely on these fields: add to them, but never change one.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+
+use serde::{Serialize, Serializer};
+
+use crate::advice::Explanation;
+use crate::cluster::{Host, Str};
+use crate::fit::Settings;
+use crate::merge::Sourced;
+use crate::words::{self, remedy};
+
+#[derive(Serialize)]
+pub struct Brief {
+    pod: String,
+    message: Option<String>,
+    cause: String,
+}
+
+#[derive(Serialize)]
+pub struct Full<'a> {
+    #[serde(flatten)]
+    brief: Brief,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    workload: Option<String>,
+    node: Option<&'a Str>,
+    scheduler_message: Option<&'a Str>,
+    constraints: Vec<ConstraintJson>,
+    /// Written node by node, so that 5,000 of them are never held at once.
+    #[serde(serialize_with = "nodes")]
+    nodes: &'a Explanation,
+    preemption: BTreeMap<&'a Str, Vec<String>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    preemption_note: Option<String>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    telemetry_ranking: Vec<RankJson<'a>>,
+    #[serde(flatten)]
+    remedies: remedy::Report,
+    warnings: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub evaluate_ms: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct ConstraintJson {
+    kind: &'static str,
+    text: String,
+    origin: String,
+    /// False for a class's constraint under a scheduler that ignores classes.
+    active: bool,
+}
+
+#[derive(Serialize)]
+struct NodeJson<'a> {
+    name: &'a str,
+    fits: Option<bool>,
+    reasons: Vec<ReasonJson>,
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    scores: BTreeMap<&'static str, i64>,
+}
+
+#[derive(Serialize)]
+struct ReasonJson {
+    check: &'static str,
+    /// The scheduler's words, or `unknown`.
+    message: Cow<'static, str>,
+    detail: String,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    unknown: bool,
+}
+
+#[derive(Serialize)]
+struct RankJson<'a> {
+    node: &'a str,
+    value: Option<String>,
+}
+
+impl Brief {
+    pub fn new(explanation: &Explanation) -> Self {
+        Self {
+            pod: explanation.pod.key().to_string(),
+            message: explanation.placement.message().cloned(),
+            cause: words::cause(explanation),
+        }
+    }
+}
+
+impl<'a> Full<'a> {
+    pub fn new(explanation: &'a Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
+        let (placement, fit) = (&explanation.placement, explanation.fit());
+        let name = |node| fit.cluster().nodes()[node].name();
+        let evictions = placement.preemption().into_iter().flatten().flatten();
+        let ranking = placement.telemetry_ranking().into_iter().flat_map(|(_, ranked)| ranked);
+        let constraints = fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit());
+        Self {
+            brief: Brief::new(explanation),
+            workload: explanation.workload().map(|(kind, key)| format!("{kind}/{}", key.name)),
+            node: explanation.pod.node.as_ref(),
+            scheduler_message: explanation.scheduler_said().map(|said| &said.message),
+            constraints: constraints.map(ConstraintJson::new).collect(),
+            nodes: explanation,
+            preemption: evictions
+                .map(|own| (name(own.node), own.victims.iter().map(|pod| pod.key().to_string()).collect()))
+                .collect(),
+            preemption_note: placement
+                .preemption()
+                .and_then(|own| own.as_ref().err())
+                .map(|why| words::futility(fit, why)),
+            telemetry_ranking: ranking
+                .map(|own| RankJson { node: name(own.node), value: own.value.map(|value| value.to_string()) })
+                .collect(),
+            remedies,
+            warnings: explanation.warnings(settings).iter().map(words::warning).collect(),
+            evaluate_ms: None,
+        }
+    }
+}
+
+impl ConstraintJson {
+    fn new(sourced: &Sourced) -> Self {
+        let kind = words::constraint_kind(&sourced.constraint);
+        Self { kind, text: words::sourced(sourced), origin: sourced.origin.to_string(), active: sourced.on }
+    }
+}
+
+fn nodes<S: Serializer>(explanation: &&Explanation, to: S) -> Result<S::Ok, S::Error> {
+    let nodes = explanation.fit().cluster().nodes();
+    to.collect_seq(nodes.sorted(nodes.all()).into_iter().map(|host| node(explanation, host)))
+}
+
+fn node<'a>(explanation: &Explanation, host: &'a Host) -> NodeJson<'a> {
+    let fit = explanation.fit();
+    let findings = if fit.fitting().contains(host.id) { Vec::new() } else { fit.findings(host.id) };
+    let reasons = findings.iter().map(|finding| ReasonJson {
+        check: finding.plugin.name(),
+        message: fit.scheduler_words(host.id, finding).unwrap_or("unknown".into()),
+        detail: words::reason(&finding.reason),
+        unknown: finding.fault.is_none(),
+    });
+    let scores = explanation.placement.scores().of(host.id).map(|(plugin, score)| (plugin.name(), score));
+    NodeJson {
+        name: host.name(),
+        fits: fit.fits(host.id),
+        reasons: reasons.collect(),
+        scores: scores.collect(),
+    }
+}

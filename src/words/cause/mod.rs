@@ -1,0 +1,233 @@
+//! The cause of a pod's state in a sentence, and in a word.
+
+mod conflict;
+mod pool;
+mod tag;
+
+pub use tag::tag;
+
+use super::reasons::rejection;
+use super::warnings::slip;
+use super::{count, doubt, list, reason};
+use crate::advice::Explanation;
+use crate::advice::cause::{Cause, ClaimHint, Fitness, Scaling, Stall};
+use crate::fit::Rejection;
+use crate::merge::{Note, Refusal};
+
+pub fn cause(explanation: &Explanation) -> String {
+    let pod = &explanation.pod;
+    let node = pod.node.as_deref().unwrap_or_default();
+    let fit = explanation.fit();
+    let fitting = fit.fitting().count_ones(..);
+    match &explanation.cause {
+        Cause::Placement => explanation
+            .scaling
+            .iter()
+            .map(scaling)
+            .chain([placement(explanation)])
+            .collect::<Vec<_>>()
+            .join(" "),
+        Cause::Running => running(explanation, node),
+        Cause::Finished => format!("It has finished ({}), and holds no room.", pod.status().phase),
+        Cause::Deleted => "It is being deleted, so no scheduler will place it.".into(),
+        Cause::Stalled(own) => stall(own, node),
+        Cause::KubeletRefused { reason, message } if reason == "Evicted" => {
+            format!("The kubelet on {node} evicted it: {}", sentence(message))
+        }
+        Cause::KubeletRefused { reason, message } => {
+            format!("The kubelet on {node} refused it ({reason}): {}", sentence(message))
+        }
+        Cause::Unserved(name) => format!(
+            "It waits for a scheduler named {name}, and nothing seems to serve that name: no pod has been placed or turned down by it."
+        ),
+        Cause::Overlooked => format!(
+            "It fits {}, but {} has not looked at it for minutes: check that the scheduler is running.",
+            count(fitting, "node"),
+            pod.scheduler_name()
+        ),
+        Cause::Nominated(node) if fitting > 0 => {
+            format!("Preemption has made room for it on {node}; it should be placed shortly.")
+        }
+        Cause::Nominated(node) => {
+            format!("Preemption is making room for it on {node}: it waits for evicted pods to stop.")
+        }
+        Cause::Disagreement(words) => format!(
+            "podfit and the scheduler disagree: podfit finds room on {}, but the scheduler's last word, which may be minutes old, was \"{words}\"",
+            count(fitting, "node")
+        ),
+        Cause::Refused(own) => format!("The API server would refuse the pod: {}.", refusal(own)),
+        Cause::NotCreated(failure) => {
+            format!("Its controller cannot create pods: {}", sentence(&failure.message))
+        }
+        Cause::EveryNode { meant, missed: None } => {
+            format!("Fits each of the {} that it is meant for.", count(*meant, "node"))
+        }
+        Cause::EveryNode { meant, missed: Some((missed, first, finding)) } => format!(
+            "Fits {} of the {} that it is meant for; not {}: {}.",
+            meant - missed,
+            count(*meant, "node"),
+            fit.cluster().nodes()[*first].name(),
+            reason(&finding.reason)
+        ),
+    }
+}
+
+/// Somebody else's message, ending in a full stop.
+fn sentence(message: &str) -> String {
+    format!("{}.", message.trim().trim_end_matches('.'))
+}
+
+fn capitalised(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+fn scaling(scaling: &Scaling) -> String {
+    let who = if scaling.is_karpenter { "Karpenter" } else { "The autoscaler" };
+    let what = if scaling.is_adding { "is adding a node for it" } else { "is not adding a node for it" };
+    format!("{who} {what}: \"{}\".", scaling.message.trim().trim_end_matches('.'))
+}
+
+fn placement(explanation: &Explanation) -> String {
+    let fit = explanation.fit();
+    match &explanation.placement.fitness {
+        Fitness::Fits { slip: own } => {
+            let (fitting, total) = (fit.fitting().count_ones(..), fit.cluster().nodes().len());
+            let fits = match (fitting, total) {
+                (1, _) => format!(
+                    "Fits only {}",
+                    list(fit.cluster().nodes().of(fit.fitting()).map(|host| host.name()), 1)
+                ),
+                _ if fitting == total => format!("Fits all {total} nodes"),
+                _ => format!("Fits {fitting} of {total} nodes"),
+            };
+            let overridden = fit.merged().notes.iter().find_map(|note| match note {
+                Note::SelectorOverridden { class, key, own, theirs } => {
+                    Some(format!(", but the kubelet will refuse it: class {class} sends it to {key}={theirs} against its own {key}={own}"))
+                }
+                _ => None,
+            });
+            let slipped = own.as_ref().map(|(own, then)| {
+                format!(", but {}; corrected, it would fit {}", slip(own), count(*then, "node"))
+            });
+            format!("{fits}{}.", overridden.or(slipped).unwrap_or_default())
+        }
+        Fitness::NoNodes => "The cluster has no nodes at all.".into(),
+        Fitness::Rejected { rejection: own, hint, .. } => rejected(explanation, own, hint.as_ref()),
+        Fitness::Conflict(own) => conflict::sentence(fit, own),
+        Fitness::Unknown(own) if fit.overall().unknown.is_clear() => format!("Cannot tell: {}.", doubt(own)),
+        Fitness::Unknown(own) => {
+            let open = count(fit.overall().unknown.count_ones(..), "node");
+            format!("Cannot tell: nothing that podfit can check rules out {open}, but {}.", doubt(own))
+        }
+    }
+}
+
+fn running(explanation: &Explanation, node: &str) -> String {
+    let fit = explanation.fit();
+    let own = fit.cluster().nodes().find(node).map(|host| host.id);
+    let others = fit.fitting().ones().filter(|other| Some(*other) != own).count();
+    let failure = own.and_then(|own| fit.findings(own).into_iter().find(|finding| finding.fault.is_some()));
+    match (own.and_then(|own| fit.fits(own)), others, failure) {
+        (Some(true), 0, _) => format!("Runs on {node}, the only node where it could be placed again."),
+        (Some(true), ..) => format!(
+            "Runs on {node}; placed again, it would fit there and on {}.",
+            count(others, "other node")
+        ),
+        (_, 1.., Some(failure)) => {
+            format!(
+                "Runs on {node}; placed again, it would fit {}, but not that one: {}.",
+                count(others, "node"),
+                reason(&failure.reason)
+            )
+        }
+        _ => format!("Runs on {node}. If it had to be placed again: {}", placement(explanation)),
+    }
+}
+
+fn rejected(explanation: &Explanation, own: &Rejection, hint: Option<&ClaimHint>) -> String {
+    let namespace = explanation.pod.namespace();
+    let more = match (own, hint) {
+        (Rejection::Gated(_), _) => ": the scheduler will not look at it until whoever set the gate removes it".into(),
+        (_, Some(ClaimHint::InOtherNamespace(other))) => {
+            format!(" in its namespace {namespace}; there is one of that name in {other}, where the pod cannot use it")
+        }
+        (_, Some(ClaimHint::SimilarName(name))) => format!("; there is one named {name}"),
+        (_, Some(ClaimHint::NoClass { default: None, classes })) if classes.is_empty() => {
+            ": it names no storage class, no free volume matches it, and the cluster has no class that could make one".into()
+        }
+        (_, Some(ClaimHint::NoClass { default: None, classes })) => format!(
+            ": it names no storage class and the cluster has no default one, so nothing will provision it, though class {} could",
+            list(classes, 3)
+        ),
+        (_, Some(ClaimHint::NoClass { default: Some(default), .. })) => {
+            format!(": it names no storage class, so nothing provisions it; the default class is {default}")
+        }
+        (_, Some(ClaimHint::ClassMissing { class, similar })) => {
+            let similar = similar.as_ref().map(|name| format!("; there is one named {name}")).unwrap_or_default();
+            format!(": its storage class {class} does not exist{similar}")
+        }
+        (_, Some(ClaimHint::NoProvisioner { class })) => format!(": class {class} makes no volumes, and none has been bound to it"),
+        (_, Some(ClaimHint::NotProvisioned { provisioner, error: None })) => format!(" yet: {provisioner} has not provisioned one"),
+        (_, Some(ClaimHint::NotProvisioned { provisioner, error: Some(error) })) => {
+            format!(": {provisioner} fails with \"{}\"", error.trim_end_matches('.'))
+        }
+        (_, Some(ClaimHint::AwaitsVolume(volume))) => format!(" yet: it names {volume}, but is not bound to it"),
+        (Rejection::ClaimMissing(_), None) => format!(" in its namespace {namespace}"),
+        (Rejection::ClassMissing(_) | Rejection::ClassInvalid { .. }, None) => ", so the scheduler looks at no node".into(),
+        (_, None) => String::new(),
+    };
+    format!("{}{more}.", capitalised(&rejection(own)))
+}
+
+fn stall(stall: &Stall, node: &str) -> String {
+    let quoted =
+        |message: &str| if message.is_empty() { ".".into() } else { format!(": {}", sentence(message)) };
+    match stall {
+        Stall::NodeGone => format!("It is bound to {node}, which does not exist."),
+        Stall::NodeNotReady(ready) => {
+            format!("It is placed on {node}, but that node is not ready{}", quoted(&ready.message))
+        }
+        Stall::Container { image, reason, message, .. } if reason.contains("Image") => {
+            format!("It is placed on {node}, but cannot pull the image {image} ({reason}){}", quoted(message))
+        }
+        Stall::Container { name, reason, message, .. } => {
+            format!("It is placed on {node}, but container {name} does not run ({reason}){}", quoted(message))
+        }
+        Stall::Setup { reason, message } => {
+            let what = match reason.as_str() {
+                "FailedMount" => "a volume cannot be mounted",
+                "FailedAttachVolume" => "a volume cannot be attached",
+                _ => "it cannot be set up",
+            };
+            format!("It is placed on {node}, but {what} ({reason}){}", quoted(message))
+        }
+        Stall::Starting => format!("It is placed on {node} and has not started yet; no error is reported."),
+    }
+}
+
+fn refusal(refusal: &Refusal) -> String {
+    match refusal {
+        Refusal::NoContainers => "it has no containers".into(),
+        Refusal::Missing(kind, name) => format!("the {kind} {name} does not exist"),
+        Refusal::RuntimeSelectorConflict { class, key } => {
+            format!("its nodeSelector and RuntimeClass {class} differ on {key}")
+        }
+        Refusal::RequestAboveLimit { container, resource, request, limit } => {
+            format!("container {container} requests {request} {resource}, above its limit of {limit}")
+        }
+        Refusal::OutOfRange { range, container, resource, bound, allowed, actual } => {
+            let who = container.as_ref().map_or_else(|| "the pod".into(), |name| format!("container {name}"));
+            let has = actual.map_or_else(|| "none".into(), |actual| actual.to_string());
+            format!("LimitRange {range} asks for {bound} {allowed} for {resource}, and {who} has {has}")
+        }
+        Refusal::QuotaExceeded { quota, resource, wanted, used, hard } => {
+            format!(
+                "ResourceQuota {quota} allows {hard} of {resource}, {used} is used, and the pod needs {wanted}"
+            )
+        }
+        Refusal::QuotaNeeds { quota, resource, container } => {
+            format!("ResourceQuota {quota} limits {resource}, which container {container} does not state")
+        }
+    }
+}

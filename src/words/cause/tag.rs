@@ -1,0 +1,89 @@
+//! The cause in a word, for a list.
+
+use crate::advice::Explanation;
+use crate::advice::cause::{Cause, Fitness, Obstacle, Stall};
+use crate::cluster::{EPHEMERAL_STORAGE, PODS};
+use crate::fit::{Reason, Rejection, VolumeProblem};
+use crate::merge::{Constraint, Refusal};
+
+pub fn tag(explanation: &Explanation) -> &str {
+    match &explanation.cause {
+        Cause::Placement => placement(explanation),
+        Cause::Running => "running",
+        Cause::Finished => "finished",
+        Cause::Deleted => "deleted",
+        Cause::Stalled(Stall::NodeGone | Stall::NodeNotReady(_)) => "node down",
+        Cause::Stalled(Stall::Container { reason, .. }) if reason.contains("Image") => "image",
+        Cause::Stalled(Stall::Container { .. }) => "container",
+        Cause::Stalled(Stall::Setup { reason, .. })
+            if reason.contains("Mount") || reason.contains("Volume") =>
+        {
+            "mount"
+        }
+        Cause::Stalled(Stall::Setup { .. }) => "set-up",
+        Cause::Stalled(Stall::Starting) => "starting",
+        Cause::KubeletRefused { reason, .. } if reason == "Evicted" => "evicted",
+        Cause::KubeletRefused { .. } => "kubelet",
+        Cause::Unserved(_) | Cause::Overlooked => "scheduler",
+        Cause::Nominated(_) => "preempts",
+        Cause::Disagreement(_) => "disagree",
+        Cause::Refused(Refusal::QuotaExceeded { .. } | Refusal::QuotaNeeds { .. }) => "quota",
+        Cause::NotCreated(failure) if failure.message.contains("quota") => "quota",
+        Cause::NotCreated(failure) if failure.message.contains("webhook") => "webhook",
+        Cause::Refused(_) | Cause::NotCreated(_) => "refused",
+        Cause::EveryNode { missed: None, .. } => "fits",
+        Cause::EveryNode { .. } => "some fit",
+    }
+}
+
+fn placement(explanation: &Explanation) -> &str {
+    let constraint = |place: usize| &explanation.fit().merged().constraints[place].constraint;
+    match &explanation.placement.fitness {
+        Fitness::Fits { .. } => "fits",
+        Fitness::NoNodes => "no nodes",
+        Fitness::Unknown(_) => "unknown",
+        Fitness::Rejected { rejection: Rejection::NamesConflict, .. } => "affinity",
+        Fitness::Rejected { constraint: place, .. } => of_constraint(constraint(*place)),
+        Fitness::Conflict(conflict) => match &conflict.obstacle {
+            Obstacle::Example(_, Reason::Volume(VolumeProblem::Elsewhere { .. })) => "volume",
+            Obstacle::Example(_, Reason::Volume(VolumeProblem::AttachLimit { .. })) => "attach",
+            Obstacle::Taints(taints)
+                if taints.iter().all(|(taint, _)| taint.key.ends_with("/unschedulable")) =>
+            {
+                "cordon"
+            }
+            _ => of_constraint(constraint(conflict.blocker)),
+        },
+    }
+}
+
+fn of_constraint(constraint: &Constraint) -> &str {
+    match constraint {
+        Constraint::Gate(_) => "gate",
+        Constraint::Class(_) => "class",
+        Constraint::NodeName(_) => "node",
+        Constraint::NodeLabel { .. }
+        | Constraint::NodeTerms(_)
+        | Constraint::OwnNodeTerms(_)
+        | Constraint::PreferNodes(_) => "label",
+        Constraint::Claim(_) => "claim",
+        Constraint::Disk(_) => "disk",
+        Constraint::Uncordoned => "cordon",
+        Constraint::Tolerations => "taint",
+        Constraint::Telemetry(_) => "telemetry",
+        Constraint::HostTree(_) => "host rule",
+        Constraint::Port(_) => "port",
+        Constraint::Request { resource, .. } => match resource.as_str() {
+            PODS => "max pods",
+            EPHEMERAL_STORAGE => "storage",
+            name if name.starts_with("hugepages") => "hugepages",
+            name => name.rsplit('/').next().unwrap_or(name),
+        },
+        Constraint::Devices(_) => "device",
+        Constraint::Spread(_) => "spread",
+        Constraint::Affinity(_) | Constraint::PreferAffinity(_) => "affinity",
+        Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "anti-aff",
+        Constraint::Welcome => "repelled",
+        Constraint::Extensions(_) => "unknown",
+    }
+}

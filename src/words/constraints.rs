@@ -1,0 +1,155 @@
+//! Constraints in a few words each.
+
+use itertools::Itertools;
+
+use super::{amount, list, policy};
+use crate::cluster::api::{PodTerm, Port, Spread, Volume};
+use crate::cluster::{CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, ZONE_LABEL};
+use crate::merge::{Constraint, Sourced};
+use crate::policy::constraint::Constraint as HostTree;
+
+/// `3 CPU`, `2Gi memory`, `1 example.com/gpu`.
+pub fn request(resource: &str, wanted: i64) -> String {
+    format!("{} {}", amount(resource, wanted), if resource == CPU { "CPU" } else { resource })
+}
+
+/// A topology key as a noun.
+pub(super) fn domain_noun(key: &str) -> &str {
+    match key {
+        HOSTNAME_LABEL => "node",
+        ZONE_LABEL => "zone",
+        REGION_LABEL => "region",
+        _ => key,
+    }
+}
+
+pub(super) fn port(port: &Port) -> String {
+    let address = if port.binds_every_address() { String::new() } else { format!("{}:", port.host_ip) };
+    let protocol = if port.protocol() == "TCP" { String::new() } else { format!("/{}", port.protocol()) };
+    format!("{address}{}{protocol}", port.host_port)
+}
+
+pub(super) fn selected(selector: Option<&LabelSelector>) -> String {
+    match selector {
+        None => "no pod (it has no selector)".into(),
+        Some(selector) if selector.is_empty() => "any pod".into(),
+        Some(selector) => selector.to_string().replace("apps.cozystack.io/", ""),
+    }
+}
+
+/// The pods that a term means.
+pub(super) fn pods_of(term: &PodTerm) -> String {
+    let selecting = term.namespace_selector.as_ref().map(|selector| match selector.is_empty() {
+        true => "any namespace".into(),
+        false => format!("namespaces with {selector}"),
+    });
+    let places = term.namespaces.iter().map(ToString::to_string).chain(selecting).join(" or ");
+    let pods = selected(term.label_selector.as_ref());
+    if places.is_empty() { pods } else { format!("{pods} in {places}") }
+}
+
+fn node_term(term: &NodeTerm) -> String {
+    let names = term.match_fields.iter().map(|rule| rule.to_string().replace("metadata.name", "node name"));
+    let text = term.match_expressions.iter().map(ToString::to_string).chain(names).join(" and ");
+    if text.is_empty() { "an empty term".into() } else { text }
+}
+
+pub(super) fn node_terms(terms: &[NodeTerm]) -> String {
+    if terms.is_empty() { "an empty list of terms".into() } else { terms.iter().map(node_term).join(", or ") }
+}
+
+fn spread(spread: &Spread) -> String {
+    let counted = spread.label_selector.as_ref().filter(|selector| !selector.is_empty());
+    let pods = counted.map_or_else(|| "no pods".into(), |selector| selected(Some(selector)));
+    let least = spread.min_domains.map(|domains| format!(", at least {domains}")).unwrap_or_default();
+    format!("spread by {}{least}, max skew {}: {pods}", domain_noun(&spread.topology_key), spread.max_skew)
+}
+
+fn beside(word: &str, term: &PodTerm) -> String {
+    format!(
+        "{word} {} {} {}",
+        domain_noun(&term.topology_key),
+        if word == "same" { "as" } else { "than" },
+        pods_of(term)
+    )
+}
+
+fn disk(volume: &Volume) -> String {
+    format!("disk of volume {}", volume.name)
+}
+
+pub fn constraint(constraint: &Constraint) -> String {
+    match constraint {
+        Constraint::Gate(name) => format!("gate {name}"),
+        Constraint::Class(name) => format!("class {name}"),
+        Constraint::NodeName(name) => format!("nodeName {name}"),
+        Constraint::NodeLabel { key, value } => format!("{key}={value}"),
+        Constraint::NodeTerms(selector) | Constraint::OwnNodeTerms(selector) => node_terms(&selector.terms),
+        Constraint::Claim(name) => format!("claim {name}"),
+        Constraint::Disk(volume) => disk(volume),
+        Constraint::Uncordoned => "not cordoned".into(),
+        Constraint::Tolerations => "taints tolerated".into(),
+        Constraint::Telemetry(name) => format!("telemetry policy {name}"),
+        Constraint::HostTree(text) => match HostTree::parse(text) {
+            Ok(Some(tree)) => policy::constraint::summary(&tree),
+            Ok(None) => "an empty host constraint".into(),
+            Err(_) => "an invalid host constraint".into(),
+        },
+        Constraint::Port(own) => format!("host port {}", port(own)),
+        Constraint::Request { resource, .. } if resource == PODS => "a free pod slot".into(),
+        Constraint::Request { resource, amount } => request(resource, *amount),
+        Constraint::Devices(source) if source.resource_claim_name.is_empty() => {
+            format!("devices for {}", source.name)
+        }
+        Constraint::Devices(source) => format!("devices for {}", source.resource_claim_name),
+        Constraint::Spread(own) if own.is_hard() => spread(own),
+        Constraint::Spread(own) => format!("prefer {}", spread(own)),
+        Constraint::Affinity(term) => beside("same", term),
+        Constraint::AntiAffinity(term) => beside("other", term),
+        Constraint::Welcome => "other pods' anti-affinity".into(),
+        Constraint::Extensions(names) => list(names, 3),
+        Constraint::PreferNodes(term) => {
+            format!("prefer {} (weight {})", node_term(&term.preference), term.weight)
+        }
+        Constraint::PreferAffinity(term) => {
+            format!("prefer {} (weight {})", beside("same", &term.pod_affinity_term), term.weight)
+        }
+        Constraint::PreferAntiAffinity(term) => {
+            format!("prefer {} (weight {})", beside("other", &term.pod_affinity_term), term.weight)
+        }
+    }
+}
+
+/// As [`constraint`], and saying so where its selector is the default one.
+pub fn sourced(sourced: &Sourced) -> String {
+    let default = if sourced.has_default_selector { " (default selector)" } else { "" };
+    format!("{}{default}", constraint(&sourced.constraint))
+}
+
+/// Its `kind` in JSON: the name of the field that it comes from, where there is one.
+pub fn constraint_kind(constraint: &Constraint) -> &'static str {
+    match constraint {
+        Constraint::Gate(_) => "schedulingGate",
+        Constraint::Class(_) => "schedulingClass",
+        Constraint::NodeName(_) => "nodeName",
+        Constraint::NodeLabel { .. } => "nodeSelector",
+        Constraint::NodeTerms(_) | Constraint::OwnNodeTerms(_) => "nodeAffinity",
+        Constraint::Claim(_) | Constraint::Disk(_) => "volume",
+        Constraint::Uncordoned => "unschedulable",
+        Constraint::Tolerations => "tolerations",
+        Constraint::Telemetry(_) => "telemetryPolicy",
+        Constraint::HostTree(_) => "hostConstraint",
+        Constraint::Port(_) => "hostPort",
+        Constraint::Request { .. } => "request",
+        Constraint::Devices(_) => "resourceClaim",
+        Constraint::Spread(own) if own.is_hard() => "topologySpread",
+        Constraint::Spread(_) => "preferredTopologySpread",
+        Constraint::Affinity(_) => "podAffinity",
+        Constraint::AntiAffinity(_) => "podAntiAffinity",
+        Constraint::Welcome => "existingAntiAffinity",
+        Constraint::Extensions(_) => "extension",
+        Constraint::PreferNodes(_) => "preferredNodeAffinity",
+        Constraint::PreferAffinity(_) => "preferredPodAffinity",
+        Constraint::PreferAntiAffinity(_) => "preferredPodAntiAffinity",
+    }
+}

@@ -1,0 +1,43 @@
+//! Preemption in words.
+
+use super::{count, gap, list};
+use crate::fit::{Eviction, Fit, Futility};
+
+/// Whom the scheduler would evict from one node.
+pub fn eviction(eviction: &Eviction) -> String {
+    let victims = eviction.victims.iter().map(|pod| format!("{} (priority {})", pod.key(), pod.priority()));
+    let beyond = match eviction.over_budget {
+        0 => String::new(),
+        pods => format!("; {pods} beyond a disruption budget"),
+    };
+    format!("evicts {}{beyond}", list(victims, 3))
+}
+
+/// Why preemption cannot help, as a sentence.
+pub fn futility(fit: &Fit, futility: &Futility) -> String {
+    match futility {
+        Futility::PolicyNever => "It evicts no pod to make room: its preemptionPolicy is Never.".into(),
+        Futility::Disabled => "Its scheduler is set up without preemption.".into(),
+        Futility::Waiting(node) => format!(
+            "It waits for the pods that it evicted from {} to stop.",
+            fit.cluster().nodes()[*node].name()
+        ),
+        Futility::Unknown(own) => format!("Whether evicting pods would help is unknown: {}.", gap(own)),
+        Futility::Nodes { no_lower_priority: 0, not_enough: 0, .. } => {
+            "Evicting pods would not help on any node.".into()
+        }
+        Futility::Nodes { incurable, no_lower_priority, not_enough } => {
+            let below = format!("no pod has a priority below its {}", fit.pod().priority());
+            let cases = [
+                (no_lower_priority, below.as_str()),
+                (not_enough, "evicting all pods of lower priority is not enough"),
+                (incurable, "no eviction could help"),
+            ];
+            let cases = cases
+                .into_iter()
+                .filter(|(nodes, _)| **nodes > 0)
+                .map(|(nodes, why)| format!("on {} {why}", count(*nodes, "node")));
+            format!("Preemption cannot help: {}.", cases.collect::<Vec<_>>().join("; "))
+        }
+    }
+}

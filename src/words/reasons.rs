@@ -1,0 +1,277 @@
+//! Why one node fails one check, as a clause about that node.
+
+use itertools::Itertools;
+
+use super::constraints::{domain_noun, port};
+use super::{amount, count, list, policy, request};
+use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
+use crate::fit::{
+    Crowd, DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, Reason, Rejection, Shortage, Skew,
+    VolumeProblem,
+};
+
+const DOMAINS_LISTED: usize = 6;
+
+pub fn gap(gap: &Gap) -> String {
+    let plural = gap.kind.plural();
+    match &gap.cause {
+        GapCause::NotInDump => format!("the dump lacks {plural}"),
+        GapCause::Forbidden => format!("you may not list {plural}"),
+        GapCause::OnlyNamespaces(names) => format!("you may list {plural} only in {}", list(names, 3)),
+        GapCause::Loading => format!("{plural} are still loading"),
+        GapCause::Failed => format!("listing {plural} failed"),
+        GapCause::Unreadable(key) => format!("{} {key} could not be read", gap.kind),
+    }
+}
+
+pub fn doubt(doubt: &Doubt) -> String {
+    match doubt {
+        Doubt::Gap(own) => gap(own),
+        Doubt::VolumeNotYetMade(claim) => {
+            format!(
+                "claim {claim} will get its volume before the pod is placed, and where that volume will be is not known"
+            )
+        }
+        Doubt::NotModelled(what) => format!("podfit does not model {what}"),
+        Doubt::Selector { expression, problem } => {
+            format!("the selector `{expression}` gives no answer: {problem}")
+        }
+    }
+}
+
+pub fn reason(reason: &Reason) -> String {
+    match reason {
+        Reason::Rejected(own) => rejection(own),
+        Reason::Unknown(own) => format!("unknown: {}", doubt(own)),
+        Reason::Cordoned => "cordoned".into(),
+        Reason::OtherNode { wanted } => format!("the pod is pinned to {wanted}"),
+        Reason::Taints(taints) => taints.iter().join(", "),
+        Reason::Labels(own) => misses(own),
+        Reason::PortTaken { port: own, holder } => format!("port {} is held by {}", port(own), holder.key()),
+        Reason::Short(own) => shortage(own),
+        Reason::Volume(own) => volume(own),
+        Reason::Device(own) => device(own),
+        Reason::Telemetry { policy, breach } => {
+            format!("policy {policy}: {}", policy::telemetry::breach(breach))
+        }
+        Reason::HostTree(Ok(judgement)) => policy::constraint::refusal(judgement),
+        Reason::HostTree(Err(invalid)) => policy::constraint::invalid(invalid),
+        Reason::MissingTopologyKey(key) => format!("no label {key}"),
+        Reason::Skew(own) => skew(own),
+        Reason::NoCompanion(domain) => format!("no matching pod {}", place(domain)),
+        Reason::Avoided(domain, pods) => format!("must keep away from {} {}", crowd(pods), place(domain)),
+        Reason::Repelled(domain, pods) => format!("repelled by {} {}", crowd(pods), place(domain)),
+    }
+}
+
+pub(super) fn rejection(rejection: &Rejection) -> String {
+    match rejection {
+        Rejection::Gated(gate) => format!("held by the scheduling gate {gate}"),
+        Rejection::DeviceClaimMissing { claim, made: true } => {
+            format!("its ResourceClaim {claim} does not exist")
+        }
+        Rejection::DeviceClaimMissing { claim, .. } => {
+            format!("no ResourceClaim has been made from the template {claim} yet")
+        }
+        Rejection::DeviceClaimDeleted(claim) => format!("its ResourceClaim {claim} is being deleted"),
+        Rejection::NamesConflict => "its node affinity requires two different node names at once".into(),
+        Rejection::ClaimMissing(claim) => format!("its claim {claim} does not exist"),
+        Rejection::EphemeralClaimMissing(claim) => {
+            format!("the claim {claim} of its ephemeral volume has not been made yet")
+        }
+        Rejection::ClaimLost { claim, volume } => format!("its claim {claim} has lost its volume {volume}"),
+        Rejection::ClaimDeleted(claim) => format!("its claim {claim} is being deleted"),
+        Rejection::ClaimNotOwned { claim, .. } => {
+            format!("its ephemeral volume needs the claim name {}, which another claim has", claim.name)
+        }
+        Rejection::ClaimUnbound(claim) => format!("its claim {claim} has no volume"),
+        Rejection::VolumeMissing { claim, volume } => {
+            format!("its claim {claim} is bound to the volume {volume}, which does not exist")
+        }
+        Rejection::DeviceClassMissing { claim, class, .. } => {
+            format!("its ResourceClaim {claim} asks for the device class {class}, which does not exist")
+        }
+        Rejection::ClassMissing(class) => format!("its SchedulingClass {class} does not exist"),
+        Rejection::ClassInvalid { class, terms, requirement } => {
+            format!("its SchedulingClass {class} has an invalid selector in its {terms}: {requirement}")
+        }
+    }
+}
+
+fn miss(miss: &LabelMiss) -> String {
+    let (key, wanted) = (&miss.wanted.key, &miss.wanted);
+    let needs = match wanted.operator {
+        Operator::In => format!(", not {}", wanted.values.iter().join(" or ")),
+        Operator::Gt | Operator::Lt => format!(", needs {wanted}"),
+        _ => ", which is excluded".into(),
+    };
+    match &miss.actual {
+        Some(_) if key == "metadata.name" && wanted.operator == Operator::In => {
+            format!("is not {}", wanted.values.iter().join(" or "))
+        }
+        Some(_) if key == "metadata.name" => "is excluded by name".into(),
+        Some(actual) => format!("has {key}={actual}{needs}"),
+        None if wanted.operator == Operator::Exists => format!("no label {key}"),
+        None => format!("no label {wanted}"),
+    }
+}
+
+fn misses(all: &[LabelMiss]) -> String {
+    if all.is_empty() {
+        "no term can match: each is empty or invalid".into()
+    } else {
+        all.iter().map(miss).join("; ")
+    }
+}
+
+/// Where something is, as the requirements that a node has missed.
+pub(super) fn whereabouts(misses: &[LabelMiss]) -> String {
+    let one = |miss: &LabelMiss| match (miss.wanted.key.as_str(), &miss.wanted.operator) {
+        (HOSTNAME_LABEL | "metadata.name", Operator::In) => {
+            format!("on node {}", miss.wanted.values.iter().join(" or "))
+        }
+        (key, Operator::In) if key.ends_with("/zone") => {
+            format!("in zone {}", miss.wanted.values.iter().join(" or "))
+        }
+        _ => format!("on nodes with {}", miss.wanted),
+    };
+    if misses.is_empty() { "nowhere".into() } else { misses.iter().map(one).join(" and ") }
+}
+
+fn shortage(short: &Shortage) -> String {
+    let Shortage { resource, wanted, free, allocatable, nominated } = short;
+    let shown = |value: i64| amount(resource, value);
+    let promised = if *nominated > 0 {
+        format!(", after {} promised to nominated pods", shown(*nominated))
+    } else {
+        String::new()
+    };
+    match (resource.as_str(), *allocatable, *free) {
+        (PODS, ..) => format!(
+            "runs {} of at most {}{promised}",
+            allocatable.saturating_sub(*free),
+            count(*allocatable as usize, "pod")
+        ),
+        (_, 0, _) => format!("wants {}, has none", request(resource, *wanted)),
+        (.., ..0) => format!(
+            "wants {}, {} over its {}{promised}",
+            request(resource, *wanted),
+            shown(free.saturating_neg()),
+            shown(*allocatable)
+        ),
+        _ => format!(
+            "wants {}, {} free of {}{promised}",
+            request(resource, *wanted),
+            shown(*free),
+            shown(*allocatable)
+        ),
+    }
+}
+
+fn volume(problem: &VolumeProblem) -> String {
+    match problem {
+        VolumeProblem::Elsewhere { claim, volume, misses } => {
+            format!("volume {volume} of claim {claim} is {}", whereabouts(misses))
+        }
+        VolumeProblem::Missing { claim, volume } => {
+            format!("volume {volume} of claim {claim} does not exist")
+        }
+        VolumeProblem::Promised { claim, node } => {
+            format!("the volume of claim {claim} is being made for {node}")
+        }
+        VolumeProblem::NoneToBind { claim, class, size } => {
+            format!("no free {size} volume of class {class} here for claim {claim}, and the class makes none")
+        }
+        VolumeProblem::OutsideTopology { claim, class, misses } => {
+            format!("class {class} makes the volume of claim {claim} only {}", whereabouts(misses))
+        }
+        VolumeProblem::NoCapacity { claim, class, size, most } => {
+            let most = most.map_or_else(|| "reports no room".into(), |most| format!("has room for {most}"));
+            format!("claim {claim} wants {size}; class {class} {most} here")
+        }
+        VolumeProblem::InUse { claim, holder } => {
+            format!("claim {claim} is ReadWriteOncePod, and {} uses it", holder.key())
+        }
+        VolumeProblem::DiskInUse { disk, holder } => format!("disk {disk} is in use by {}", holder.key()),
+        VolumeProblem::AttachLimit { driver, attached, new, limit } => {
+            format!("{attached} of at most {limit} volumes of {driver} attached, needs {new} more")
+        }
+    }
+}
+
+/// What a request asks for, as a noun.
+pub(super) fn devices_wanted(short: &DeviceShortage) -> String {
+    let with = if short.selectors.is_empty() {
+        String::new()
+    } else {
+        format!(" with `{}`", short.selectors.join(" && "))
+    };
+    format!("{} of class {}{with}", count(short.wanted, "device"), short.class)
+}
+
+fn device(problem: &DeviceProblem) -> String {
+    match problem {
+        DeviceProblem::AllocatedElsewhere { claim, misses } => {
+            format!("the devices of claim {claim} are {}", whereabouts(misses))
+        }
+        DeviceProblem::NotTogether { claim } => {
+            format!("no set of free devices meets all of claim {claim} at once")
+        }
+        DeviceProblem::TooFew(DeviceShortage { claim, class, of_class: 0, .. }) => {
+            format!("no device of class {class} for claim {claim}")
+        }
+        DeviceProblem::TooFew(DeviceShortage { claim, of_class, selected: 0, .. }) => {
+            format!("none of its {} passes the selector of claim {claim}", count(*of_class, "device"))
+        }
+        DeviceProblem::TooFew(DeviceShortage { claim, wanted, selected, free, holders, .. }) => {
+            let held = if holders.is_empty() {
+                String::new()
+            } else {
+                format!(", the rest held by {}", list(holders, 2))
+            };
+            format!(
+                "claim {claim} wants {wanted}; {free} of {} free{held}",
+                count(*selected, "matching device")
+            )
+        }
+    }
+}
+
+/// `zone-c 0, zone-a 2, zone-b 2`.
+pub(super) fn domain_counts(skew: &Skew) -> String {
+    let listed =
+        skew.counts.iter().take(DOMAINS_LISTED).map(|(domain, pods)| format!("{domain} {pods}")).join(", ");
+    match skew.counts.len().saturating_sub(DOMAINS_LISTED) {
+        0 => listed,
+        more => format!("{listed}, {more} more"),
+    }
+}
+
+fn skew(own: &Skew) -> String {
+    let few = own
+        .min_domains
+        .map(|least| format!("; with fewer than {least} domains the minimum counts as 0"))
+        .unwrap_or_default();
+    let has = count(usize::try_from(own.count).unwrap_or(0), "matching pod");
+    format!(
+        "skew {} > {}: {} has {has} ({}){few}",
+        own.skew,
+        own.max_skew,
+        own.domain.value,
+        domain_counts(own)
+    )
+}
+
+fn place(domain: &Domain) -> String {
+    if domain.key == HOSTNAME_LABEL {
+        "on this node".into()
+    } else {
+        format!("in {} {}", domain_noun(&domain.key), domain.value)
+    }
+}
+
+fn crowd(crowd: &Crowd) -> String {
+    let more =
+        Some(crowd.count - crowd.first.len()).filter(|more| *more > 0).map(|more| format!("{more} more"));
+    list(crowd.first.iter().map(|pod| pod.key().to_string()).chain(more), usize::MAX)
+}

@@ -1,0 +1,103 @@
+//! Warnings as sentences.
+
+use super::{gap, list, policy, sourced};
+use crate::advice::{Slip, Warning};
+use crate::cluster::{CPU, Quantity};
+use crate::merge::{Note, Sourced};
+
+pub fn warning(warning: &Warning) -> String {
+    match warning {
+        Warning::Merge(own) => note(own),
+        Warning::Slip(own) => format!("Likely a slip: {}.", slip(own)),
+        Warning::Telemetry(own) => policy::telemetry::warning(own),
+        Warning::HostTreeNotEnforced => policy::constraint::NOT_ENFORCED.into(),
+        Warning::LooselyAdmitted(nodes) => policy::constraint::loosely_admitted(&list(nodes, 3)),
+        Warning::UnknownScheduler(name) => format!(
+            "podfit does not know the scheduler {name}, and judges by kube-scheduler's defaults. If it is a kube-scheduler, give --scheduler-config."
+        ),
+        Warning::UnmodelledScores(names) => format!("The ranking leaves out {}, which podfit does not model.", list(names, 3)),
+        Warning::NoneInDump(kind) => format!(
+            "The dump holds no {0} at all, so this may only be missing from the dump: add `kubectl get {0} -A -o json`.",
+            kind.plural()
+        ),
+        Warning::Unreadable(damage) => {
+            format!("{} {} could not be read, so what depends on it is unknown: {}", damage.kind, damage.key, damage.problem)
+        }
+        Warning::FitsNotReady(nodes) => format!("It fits {}, but the kubelet there is not ready, so it would not start.", list(nodes, 3)),
+        Warning::SchedulerGivesOtherReasons => {
+            "The scheduler's last message gives other reasons. It may be minutes old, or the scheduler may be set up otherwise (--scheduler-config).".into()
+        }
+        Warning::Pinned => "It sets nodeName, so no scheduler looks at it: the kubelet checks only resources, ports, node affinity and NoExecute taints.".into(),
+        Warning::BeingDeleted => "It is being deleted.".into(),
+        Warning::Unseen(own) => format!("The answer leaves out {}: {}.", own.kind.plural(), gap(own)),
+        Warning::NamespaceMissing(name) => format!("The namespace {name} does not exist yet."),
+    }
+}
+
+fn bytes(quantity: Quantity) -> String {
+    format!("{} bytes", quantity.as_f64())
+}
+
+/// A clause.
+pub(super) fn slip(slip: &Slip) -> String {
+    match slip {
+        Slip::Request { container, resource, written, meant } if resource == CPU => {
+            format!(
+                "container {container} requests CPU {written}, which means {} cores, not {meant}",
+                written.units()
+            )
+        }
+        Slip::Request { container, resource, written, meant } => {
+            format!(
+                "container {container} requests {resource} {written}, which means {}, not {meant}",
+                bytes(*written)
+            )
+        }
+        Slip::SpreadSelectsOthers(key) => {
+            format!("its spread over {key} does not count the pod itself, so it does not spread its replicas")
+        }
+        Slip::IdleTopologyKey { key, likely } => {
+            let likely = likely.as_ref().map(|likely| format!(" (nodes have {likely})")).unwrap_or_default();
+            format!("no node has the label {key}{likely}, so its anti-affinity keeps nothing apart")
+        }
+    }
+}
+
+fn note(note: &Note) -> String {
+    match note {
+        Note::SelectorOverridden { class, key, own, theirs } => format!(
+            "Class {class} overrides the pod's {key}={own} with {key}={theirs}. The kubelet goes by the pod's own selector, and will refuse it on any node that the scheduler picks."
+        ),
+        Note::Contradiction(all) => {
+            let from = |own: &Sourced| format!("{} ({})", sourced(own), own.origin);
+            let together = if all.len() > 1 { " at once" } else { "" };
+            format!("No node can ever satisfy {}{together}.", list(all.iter().map(from), 4))
+        }
+        Note::LineageMissing { class, missing } if missing.is_empty() => {
+            format!(
+                "A rule of class {class} has no selector and the default selector is turned off, so it matches no pod."
+            )
+        }
+        Note::LineageMissing { class, missing } => format!(
+            "A rule of class {class} has no selector and the pod lacks the lineage label {}, so its selector stays empty and matches no pod.",
+            list(missing, 3)
+        ),
+        Note::ClassIgnored { class, scheduler } => format!(
+            "The steps of class {class} are off: {scheduler} ignores classes. Set schedulerName to cozystack-scheduler to use it."
+        ),
+        Note::ClassOnlyLabelled { class, on_namespace } => format!(
+            "A label on the {} names class {class}, but the scheduler reads only the pod's annotation scheduler.cozystack.io/scheduling-class.",
+            if *on_namespace { "namespace" } else { "pod" }
+        ),
+        Note::IgnoredField(field) => format!("cozystack-scheduler ignores {field} here."),
+        Note::InvalidRequirement { requirement, preferred: false } => {
+            format!("`{requirement}` is invalid, so its term matches no node.")
+        }
+        Note::InvalidRequirement { requirement, .. } => {
+            format!(
+                "The preference `{requirement}` is invalid: when several nodes fit, the scheduler fails on it and leaves the pod pending."
+            )
+        }
+        Note::DefaultSpreadUnknown(own) => format!("The ranking may lack the default spread: {}.", gap(own)),
+    }
+}
