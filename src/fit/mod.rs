@@ -6,6 +6,7 @@ mod config;
 mod evaluation;
 mod fault;
 mod message;
+mod placing;
 mod plugin;
 mod pod_terms;
 mod preemption;

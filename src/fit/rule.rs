@@ -82,6 +82,10 @@ pub(super) trait Rule: Send + Sync {
     fn rejection(&self) -> Option<&Rejection> {
         None
     }
+
+    /// Takes in a replica of the pod that has been placed since. Only a rule that counted pods in
+    /// advance needs to: the others read them from the site.
+    fn count_in(&mut self, _site: &Site, _replica: &Arc<Pod>) {}
 }
 
 impl Rule for Rejection {

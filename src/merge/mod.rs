@@ -23,6 +23,7 @@ pub use default_spread::DefaultSpread;
 pub use lift::lift;
 pub use note::Note;
 pub use planned::join;
+pub use quota::quota_room;
 
 use crate::cluster::api::NodeAffinity;
 use crate::cluster::{Cluster, Pod, Str};

@@ -46,16 +46,32 @@ fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<Refusal> {
     })
 }
 
+/// A quota that no controller has seen yet has no usage of its own.
+fn used(cluster: &Cluster, quota: &ResourceQuota, name: &str) -> Quantity {
+    quota.status.used.get(name).copied().unwrap_or_else(|| {
+        let pods = cluster.in_namespace::<Pod>(&quota.metadata.namespace);
+        let counted = pods.filter(|own| !own.is_finished() && covers(quota, own.spec()));
+        counted.map(|own| usage(own.spec(), name)).sum()
+    })
+}
+
+/// The tightest quota on a pod, and how many more such pods it admits.
+pub fn quota_room(cluster: &Cluster, pod: &Pod) -> Option<(Str, usize)> {
+    let quotas =
+        cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()));
+    let bounds = quotas.flat_map(|quota| quota.spec.hard.iter().map(move |bound| (quota, bound)));
+    let rooms = bounds.filter_map(|(quota, (name, &hard))| {
+        let room =
+            (hard - used(cluster, quota, name)).millis().checked_div(usage(pod.spec(), name).millis())?;
+        Some((quota.metadata.name.clone(), usize::try_from(room).unwrap_or(0)))
+    });
+    rooms.min_by_key(|(_, room)| *room)
+}
+
 fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<Refusal> {
     quota.spec.hard.iter().find_map(|(name, &hard)| {
         let wanted = Some(usage(pod.spec(), name)).filter(|wanted| !wanted.is_zero())?;
-        // A quota that no controller has seen yet has no usage of its own.
-        let used = quota.status.used.get(name).copied().unwrap_or_else(|| {
-            let pods = cluster
-                .in_namespace::<Pod>(pod.namespace())
-                .filter(|own| !own.is_finished() && covers(quota, own.spec()));
-            pods.map(|own| usage(own.spec(), name)).sum()
-        });
+        let used = used(cluster, quota, name);
         (used + wanted > hard).then(|| Refusal::QuotaExceeded {
             quota: quota.metadata.name.clone(),
             resource: name.clone(),

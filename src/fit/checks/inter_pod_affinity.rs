@@ -48,6 +48,14 @@ impl Presence {
         Some(self.pods.get(&domain).map_or(0, |(pods, _)| pods.len() as i64) + site.change(weigh))
     }
 
+    fn add(&mut self, site: &Site, pod: &Arc<Pod>) {
+        if let Some(domain) = self.topology.domain_of(site.id) {
+            let (pods, crowd) = self.pods.entry(domain).or_default();
+            pods.push(pod.clone());
+            crowd.take();
+        }
+    }
+
     fn domain(&self, site: &Site) -> Option<Domain> {
         Some(Domain {
             key: self.key.clone(),
@@ -114,6 +122,13 @@ impl Beside {
 }
 
 impl Rule for Beside {
+    fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
+        if self.matches_itself {
+            self.presence.add(site, replica);
+            self.anywhere += 1;
+        }
+    }
+
     fn check(&self, site: &Site) -> Verdict {
         let weigh = |pod: &Pod| {
             i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod.template())))
@@ -161,6 +176,12 @@ impl Apart {
 }
 
 impl Rule for Apart {
+    fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
+        if self.avoids(site, replica) {
+            self.presence.add(site, replica);
+        }
+    }
+
     #[inline]
     fn check(&self, site: &Site) -> Verdict {
         match self.presence.count(site, |pod| self.avoids(site, pod).into()) {
@@ -223,6 +244,17 @@ impl Welcome {
 }
 
 impl Rule for Welcome {
+    fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
+        for key in self.keys_against(site, replica).cloned().collect_vec() {
+            let known = self.presences.iter().position(|presence| presence.key == key);
+            let place = known.unwrap_or_else(|| {
+                self.presences.push(Presence::new(site.cluster, &key, []));
+                self.presences.len() - 1
+            });
+            self.presences[place].add(site, replica);
+        }
+    }
+
     #[inline]
     fn check(&self, site: &Site) -> Verdict {
         let placed: i64 = self.presences.iter().filter_map(|presence| presence.count(site, |_| 0)).sum();

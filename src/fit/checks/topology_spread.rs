@@ -1,5 +1,6 @@
 //! PodTopologySpread, for `DoNotSchedule` constraints.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
@@ -35,6 +36,8 @@ struct Even {
     counts: Vec<Option<i64>>,
     /// The two emptiest domains. Supposed changes touch one domain, so two give the minimum.
     emptiest: Vec<(i64, DomainId)>,
+    /// Every domain in that order, once replicas are being counted in.
+    by_count: BTreeSet<(i64, DomainId)>,
     has_too_few_domains: bool,
     matches_itself: bool,
     gap: Option<Gap>,
@@ -64,6 +67,7 @@ impl Even {
         });
         Self {
             emptiest: domains().k_smallest(2).collect(),
+            by_count: BTreeSet::new(),
             has_too_few_domains: (domains().count() as i64)
                 < i64::from(spread.min_domains.unwrap_or(1).max(1)),
             matches_itself: spread
@@ -112,6 +116,22 @@ impl Even {
 }
 
 impl Rule for Even {
+    fn count_in(&mut self, site: &Site, _: &Arc<Pod>) {
+        let selects = self.spread.label_selector.as_ref().is_some_and(|selector| !selector.is_empty());
+        let is_counted = selects && self.matches_itself && self.counted_nodes.contains(site.id);
+        let Some(domain) = self.topology.domain_of(site.id).filter(|_| is_counted) else { return };
+        if self.by_count.is_empty() {
+            let counts = self.counts.iter().enumerate();
+            self.by_count.extend(counts.filter_map(|(domain, count)| Some(((*count)?, domain))));
+        }
+        let count = self.counts[domain].get_or_insert(0);
+        self.by_count.remove(&(*count, domain));
+        *count += 1;
+        self.by_count.insert((*count, domain));
+        self.emptiest = self.by_count.iter().copied().take(2).collect();
+        self.listing.take();
+    }
+
     #[inline]
     fn check(&self, site: &Site) -> Verdict {
         match self.topology.domain_of(site.id) {

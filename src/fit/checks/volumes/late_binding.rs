@@ -10,7 +10,7 @@ use crate::cluster::api::{
     StorageClass,
 };
 use crate::cluster::{
-    Gap, Host, Key, Kind, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str,
+    Gap, Host, Key, Kind, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str,
 };
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, Fault, LabelMiss, Reason, VolumeProblem};
@@ -66,6 +66,16 @@ pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<Late>
 /// Whether a volume that exists suits the claim.
 pub(super) fn has_volume(context: Context, claim: &PersistentVolumeClaim) -> bool {
     !candidates(context, claim).is_empty()
+}
+
+/// The existing volume that a claim would take, were its pod placed on this node.
+pub fn volume_for(
+    context: Context,
+    claim: &PersistentVolumeClaim,
+    node: NodeId,
+) -> Option<Arc<PersistentVolume>> {
+    let reaches = |volume: &&Arc<PersistentVolume>| reach(context.cluster.nodes(), volume).contains(node);
+    candidates(context, claim).into_iter().find(reaches).cloned()
 }
 
 /// The volumes that suit a claim, smallest first. One reserved for it is the only choice.

@@ -6,6 +6,8 @@ pub mod limits;
 pub mod restrictions;
 pub mod zone;
 
+pub use late_binding::volume_for;
+
 use std::sync::Arc;
 
 use crate::cluster::api::PersistentVolumeClaim;

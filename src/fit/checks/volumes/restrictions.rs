@@ -54,6 +54,10 @@ impl SoleUser {
 }
 
 impl Rule for SoleUser {
+    fn count_in(&mut self, _: &Site, replica: &Arc<Pod>) {
+        self.holders.push(replica.clone());
+    }
+
     /// The scheduler counts a claim in use once however many pods use it, and adjusts by name alone.
     fn check(&self, site: &Site) -> Verdict {
         let in_use = i64::from(!self.holders.is_empty()) + site.change(|pod| uses(pod, &self.claim) as i64);
