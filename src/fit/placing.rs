@@ -16,8 +16,13 @@ impl Prepared {
         self.rules.iter_mut().for_each(|bound| bound.rule.count_in(&site, &replica));
     }
 
-    /// The existing volume that an unbound claim would take on a node.
-    pub fn volume_for(&self, claim: &PersistentVolumeClaim, node: NodeId) -> Option<Arc<PersistentVolume>> {
-        checks::volume_for(self.context(), claim, node)
+    /// The existing volume that an unbound claim would take on a node, other than those `taken`.
+    pub fn volume_for(
+        &self,
+        claim: &PersistentVolumeClaim,
+        node: NodeId,
+        taken: &[Arc<PersistentVolume>],
+    ) -> Option<Arc<PersistentVolume>> {
+        checks::volumes_for(self.context(), claim, node).find(|volume| !taken.contains(volume)).cloned()
     }
 }

@@ -101,6 +101,9 @@ impl Delivery {
 
     fn own(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
         let subject = case.subject(edits)?;
+        if case.source.is_some() && subject.read::<Str>("/metadata/uid").is_empty() {
+            self.effects.push(Effect::NotApplied(subject.target.clone()));
+        }
         if subject.target.kind != Kind::Pod {
             self.workload(case, subject, None);
             return Some(());

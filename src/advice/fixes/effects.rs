@@ -58,6 +58,8 @@ pub enum Effect {
     NextRun(Target),
     OutdatedPod(Target),
     TemplateUnseen(Target),
+    /// It comes from a manifest, and not from an API server.
+    NotApplied(Target),
 }
 
 impl Effect {

@@ -6,8 +6,8 @@ use super::edit::taint_hazard;
 use super::{Edit, Hazard, Holder, Loosening, Side, lower, slips, victims};
 use crate::advice::near_miss::{misspelt, successor};
 use crate::cluster::api::{
-    InclusionPolicy, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass, SchedulingClass, Spread,
-    StorageClass, Taint, UNSCHEDULABLE_TAINT,
+    InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
+    SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
 use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str, is_label_key};
 use crate::fit::{Finding, Fit, Reason, VolumeProblem};
@@ -209,7 +209,10 @@ fn loosenings(fit: &Fit, spread: &Spread, reason: &Reason) -> Vec<Loosening> {
 pub(super) fn storage_classes(fit: &Fit, name: &Str) -> Vec<Edit> {
     let key = Key::new(fit.pod().namespace().clone(), name.clone());
     let is_open = |claim: &&std::sync::Arc<PersistentVolumeClaim>| {
-        claim.spec.volume_name.is_empty()
+        let is_from_template = claim.metadata.annotations.contains(PLANNED_ANNOTATION)
+            && name.ends_with(fit.pod().name.as_str());
+        !is_from_template
+            && claim.spec.volume_name.is_empty()
             && claim.metadata.controller().is_none_or(|owner| owner.kind != "Pod")
     };
     let Some(claim) = fit.cluster().get::<PersistentVolumeClaim>(&key).filter(is_open) else {

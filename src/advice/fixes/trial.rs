@@ -8,7 +8,7 @@ use super::draft::{Change, Draft, Target};
 use super::{Edit, Holder};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::fit::{Fit, Settings};
-use crate::merge::Question;
+use crate::merge::{Blueprint, Question};
 
 /// A pod that fits nowhere.
 pub(super) struct Case<'a> {
@@ -103,9 +103,18 @@ impl<'a> Case<'a> {
         for deletion in &around.deletions {
             cluster.remove(deletion.kind, &deletion.key());
         }
-        let mut draft = Draft::new(&Object::Pod(self.pod().clone()));
-        on_pod(edits).try_for_each(|edit| draft.apply(edit))?;
-        let Object::Pod(pod) = draft.object()? else { return None };
-        Some(Fit::new(&cluster, self.settings, &Question { pod, ..self.question.clone() }))
+        if on_pod(edits).next().is_none() {
+            return Some(Fit::new(&cluster, self.settings, self.question));
+        }
+        match self.subject(edits)?.object()? {
+            Object::Pod(pod) if self.source.is_none() => {
+                Some(Fit::new(&cluster, self.settings, &Question { pod, ..self.question.clone() }))
+            }
+            source => {
+                let made = Blueprint::of(&source)?.next_pod(&cluster);
+                let question = Question { switched: self.question.switched.clone(), ..made.question };
+                Some(Fit::new(&made.cluster, self.settings, &question))
+            }
+        }
     }
 }

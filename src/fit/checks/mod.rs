@@ -13,7 +13,7 @@ mod volumes;
 
 pub(super) use node_affinity::named_nodes;
 pub(super) use policies::beyond_the_spec;
-pub(super) use volumes::volume_for;
+pub(super) use volumes::volumes_for;
 
 use super::Plugin;
 use super::rule::{Bound, Context, Rules};

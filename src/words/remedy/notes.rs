@@ -100,6 +100,12 @@ pub(super) fn effect(effect: &Effect) -> String {
         Effect::OutdatedPod(target) => {
             format!("The pod comes from an older template than {} has now.", named(target))
         }
+        Effect::NotApplied(target) => {
+            format!(
+                "Put the diff in the manifest; the command is for {} once that is applied.",
+                named(target)
+            )
+        }
         Effect::TemplateUnseen(target) => {
             format!("podfit has not seen {}, and takes its template to be like this pod.", named(target))
         }

@@ -68,14 +68,16 @@ pub(super) fn has_volume(context: Context, claim: &PersistentVolumeClaim) -> boo
     !candidates(context, claim).is_empty()
 }
 
-/// The existing volume that a claim would take, were its pod placed on this node.
-pub fn volume_for(
-    context: Context,
+/// The existing volumes that a claim could take on a node, the one that it would take first.
+pub fn volumes_for<'a>(
+    context: Context<'a>,
     claim: &PersistentVolumeClaim,
     node: NodeId,
-) -> Option<Arc<PersistentVolume>> {
-    let reaches = |volume: &&Arc<PersistentVolume>| reach(context.cluster.nodes(), volume).contains(node);
-    candidates(context, claim).into_iter().find(reaches).cloned()
+) -> impl Iterator<Item = &'a Arc<PersistentVolume>> + use<'a> {
+    let host = &context.cluster.nodes()[node];
+    candidates(context, claim).into_iter().filter(|volume| {
+        volume.spec.node_affinity.required.as_ref().is_none_or(|selector| selector.matches(&host.node))
+    })
 }
 
 /// The volumes that suit a claim, smallest first. One reserved for it is the only choice.

@@ -6,7 +6,7 @@ pub mod limits;
 pub mod restrictions;
 pub mod zone;
 
-pub use late_binding::volume_for;
+pub use late_binding::volumes_for;
 
 use std::sync::Arc;
 

@@ -1,1 +1,0 @@
-//! Changes tried on a copy of the cluster.

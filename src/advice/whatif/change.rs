@@ -1,0 +1,157 @@
+//! The changes that can be tried, and how each is written.
+
+use std::fmt;
+
+use crate::cluster::api::{Effect, Taint};
+use crate::cluster::{Cluster, Host, Labels, Object, Str, is_label_key, is_label_value};
+
+/// One change adds no more nodes than a cluster is built for.
+const MOST_NEW_NODES: usize = 5_000;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Pick {
+    Node(Str),
+    Labelled(Labels),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Departure {
+    /// Cordoned and emptied.
+    Drain,
+    /// Unreachable, but still listed, so that they still count for topology spread.
+    Outage,
+    Removal,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Change {
+    Depart(Departure, Pick),
+    AddNodes {
+        like: Str,
+        count: usize,
+    },
+    /// Without a value, the label is removed.
+    Label {
+        nodes: Pick,
+        key: Str,
+        value: Option<Str>,
+    },
+    Taint {
+        nodes: Pick,
+        taint: Taint,
+    },
+    /// An unset effect stands for every effect.
+    Untaint {
+        nodes: Pick,
+        key: Str,
+        effect: Effect,
+    },
+    Scale {
+        workload: Object,
+        replicas: usize,
+    },
+    /// `from` names the file.
+    Apply {
+        from: Str,
+        objects: Vec<Object>,
+    },
+}
+
+/// Each parser's error is the whole message.
+impl Change {
+    /// `NODE` or `NODE=COUNT`.
+    pub fn adding(text: &str) -> Result<Self, String> {
+        let (like, count) = text.split_once('=').unwrap_or((text, "1"));
+        match count.trim().parse() {
+            Ok(count @ 1..=MOST_NEW_NODES) => Ok(Self::AddNodes { like: like.trim().into(), count }),
+            _ => Err(format!("write NODE or NODE=COUNT, with a count from 1 to {MOST_NEW_NODES}")),
+        }
+    }
+
+    /// `NODES:KEY=VALUE`, or `NODES:KEY-` to remove it.
+    pub fn labelling(text: &str) -> Result<Self, String> {
+        const FORM: &str = "write NODE:KEY=VALUE, or NODE:KEY- to remove a label";
+        let (nodes, label) = split_off_nodes(text).ok_or(FORM)?;
+        let (key, value) = match label.split_once('=') {
+            Some((key, value)) => (key, Some(value)),
+            None => (label.strip_suffix('-').ok_or(FORM)?, None),
+        };
+        check(key, value.unwrap_or_default())?;
+        Ok(Self::Label { nodes: nodes.parse()?, key: key.into(), value: value.map(Str::from) })
+    }
+
+    /// `NODES:KEY[=VALUE]:EFFECT`, or `NODES:KEY[:EFFECT]-` to remove it.
+    pub fn tainting(text: &str) -> Result<Self, String> {
+        const FORM: &str = "write NODE:KEY=VALUE:EFFECT, or NODE:KEY- to remove a taint; \
+                            the effects are NoSchedule, PreferNoSchedule and NoExecute";
+        let (nodes, taint) = split_off_nodes(text).ok_or(FORM)?;
+        let (taint, removes) = taint.strip_suffix('-').map_or((taint, false), |taint| (taint, true));
+        let (pair, effect) = taint.split_once(':').unwrap_or((taint, ""));
+        let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
+        check(key, value)?;
+        let (nodes, key, value) = (nodes.parse()?, key.into(), value.into());
+        match (Effect::from(Str::from(effect)), removes) {
+            (Effect::Other(_), _) | (Effect::Unset, false) => Err(FORM.into()),
+            (effect, true) => Ok(Self::Untaint { nodes, key, effect }),
+            (effect, false) => {
+                Ok(Self::Taint { nodes, taint: Taint { key, value, effect, time_added: None } })
+            }
+        }
+    }
+}
+
+/// A space serves as well as the colon, as it does for kubectl.
+fn split_off_nodes(text: &str) -> Option<(&str, &str)> {
+    text.trim().split_once([':', ' ']).map(|(nodes, rest)| (nodes, rest.trim()))
+}
+
+fn check(key: &str, value: &str) -> Result<(), String> {
+    match (is_label_key(key), is_label_value(value)) {
+        (true, true) => Ok(()),
+        (false, _) => Err(format!("{key:?} is not a valid label key")),
+        (_, false) => Err(format!("{value:?} is not a valid label value")),
+    }
+}
+
+impl Pick {
+    /// `KEY=VALUE[,KEY=VALUE...]`.
+    pub fn labelled(text: &str) -> Result<Self, String> {
+        let pair = |pair: &str| {
+            let (key, value) =
+                pair.trim().split_once('=').ok_or("write KEY=VALUE, with commas between several")?;
+            let value = value.strip_prefix('=').unwrap_or(value);
+            check(key, value).map(|()| (Str::from(key), Str::from(value)))
+        };
+        text.split(',').map(pair).collect::<Result<_, _>>().map(Self::Labelled)
+    }
+
+    pub(super) fn hosts<'a>(&self, cluster: &'a Cluster) -> Vec<&'a Host> {
+        let nodes = cluster.nodes();
+        match self {
+            Self::Node(name) => Vec::from_iter(nodes.find(name)),
+            Self::Labelled(labels) => nodes.sorted(&nodes.filter(|host| host.labels().includes(labels))),
+        }
+    }
+}
+
+/// A node's name, also after `node/`, or labels.
+impl std::str::FromStr for Pick {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.trim().strip_prefix("node/").unwrap_or(text.trim());
+        if text.contains('=') { Self::labelled(text) } else { Ok(Self::Node(name.into())) }
+    }
+}
+
+impl fmt::Display for Pick {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Node(name) => out.write_str(name),
+            Self::Labelled(labels) => {
+                let pairs: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
+                out.write_str(&pairs.join(","))
+            }
+        }
+    }
+}
