@@ -3,4 +3,6 @@
 pub mod demo;
 pub mod files;
 pub mod live;
+mod metrics;
+mod parallel;
 pub mod recording;

@@ -1,32 +1,11 @@
-//! A document as plain data, and where it was read.
-
-use std::fmt;
-use std::sync::Arc;
+//! A document as plain data.
 
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::Error;
+use super::piece::{Header, Piece};
+use super::{Error, Place};
 use crate::cluster::{Kind, Object};
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Place {
-    file: Arc<str>,
-    line: Option<u64>,
-}
-
-impl Place {
-    pub(in crate::source) fn file(name: &str) -> Self {
-        Self { file: name.into(), line: None }
-    }
-}
-
-impl fmt::Display for Place {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str(&self.file)?;
-        self.line.map_or(Ok(()), |line| write!(out, ":{line}"))
-    }
-}
 
 #[derive(Clone, Debug)]
 pub struct Document {
@@ -41,11 +20,46 @@ impl Document {
 
     /// `None` for a kind that podfit does not read.
     pub fn object(&self) -> Result<Option<Object>, Error> {
-        let kind = Kind::find(self.value["apiVersion"].as_str().unwrap_or_default(), self.kind());
-        kind.map(|kind| kind.decode(&self.value)).transpose().map_err(|error| Error::at(&self.place, error))
+        let header = Header::of(&self.value);
+        let Some(kind) = Kind::find(&header.api_version, &header.kind) else { return Ok(None) };
+        let mut track = serde_path_to_error::Track::new();
+        let object = kind.decode(serde_path_to_error::Deserializer::new(&self.value, &mut track));
+        object.map(Some).map_err(|error| {
+            let name = self.value["metadata"]["name"].as_str().unwrap_or("without a name");
+            Error::at(&self.place, format!("{kind} {name}: {}: {error}", track.path()))
+        })
     }
 
     pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
         serde_path_to_error::deserialize(&self.value).map_err(|error| Error::at(&self.place, error))
+    }
+}
+
+/// The documents in a piece, which may be a list, or lists within a list.
+pub fn flatten(piece: &Piece) -> Result<Vec<Document>, Error> {
+    let mut documents = Vec::new();
+    let mut left = vec![(piece.value()?, piece.implied.as_deref().cloned())];
+    while let Some((mut value, implied)) = left.pop() {
+        let header = Header::of(&value);
+        if let Some(items) = take_items(&mut value) {
+            left.extend(items.into_iter().rev().map(|item| (item, header.of_items())));
+            continue;
+        }
+        if let (Some(implied), Value::Object(fields), true) = (implied, &mut value, header.kind.is_empty()) {
+            fields.insert("apiVersion".to_owned(), implied.api_version.as_str().into());
+            fields.insert("kind".to_owned(), implied.kind.as_str().into());
+        }
+        documents.push(Document { value, place: piece.place.clone() });
+    }
+    Ok(documents)
+}
+
+/// `None` for what is no list. An empty document is an empty list.
+pub fn take_items(value: &mut Value) -> Option<Vec<Value>> {
+    let items = if value.is_object() { value.get_mut("items")? } else { value };
+    match items {
+        Value::Array(items) => Some(std::mem::take(items)),
+        Value::Null => Some(Vec::new()),
+        _ => None,
     }
 }

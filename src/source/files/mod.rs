@@ -1,15 +1,30 @@
-//! Reads snapshots and manifests from files, folders and standard input.
+//! Reads snapshots and manifests from files, folders, archives and standard input.
+//!
+//! `inputs` unpacks the files, `split` cuts each into pieces of one object, `decode` parses the
+//! pieces on all cores, and `assembly` builds the cluster from them in their order.
 
+mod assembly;
+mod decode;
 mod document;
 mod error;
+mod inputs;
+pub(super) mod limits;
+mod piece;
+mod split;
+#[cfg(test)]
+mod tests;
 
 use std::path::{Path, PathBuf};
 
-pub use document::{Document, Place};
-pub use error::Error;
-use serde_json::Value;
+use assembly::Assembly;
+pub(super) use decode::AsKind;
+pub use document::Document;
+pub use error::{Error, Place};
+use itertools::Itertools;
+use split::{Part, Parts};
 
-use super::recording::{Moment, Recording};
+use super::parallel::{in_order, with_deep_stack};
+use super::recording::{self, Moment, Recording};
 use crate::cluster::Cluster;
 
 #[derive(Clone, Debug, Default)]
@@ -27,40 +42,49 @@ pub struct Progress {
     pub total: Option<u64>,
 }
 
+/// One cluster from all the paths. Of two objects with one name, the later counts.
 pub fn open(
     paths: &[PathBuf],
-    _at: Option<&Moment>,
-    _progress: &(dyn Fn(Progress) + Sync),
+    at: Option<&Moment>,
+    progress: &(dyn Fn(Progress) + Sync),
 ) -> Result<Snapshot, Error> {
-    let mut snapshot = Snapshot::default();
-    for path in paths {
-        for document in documents(path)? {
-            match document.object() {
-                Ok(object) => {
-                    object.into_iter().for_each(|it| snapshot.cluster.put(it.or_in_namespace("default")))
-                }
-                Err(error) => snapshot.warnings.push(error.to_string()),
-            }
+    let source = Place::file(&paths.iter().map(|path| inputs::name_of(path)).join(", "));
+    let (mut assembly, mut recorded) = (Assembly::default(), None);
+    let produce = |queue: &mut _| {
+        let mut parts = Parts::new(queue);
+        inputs::visit_all(paths, progress, &mut |input| match recording::is_recording(input.head) {
+            true if recorded.is_some() => Err(Error::at(&source, "give one recording at a time")),
+            true => recording::read(input.reader, &input.place, at).map(|snapshot| recorded = Some(snapshot)),
+            false => parts.split(input, true),
+        })
+    };
+    with_deep_stack(|| in_order(produce, decode::decode, |found| assembly.add(found)))?;
+    let mut dumped = assembly.finish();
+    match recorded {
+        Some(recorded) => Ok(recording::overlay(recorded, dumped)),
+        None if at.is_some() => {
+            Err(Error::at(&source, "--at needs a recording, which `podfit record` makes"))
         }
+        None => assembly::judge(&mut dumped, &source).map(|()| dumped),
     }
-    Ok(snapshot)
 }
 
 /// Every document at a path, with lists flattened.
 pub fn documents(path: &Path) -> Result<Vec<Document>, Error> {
-    let place = Place::file(&path.to_string_lossy());
-    let text = match path == Path::new("-") {
-        true => std::io::read_to_string(std::io::stdin()),
-        false => std::fs::read_to_string(path),
+    let produce = |queue: &mut _| {
+        let mut parts = Parts::new(queue);
+        inputs::visit_all(&[path.to_owned()], &|_| {}, &mut |input| match recording::is_recording(input.head)
+        {
+            true => Err(Error::at(&input.place, "this is a recording; open it with --snapshot")),
+            false => parts.split(input, false),
+        })
     };
-    let text = text.map_err(|error| Error::at(&place, error))?;
-    let values: Vec<Value> = match serde_json::from_str(&text) {
-        Ok(value) => vec![value],
-        Err(_) => serde_saphyr::from_str_multiple(&text).map_err(|error| Error::at(&place, error))?,
+    let parse = |part, parsed: &mut Vec<_>| {
+        if let Part::Piece(piece) = part {
+            parsed.push(document::flatten(&piece));
+        }
     };
-    let items = values.into_iter().flat_map(|mut value| match value.get_mut("items").map(Value::take) {
-        Some(Value::Array(items)) => items,
-        _ => vec![value],
-    });
-    Ok(items.map(|value| Document { value, place: place.clone() }).collect())
+    let mut documents = Vec::new();
+    with_deep_stack(|| in_order(produce, parse, |parsed| parsed.map(|found| documents.extend(found))))?;
+    Ok(documents)
 }

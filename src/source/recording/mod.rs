@@ -1,6 +1,18 @@
-//! A cluster over time, and the file that holds it.
+//! A cluster over time, and the file that holds it. `docs/recordings.md` describes the format.
 
+mod anonymizer;
+mod changes;
+mod line;
 mod moment;
+mod reader;
+mod secrets;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+pub use changes::{apply_changes, baseline};
+pub(super) use reader::{is_recording, overlay, read};
+pub use writer::{Error, Privacy, Writer, create_file};
 
 use jiff::Timestamp;
 pub use moment::Moment;

@@ -1,1 +1,0 @@
-//! Replay of a recording, and rewinding of a live cluster.

@@ -1,0 +1,87 @@
+//! Finds the changes that made a pod stop or start fitting.
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::{History, change};
+use crate::cluster::{Cluster, Event, Key, Pod};
+use crate::fit::{self, Fit, Settings};
+use crate::merge::Question;
+
+/// A longer history is looked at in this many strides. A turn that is undone within one is missed.
+const MOST_STRIDES: usize = 400;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Turn {
+    pub at: Timestamp,
+    /// Whether some node fits from then on.
+    pub fits: bool,
+    /// A whole sentence.
+    pub text: String,
+}
+
+impl History {
+    /// Oldest first. A running pod fits if it could be placed again.
+    pub fn turns(&self, pod: &Key, settings: &Settings, until: Timestamp) -> Vec<Turn> {
+        let frames = self.frames().take_while(|frame| frame.at <= until).collect_vec();
+        let mut search = Search { pod, settings, turns: Vec::new() };
+        let mut before = search.look(self.earliest().clone());
+        for stride in frames.chunks(frames.len().div_ceil(MOST_STRIDES).max(1)) {
+            let events = stride
+                .iter()
+                .flat_map(|frame| frame.events.iter().map(|event| (frame.at, event)))
+                .collect_vec();
+            let after = search.after(&before, &events);
+            search.narrow(&before, &events, &after);
+            before = after;
+        }
+        search.turns
+    }
+}
+
+struct Search<'a> {
+    pod: &'a Key,
+    settings: &'a Settings,
+    turns: Vec<Turn>,
+}
+
+struct Look {
+    cluster: Cluster,
+    /// `None` while there is no such pod, or the answer is unknown.
+    fits: Option<bool>,
+}
+
+impl Search<'_> {
+    fn look(&self, cluster: Cluster) -> Look {
+        let fits = cluster.get::<Pod>(self.pod).filter(|pod| !pod.is_finished()).and_then(|pod| {
+            let mut without = cluster.clone();
+            let pod = fit::lift(&mut without, pod);
+            Fit::new(&without, self.settings, &Question::new(pod)).fits_somewhere()
+        });
+        Look { cluster, fits }
+    }
+
+    fn after(&self, before: &Look, events: &[(Timestamp, &Event)]) -> Look {
+        let mut cluster = before.cluster.clone();
+        cluster.extend(events.iter().map(|(_, event)| Event::clone(event)));
+        self.look(cluster)
+    }
+
+    /// Halves the events until one is left between two different answers.
+    fn narrow(&mut self, before: &Look, events: &[(Timestamp, &Event)], after: &Look) {
+        match (events, before.fits, after.fits) {
+            ([(at, event)], Some(fitted), Some(fits)) if fitted != fits => {
+                let turn = if fits { "Started" } else { "Stopped" };
+                let text = format!("{turn} fitting: {}.", change::describe(&before.cluster, event));
+                self.turns.push(Turn { at: *at, fits, text });
+            }
+            ([_, _, ..], fitted, fits) if fitted != fits => {
+                let (early, late) = events.split_at(events.len() / 2);
+                let middle = self.after(before, early);
+                self.narrow(before, early, &middle);
+                self.narrow(&middle, late, after);
+            }
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! The items in the replies of the two metrics APIs.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+
+use crate::cluster::api::{Meta, ObjectReference};
+use crate::cluster::{CPU, MEMORY, MetricId, Quantity, ResourceList, Sample, Str};
+
+/// The metrics of `metrics.k8s.io`, each with its name in [`NodeMetrics`].
+pub const USAGE: [(MetricId, &str); 2] = [(MetricId::CpuUsage, CPU), (MetricId::MemoryUsage, MEMORY)];
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct MetricValue {
+    described_object: ObjectReference,
+    /// Its name in `v1beta1`.
+    metric_name: Option<Str>,
+    /// Its name in `v1beta2`.
+    metric: Option<Meta>,
+    timestamp: Option<Timestamp>,
+    value: Quantity,
+}
+
+#[derive(Deserialize)]
+pub struct NodeMetrics {
+    metadata: Meta,
+    timestamp: Option<Timestamp>,
+    usage: ResourceList,
+}
+
+impl MetricValue {
+    /// `None` for a metric of something other than a node.
+    pub fn id(&self) -> Option<MetricId> {
+        let name = self.metric_name.as_ref().or(self.metric.as_ref().map(|metric| &metric.name))?;
+        matches!(self.described_object.kind.as_str(), "" | "Node").then(|| MetricId::Custom(name.clone()))
+    }
+
+    pub fn sample(self) -> (Str, Sample) {
+        (self.described_object.name, Sample { value: self.value, at: self.timestamp })
+    }
+}
+
+impl NodeMetrics {
+    pub fn sample(&self, resource: &str) -> Option<(Str, Sample)> {
+        Some((self.metadata.name.clone(), Sample { value: *self.usage.get(resource)?, at: self.timestamp }))
+    }
+}

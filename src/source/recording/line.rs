@@ -1,0 +1,67 @@
+//! The lines of a recording. These names and positions are the stored format: they never change.
+
+use std::fmt;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use serde::de::{self, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::cluster::{Coverage, Damage, Kind, MetricId, Object, Reading, Str};
+use crate::source::files::AsKind;
+
+pub const FORMAT: &str = "podfit-recording";
+pub const VERSION: u32 = 1;
+/// A shape's number is below this. The writer then starts again from 0, to bound its memory.
+pub const MOST_SHAPES: u32 = 100_000;
+
+#[derive(Serialize, Deserialize)]
+pub struct FirstLine {
+    pub format: Str,
+    pub version: u32,
+}
+
+/// Objects are written as plain JSON and read straight into their types.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Line<Whole, Shape> {
+    At(Timestamp),
+    Server(Str),
+    Covered(Kind, Coverage),
+    Put(Whole),
+    /// A pod without what is its own, under a number.
+    Shape(u32, Shape),
+    Pod(Row),
+    Remove(Kind, Str, Str),
+    Damaged(Box<Damage>),
+    Measured(MetricId, Arc<Reading>),
+    End(()),
+}
+
+/// Shape, name, uid, node, and the seconds since 1970 at which it was created, started and deleted.
+#[derive(Serialize, Deserialize)]
+pub struct Row(pub u32, pub Str, pub Str, pub Option<Str>, pub Option<i64>, pub Option<i64>, pub Option<i64>);
+
+/// Reads `[KIND, OBJECT]`.
+pub struct Typed(pub Object);
+
+impl<'de> Deserialize<'de> for Typed {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        from.deserialize_seq(KindThenObject)
+    }
+}
+
+struct KindThenObject;
+
+impl<'de> Visitor<'de> for KindThenObject {
+    type Value = Typed;
+
+    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str("a kind and an object")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Typed, A::Error> {
+        let kind = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
+        pair.next_element_seed(AsKind(kind))?.map(Typed).ok_or_else(|| de::Error::invalid_length(1, &self))
+    }
+}

@@ -1,0 +1,172 @@
+//! Reads a recording, as far as it is whole.
+
+use std::io::{BufRead, BufReader, ErrorKind, Read};
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
+use super::{Frame, Moment, Recording, baseline};
+use crate::cluster::{Cluster, Event, Key, Kind, Object, Pod};
+use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
+use crate::source::files::{Error, Place, Snapshot};
+use crate::source::parallel::{Queue, in_order};
+
+const CHUNK_BYTES: u64 = 128 << 10;
+const CUT_SHORT: &str = "is cut short";
+
+type Parsed = Line<Typed, Box<Pod>>;
+
+/// Why a recording was not read to its end, to follow "the recording".
+struct Stop(String);
+
+impl From<std::io::Error> for Stop {
+    fn from(error: std::io::Error) -> Self {
+        match error.kind() {
+            ErrorKind::UnexpectedEof => Self(CUT_SHORT.to_owned()),
+            _ => Self::damaged(error),
+        }
+    }
+}
+
+impl Stop {
+    fn damaged(cause: impl std::fmt::Display) -> Self {
+        Self(format!("is damaged ({cause})"))
+    }
+}
+
+fn first_line(text: &[u8]) -> Option<FirstLine> {
+    let line = text.split(|byte| *byte == b'\n').next()?;
+    serde_json::from_slice(line).ok().filter(|first: &FirstLine| first.format == FORMAT)
+}
+
+pub fn is_recording(head: &[u8]) -> bool {
+    first_line(head).is_some()
+}
+
+pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result<Snapshot, Error> {
+    let mut reader = BufReader::with_capacity(CHUNK_BYTES as usize, reader);
+    let mut first = Vec::new();
+    reader.read_until(b'\n', &mut first).map_err(|error| Error::unreadable(place, &error))?;
+    if let Some(FirstLine { version, .. }) = first_line(&first).filter(|first| first.version != VERSION) {
+        return Err(Error::at(
+            place,
+            format!("a recording of format {version} needs a newer podfit; this one reads {VERSION}"),
+        ));
+    }
+    let mut player = Player { latest: at.is_none().then(Cluster::default), ..Player::default() };
+    let played = in_order(|queue| chunks(&mut reader, queue), parse, |line| player.play(line?));
+    let stop = played.err().or((!player.has_ended).then(|| Stop(CUT_SHORT.to_owned())));
+
+    let recording = player.recording;
+    let Some(end) = recording.frames.last().map(|frame| frame.at) else {
+        let Stop(why) = stop.unwrap_or(Stop("is empty".to_owned()));
+        return Err(Error::at(place, format!("the recording {why}, with no whole event; record it again")));
+    };
+    let warning =
+        |Stop(why)| format!("{place}: the recording {why}; it opens up to its last whole event, at {end:.0}");
+    let mut warnings = Vec::from_iter(stop.map(warning));
+    let cluster = match player.latest {
+        Some(cluster) => cluster,
+        None => recording.cluster_at(at).map_err(|error| Error::at(place, error))?,
+    };
+    let damaged = Kind::ALL.iter().flat_map(|kind| cluster.damaged(*kind));
+    warnings.extend(damaged.map(|it| format!("{place}: cannot read {} {}: {}", it.kind, it.key, it.problem)));
+    Ok(Snapshot { cluster, warnings, recording: Some(recording).filter(|it| it.frames.len() > 1) })
+}
+
+/// Adds the objects and metrics of dumps to a recording, as if they had been there from its start.
+pub fn overlay(mut recorded: Snapshot, dumped: Snapshot) -> Snapshot {
+    let extra = || baseline(&dumped.cluster).filter(|event| !matches!(event, Event::Covered(..)));
+    recorded.cluster.extend(extra());
+    if let Some(first) = recorded.recording.as_mut().and_then(|recording| recording.frames.first_mut()) {
+        first.events.extend(extra());
+    }
+    recorded.warnings.extend(dumped.warnings);
+    recorded
+}
+
+/// Queues whole lines, many at a time.
+fn chunks(reader: &mut impl BufRead, queue: &mut Queue<Vec<u8>>) -> Result<(), Stop> {
+    loop {
+        let mut chunk = Vec::with_capacity(2 * CHUNK_BYTES as usize);
+        let read = reader.take(CHUNK_BYTES).read_to_end(&mut chunk);
+        let read = read.and_then(|_| reader.take(OBJECT_BYTES as u64).read_until(b'\n', &mut chunk));
+        let (bytes, whole) = (chunk.len(), memchr::memrchr(b'\n', &chunk).map_or(0, |at| at + 1));
+        chunk.truncate(whole);
+        queue.push(chunk, whole)?;
+        match read? {
+            OBJECT_BYTES if whole < bytes => return Err(Stop::damaged(limits::too_large())),
+            0 => return Ok(()),
+            _ => {}
+        }
+    }
+}
+
+fn parse(chunk: Vec<u8>, lines: &mut Vec<Result<Parsed, Stop>>) {
+    for line in
+        String::from_utf8(chunk).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()).lines()
+    {
+        let parsed = serde_json::from_str(line).map_err(Stop::damaged);
+        let has_failed = parsed.is_err();
+        lines.push(parsed);
+        if has_failed {
+            return;
+        }
+    }
+}
+
+#[derive(Default)]
+struct Player {
+    recording: Recording,
+    /// Built while the rest is still being parsed, if the last moment is the one wanted.
+    latest: Option<Cluster>,
+    shapes: HashMap<u32, Box<Pod>>,
+    lines: usize,
+    has_ended: bool,
+}
+
+impl Player {
+    fn play(&mut self, line: Parsed) -> Result<(), Stop> {
+        self.lines += 1;
+        if self.lines > OBJECTS {
+            return Err(Stop(format!("goes on past the limit of {OBJECTS} events")));
+        }
+        let event = match line {
+            Line::At(time) => {
+                let at = self.recording.frames.last().map_or(time, |last| last.at.max(time));
+                self.recording.frames.push(Frame { at, events: Vec::new() });
+                self.latest.iter_mut().for_each(|cluster| cluster.apply(Event::AsOf(at)));
+                return Ok(());
+            }
+            Line::Shape(number, pod) => {
+                self.shapes.insert(number, pod);
+                return Ok(());
+            }
+            Line::End(()) => {
+                self.has_ended = true;
+                return Ok(());
+            }
+            Line::Server(version) => Event::Version(version),
+            Line::Covered(kind, coverage) => Event::Covered(kind, coverage),
+            Line::Put(Typed(object)) => Event::Put(object),
+            Line::Pod(row) => Event::Put(Object::Pod(Arc::new(self.pod(row)?))),
+            Line::Remove(kind, namespace, name) => Event::Remove(kind, Key { namespace, name }),
+            Line::Damaged(damage) => Event::Damaged(*damage),
+            Line::Measured(id, reading) => Event::Measured(id, reading),
+        };
+        let frame = self.recording.frames.last_mut().ok_or_else(|| Stop::damaged("an event has no time"))?;
+        self.latest.iter_mut().for_each(|cluster| cluster.apply(event.clone()));
+        frame.events.push(event);
+        Ok(())
+    }
+
+    fn pod(&self, Row(shape, name, uid, node, created, started, deleted): Row) -> Result<Pod, Stop> {
+        let mut pod = Pod::clone(self.shapes.get(&shape).ok_or_else(|| Stop::damaged("a pod has no shape"))?);
+        let time = |seconds: Option<i64>| Timestamp::from_second(seconds?).ok();
+        (pod.name, pod.uid, pod.node) = (name, uid, node);
+        (pod.created, pod.started, pod.deleted) = (time(created), time(started), time(deleted));
+        Ok(pod)
+    }
+}

@@ -1,0 +1,67 @@
+//! Keeps env values, commands, arguments and credentials out of a recording.
+//!
+//! The cluster's types have no field for them. What is left to mind is text that quotes a pod:
+//! annotations that hold a manifest, and messages.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::cluster::api::{PodManifest, PodSpec};
+
+pub const SOURCE_MANIFEST: &str = "multicluster.admiralty.io/sourcepod-manifest";
+pub const PROXY_CONSTRAINTS: &str = "multicluster.admiralty.io/proxy-pod-scheduling-constraints";
+/// It is no more valid YAML than what it stands for, so the same warning is given.
+const UNREADABLE: &str = "{ unreadable, and left out of the recording";
+
+/// Patterns in a message, and what takes their place.
+const REDACTIONS: [(&str, &str); 3] = [
+    (
+        r"(?is)(\bexec:|\bexec container process|\bexecutable file\b|\bmounting (command|arguments)|\.(env|command|args)\b|\benv(ironment)? var|\b(poststart|prestop) ?hook).*",
+        "$1 [left out]",
+    ),
+    (r"://[^/@\s]+@", "://[left out]@"),
+    (
+        r#"(?i)((password|passwd|token|secret|credential|signature|api[-_]?key)\w*=|bearer )[^\s&,]+"#,
+        "$1[left out]",
+    ),
+];
+
+pub fn strip(document: &mut Value) {
+    match document {
+        Value::Array(items) => items.iter_mut().for_each(strip),
+        Value::Object(fields) => {
+            for (key, value) in fields {
+                match (key.as_str(), value) {
+                    ("message", Value::String(text)) => *text = redacted(text),
+                    (SOURCE_MANIFEST, Value::String(text)) => *text = slimmed::<PodManifest>(text),
+                    (PROXY_CONSTRAINTS, Value::String(text)) => *text = slimmed::<PodSpec>(text),
+                    ("labels" | "matchLabels" | "nodeSelector", _) => {}
+                    (_, value) => strip(value),
+                }
+            }
+        }
+        _ => {}
+    }
+}
+
+pub fn redacted(message: &str) -> String {
+    static RULES: LazyLock<Option<Vec<(Regex, &str)>>> = LazyLock::new(|| {
+        REDACTIONS.iter().map(|(pattern, stand_in)| Some((Regex::new(pattern).ok()?, *stand_in))).collect()
+    });
+    let Some(rules) = RULES.as_ref() else { return String::new() };
+    rules.iter().fold(message.to_owned(), |text, (pattern, stand_in)| {
+        pattern.replace_all(&text, *stand_in).into_owned()
+    })
+}
+
+/// A manifest with only the fields that its type keeps. JSON is YAML, so it reads as before.
+fn slimmed<T: Serialize + DeserializeOwned>(manifest: &str) -> String {
+    let Ok(kept) = serde_saphyr::from_str::<T>(manifest) else { return UNREADABLE.to_owned() };
+    let mut kept = json!(kept);
+    strip(&mut kept);
+    kept.to_string()
+}

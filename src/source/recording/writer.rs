@@ -1,0 +1,207 @@
+//! Writes a recording, so that whatever has reached the disk can be opened.
+
+use std::fs::{File, OpenOptions};
+use std::io::{self, Write};
+use std::path::Path;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use jiff::Timestamp;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::anonymizer::Anonymizer;
+use super::line::{FORMAT, FirstLine, Line, MOST_SHAPES, Row, VERSION};
+use super::{apply_changes, baseline, secrets};
+use crate::cluster::api::PodStatus;
+use crate::cluster::{
+    Cluster, Coverage, Damage, Event, Key, Kind, MetricId, Object, Pod, Reading, Shared, Str, Template,
+};
+use crate::source::files::limits::OBJECTS;
+
+const COMPRESSION_LEVEL: i32 = 3;
+/// A cut loses the block that it falls in, so blocks are small.
+const BLOCK_BYTES: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Privacy {
+    RealNames,
+    Anonymous,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{0} exists already; choose another name, or let `podfit record --force` overwrite it")]
+    Exists(String),
+    #[error("cannot create {0}: {1}")]
+    Create(String, io::Error),
+    #[error("cannot write the recording, which opens as far as it got: {0}")]
+    Write(#[from] io::Error),
+    #[error("the recording has reached the limit of {OBJECTS} events, and opens as far as it got")]
+    Full,
+}
+
+pub struct Writer<W: Write> {
+    out: zstd::Encoder<'static, W>,
+    block: Vec<u8>,
+    lines: usize,
+    /// As a reader will have it, but for the names.
+    cluster: Cluster,
+    at: Timestamp,
+    shapes: HashMap<(Shared<Template>, Shared<PodStatus>), u32>,
+    anonymizer: Option<Anonymizer>,
+}
+
+/// A file that only its owner may read.
+pub fn create_file(path: &Path, may_overwrite: bool) -> Result<File, Error> {
+    let mut options = OpenOptions::new();
+    options.write(true).create(true).truncate(true).create_new(!may_overwrite);
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.open(path).map_err(|error| match error.kind() {
+        io::ErrorKind::AlreadyExists => Error::Exists(path.display().to_string()),
+        _ => Error::Create(path.display().to_string(), error),
+    })
+}
+
+impl<W: Write> Writer<W> {
+    /// Writes the cluster as it is at the start.
+    pub fn start(out: W, cluster: &Cluster, at: Timestamp, privacy: Privacy) -> Result<Self, Error> {
+        let mut out = zstd::Encoder::new(out, COMPRESSION_LEVEL)?;
+        out.include_checksum(true)?;
+        let anonymizer = (privacy == Privacy::Anonymous).then(Anonymizer::default);
+        let mut writer = Self {
+            out,
+            block: Vec::new(),
+            lines: 0,
+            cluster: cluster.clone(),
+            at,
+            shapes: HashMap::default(),
+            anonymizer,
+        };
+        writer.write(&FirstLine { format: FORMAT.into(), version: VERSION })?;
+        writer.line(Line::At(at))?;
+        for event in baseline(cluster) {
+            let ends_kind = matches!(&event, Event::Covered(kind, coverage) if coverage == cluster.coverage(*kind) && cluster.objects(*kind).len() > 0);
+            writer.event(event)?;
+            if ends_kind {
+                writer.flush()?;
+            }
+        }
+        writer.flush()?;
+        Ok(writer)
+    }
+
+    /// Writes what a batch of events changes.
+    pub fn append(&mut self, at: Timestamp, events: Vec<Event>) -> Result<(), Error> {
+        let changes = apply_changes(&mut self.cluster, events);
+        if !changes.is_empty() {
+            self.advance(at)?;
+        }
+        changes.into_iter().try_for_each(|event| self.event(event))?;
+        self.flush()
+    }
+
+    pub fn finish(mut self, at: Timestamp) -> Result<W, Error> {
+        self.advance(at)?;
+        self.line(Line::End(()))?;
+        self.flush()?;
+        let mut out = self.out.finish()?;
+        out.flush()?;
+        Ok(out)
+    }
+
+    fn advance(&mut self, at: Timestamp) -> Result<(), Error> {
+        if at <= self.at {
+            return Ok(());
+        }
+        self.at = at;
+        self.line(Line::At(at))
+    }
+
+    fn event(&mut self, event: Event) -> Result<(), Error> {
+        let line = match event {
+            Event::Put(Object::Pod(pod)) => Line::Pod(self.row(&pod)?),
+            Event::Put(object) => Line::Put((object.kind(), self.document(object.kind(), json!(object)))),
+            Event::Remove(kind, key) => Line::Remove(kind, self.name(&key.namespace), self.name(&key.name)),
+            Event::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Damage {
+                kind,
+                key: Key::new(self.name(&key.namespace), self.name(&key.name)),
+                node: node.map(|node| self.name(&node)),
+                problem: self.message(&problem),
+            })),
+            Event::Covered(kind, Coverage::Namespaces(names)) => {
+                Line::Covered(kind, Coverage::Namespaces(names.iter().map(|name| self.name(name)).collect()))
+            }
+            Event::Covered(kind, coverage) => Line::Covered(kind, coverage),
+            Event::Measured(id, reading) => self.measurement(id, &reading),
+            Event::Version(version) => Line::Server(version),
+            // Times are those of the batches, and `apply_changes` takes lists apart.
+            Event::AsOf(_) | Event::Replace { .. } => return Ok(()),
+        };
+        self.line(line)
+    }
+
+    fn measurement(&mut self, id: MetricId, reading: &Reading) -> Line<(Kind, Value), Value> {
+        let id = if let MetricId::Custom(name) = id { MetricId::Custom(self.name(&name)) } else { id };
+        let reading = match reading {
+            Reading::Values(samples) => {
+                Reading::Values(samples.iter().map(|(node, it)| (self.name(node), *it)).collect())
+            }
+            Reading::Failed(why) => Reading::Failed(self.message(why)),
+        };
+        Line::Measured(id, Arc::new(reading))
+    }
+
+    fn row(&mut self, pod: &Pod) -> Result<Row, Error> {
+        let shared = (pod.template().clone(), pod.status().clone());
+        let shape = match self.shapes.get(&shared) {
+            Some(number) => *number,
+            None => {
+                if self.shapes.len() == MOST_SHAPES as usize {
+                    self.shapes.clear();
+                }
+                let number = self.shapes.len() as u32;
+                let document = self.document(Kind::Pod, json!(Pod::new(shared.0.clone(), shared.1.clone())));
+                self.line(Line::Shape(number, document))?;
+                self.shapes.insert(shared, number);
+                number
+            }
+        };
+        let [created, started, deleted] =
+            [pod.created, pod.started, pod.deleted].map(|time| time.map(Timestamp::as_second));
+        let node = pod.node.as_ref().map(|node| self.name(node));
+        Ok(Row(shape, self.name(&pod.name), self.name(&pod.uid), node, created, started, deleted))
+    }
+
+    fn document(&mut self, kind: Kind, mut document: Value) -> Value {
+        secrets::strip(&mut document);
+        self.anonymizer.iter_mut().for_each(|anonymizer| anonymizer.object(kind, &mut document));
+        document
+    }
+
+    fn name(&mut self, name: &Str) -> Str {
+        self.anonymizer.as_mut().map_or_else(|| name.clone(), |anonymizer| anonymizer.text(name).into())
+    }
+
+    fn message(&mut self, message: &str) -> Str {
+        self.name(&secrets::redacted(message).into())
+    }
+
+    fn line(&mut self, line: Line<(Kind, Value), Value>) -> Result<(), Error> {
+        self.lines += 1;
+        if self.lines > OBJECTS { Err(Error::Full) } else { self.write(&line) }
+    }
+
+    fn write(&mut self, line: &impl Serialize) -> Result<(), Error> {
+        serde_json::to_writer(&mut self.block, line).map_err(io::Error::from)?;
+        self.block.push(b'\n');
+        if self.block.len() < BLOCK_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result<(), Error> {
+        self.out.write_all(&self.block)?;
+        self.block.clear();
+        Ok(self.out.flush()?)
+    }
+}
