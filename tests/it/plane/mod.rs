@@ -18,7 +18,8 @@ use tokio::runtime::Runtime;
 use process::{Process, free_port, program};
 pub use proxy::{Answer, Proxy};
 
-/// Besides `admin`, these have a token, and no rights until they are granted some.
+const ADMINS: [&str; 2] = ["admin", "oidc"];
+/// These have no rights until they are granted some.
 const USERS: [&str; 3] = ["viewer", "enforcer", "tenant"];
 const CRDS: &str = include_str!("crds.yaml");
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -47,7 +48,11 @@ pub fn wait_for<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
 }
 
 pub fn token(user: &str) -> String {
-    format!("token-of-{user}")
+    match user {
+        // Shaped as an ID token, whose payload is {"exp":4102444800}.
+        "oidc" => "e30.eyJleHAiOjQxMDI0NDQ4MDB9.c2lnbmF0dXJl".to_owned(),
+        _ => format!("token-of-{user}"),
+    }
 }
 
 impl Plane {
@@ -83,7 +88,8 @@ impl Plane {
             folder,
         };
         let users = USERS.map(|user| format!("{},{user},{user}\n", token(user))).concat();
-        plane.write("tokens.csv", &format!("{},admin,admin,system:masters\n{users}", token("admin")));
+        let admins = ADMINS.map(|user| format!("{},{user},{user},system:masters\n", token(user))).concat();
+        plane.write("tokens.csv", &(admins + &users));
         plane.start_api_server();
         plane
     }

@@ -1,0 +1,135 @@
+//! One-shot commands: what they ask of the server, and what they do when it fails them.
+
+use itertools::Itertools;
+use serde_json::{Value, json};
+
+use super::{assert_error, assert_sees_the_crowd, crowd, explain_web, node, pod};
+use crate::plane::{Answer, Plane, Proxy};
+
+const POD_LIST: &str = "GET /api/v1/pods?";
+
+fn pod_lists(proxy: &Proxy) -> Vec<String> {
+    let is_list = |line: &String| line.starts_with(POD_LIST) && line.contains("limit=");
+    proxy.requests().into_iter().filter(is_list).collect()
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn every_way_of_listing_counts_each_pod_of_several_pages_once() {
+    let plane = Plane::without_crds();
+    plane.put(&node("only", 4));
+    plane.put(&pod("shop/web", "1400m", ""));
+    plane.put(&pod("shop/larger", "1401m", ""));
+    std::thread::scope(|threads| {
+        for first in (0..2600).step_by(650) {
+            let plane = &plane;
+            threads.spawn(move || {
+                (first..first + 650).for_each(|n| drop(plane.put(&pod(&format!("shop/p{n}"), "1m", "only"))))
+            });
+        }
+    });
+    let version = |text: &str| Answer::Json(json!({ "gitVersion": text }));
+    type Rule = Box<dyn FnMut(&str) -> Option<Answer> + Send>;
+    let ways: [(&str, usize, Rule); 5] = [
+        ("Exact", 2, Box::new(|_| None)),
+        (
+            "resourceVersion=0",
+            1,
+            Box::new(move |line| (line == "GET /version").then(|| version("v1.29.4-eks-1"))),
+        ),
+        ("resourceVersion=0", 2, Box::new(|line| line.contains("Exact").then_some(Answer::Refuse(400)))),
+        ("resourceVersion=0", 3, Box::new(|line| line.contains("continue=").then_some(Answer::Refuse(410)))),
+        (
+            "limit=1000",
+            4,
+            Box::new(move |line| {
+                Some(if line == "GET /version" { version("v1.30.0") } else { Answer::JsonOnly })
+            }),
+        ),
+    ];
+    for (sign, requests, mut rule) in ways {
+        let proxy = plane.proxy();
+        proxy.answer(move |line| rule(line).unwrap_or(Answer::Forward));
+        let run = plane.podfit_with(&proxy.kubeconfig, &["pending", "--full", "-o", "json"]);
+        let fits =
+            |explanation: &Value| (explanation["pod"].to_string(), explanation["nodes"][0]["fits"] == true);
+        let verdicts =
+            run.json().as_array().unwrap().iter().map(fits).sorted().map(|(_, fits)| fits).collect_vec();
+        assert_eq!(verdicts, [false, true], "{sign}: {run:?}");
+        let lists = pod_lists(&proxy);
+        assert!(
+            lists.len() == requests && lists.iter().any(|line| line.contains(sign)),
+            "{sign}: {lists:#?}"
+        );
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_command_lists_each_kind_once_and_leaves_succeeded_pods_on_the_server() {
+    let plane = Plane::start();
+    crowd(&plane);
+    let mut done = pod("shop/done", "1", "only");
+    done["status"] = json!({ "phase": "Succeeded" });
+    plane.put(&done);
+
+    let proxy = plane.proxy();
+    assert_sees_the_crowd(&explain_web(&plane, &proxy.kubeconfig, &[]));
+    let requests = proxy.requests();
+    let lists = requests.iter().filter(|line| line.contains("limit=")).map(|line| line.split('?').next());
+    assert_eq!(lists.duplicates().collect_vec(), [], "{requests:#?}");
+    assert!(
+        requests.iter().all(|line| !line.contains("watch=") && !line.contains("/pods/")),
+        "{requests:#?}"
+    );
+    assert!(pod_lists(&proxy)[0].contains("Succeeded"));
+
+    let finished = plane.podfit(&["explain", "shop/done"]);
+    assert!(finished.stdout.contains("finished"), "{finished:?}");
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_command_outlasts_passing_faults_and_names_lasting_ones() {
+    let plane = Plane::without_crds();
+    crowd(&plane);
+    let proxy = plane.proxy();
+    let failing = |start: &'static str, times: usize, fault: fn() -> Answer| {
+        let mut faults = std::iter::repeat_with(fault).take(times);
+        proxy.answer(move |line| {
+            line.starts_with(start).then(|| faults.next()).flatten().unwrap_or(Answer::Forward)
+        });
+    };
+    let passing: [fn() -> Answer; 3] = [|| Answer::Refuse(429), || Answer::Refuse(503), || Answer::CutShort];
+    for fault in passing {
+        failing(POD_LIST, 2, fault);
+        assert_sees_the_crowd(&explain_web(&plane, &proxy.kubeconfig, &[]));
+    }
+    failing("GET /version", 2, || Answer::Refuse(503));
+    assert_sees_the_crowd(&explain_web(&plane, &proxy.kubeconfig, &[]));
+
+    let briefly = || explain_web(&plane, &proxy.kubeconfig, &["--request-timeout=3s"]);
+    failing(POD_LIST, usize::MAX, || Answer::Hang);
+    assert_error(&briefly(), &["no answer within 3s", "--request-timeout"]);
+    failing(POD_LIST, usize::MAX, || Answer::Refuse(429));
+    let before = proxy.requests().len();
+    assert_error(&briefly(), &["429"]);
+    let attempts = proxy.requests()[before..].iter().filter(|line| line.starts_with(POD_LIST)).count();
+    assert!(attempts <= 4, "{attempts} attempts in spite of Retry-After");
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_lesser_kind_that_never_comes_is_a_warning() {
+    let plane = Plane::without_crds();
+    crowd(&plane);
+    let proxy = plane.proxy();
+    proxy.answer(|line| match line {
+        _ if line.contains("/events?") => Answer::Hang,
+        _ if line.contains("/cronjobs?") => Answer::Refuse(500),
+        _ => Answer::Forward,
+    });
+    let run = explain_web(&plane, &proxy.kubeconfig, &["--request-timeout=20s"]);
+    assert_sees_the_crowd(&run);
+    assert!(run.stderr.contains("cronjobs and events did not arrive"), "{run:?}");
+}
