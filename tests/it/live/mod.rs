@@ -3,6 +3,8 @@
 mod listing;
 mod login;
 mod rights;
+#[cfg(unix)]
+mod watching;
 
 use std::path::Path;
 

@@ -35,7 +35,7 @@ fn the_viewer_role_reads_everything_and_only_the_enforcer_role_writes() {
         spec:
           strategies:
             labeling:
-              rules: [{metricname: requested_cpu_percent, operator: GreaterThan, target: 50, labels: [busy=true]}]
+              rules: [{metricname: podfit_cpu_requested_percent, operator: GreaterThan, target: 50, labels: [busy=true]}]
         ",
     );
     let viewed = explain_web(&plane, &plane.kubeconfig_file("viewer"), &[]);
