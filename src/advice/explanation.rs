@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use super::cause::{self, Cause, Fitness, Scaling};
+use super::chain::{Chain, Target};
 use super::{Step, Warning, steps, warnings};
 use crate::cluster::api::Condition;
 use crate::cluster::{Cluster, Key, Kind, NodeId, Pod};
@@ -102,6 +103,8 @@ pub struct Explanation {
     pub cause: Cause,
     /// What an autoscaler has said about the pod, which leads the cause.
     pub scaling: Option<Scaling>,
+    /// For a pod of Admiralty's, once [`Self::across`] has followed it.
+    pub chain: Option<Arc<Chain>>,
 }
 
 impl Explanation {
@@ -117,7 +120,7 @@ impl Explanation {
         let cause = cause::of_pod(&placement, settings, pod);
         let is_stuck = cause == Cause::Placement && placement.fit.fitting().is_clear();
         let scaling = Scaling::of(placement.fit.cluster(), pod).filter(|_| is_stuck);
-        Self { pod: pod.clone(), draft: None, placement, cause, scaling }
+        Self { pod: pod.clone(), draft: None, placement, cause, scaling, chain: None }
     }
 
     /// Of a pod that a manifest or a workload would make.
@@ -131,7 +134,13 @@ impl Explanation {
             placement,
             cause,
             scaling: None,
+            chain: None,
         }
+    }
+
+    /// Follows a pod of Admiralty's into the attached clusters.
+    pub fn across(self, targets: &[Target], settings: &Settings) -> Self {
+        Self { chain: Chain::of(&self, targets, settings).map(Arc::new), ..self }
     }
 
     pub fn fit(&self) -> &Fit {
@@ -139,6 +148,9 @@ impl Explanation {
     }
 
     pub fn standing(&self) -> Standing {
+        if let Some(standing) = self.chain.as_ref().and_then(|chain| chain.standing) {
+            return standing;
+        }
         match (&self.cause, self.fit().fits_somewhere()) {
             (Cause::Finished | Cause::Disagreement(_) | Cause::EveryNode { missed: None, .. }, _) => {
                 Standing::Well

@@ -6,8 +6,9 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::Explanation;
 use super::cause::{self, Cause};
+use super::chain::{self, Role, Target};
+use super::{Explanation, Standing};
 use crate::cluster::api::SchedulingClass;
 use crate::cluster::{Cluster, Key, Kind, LabelSelector, NodeSet, Pod, Shared, Str, Template};
 use crate::fit::Settings;
@@ -38,6 +39,7 @@ fn shape(pod: &Pod) -> (Shared<Template>, Option<Str>) {
 /// In the order of their keys. Each shape of pod is evaluated once, on all cores.
 pub fn explain_all<'a>(
     cluster: &Cluster,
+    targets: &[Target],
     settings: &Settings,
     pods: impl IntoIterator<Item = &'a Arc<Pod>>,
 ) -> Vec<Explanation> {
@@ -49,7 +51,7 @@ pub fn explain_all<'a>(
             .iter()
             .map(|pod| Explanation::sharing(first.placement.clone(), settings, pod))
             .collect_vec();
-        others.into_iter().chain([first]).collect()
+        others.into_iter().chain([first]).map(|own| own.across(targets, settings)).collect()
     };
     let mut all: Vec<_> = shapes.into_par_iter().flat_map_iter(explain).collect();
     all.sort_by_cached_key(|explanation| explanation.pod.key());
@@ -57,8 +59,8 @@ pub fn explain_all<'a>(
 }
 
 /// Waiting pods first, then pods that their node does not start, then workloads without pods.
-pub fn problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
-    let waiting = explain_all(cluster, settings, cluster.waiting_pods());
+pub fn problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> Vec<Problem> {
+    let waiting = explain_all(cluster, targets, settings, cluster.waiting_pods());
     let by_cause = waiting.into_iter().into_group_map_by(|own| {
         let fitness = &own.placement.fitness;
         let blocker = fitness.blocker().map(|place| own.fit().merged().constraints[place].constraint.stage());
@@ -67,23 +69,27 @@ pub fn problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
             std::mem::discriminant(&own.cause),
             std::mem::discriminant(fitness),
             blocker,
+            stage_of(own),
         )
     });
-    let waiting = by_cause.into_iter().filter_map(|((owner, ..), all)| {
-        let pods = all.iter().map(|own| own.pod.clone()).collect();
-        Some(Problem::new(owner, pods, all.into_iter().next()?))
-    });
-    sorted(waiting.collect()).chain(other_problems(cluster, settings)).collect()
+    let waiting = by_cause.into_iter().filter_map(|((owner, ..), all)| Problem::of_all(owner, all));
+    sorted(waiting.collect()).chain(other_problems(cluster, targets, settings)).collect()
 }
 
 /// Those that are not the scheduler's doing.
-pub fn other_problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
-    let unstarted = cluster.unstarted_pods().filter_map(|pod| {
+pub fn other_problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> Vec<Problem> {
+    let elsewhere =
+        explain_all(cluster, targets, settings, &chain::without_running_delegate(cluster, targets));
+    let elsewhere = elsewhere.into_iter().filter(|own| own.standing() == Standing::Stuck).collect_vec();
+    let is_elsewhere =
+        |pod: &Arc<Pod>| Role::of(pod) == Some(Role::Proxy) && elsewhere.iter().any(|own| own.pod == *pod);
+    let unstarted = cluster.unstarted_pods().filter(|pod| !is_elsewhere(pod)).filter_map(|pod| {
         let cause = cause::on_its_node(cluster, pod).filter(Cause::is_trouble)?;
         Some(((cause::owner_of(cluster, pod), std::mem::discriminant(&cause)), pod.clone()))
     });
     let unstarted = unstarted.into_group_map().into_par_iter().filter_map(|((owner, _), pods)| {
-        let explanation = Explanation::of_pod(cluster, settings, pods.first()?, &[]);
+        let explanation =
+            Explanation::of_pod(cluster, settings, pods.first()?, &[]).across(targets, settings);
         Some(Problem::new(owner, pods, explanation))
     });
     let podless = cause::failing_to_create(cluster).into_iter().filter_map(|(workload, refusal)| {
@@ -96,7 +102,16 @@ pub fn other_problems(cluster: &Cluster, settings: &Settings) -> Vec<Problem> {
             explanation,
         })
     });
-    sorted(unstarted.collect()).chain(sorted(podless.collect())).collect()
+    let unstarted = sorted(unstarted.collect());
+    let by_stage =
+        elsewhere.into_iter().into_group_map_by(|own| (cause::owner_of(cluster, &own.pod), stage_of(own)));
+    let elsewhere = by_stage.into_iter().filter_map(|((owner, _), all)| Problem::of_all(owner, all));
+    unstarted.chain(sorted(elsewhere.collect())).chain(sorted(podless.collect())).collect()
+}
+
+/// Replicas of a proxy may be stuck at different stages.
+fn stage_of(explanation: &Explanation) -> Option<std::mem::Discriminant<chain::Stage>> {
+    Some(std::mem::discriminant(&explanation.chain.as_ref()?.legs.first()?.stage))
 }
 
 fn sorted(problems: Vec<Problem>) -> impl Iterator<Item = Problem> {
@@ -104,6 +119,11 @@ fn sorted(problems: Vec<Problem>) -> impl Iterator<Item = Problem> {
 }
 
 impl Problem {
+    fn of_all(owner: (Kind, Key), all: Vec<Explanation>) -> Option<Self> {
+        let pods = all.iter().map(|own| own.pod.clone()).collect();
+        Some(Self::new(owner, pods, all.into_iter().next()?))
+    }
+
     fn new(owner: (Kind, Key), pods: Vec<Arc<Pod>>, explanation: Explanation) -> Self {
         Self { owner, since: pods.iter().filter_map(|pod| pod.created).min(), pods, explanation }
     }

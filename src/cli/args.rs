@@ -46,6 +46,8 @@ pub enum Command {
     Explain(explain::Flags),
     /// List every pod without a node, grouped by cause
     Pending(pending::Flags),
+    /// Follow Admiralty's pods into their target clusters, and list orphans
+    Chains,
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]

@@ -6,13 +6,14 @@ use color_eyre::Result;
 use serde::{Serialize, Serializer};
 
 use super::subject::{self, Subject};
-use super::{Format, Globals, Outcome, Output, json, text};
+use super::{Format, Globals, Outcome, Output, chains, json, text};
 use crate::advice::cause::owner_of;
+use crate::advice::chain::Role;
 use crate::advice::fixes::Remedies;
 use crate::advice::{Explanation, Standing};
 use crate::cluster::Cluster;
 use crate::fit::{Fit, Settings};
-use crate::words::{Report, remedy};
+use crate::words::{self, Report, remedy};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "explain")]
@@ -28,8 +29,10 @@ pub struct Flags {
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let settings = globals.settings()?;
     let (loaded, subjects) = flags.subject.resolve(globals).await?;
-    let explanations: Vec<_> =
-        subjects.iter().map(|subject| explain(&loaded.cluster, &settings, subject)).collect();
+    let explanations: Vec<_> = subjects
+        .iter()
+        .map(|subject| explain(&loaded.cluster, &settings, subject).across(&loaded.targets, &settings))
+        .collect();
     let printer = Printer::new(globals, &settings, flags.timings);
     match (&explanations[..], globals.output) {
         ([one], Format::Json) if !flags.subject.is_file() => Output::print_json(&printer.json(one))?,
@@ -54,15 +57,21 @@ fn explain(cluster: &Cluster, settings: &Settings, subject: &Subject) -> Explana
 }
 
 pub fn outcome<'a>(explanations: impl IntoIterator<Item = &'a Explanation>) -> Outcome {
-    Outcome::worst(explanations.into_iter().map(|explanation| match explanation.standing() {
-        Standing::Well => Outcome::Well,
-        Standing::Stuck => Outcome::Finding,
-        Standing::Unknown => Outcome::NoAnswer,
-    }))
+    Outcome::worst(explanations.into_iter().map(|explanation| explanation.standing().into()))
+}
+
+impl From<Standing> for Outcome {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Well => Self::Well,
+            Standing::Stuck => Self::Finding,
+            Standing::Unknown => Self::NoAnswer,
+        }
+    }
 }
 
 pub struct Printer<'a> {
-    format: Format,
+    globals: &'a Globals,
     settings: &'a Settings,
     /// For the commands of fixes.
     context: Option<String>,
@@ -70,17 +79,12 @@ pub struct Printer<'a> {
 }
 
 impl<'a> Printer<'a> {
-    pub fn new(globals: &Globals, settings: &'a Settings, timings: bool) -> Self {
-        Self {
-            format: globals.output,
-            settings,
-            context: globals.connection.options().connection.context,
-            timings,
-        }
+    pub fn new(globals: &'a Globals, settings: &'a Settings, timings: bool) -> Self {
+        Self { globals, settings, context: globals.connection.options().connection.context, timings }
     }
 
     pub fn print_all(&self, explanations: &[Explanation]) -> std::io::Result<()> {
-        if self.format == Format::Json {
+        if self.globals.output == Format::Json {
             return Output::print_json(&OneByOne(self, explanations));
         }
         let mut out = Output::default();
@@ -89,10 +93,13 @@ impl<'a> Printer<'a> {
                 out.blank();
             }
             let mut report = Report::new(explanation, self.settings, self.remedies(explanation));
+            if let Some(chain) = &explanation.chain {
+                report.chain = words::chain::lines(chain, &chains::contexts(self.globals));
+            }
             report.more.extend(
                 self.evaluate_ms(explanation).map(|ms| format!("Evaluated on all nodes in {ms:.2} ms.")),
             );
-            match self.format {
+            match self.globals.output {
                 Format::Markdown => report.markdown().iter().for_each(|line| out.line(line)),
                 _ => text::write(&mut out, &report),
             }
@@ -108,6 +115,10 @@ impl<'a> Printer<'a> {
     }
 
     fn remedies(&self, explanation: &Explanation) -> remedy::Report {
+        // Admiralty rewrites a proxy, so a change that suits it would not suit its workload.
+        if explanation.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy) {
+            return remedy::Report::default();
+        }
         let source = explanation.draft.as_ref().map(|draft| &draft.source);
         let remedies =
             Remedies::find(explanation.fit(), self.settings, &explanation.placement.question, source);

@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 use serde::{Serialize, Serializer};
 
 use crate::advice::Explanation;
+use crate::advice::chain::Leg;
 use crate::cluster::{Host, Str};
 use crate::fit::Settings;
 use crate::merge::Sourced;
@@ -37,9 +38,18 @@ pub struct Full<'a> {
     telemetry_ranking: Vec<RankJson<'a>>,
     #[serde(flatten)]
     remedies: remedy::Report,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    targets: Option<Vec<TargetJson<'a>>>,
     warnings: Vec<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct TargetJson<'a> {
+    name: &'a str,
+    stage: &'static str,
+    explanation: Option<Full<'a>>,
 }
 
 #[derive(Serialize)]
@@ -93,7 +103,18 @@ impl<'a> Full<'a> {
         let evictions = placement.preemption().into_iter().flatten().flatten();
         let ranking = placement.telemetry_ranking().into_iter().flat_map(|(_, ranked)| ranked);
         let constraints = fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit());
+        let chain = explanation.chain.as_deref();
+        let target = |leg: &'a Leg| TargetJson {
+            name: &leg.target.name,
+            stage: words::chain::stage_name(&leg.stage),
+            explanation: leg
+                .explanation
+                .as_ref()
+                .map(|own| Self::new(own, settings, remedy::Report::default())),
+        };
+        let notes = chain.into_iter().flat_map(|chain| &chain.notes).map(words::chain::note);
         Self {
+            targets: chain.map(|chain| chain.legs.iter().map(target).collect()),
             brief: Brief::new(explanation),
             workload: explanation.workload().map(|(kind, key)| format!("{kind}/{}", key.name)),
             node: explanation.pod.node.as_ref(),
@@ -111,7 +132,7 @@ impl<'a> Full<'a> {
                 .map(|own| RankJson { node: name(own.node), value: own.value.map(|value| value.to_string()) })
                 .collect(),
             remedies,
-            warnings: explanation.warnings(settings).iter().map(words::warning).collect(),
+            warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
             evaluate_ms: None,
         }
     }

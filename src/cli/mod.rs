@@ -1,6 +1,7 @@
 //! The command line: parses it, runs one command, and turns the result into an exit code.
 
 mod args;
+mod chains;
 mod connection;
 mod dashboard;
 mod explain;
@@ -38,6 +39,7 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
             Some(Command::Demo(flags)) => dashboard::run(flags.or(dashboard), &globals, true).await,
             Some(Command::Explain(flags)) => explain::run(flags, &globals).await,
             Some(Command::Pending(flags)) => pending::run(flags, &globals).await,
+            Some(Command::Chains) => chains::run(&globals).await,
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
             Some(Command::Labels(command)) => labels::run(command, &globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,

@@ -9,6 +9,7 @@ use super::explain::{Printer, outcome};
 use super::{Format, Globals, Outcome, Output, json};
 use crate::advice::{Explanation, explain_all, other_problems};
 use crate::cluster::{Key, Kind};
+use crate::runtime::Loaded;
 use crate::words::{self, count, list, markdown};
 
 const GROUPS_SHOWN: usize = 50;
@@ -35,10 +36,11 @@ struct Group {
 
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let settings = globals.settings()?;
-    let cluster = globals.connection.load().await?.cluster;
+    let Loaded { cluster, targets, .. } = globals.connection.load().await?;
     let namespace = globals.connection.options().namespace;
     let is_shown = |key: &Key| namespace.as_ref().is_none_or(|name| key.namespace == *name);
-    let waiting = explain_all(&cluster, &settings, cluster.waiting_pods().filter(|pod| is_shown(&pod.key())));
+    let waiting =
+        explain_all(&cluster, &targets, &settings, cluster.waiting_pods().filter(|pod| is_shown(&pod.key())));
     let unreadable = cluster.damaged(Kind::Pod).find(|damage| damage.node.is_none() && is_shown(&damage.key));
     let gap = cluster.coverage_gap(Kind::Pod, namespace.as_deref()).or(unreadable.map(|damage| damage.gap()));
     if let Some(gap) = &gap {
@@ -49,8 +51,9 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     } else if flags.full && (globals.output == Format::Json || !waiting.is_empty()) {
         Printer::new(globals, &settings, flags.timings).print_all(&waiting)?;
     } else {
-        let others =
-            other_problems(&cluster, &settings).into_iter().filter(|problem| is_shown(&problem.owner.1));
+        let others = other_problems(&cluster, &targets, &settings)
+            .into_iter()
+            .filter(|problem| is_shown(&problem.owner.1));
         let others = others.map(|problem| Group {
             tag: words::tag(&problem.explanation).into(),
             cause: words::cause(&problem.explanation),

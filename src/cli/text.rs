@@ -2,7 +2,7 @@
 
 use textwrap::core::display_width;
 
-use super::Output;
+use super::{Output, chains};
 use crate::words::remedy::FixText;
 use crate::words::{Report, count};
 
@@ -14,6 +14,13 @@ pub fn write(out: &mut Output, report: &Report) {
     out.paragraph("  ", &report.cause);
     report.more.iter().for_each(|sentence| out.paragraph("  ", sentence));
     section(out, "Warnings", &report.warnings);
+    // The chain itself comes first, and what it is made of comes last.
+    let drawn = report.chain.iter().position(|line| line.text.is_empty()).unwrap_or(report.chain.len());
+    let (chain, particulars) = report.chain.split_at(drawn);
+    if !chain.is_empty() {
+        out.blank();
+        chains::write(out, chain);
+    }
     steps(out, report);
     if !report.best.is_empty() {
         heading(out, "Best nodes, by the scheduler's score");
@@ -28,6 +35,7 @@ pub fn write(out: &mut Output, report: &Report) {
     section(out, "Advice", &report.remedies.advice);
     fixes(out, "Last resorts: they work, but may do harm", &report.remedies.last_resorts);
     section(out, "The scheduler last wrote", report.scheduler_said.as_slice());
+    chains::write(out, particulars);
 }
 
 fn heading(out: &mut Output, text: &str) {
@@ -46,7 +54,8 @@ fn section(out: &mut Output, title: &str, sentences: &[String]) {
 fn steps(out: &mut Output, report: &Report) {
     let fits_column = |text: &str| display_width(text) <= WIDEST_STEP;
     let texts = report.steps.iter().map(|step| step.text.as_str()).filter(|text| fits_column(text));
-    let wide = texts.chain(["all nodes"]).map(display_width).max().unwrap_or(0);
+    let title = report.steps_heading();
+    let wide = texts.chain(["all nodes", &title]).map(display_width).max().unwrap_or(0);
     let from = report.steps.iter().map(|step| display_width(&step.origin)).max().unwrap_or(0).max(4);
     let row = |text: &str, origin: &str, left: &str| {
         format!(
@@ -54,7 +63,7 @@ fn steps(out: &mut Output, report: &Report) {
             " ".repeat(wide.saturating_sub(display_width(text)))
         )
     };
-    heading(out, &format!("{:1$}  {2:from$}  Nodes left", "Steps", wide + 2, "From"));
+    heading(out, &format!("{:1$}  {2:from$}  Nodes left", title, wide + 2, "From"));
     out.line(row("all nodes", "", &report.total.to_string()));
     for step in &report.steps {
         if !fits_column(&step.text) {

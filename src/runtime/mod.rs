@@ -14,6 +14,6 @@ pub use feed::{Feed, Loaded, LoginNeeded, Picture, Tap, load};
 pub use health::{Health, State};
 pub use options::{Options, TargetOption, contexts};
 pub use origin::{Origin, ReadOnly};
-pub use targets::Target;
 
+pub use crate::advice::chain::Target;
 pub use crate::source::live::{Fault, Server, Settings};

@@ -9,7 +9,7 @@ use color_eyre::eyre::bail;
 use itertools::Itertools;
 
 use super::feed::Outlet;
-use super::{Feed, Options, Picture, Settings, State, TargetOption, contexts};
+use super::{Feed, Options, Picture, Settings, State, Target, TargetOption, contexts};
 use crate::cluster::{Cluster, Kind, Str};
 use crate::source::demo;
 use crate::source::live::{Mode, Prompt};
@@ -17,13 +17,6 @@ use crate::source::live::{Mode, Prompt};
 /// A target that does not answer at first must not hold up the rest for long.
 const PATIENCE: Duration = Duration::from_secs(5);
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(10);
-
-#[derive(Clone, Debug)]
-pub struct Target {
-    pub name: Str,
-    /// Or why there is none to show.
-    pub cluster: Result<Cluster, Str>,
-}
 
 pub(super) enum Attachment {
     Fixed(Box<Target>),

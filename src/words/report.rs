@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::markdown::{code_block, escape, table};
-use super::{cause, count, eviction, futility, list, policy, reason, remedy, sourced, warning};
+use super::{cause, chain, count, eviction, futility, list, policy, reason, remedy, sourced, warning};
+use crate::advice::chain::Role;
 use crate::advice::{Explanation, Step};
 use crate::cluster::NodeId;
 use crate::fit::{Fit, Plugin, Settings};
@@ -15,9 +16,13 @@ const NODES_SHOWN: usize = 3;
 pub struct Report {
     pub title: String,
     pub cause: String,
-    /// Further sentences: on a workload's replicas, or a pod's way across clusters.
+    /// Further sentences, such as on a workload's replicas.
     pub more: Vec<String>,
     pub warnings: Vec<String>,
+    /// The pod's way across clusters.
+    pub chain: Vec<chain::Line>,
+    /// The target cluster whose nodes the steps count.
+    pub target: Option<String>,
     pub total: usize,
     pub steps: Vec<ReportStep>,
     /// The best nodes: name, total score, and the scores of the plugins.
@@ -65,6 +70,29 @@ pub fn score_name(plugin: Plugin) -> &'static str {
 
 impl Report {
     pub fn new(explanation: &Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
+        let Some(way) = &explanation.chain else {
+            return Self::within_cluster(explanation, settings, remedies);
+        };
+        let report = match (way.role, way.in_target()) {
+            (Role::Proxy, Some((leg, inside))) => Self {
+                target: Some(leg.target.name.to_string()),
+                ..Self::within_cluster(inside, settings, remedies)
+            },
+            // That a virtual node fits says nothing of the real ones behind it.
+            (Role::Proxy, None) => {
+                Self { best: Vec::new(), ..Self::within_cluster(explanation, settings, remedies) }
+            }
+            _ => Self::within_cluster(explanation, settings, remedies),
+        };
+        Self { title: title(explanation), cause: cause(explanation), chain: chain::lines(way, &[]), ..report }
+    }
+
+    /// `Steps`, or `Steps in eu-west`.
+    pub fn steps_heading(&self) -> String {
+        self.target.iter().fold("Steps".to_owned(), |heading, target| format!("{heading} in {target}"))
+    }
+
+    fn within_cluster(explanation: &Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
         let (placement, fit) = (&explanation.placement, explanation.fit());
         let nodes = fit.cluster().nodes();
         let ranking = placement.scores().ranking(nodes);
@@ -102,6 +130,8 @@ impl Report {
             title: title(explanation),
             cause: cause(explanation),
             more: Vec::new(),
+            chain: Vec::new(),
+            target: None,
             warnings: explanation.warnings(settings).iter().map(warning).collect(),
             total: nodes.len(),
             steps: placement.steps().iter().map(|step| ReportStep::new(explanation, step)).collect(),
@@ -128,6 +158,8 @@ impl Report {
         };
         section("Also", bullets(&self.more));
         section("Warnings", bullets(&self.warnings));
+        let drawn = self.chain.iter().skip(1).map(|line| format!("{}{}", line.lead, line.text)).join("\n");
+        section("Across clusters", if drawn.is_empty() { Vec::new() } else { code_block("text", &drawn) });
         let all = ["all nodes".into(), String::new(), self.total.to_string(), String::new()];
         let steps = self.steps.iter().map(|step| {
             let nearest =
@@ -135,7 +167,7 @@ impl Report {
             [step.text.clone(), step.origin.clone(), step.left.clone(), nearest]
         });
         section(
-            "Steps",
+            &self.steps_heading(),
             table(["Step", "From", "Nodes left", "Nearest miss"], [all].into_iter().chain(steps)),
         );
         if !self.best.is_empty() {

@@ -15,6 +15,9 @@ use crate::fit::Rejection;
 use crate::merge::{Note, Refusal};
 
 pub fn cause(explanation: &Explanation) -> String {
+    if let Some(cause) = explanation.chain.as_deref().and_then(super::chain::cause) {
+        return cause;
+    }
     let pod = &explanation.pod;
     let node = pod.node.as_deref().unwrap_or_default();
     let fit = explanation.fit();

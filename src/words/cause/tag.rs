@@ -2,11 +2,15 @@
 
 use crate::advice::Explanation;
 use crate::advice::cause::{Cause, Fitness, Obstacle, Stall};
+use crate::advice::chain::Role;
 use crate::cluster::{EPHEMERAL_STORAGE, PODS};
 use crate::fit::{Reason, Rejection, VolumeProblem};
 use crate::merge::{Constraint, Refusal};
 
 pub fn tag(explanation: &Explanation) -> &str {
+    if explanation.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy) {
+        return "remote";
+    }
     match &explanation.cause {
         Cause::Placement => placement(explanation),
         Cause::Running => "running",

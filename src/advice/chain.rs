@@ -1,1 +1,0 @@
-//! A pod's way across clusters.

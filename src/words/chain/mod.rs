@@ -1,0 +1,225 @@
+//! Admiralty's chain across clusters, as lines to draw.
+
+mod glossary;
+mod overview;
+mod stage;
+
+use itertools::Itertools;
+
+pub use glossary::meaning;
+pub use overview::overview;
+pub use stage::{cause, note, stage_name};
+
+use crate::advice::Standing;
+use crate::advice::chain::marks::{
+    IS_ALLOWED, IS_RESERVED, PARENT_CLUSTER, PARENT_NAME, PREFIX, PROXY_CONSTRAINTS, SOURCE_MANIFEST,
+};
+use crate::advice::chain::{Chain, Chooser, DelegateLabel, GlobalService, LabelForm, Leg, Role, Stage};
+use crate::cluster::api::PodChaperon;
+use crate::cluster::{Labels, Map, Str};
+use crate::words;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Line {
+    /// The indent and any label. Wrapped text continues under its end.
+    pub lead: String,
+    pub text: String,
+    pub style: Style,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Style {
+    Heading,
+    Plain,
+    Standing(Standing),
+}
+
+#[derive(Default)]
+struct Page(Vec<Line>);
+
+impl Page {
+    fn add(&mut self, lead: impl Into<String>, text: impl Into<String>) {
+        self.0.push(Line { lead: lead.into(), text: text.into(), style: Style::Plain });
+    }
+
+    fn verdict(&mut self, indent: &str, standing: Standing, text: String) {
+        let mark = match standing {
+            Standing::Stuck => '✗',
+            Standing::Unknown => '?',
+            Standing::Well => '✓',
+        };
+        self.0.push(Line { lead: format!("{indent}{mark} "), text, style: Style::Standing(standing) });
+    }
+
+    fn heading(&mut self, text: impl Into<String>) {
+        if !self.0.is_empty() {
+            self.add("", "");
+        }
+        self.0.push(Line { lead: String::new(), text: text.into(), style: Style::Heading });
+    }
+
+    /// Nothing where there are no items.
+    fn section(&mut self, heading: impl Into<String>, items: impl IntoIterator<Item = String>) {
+        let mut items = items.into_iter().peekable();
+        if items.peek().is_some() {
+            self.heading(heading);
+            items.for_each(|item| self.add("  ", item));
+        }
+    }
+}
+
+/// `contexts` are the kubeconfig's, to suggest one for a target that is not attached.
+pub fn lines(chain: &Chain, contexts: &[String]) -> Vec<Line> {
+    let mut page = Page::default();
+    page.heading("Across clusters");
+    match chain.role {
+        Role::Proxy => draw_proxy(&mut page, chain, contexts),
+        Role::Candidate | Role::Delegate => draw_delegate(&mut page, chain),
+        Role::Elected => page.add("  source  ", format!("{}, with no proxy", chain.pod.key())),
+    }
+    chain.notes.iter().for_each(|own| page.add("  ! ", note(own)));
+    let origin = |chooser: &Chooser| match chooser {
+        Chooser::Default => "Admiralty's default",
+        Chooser::Annotation => "from the constraints annotation",
+        Chooser::Spec => "from the pod's spec",
+    };
+    let choosing = chain
+        .choosing_cluster
+        .iter()
+        .map(|(own, chooser)| format!("{} ({})", words::constraint(own), origin(chooser)));
+    page.section("Constraints that choose the virtual node", choosing);
+    let original = chain
+        .original
+        .iter()
+        .map(|own| format!("{} (from the source manifest)", words::constraint(&own.constraint)));
+    page.section("Constraints of the original pod", original);
+
+    let told = chain.legs.first().filter(|leg| leg.chaperon.is_some());
+    let labels = told.map_or(&chain.labels, |leg| &leg.labels);
+    page.section("Labels in the target, prefixed", labels.iter().filter_map(prefixed_label));
+    let kept = labels.iter().filter(|label| label.form == LabelForm::Original);
+    page.section(
+        "Labels in the target, as written",
+        kept.map(|label| format!("{}={}", label.key, label.value)),
+    );
+    page.section("Global services", chain.services.iter().map(global_service));
+
+    let own_labels =
+        chain.pod.labels().iter().filter(|(key, _)| chain.labels.iter().all(|label| label.key != **key));
+    page.section(
+        format!("Marks on the pod, less {PREFIX}"),
+        marks(own_labels.chain(chain.pod.annotations().iter())),
+    );
+    if let Some(chaperon) = told.and_then(|leg| leg.chaperon.as_ref()).or(chain.chaperon.as_ref()) {
+        let is_new = |(key, _): &(&Str, &Str)| {
+            labels.iter().all(|label| label.key != **key)
+                && !chain.pod.labels().contains(key)
+                && !chain.pod.annotations().contains(key)
+        };
+        let all = chaperon.metadata.labels.iter().chain(chaperon.metadata.annotations.iter());
+        page.section("Marks on its chaperon", marks(all.filter(is_new)));
+    }
+    page.0
+}
+
+fn draw_proxy(page: &mut Page, chain: &Chain, contexts: &[String]) {
+    page.add("  source  ", format!("{}, as written", chain.pod.key()));
+    let binding = chain
+        .pod
+        .node
+        .as_ref()
+        .map_or("waits for a virtual node".to_owned(), |node| format!("bound to {node}"));
+    page.add("  └ proxy  ", format!("stands in for it here, {binding}"));
+    if chain.legs.is_empty() {
+        page.verdict("    ", chain.standing.unwrap_or(Standing::Unknown), cause(chain).unwrap_or_default());
+    }
+    for (index, leg) in chain.legs.iter().enumerate() {
+        let (branch, trunk) =
+            if index + 1 < chain.legs.len() { ('├', "    │ ") } else { ('└', "      ") };
+        page.add(format!("    {branch} target  "), leg.target.name.as_str());
+        let indent = draw_leg(page, leg, trunk);
+        match leg.stage {
+            Stage::NotChosen => page.add(&indent, stage::sentence(chain, leg)),
+            _ => page.verdict(&indent, leg.standing(), stage::sentence(chain, leg)),
+        }
+        if leg.stage == Stage::NotAttached {
+            page.add(format!("{indent}  "), how_to_attach(&leg.target.name, contexts));
+        }
+    }
+}
+
+/// Gives the indent under the last link.
+fn draw_leg(page: &mut Page, leg: &Leg, trunk: &str) -> String {
+    let Some(chaperon) = &leg.chaperon else { return trunk.to_owned() };
+    page.add(format!("{trunk}└ chaperon  "), chaperon_state(chaperon));
+    let Some(pod) = &leg.pod else { return format!("{trunk}  ") };
+    match &pod.node {
+        Some(node) => page.add(format!("{trunk}  └ delegate  "), format!("{} on {node}", pod.status().phase)),
+        None => page.add(format!("{trunk}  └ candidate  "), "without a node"),
+    }
+    format!("{trunk}    ")
+}
+
+fn chaperon_state(chaperon: &PodChaperon) -> String {
+    let flags = &chaperon.metadata.annotations;
+    let state = match (flags.contains(IS_RESERVED), flags.contains(IS_ALLOWED)) {
+        (true, true) => "reserved and allowed",
+        (true, false) => "reserved, not allowed",
+        (false, true) => "allowed",
+        (false, false) => "not reserved",
+    };
+    format!("{}, {state}", chaperon.metadata.name)
+}
+
+fn draw_delegate(page: &mut Page, chain: &Chain) {
+    let pod = &chain.pod;
+    let parent = pod.annotations().get(PARENT_NAME).map_or("of an unknown name", Str::as_str);
+    let cluster = pod.labels().get(PARENT_CLUSTER).filter(|name| !name.is_empty());
+    let cluster = cluster.map_or("the source cluster".to_owned(), |name| format!("cluster {name}"));
+    page.add("  proxy  ", format!("{parent}, in {cluster}"));
+    page.add("  └ chaperon  ", chain.chaperon.as_deref().map_or("not found".to_owned(), chaperon_state));
+    let role = if chain.role == Role::Delegate { "delegate" } else { "candidate" };
+    page.add(format!("    └ {role}  "), "this pod");
+}
+
+fn how_to_attach(target: &str, contexts: &[String]) -> String {
+    let plain = |name: &str| name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+    let matching = contexts.iter().filter(|context| plain(context).contains(&plain(target)));
+    let flag = |context: &String| {
+        format!("--target {}", shlex::try_quote(&format!("{target}={context}")).unwrap_or_default())
+    };
+    match matching.sorted_by_key(|context| context.len()).take(3).map(flag).join(" or ") {
+        flags if flags.is_empty() => format!("A dump of it works too: --target {target}=PATH"),
+        flags => format!("By its name, try {flags}"),
+    }
+}
+
+fn prefixed_label(label: &DelegateLabel) -> Option<String> {
+    let LabelForm::Prefixed(original) = &label.form else { return None };
+    let was = original.as_ref().map(|key| format!(" (was {key})")).unwrap_or_default();
+    Some(format!("{}={}{was}", label.key, label.value))
+}
+
+fn marks<'a>(entries: impl Iterator<Item = (&'a Str, &'a Str)>) -> impl Iterator<Item = String> {
+    entries.filter_map(|(key, value)| {
+        // A manifest is long, and may hold env values.
+        let is_shown = !value.is_empty() && ![SOURCE_MANIFEST, PROXY_CONSTRAINTS].contains(&key.as_str());
+        let value_shown = if is_shown { format!("={value}") } else { String::new() };
+        Some(format!("{}{value_shown}: {}", key.trim_start_matches(PREFIX), meaning(key, value)?))
+    })
+}
+
+fn pairs(labels: &Labels) -> String {
+    Map::iter(labels).map(|(key, value)| format!("{key}={value}")).join(",")
+}
+
+fn global_service(global: &GlobalService) -> String {
+    let original =
+        global.original_selector.as_ref().map_or("an unreadable original-selector".to_owned(), pairs);
+    let copy = if global.is_copy { ", a copy from the source cluster," } else { "" };
+    format!(
+        "{}{copy} selected {original}; now it selects delegates by {}",
+        global.service.key(),
+        pairs(&global.service.spec.selector)
+    )
+}
