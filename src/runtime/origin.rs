@@ -10,6 +10,7 @@ use itertools::Itertools;
 use super::config::Config;
 use super::{Options, Server};
 use crate::cluster::{Cluster, Kind, Object, Str};
+use crate::enforce::Writer;
 use crate::source::demo;
 use crate::source::files::{self, Snapshot};
 use crate::source::live::Prompt;
@@ -49,10 +50,14 @@ pub(super) struct Opened {
 }
 
 impl Origin {
-    /// A client for writing. It has no timeout and never retries.
-    pub fn writer(&self) -> Result<kube::Client, ReadOnly> {
+    /// The server's URL; empty for files.
+    pub fn address(&self) -> &str {
+        self.server.as_ref().map_or("", Server::url)
+    }
+
+    pub fn writer(&self) -> Result<Writer, ReadOnly> {
         match (&self.server, self.read_only) {
-            (Some(server), None) => Ok(server.client()),
+            (Some(server), None) => Ok(Writer::new(server.client(), server.timeout())),
             (_, why) => Err(why.unwrap_or(ReadOnly::Snapshot)),
         }
     }

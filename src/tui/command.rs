@@ -9,6 +9,8 @@ const SHORT_FORMS: &[(&str, Action)] = &[
     ("po pod", Action::Pods),
     ("no node", Action::Nodes),
     ("class schedulingclass schedulingclasses", Action::Classes),
+    ("violation drift", Action::Violations),
+    ("policy taspolicy taspolicies", Action::Policies),
     ("ns namespaces", Action::Namespace),
     ("ctx contexts", Action::Context),
     ("h ?", Action::Help),

@@ -105,6 +105,11 @@ impl Policy {
         self.strategies.iter().find(|strategy| strategy.kind == kind)
     }
 
+    /// `deschedule` and `labeling`, which act on every node.
+    pub fn label_strategies(&self) -> impl Iterator<Item = &Strategy> {
+        self.strategies.iter().filter(|strategy| strategy.kind.writes_labels())
+    }
+
     pub fn metrics(&self) -> impl Iterator<Item = &Metric> {
         self.strategies.iter().flat_map(Strategy::metrics).unique()
     }

@@ -7,6 +7,8 @@ pub enum Scope {
     #[strum(to_string = "Moving about")]
     Moving,
     Pods,
+    #[strum(to_string = "Violations and policies")]
+    Labels,
     Map,
     Timeline,
 }
@@ -52,7 +54,9 @@ actions! {
     Everywhere {
         Pods "1" "Pods" "Show pods, those in trouble first";
         Nodes "2" "Nodes" "Show nodes";
+        Violations "3" "Violations" "Show violating nodes, worst first";
         Classes "4" "Classes" "Show SchedulingClasses";
+        Policies "5" "Policies" "Show telemetry policies, and labels left by deleted ones";
         Find "/" "find" "Find in the list or the text";
         Command ":" "command" "Run a command, such as :nodes, :ns shop or :ctx";
         Namespace "n" "namespace" "Show one namespace, or all";
@@ -96,6 +100,16 @@ actions! {
         Chain "A" "chain" "Follow an Admiralty pod across clusters";
         Details "d" "details" "Read the cause, warnings and scheduler's words in full";
         Report "w" "report" "Show the incident report, to copy or save";
+    }
+    Labels {
+        Enforce "e" "enforce" "Plan the labels that the policy calls for";
+        Cleanup "x" "clean up" "Plan the removal of the policy's labels";
+        Undo "u" "undo" "Plan the way back from the last change of labels";
+        ShowNode "o" "node" "Open the node";
+        ShowPolicy "P" "policy" "Open the policy";
+        LeaveOut "space" "leave out" "In a plan, leave the node out or take it back in";
+        LeaveOutAll "a" "all" "In a plan, do that for every node listed";
+        DryRun "d" "dry run" "In a plan, have the server check it without writing";
     }
     Map {
         ColorBy "o" "colour by" "Colour by fit, load or violation";

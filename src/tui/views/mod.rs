@@ -1,5 +1,6 @@
 //! The screens. A tab is one file here, one action in the key table and one line in [`tabs`].
 
+mod labels;
 mod node;
 mod nodes;
 mod reader;
@@ -25,7 +26,11 @@ pub struct Tab {
 
 pub fn tabs() -> Vec<Tab> {
     let tab = |action, screen| Tab { action, screen };
-    vec![tab(Action::Nodes, Box::new(nodes::Nodes::new()))]
+    vec![
+        tab(Action::Nodes, Box::new(nodes::Nodes::new())),
+        tab(Action::Violations, Box::new(labels::Violations::new())),
+        tab(Action::Policies, Box::new(labels::Policies::new())),
+    ]
 }
 
 /// Opens the page of a pod or a node.

@@ -3,11 +3,11 @@
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use crate::cluster::Quantity;
 use crate::cluster::api::TasOperator;
+use crate::cluster::{Cluster, Quantity};
 use crate::policy::telemetry::{
-    Absence, Breach, Conflict, Firing, POLICY_LABEL, Rule, SCHEDULING_RESOURCE, Strategy, StrategyKind,
-    Warning,
+    Absence, Breach, Conflict, Firing, Metric, POLICY_LABEL, Rule, SCHEDULING_RESOURCE, Strategy,
+    StrategyKind, Warning,
 };
 use crate::words::{age, count, list};
 
@@ -47,6 +47,21 @@ pub fn value(value: Option<Quantity>) -> String {
 pub fn aged_value(measured: Option<Quantity>, stale: Option<SignedDuration>) -> String {
     let note = stale.map(|elapsed| format!(" ({} old)", age(elapsed))).unwrap_or_default();
     format!("{}{note}", value(measured))
+}
+
+/// A sparkline of the metric on a node, from its lowest value to its highest. A reply without a
+/// value leaves a gap.
+pub fn trend(cluster: &Cluster, node: &str, metric: &Metric) -> String {
+    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    const LONGEST: usize = 12;
+    let history = cluster.nodes().find(node).map(|host| metric.history(cluster, host)).unwrap_or_default();
+    let recent = &history[history.len().saturating_sub(LONGEST)..];
+    let Some((low, high)) = recent.iter().flatten().minmax().into_option() else { return String::new() };
+    let level = |value: Quantity| match (*high - *low).as_f64() {
+        0.0 => LEVELS[3],
+        range => LEVELS[(((value - *low).as_f64() / range * 7.0).round() as usize).min(7)],
+    };
+    recent.iter().map(|value| value.map_or(' ', level)).collect()
 }
 
 /// `temp > 70: is 71.5`.

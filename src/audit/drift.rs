@@ -1,0 +1,137 @@
+//! Running pods whose hard constraints no longer hold where they run.
+//!
+//! Each pod is tested on its own node, as if it were not there yet. That keeps the scheduler's
+//! exception for the first of a set of pods that want each other.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use crate::cluster::api::{Effect, Taint};
+use crate::cluster::{Cluster, Gap, Member, NodeId, Pod, Str};
+use crate::fit::{Doubt, Plugin, Prepared, Reason, Settings};
+use crate::merge::{ClassProblem, Constraint, Origin, Question, Sourced};
+use crate::policy::constraint::{CONSTRAINT_ANNOTATION, EXCLUSIVE_LABEL, Judgement, Refusal};
+
+#[derive(Clone, Debug)]
+pub struct Drift {
+    pub pod: Arc<Pod>,
+    pub node: NodeId,
+    pub fault: Fault,
+}
+
+#[derive(Clone, Debug)]
+pub enum Fault {
+    Rule(Arc<Sourced>, Box<Reason>),
+    /// `NoExecute`, and not tolerated.
+    Taint(Taint),
+    /// The node is exclusive, with this value, and the pod does not ask for such a node.
+    Stranger(Str),
+}
+
+impl Drift {
+    /// For a host constraint that failed.
+    pub fn judgement(&self) -> Option<&Judgement> {
+        let Fault::Rule(_, reason) = &self.fault else { return None };
+        judgement(reason)
+    }
+}
+
+fn judgement(reason: &Reason) -> Option<&Judgement> {
+    let Reason::HostTree(Ok(judgement)) = reason else { return None };
+    Some(judgement)
+}
+
+/// Of the sets of replicas that are `wanted`. The gaps kept something from being judged.
+pub(super) fn drifts(
+    cluster: &Cluster,
+    settings: &Settings,
+    wanted: impl Fn(&Arc<Pod>) -> bool + Sync,
+) -> (Vec<Drift>, Vec<Gap>) {
+    let nodes = cluster.nodes();
+    let exclusive = nodes.topology(EXCLUSIVE_LABEL);
+    let of_replicas = |members: &[Member]| {
+        let running =
+            members.iter().filter(|own| nodes.all().contains(own.node) && !own.pod.is_terminating());
+        let mut found = Vec::new();
+        let Some(first) = running.clone().next().filter(|first| wanted(&first.pod)) else { return found };
+        let rules = running
+            .clone()
+            .any(|member| settings.host_tree.is_some() || may_drift(cluster, member))
+            .then(|| prepare(cluster, settings, &first.pod));
+        // A class can replace the pod's selector and bring a host constraint.
+        let class_gap = rules.as_ref().and_then(|rules| match &rules.merged().class_problem {
+            Some(ClassProblem::Unknown(gap)) => Some(gap.clone()),
+            _ => None,
+        });
+        found.extend(class_gap.clone().map(Err));
+        let rules = rules.filter(|_| class_gap.is_none());
+        let has_tree = rules.as_ref().is_some_and(has_host_tree);
+        // Like Peloton's own agents, DaemonSet and static pods belong on every node.
+        let may_be_stranger = !has_tree && class_gap.is_none() && !first.pod.is_tied_to_node();
+        for member in running {
+            let reserved = exclusive.domain_of(member.node).filter(|_| may_be_stranger);
+            let stranger = reserved.map(|domain| Fault::Stranger(exclusive.value(domain).clone()));
+            let plain = evicting_taints(cluster, member).chain(stranger).map(Ok);
+            let faults = plain.chain(rules.iter().flat_map(|rules| broken_rules(rules, member)));
+            found.extend(faults.map_ok(|fault| Drift { pod: member.pod.clone(), node: member.node, fault }));
+        }
+        found
+    };
+    let cohorts = cluster.cohorts().collect_vec();
+    let found: Vec<_> = cohorts.par_iter().flat_map_iter(|cohort| of_replicas(cohort.members)).collect();
+    let (drifts, gaps): (_, Vec<_>) = found.into_iter().partition_result();
+    (drifts, gaps.into_iter().unique().collect())
+}
+
+/// Most pods have no rule that can drift, or only node rules that plainly hold. That spares them
+/// the cost of preparing, which grows with the cluster.
+fn may_drift(cluster: &Cluster, Member { node, pod }: &Member) -> bool {
+    let (spec, node) = (pod.spec(), &cluster.nodes()[*node].node);
+    pod.class_name().is_some()
+        || pod.annotations().contains(CONSTRAINT_ANNOTATION)
+        || !spec.affinity.pod_affinity.required.is_empty()
+        || !spec.affinity.pod_anti_affinity.required.is_empty()
+        || spec.topology_spread_constraints.iter().any(|spread| spread.is_hard())
+        || (!spec.node_selector.is_empty() && !node.metadata.labels.includes(&spec.node_selector))
+        || spec.affinity.node_affinity.required.as_ref().is_some_and(|required| !required.matches(node))
+}
+
+fn prepare(cluster: &Cluster, settings: &Settings, pod: &Pod) -> Prepared {
+    let can_drift = |constraint: &Constraint| match constraint {
+        Constraint::NodeLabel { .. } | Constraint::NodeTerms(_) | Constraint::HostTree(_) => true,
+        Constraint::Affinity(_) | Constraint::AntiAffinity(_) => true,
+        Constraint::Spread(spread) => spread.is_hard(),
+        _ => false,
+    };
+    Prepared::only(cluster, settings, &Question::new(pod.clone()), can_drift)
+}
+
+fn has_host_tree(rules: &Prepared) -> bool {
+    let mut plugins = (0..rules.merged().constraints.len()).flat_map(|place| rules.plugins_of(place));
+    plugins.any(|plugin| plugin == Plugin::HostConstraint)
+}
+
+fn evicting_taints<'a>(cluster: &'a Cluster, member: &'a Member) -> impl Iterator<Item = Fault> {
+    let nodes = cluster.nodes();
+    let taints = nodes.marked().contains(member.node).then(|| &nodes[member.node].node.spec.taints);
+    let evicts = |taint: &&Taint| taint.effect == Effect::NoExecute && !member.pod.spec().tolerates(taint);
+    taints.into_iter().flatten().filter(evicts).cloned().map(Fault::Taint)
+}
+
+fn broken_rules(rules: &Prepared, member: &Member) -> impl Iterator<Item = Result<Fault, Gap>> {
+    let findings = rules.findings_with(member.node, &[], std::slice::from_ref(&member.pod));
+    findings.into_iter().filter_map(|finding| {
+        let sourced = rules.merged().constraints.get(finding.constraint)?;
+        let refusal = judgement(&finding.reason).and_then(|judgement| judgement.refusal.clone());
+        match (finding.reason, refusal) {
+            // The pod may be older than the scheduler's configuration, or have gone round it.
+            _ if sourced.origin == Origin::Profile => None,
+            (Reason::Unknown(Doubt::Gap(gap)), _) => Some(Err(gap)),
+            (Reason::Unknown(_), _) => None,
+            (_, Some(Refusal::Exclusive(value))) => Some(Ok(Fault::Stranger(value))),
+            (reason, _) => Some(Ok(Fault::Rule(Arc::new(sourced.clone()), Box::new(reason)))),
+        }
+    })
+}

@@ -1,0 +1,72 @@
+//! Finds the last run on a cluster, and plans the way back from it.
+
+use std::collections::BTreeMap;
+
+use super::journal::Entry;
+use super::{JournalError, Journals, Past};
+use crate::audit::{Caution, Change, Edit, Goal, Plan};
+use crate::cluster::{Cluster, Host, Str};
+
+impl Journals {
+    /// A cluster is known by its nodes' UIDs: context names and addresses are reused.
+    /// It is an error if all the runs on record were on other clusters.
+    pub(super) fn last_on(&self, cluster: &Cluster) -> Result<Option<Past>, JournalError> {
+        let mut elsewhere = None;
+        for past in self.open()? {
+            let past = past?;
+            if past.entries.iter().any(|entry| entry.host(cluster).is_some()) {
+                return Ok(Some(past));
+            }
+            elsewhere.get_or_insert(past.header);
+        }
+        elsewhere.map_or(Ok(None), |header| Err(JournalError::OtherCluster(Box::new(header))))
+    }
+}
+
+impl Entry {
+    fn host<'a>(&self, cluster: &'a Cluster) -> Option<&'a Host> {
+        cluster.nodes().find(&self.node).filter(|host| host.node.metadata.uid == self.uid)
+    }
+}
+
+impl Past {
+    /// One that missed a node stays open, so that undo can be repeated.
+    pub(super) fn close_if_undone(&self, cluster: &Cluster) -> Result<(), JournalError> {
+        if self.plan(cluster).changes.is_empty() { self.mark_undone() } else { Ok(()) }
+    }
+
+    pub(super) fn plan(&self, cluster: &Cluster) -> Plan {
+        let mut cautions = Vec::new();
+        let mut touched: BTreeMap<&Str, (&Host, BTreeMap<&Str, Vec<&Edit>>)> = BTreeMap::new();
+        for entry in &self.entries {
+            let Some(host) = entry.host(cluster) else {
+                cautions.push(Caution::NodeGone(entry.node.clone()));
+                continue;
+            };
+            let (_, labels) = touched.entry(&entry.node).or_insert_with(|| (host, BTreeMap::new()));
+            entry.edits.iter().for_each(|edit| labels.entry(&edit.key).or_default().push(edit));
+        }
+        let mut changes = Vec::new();
+        for (node, (host, labels)) in touched {
+            let mut edits = Vec::new();
+            for (key, history) in labels {
+                let now = host.labels().get(key);
+                match before(&history, now) {
+                    Some(old) if old == now => {}
+                    Some(old) => edits.push(Edit { key: key.clone(), old: now.cloned(), new: old.cloned() }),
+                    None => cautions.push(Caution::ChangedSince { node: node.clone(), key: key.clone() }),
+                }
+            }
+            changes.extend(Change::of(host, edits));
+        }
+        Plan::new(Goal::Undo(self.header.command.clone(), self.header.started), changes, cautions)
+    }
+}
+
+/// What a label was before these edits, or `None` if someone else has changed it since.
+/// The last edit may never have reached the server.
+fn before<'a>(history: &[&'a Edit], now: Option<&Str>) -> Option<Option<&'a Str>> {
+    let (first, last) = (history.first()?, history.last()?);
+    let is_ours = [&first.old, &last.old, &last.new].into_iter().any(|value| value.as_ref() == now);
+    is_ours.then_some(first.old.as_ref())
+}

@@ -1,0 +1,127 @@
+//! A label plan, what it would do to pods, and how it went.
+
+use itertools::Itertools;
+
+use super::telemetry;
+use crate::audit::{Caution, Change, Edit, Effect, Effects, Goal, Obstacle, Shift};
+use crate::enforce::{NoProposal, NodeResult};
+use crate::words::{count, gap, list};
+
+pub fn goal(goal: &Goal) -> String {
+    match goal {
+        Goal::Enforce(policy) => format!("Enforce {policy}"),
+        Goal::Cleanup(policy) => format!("Clean up {policy}"),
+        Goal::Undo(command, at) => format!("Undo \"{command}\" of {}", at.strftime("%F %T UTC")),
+    }
+}
+
+/// `2 labels to add, 1 to change and 0 to remove on 3 nodes`.
+pub fn summary<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> String {
+    let edits = || changes.clone().flat_map(|change| &change.edits);
+    if edits().next().is_none() {
+        return "nothing to change".into();
+    }
+    let added = edits().filter(|edit| edit.old.is_none()).count();
+    let removed = edits().filter(|edit| edit.new.is_none()).count();
+    let changed = edits().count() - added - removed;
+    let nodes = count(changes.count(), "node");
+    format!("{} to add, {changed} to change and {removed} to remove on {nodes}", count(added, "label"))
+}
+
+pub fn edit(edit: &Edit) -> String {
+    let key = &edit.key;
+    match (&edit.old, &edit.new) {
+        (None, Some(new)) => format!("+ {key}={new}"),
+        (Some(old), Some(new)) => format!("~ {key}={new} (was {old})"),
+        (old, None) => format!("- {key}={}", old.as_deref().unwrap_or_default()),
+    }
+}
+
+/// The rules that fired on the node. Empty where none did.
+pub fn because(change: &Change) -> String {
+    change.because.iter().flat_map(|breach| &breach.fired).map(telemetry::firing).unique().join("; ")
+}
+
+pub fn caution(caution: &Caution) -> String {
+    match caution {
+        Caution::Evictions => {
+            "A deschedule label can set off evictions: a descheduler removes the pods that avoid it.".into()
+        }
+        Caution::TasRewrites => "A running TAS will rewrite these labels on its next pass.".into(),
+        Caution::Policy(warning) => telemetry::warning(warning),
+        Caution::NothingToLabel(policy) => {
+            format!("Policy {policy} has no labeling or deschedule strategy, so it wants no labels.")
+        }
+        Caution::Namesake(policy) => format!("Labels that policy {policy} calls for are kept."),
+        Caution::Conflict { node, conflict } => format!("On {node}, {}.", telemetry::conflict(conflict)),
+        Caution::UnreadableNode(node) => format!("Node {node} cannot be read, and is left out."),
+        Caution::ChangedSince { node, key } => format!("Skipped {key} on {node}: it has been changed since."),
+        Caution::NodeGone(node) => format!("Skipped {node}: it has been deleted or replaced since."),
+    }
+}
+
+pub fn effects_heading(effects: &Effects) -> String {
+    let pods = effects.pods.iter().map(|effect| &effect.pod).unique().count();
+    let unseen = effects.gap.as_ref().map(|own| format!(" (there may be more: {})", gap(own)));
+    let pods = if pods == 0 { "no pod".into() } else { count(pods, "pod") };
+    format!("This changes the placement of {pods}{}", unseen.unwrap_or_default())
+}
+
+pub fn effect(effect: &Effect) -> String {
+    let nodes = list(&effect.nodes, 3);
+    match effect.shift {
+        Shift::Displaced => format!("runs on {nodes}, where its rules would no longer hold"),
+        Shift::Restored => format!("runs on {nodes}, where its rules would hold again"),
+        Shift::Gains => format!("is pending, and would fit on {nodes}"),
+        Shift::Loses => format!("is pending, and would no longer fit on {nodes}"),
+    }
+}
+
+/// A whole message, with the next step.
+pub fn no_proposal(why: &NoProposal) -> String {
+    match why {
+        NoProposal::NothingToUndo => "nothing to undo: the journal holds no open change".into(),
+        NoProposal::Journal(error) => error.to_string(),
+        NoProposal::Obstacle(Obstacle::Unseen(own)) => format!("cannot make a plan: {}", gap(own)),
+        NoProposal::Obstacle(Obstacle::NoSuchPolicy { wanted, known }) => {
+            let others = if known.is_empty() { "none".into() } else { list(known, 5) };
+            format!(
+                "there is no policy {wanted} (found {others}); --policy FILE loads one from a file, and \
+                 cleanup removes the labels of a deleted one"
+            )
+        }
+        NoProposal::Obstacle(Obstacle::Outage { metric, absence }) => format!(
+            "{}. Nothing is written, since an outage must not strip the labels; try again once it is back",
+            telemetry::absence(metric, absence)
+        ),
+    }
+}
+
+pub fn is_yes(answer: &str) -> bool {
+    matches!(answer.trim().to_lowercase().as_str(), "y" | "yes")
+}
+
+pub fn result(result: &NodeResult, is_dry_run: bool) -> String {
+    match (&result.error, result.skipped.is_empty()) {
+        (Some(error), _) => format!("failed: {error}"),
+        (None, false) => format!("skipped {}, changed by someone else meanwhile", list(&result.skipped, 3)),
+        (None, true) if is_dry_run => "accepted (dry run)".into(),
+        (None, true) => "done".into(),
+    }
+}
+
+pub fn tally(results: &[NodeResult], is_dry_run: bool) -> String {
+    let failed = results.iter().filter(|result| result.error.is_some()).count();
+    let partly = results.iter().filter(|result| result.error.is_none() && !result.skipped.is_empty()).count();
+    let whole = format!("{} of {}", results.len() - failed - partly, count(results.len(), "node"));
+    let rest = [(partly, "with labels skipped"), (failed, "failed")];
+    let rest = rest
+        .iter()
+        .filter(|(number, _)| *number > 0)
+        .map(|(number, how)| format!(", {number} {how}"))
+        .join("");
+    match is_dry_run {
+        true => format!("Dry run: the server accepted {whole}{rest}. Nothing was written."),
+        false => format!("Changed {whole}{rest}."),
+    }
+}

@@ -1,1 +1,0 @@
-//! Violations and enforcement.
