@@ -126,6 +126,10 @@ impl Nodes {
         self.set_of(self.present.ones().filter(passes))
     }
 
+    pub fn with_label(&self, key: &Str, value: &Str) -> NodeSet {
+        self.meeting(&Requirement::new(key.clone(), Operator::In, [value.clone()]))
+    }
+
     pub fn meeting_all(&self, rules: impl IntoIterator<Item = Requirement>) -> NodeSet {
         rules.into_iter().fold(self.present.clone(), |set, rule| &set & &self.meeting(&rule))
     }

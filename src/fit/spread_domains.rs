@@ -18,7 +18,7 @@ pub fn included(context: Context, spread: &Spread, mut nodes: NodeSet) -> NodeSe
     if spread.node_affinity_policy != InclusionPolicy::Ignore {
         for (key, value) in spec.node_selector.iter() {
             if is_on(Constraint::NodeLabel { key: key.clone(), value: value.clone() }) {
-                nodes &= all.meeting(&Requirement::new(key.clone(), Operator::In, [value.clone()]));
+                nodes &= all.with_label(key, value);
             }
         }
         if let Some(required) = &spec.affinity.node_affinity.required

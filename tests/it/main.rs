@@ -10,3 +10,4 @@ mod labels;
 mod live;
 mod plane;
 mod remedies;
+mod scheduler;

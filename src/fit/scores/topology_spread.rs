@@ -25,8 +25,9 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
     }
     let ranked = nodes.iter().copied().filter(|node| with_keys.contains(*node)).collect_vec();
     let mut sums = vec![0.0; ranked.len()];
-    for (spread, _) in soft {
-        add_crowding(context, spread, &with_keys, &ranked, &mut sums);
+    for (spread, origin) in soft {
+        let counted = if *origin == Origin::SystemDefault { &admitted_by_class(context) } else { &with_keys };
+        add_crowding(context, spread, counted, &ranked, &mut sums);
     }
     let raw = sums.into_iter().map(|sum: f64| sum.round() as i64).collect_vec();
     let (least, most) =
@@ -42,8 +43,20 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
     )
 }
 
+/// The built-in default counts within a class's choice of nodes, as the stock scheduler does for
+/// a pod that has the class merged in.
+fn admitted_by_class(context: Context) -> NodeSet {
+    let all = context.cluster.nodes();
+    let of_class = context.merged.constraints.iter().filter(|own| own.on && own.origin.is_class());
+    of_class.fold(all.all().clone(), |nodes, own| match &own.constraint {
+        Constraint::NodeLabel { key, value } => &nodes & &all.with_label(key, value),
+        Constraint::NodeTerms(selector) => &nodes & &all.matching(selector),
+        _ => nodes,
+    })
+}
+
 /// Adds count * ln(domains + 2) + (maxSkew - 1) for each node that has the key.
-fn add_crowding(context: Context, spread: &Spread, with_keys: &NodeSet, ranked: &[NodeId], sums: &mut [f64]) {
+fn add_crowding(context: Context, spread: &Spread, counted: &NodeSet, ranked: &[NodeId], sums: &mut [f64]) {
     let all = context.cluster.nodes();
     let topology = all.topology(&spread.topology_key);
     let per_node = spread.topology_key == HOSTNAME_LABEL;
@@ -51,7 +64,7 @@ fn add_crowding(context: Context, spread: &Spread, with_keys: &NodeSet, ranked: 
     let slot =
         |node: NodeId| if per_node { node } else { topology.domain_of(node).map_or(0, |domain| domain + 1) };
     let mut counts = vec![0_u32; if per_node { all.id_limit() } else { topology.id_limit() + 1 }];
-    let included = (!per_node).then(|| spread_domains::included(context, spread, with_keys.clone()));
+    let included = (!per_node).then(|| spread_domains::included(context, spread, counted.clone()));
     for member in spread_domains::counted(context, spread) {
         if included.as_ref().is_none_or(|included| included.contains(member.node)) {
             counts[slot(member.node)] += 1;

@@ -1,0 +1,155 @@
+//! podfit against the real kube-scheduler, on seeded random clusters.
+//!
+//! podfit gets each pod as a raw manifest, and the scheduler gets it through the API server's
+//! admission. A policy refuses every binding, so that the cluster stays as podfit saw it.
+//! `PODFIT_TEST_SEEDS=100-120` tries other seeds.
+
+mod clusters;
+mod dice;
+mod pods;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
+
+use itertools::Itertools;
+use regex::Regex;
+use serde_json::{Value, json};
+
+use crate::plane::{Plane, wait_for};
+use dice::Dice;
+
+const PROBES: usize = 120;
+const PREEMPTORS: usize = 12;
+const PROFILES: &str = include_str!("profiles.yaml");
+const REFUSE_BINDINGS: &str = include_str!("refuse-bindings.yaml");
+
+type Scores = BTreeMap<String, BTreeMap<String, i64>>;
+
+/// What a scheduler, or podfit, makes of a pod.
+#[derive(Debug, PartialEq)]
+enum Verdict {
+    Nowhere { message: String },
+    Only { node: String },
+    Ranked(Scores),
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn fits_messages_scores_and_victims_equal_the_schedulers() {
+    let seeds = std::env::var("PODFIT_TEST_SEEDS").unwrap_or("1-3".into());
+    let (first, last) = seeds.split_once('-').unwrap();
+    let mut seen = Vec::new();
+    for seed in first.parse().unwrap()..=last.parse().unwrap() {
+        seen.extend(compare(seed));
+    }
+    // A generator that drifted into making only one kind of pod would prove little.
+    let wanted = ["Ranked", "Only", "evicted", "Insufficient", "taint", "affinity rules", "spread", "volume", "claims", "ports"];
+    for sign in wanted {
+        assert!(seen.iter().any(|text| text.contains(sign)), "no verdict had {sign:?}");
+    }
+}
+
+/// Gives what the scheduler said, as text.
+fn compare(seed: u64) -> Vec<String> {
+    let (mut plane, mut dice) = (Plane::without_crds(), Dice::new(seed));
+    refuse_bindings(&plane);
+    let cluster = clusters::random(&mut dice);
+    cluster.objects.iter().for_each(|object| drop(plane.put(object)));
+    let probes = (0..PROBES).map(|index| pods::probe(&mut dice, &cluster, &format!("probe-{index}"))).collect_vec();
+    let config = plane.start_scheduler(PROFILES);
+    wait_for("the nominated pod to be tried", || condition(&plane, &cluster.nominee));
+
+    let mut seen = Vec::new();
+    for (probe, ours) in probes.iter().zip_eq(explain(&plane, &config, &probes)) {
+        let theirs = ask_scheduler(&plane, probe);
+        plane.delete(&path(probe));
+        assert_eq!(verdict_of(&ours), theirs, "seed {seed}: {probe}\n{ours}");
+        seen.push(format!("{theirs:?}"));
+    }
+    for index in 0..PREEMPTORS {
+        let preemptor = pods::preemptor(&mut dice, &cluster, &format!("preemptor-{index}"));
+        seen.extend(compare_preemption(&plane, &config, &preemptor, seed));
+    }
+    seen
+}
+
+fn refuse_bindings(plane: &Plane) {
+    plane.kubectl(&["apply", "-f", plane.write("refuse.yaml", REFUSE_BINDINGS).to_str().unwrap()]);
+    let binding = json!({ "apiVersion": "v1", "kind": "Binding", "metadata": { "name": "any" }, "target": { "name": "any" } });
+    wait_for("the policy to take effect", || {
+        let refusal = plane.call("POST", "/api/v1/namespaces/default/pods/any/binding", &binding).err()?;
+        refusal.1.contains("chose").then_some(())
+    });
+}
+
+fn path(pod: &Value) -> String {
+    let text = |field| pod["metadata"][field].as_str().unwrap();
+    format!("/api/v1/namespaces/{}/pods/{}", text("namespace"), text("name"))
+}
+
+fn condition(plane: &Plane, pod: &Value) -> Option<String> {
+    let stored = plane.get(&path(pod));
+    let scheduled = stored["status"]["conditions"].as_array()?.iter().find(|own| own["type"] == "PodScheduled")?;
+    scheduled["message"].as_str().map(str::to_owned)
+}
+
+fn explain(plane: &Plane, config: &Path, pods: &[Value]) -> Vec<Value> {
+    let file = plane.write("pods.json", &json!({ "apiVersion": "v1", "kind": "List", "items": pods }).to_string());
+    let (file, config) = (file.to_str().unwrap(), config.to_str().unwrap());
+    serde_json::from_value(plane.podfit(&["explain", "-f", file, "--scheduler-config", config, "-o", "json"]).json()).unwrap()
+}
+
+fn verdict_of(explanation: &Value) -> Verdict {
+    let fitting = explanation["nodes"].as_array().unwrap().iter().filter(|node| node["fits"] == true);
+    let named = fitting.map(|node| (node["name"].as_str().unwrap().to_owned(), node)).collect_vec();
+    match &named[..] {
+        [] => Verdict::Nowhere { message: explanation["message"].as_str().unwrap_or("null").to_owned() },
+        [(node, _)] => Verdict::Only { node: node.clone() },
+        _ => Verdict::Ranked(named.into_iter().map(|(name, node)| (name, serde_json::from_value(node["scores"].clone()).unwrap())).collect()),
+    }
+}
+
+fn ask_scheduler(plane: &Plane, pod: &Value) -> Verdict {
+    let logged = plane.scheduler_log().len();
+    plane.call("POST", path(pod).rsplit_once('/').unwrap().0, pod).unwrap_or_else(|error| panic!("{error:?}: {pod}"));
+    let said = wait_for("the scheduler's verdict", || condition(plane, pod));
+    let Some((_, node)) = said.split_once("chose ") else {
+        let tail = Regex::new(r" (no new claims|still not schedulable|deallocation of|preemption: |not found$)").unwrap();
+        return Verdict::Nowhere { message: tail.split(&said).next().unwrap().to_owned() };
+    };
+    let name = pod["metadata"]["name"].as_str().unwrap();
+    let line = Regex::new(&format!(r#"scored node for pod" pod="\w+/{name}" plugin="(\w+)" node="(\S+)" score=(\d+)"#)).unwrap();
+    let mut scores = Scores::new();
+    for found in line.captures_iter(&plane.scheduler_log()[logged..]) {
+        // It takes part only under an alpha feature gate, and then scores nothing.
+        if &found[1] != "VolumeBinding" {
+            scores.entry(found[2].to_owned()).or_default().insert(found[1].to_owned(), found[3].parse().unwrap());
+        }
+    }
+    // A lone node is not scored.
+    if scores.is_empty() { Verdict::Only { node: node.to_owned() } } else { Verdict::Ranked(scores) }
+}
+
+fn terminating(plane: &Plane) -> BTreeSet<String> {
+    let pods = plane.get("/api/v1/pods");
+    let leaving = pods["items"].as_array().unwrap().iter().map(|pod| &pod["metadata"]).filter(|own| !own["deletionTimestamp"].is_null());
+    leaving.map(|own| format!("{}/{}", own["namespace"].as_str().unwrap(), own["name"].as_str().unwrap())).collect()
+}
+
+/// Here the scheduler does evict, and with no kubelet its victims stay on, terminating.
+fn compare_preemption(plane: &Plane, config: &Path, pod: &Value, seed: u64) -> Option<String> {
+    let ours = explain(plane, config, std::slice::from_ref(pod)).remove(0);
+    let before = terminating(plane);
+    assert_eq!(verdict_of(&ours), ask_scheduler(plane, pod), "seed {seed}: {pod}");
+    let nominated = plane.get(&path(pod))["status"]["nominatedNodeName"].as_str().map(str::to_owned);
+    let plans: BTreeMap<String, BTreeSet<String>> = serde_json::from_value(ours["preemption"].clone()).unwrap();
+    assert_eq!(nominated.is_none(), plans.is_empty(), "seed {seed}: {pod}\n{plans:?}");
+    let evicted = nominated.map(|node| {
+        let expected = &before | &plans[&node];
+        let after = wait_for("the evictions", || Some(terminating(plane)).filter(|now| now.len() >= expected.len()));
+        assert_eq!(after, expected, "seed {seed}: victims on {node} of {pod}");
+        format!("evicted {:?}", plans[&node])
+    });
+    plane.delete(&path(pod));
+    evicted
+}
