@@ -102,7 +102,10 @@ impl Demand {
         let pod = Requests { spec, status };
         let mut requests = Resources::default();
         let lists = spec.all_containers().map(|container| &container.resources.requests);
-        for name in lists.chain([&spec.resources.requests, &spec.overhead]).flat_map(Map::keys) {
+        let held = status.all_container_statuses().flat_map(|own| {
+            own.resources.iter().flat_map(|actual| [&actual.requests, &own.allocated_resources])
+        });
+        for name in lists.chain(held).chain([&spec.resources.requests, &spec.overhead]).flat_map(Map::keys) {
             if requests.get(name) == 0 {
                 requests.set(name, pod.total(name, None));
             }

@@ -79,8 +79,7 @@ macro_rules! kinds {
                 }
             }
 
-            /// Reads one object of this kind, skipping the fields that placement does not need.
-            pub fn decode<'de, D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
+            fn decode_erased(self, from: &mut dyn erased_serde::Deserializer) -> erased_serde::Result<Object> {
                 match self {
                     $(Self::$type => $type::deserialize(from).map(Object::from),)*
                 }
@@ -180,6 +179,22 @@ impl Kind {
         Self::ALL.iter().copied().find(|kind| {
             kind.name() == name && (api_version.is_empty() || group_of(api_version) == kind.group())
         })
+    }
+
+    /// Reads one object of this kind, skipping the fields that placement does not need.
+    /// The format is erased so that each type's reader is compiled once, not once for each format.
+    pub fn decode<'de, D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
+        self.decode_erased(&mut <dyn erased_serde::Deserializer>::erase(from))
+            .map_err(serde::de::Error::custom)
+    }
+
+    /// As [`Self::decode`], at full speed for the kinds that make up the bulk of a cluster.
+    pub fn decode_json(self, text: &str) -> serde_json::Result<Object> {
+        match self {
+            Self::Pod => serde_json::from_str::<Pod>(text).map(Object::from),
+            Self::Node => serde_json::from_str::<Node>(text).map(Object::from),
+            _ => self.decode(&mut serde_json::Deserializer::from_str(text)),
+        }
     }
 
     pub fn name(self) -> &'static str {

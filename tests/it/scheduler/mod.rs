@@ -43,7 +43,18 @@ fn fits_messages_scores_and_victims_equal_the_schedulers() {
         seen.extend(compare(seed));
     }
     // A generator that drifted into making only one kind of pod would prove little.
-    let wanted = ["Ranked", "Only", "evicted", "Insufficient", "taint", "affinity rules", "spread", "volume", "claims", "ports"];
+    let wanted = [
+        "Ranked",
+        "Only",
+        "evicted",
+        "Insufficient",
+        "taint",
+        "affinity rules",
+        "spread",
+        "volume",
+        "claims",
+        "ports",
+    ];
     for sign in wanted {
         assert!(seen.iter().any(|text| text.contains(sign)), "no verdict had {sign:?}");
     }
@@ -55,7 +66,8 @@ fn compare(seed: u64) -> Vec<String> {
     refuse_bindings(&plane);
     let cluster = clusters::random(&mut dice);
     cluster.objects.iter().for_each(|object| drop(plane.put(object)));
-    let probes = (0..PROBES).map(|index| pods::probe(&mut dice, &cluster, &format!("probe-{index}"))).collect_vec();
+    let probes =
+        (0..PROBES).map(|index| pods::probe(&mut dice, &cluster, &format!("probe-{index}"))).collect_vec();
     let config = plane.start_scheduler(PROFILES);
     wait_for("the nominated pod to be tried", || condition(&plane, &cluster.nominee));
 
@@ -89,14 +101,19 @@ fn path(pod: &Value) -> String {
 
 fn condition(plane: &Plane, pod: &Value) -> Option<String> {
     let stored = plane.get(&path(pod));
-    let scheduled = stored["status"]["conditions"].as_array()?.iter().find(|own| own["type"] == "PodScheduled")?;
+    let scheduled =
+        stored["status"]["conditions"].as_array()?.iter().find(|own| own["type"] == "PodScheduled")?;
     scheduled["message"].as_str().map(str::to_owned)
 }
 
 fn explain(plane: &Plane, config: &Path, pods: &[Value]) -> Vec<Value> {
-    let file = plane.write("pods.json", &json!({ "apiVersion": "v1", "kind": "List", "items": pods }).to_string());
+    let file =
+        plane.write("pods.json", &json!({ "apiVersion": "v1", "kind": "List", "items": pods }).to_string());
     let (file, config) = (file.to_str().unwrap(), config.to_str().unwrap());
-    serde_json::from_value(plane.podfit(&["explain", "-f", file, "--scheduler-config", config, "-o", "json"]).json()).unwrap()
+    serde_json::from_value(
+        plane.podfit(&["explain", "-f", file, "--scheduler-config", config, "-o", "json"]).json(),
+    )
+    .unwrap()
 }
 
 fn verdict_of(explanation: &Value) -> Verdict {
@@ -105,25 +122,40 @@ fn verdict_of(explanation: &Value) -> Verdict {
     match &named[..] {
         [] => Verdict::Nowhere { message: explanation["message"].as_str().unwrap_or("null").to_owned() },
         [(node, _)] => Verdict::Only { node: node.clone() },
-        _ => Verdict::Ranked(named.into_iter().map(|(name, node)| (name, serde_json::from_value(node["scores"].clone()).unwrap())).collect()),
+        _ => Verdict::Ranked(
+            named
+                .into_iter()
+                .map(|(name, node)| (name, serde_json::from_value(node["scores"].clone()).unwrap()))
+                .collect(),
+        ),
     }
 }
 
 fn ask_scheduler(plane: &Plane, pod: &Value) -> Verdict {
     let logged = plane.scheduler_log().len();
-    plane.call("POST", path(pod).rsplit_once('/').unwrap().0, pod).unwrap_or_else(|error| panic!("{error:?}: {pod}"));
+    plane
+        .call("POST", path(pod).rsplit_once('/').unwrap().0, pod)
+        .unwrap_or_else(|error| panic!("{error:?}: {pod}"));
     let said = wait_for("the scheduler's verdict", || condition(plane, pod));
     let Some((_, node)) = said.split_once("chose ") else {
-        let tail = Regex::new(r" (no new claims|still not schedulable|deallocation of|preemption: |not found$)").unwrap();
+        let tail =
+            Regex::new(r" (no new claims|still not schedulable|deallocation of|preemption: |not found$)")
+                .unwrap();
         return Verdict::Nowhere { message: tail.split(&said).next().unwrap().to_owned() };
     };
     let name = pod["metadata"]["name"].as_str().unwrap();
-    let line = Regex::new(&format!(r#"scored node for pod" pod="\w+/{name}" plugin="(\w+)" node="(\S+)" score=(\d+)"#)).unwrap();
+    let line = Regex::new(&format!(
+        r#"scored node for pod" pod="\w+/{name}" plugin="(\w+)" node="(\S+)" score=(\d+)"#
+    ))
+    .unwrap();
     let mut scores = Scores::new();
     for found in line.captures_iter(&plane.scheduler_log()[logged..]) {
         // It takes part only under an alpha feature gate, and then scores nothing.
         if &found[1] != "VolumeBinding" {
-            scores.entry(found[2].to_owned()).or_default().insert(found[1].to_owned(), found[3].parse().unwrap());
+            scores
+                .entry(found[2].to_owned())
+                .or_default()
+                .insert(found[1].to_owned(), found[3].parse().unwrap());
         }
     }
     // A lone node is not scored.
@@ -132,8 +164,15 @@ fn ask_scheduler(plane: &Plane, pod: &Value) -> Verdict {
 
 fn terminating(plane: &Plane) -> BTreeSet<String> {
     let pods = plane.get("/api/v1/pods");
-    let leaving = pods["items"].as_array().unwrap().iter().map(|pod| &pod["metadata"]).filter(|own| !own["deletionTimestamp"].is_null());
-    leaving.map(|own| format!("{}/{}", own["namespace"].as_str().unwrap(), own["name"].as_str().unwrap())).collect()
+    let leaving = pods["items"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(|pod| &pod["metadata"])
+        .filter(|own| !own["deletionTimestamp"].is_null());
+    leaving
+        .map(|own| format!("{}/{}", own["namespace"].as_str().unwrap(), own["name"].as_str().unwrap()))
+        .collect()
 }
 
 /// Here the scheduler does evict, and with no kubelet its victims stay on, terminating.
@@ -142,11 +181,13 @@ fn compare_preemption(plane: &Plane, config: &Path, pod: &Value, seed: u64) -> O
     let before = terminating(plane);
     assert_eq!(verdict_of(&ours), ask_scheduler(plane, pod), "seed {seed}: {pod}");
     let nominated = plane.get(&path(pod))["status"]["nominatedNodeName"].as_str().map(str::to_owned);
-    let plans: BTreeMap<String, BTreeSet<String>> = serde_json::from_value(ours["preemption"].clone()).unwrap();
+    let plans: BTreeMap<String, BTreeSet<String>> =
+        serde_json::from_value(ours["preemption"].clone()).unwrap();
     assert_eq!(nominated.is_none(), plans.is_empty(), "seed {seed}: {pod}\n{plans:?}");
     let evicted = nominated.map(|node| {
         let expected = &before | &plans[&node];
-        let after = wait_for("the evictions", || Some(terminating(plane)).filter(|now| now.len() >= expected.len()));
+        let after =
+            wait_for("the evictions", || Some(terminating(plane)).filter(|now| now.len() >= expected.len()));
         assert_eq!(after, expected, "seed {seed}: victims on {node} of {pod}");
         format!("evicted {:?}", plans[&node])
     });

@@ -16,9 +16,21 @@ const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 fn container(dice: &mut Dice, name: &str) -> Value {
     let mut container = json!({ "name": name, "image": dice.pick(&["heavy", "light:1"]) });
     let side = dice.pick(&["requests", "requests", "limits"]);
-    dice.sometimes(75, &mut container, |dice| json!({ "resources": { side: { "cpu": dice.pick(&["0", "120m", "0.4", "1", "2.2"]) } } }));
-    dice.sometimes(75, &mut container, |dice| json!({ "resources": { side: { "memory": dice.pick(&["1500m", "300Mi", "1G", "2.5Gi"]) } } }));
-    dice.sometimes(8, &mut container, |_| json!({ "resources": { "requests": { "ephemeral-storage": "30G" } } }));
+    dice.sometimes(
+        75,
+        &mut container,
+        |dice| json!({ "resources": { side: { "cpu": dice.pick(&["0", "120m", "0.4", "1", "2.2"]) } } }),
+    );
+    dice.sometimes(
+        75,
+        &mut container,
+        |dice| json!({ "resources": { side: { "memory": dice.pick(&["1500m", "300Mi", "1G", "2.5Gi"]) } } }),
+    );
+    dice.sometimes(
+        8,
+        &mut container,
+        |_| json!({ "resources": { "requests": { "ephemeral-storage": "30G" } } }),
+    );
     dice.sometimes(8, &mut container, |_| json!({ "resources": { "limits": { "vendor.test/fpga": 1 } } }));
     container
 }
@@ -32,17 +44,24 @@ fn selector(dice: &mut Dice) -> Value {
 }
 
 fn pod_term(dice: &mut Dice) -> Value {
-    let mut term = json!({ "labelSelector": selector(dice), "topologyKey": dice.pick(&[HOST, HOST, "rack", ZONE]) });
+    let mut term =
+        json!({ "labelSelector": selector(dice), "topologyKey": dice.pick(&[HOST, HOST, "rack", ZONE]) });
     dice.sometimes(25, &mut term, |dice| json!({ "namespaceSelector": dice.pick(&[json!({}), json!({ "matchLabels": { "stage": "live" } })]) }));
     dice.sometimes(15, &mut term, |_| json!({ "namespaces": [NAMESPACES[1]] }));
-    dice.sometimes(25, &mut term, |dice| json!({ dice.pick(&["matchLabelKeys", "mismatchLabelKeys"]): ["track"] }));
+    dice.sometimes(
+        25,
+        &mut term,
+        |dice| json!({ dice.pick(&["matchLabelKeys", "mismatchLabelKeys"]): ["track"] }),
+    );
     term
 }
 
 fn node_term(dice: &mut Dice, cluster: &Cluster) -> Value {
     let rule = |key, operator, values: &[&str]| json!({ "matchExpressions": [{ "key": key, "operator": operator, "values": values }] });
     match dice.up_to(4) {
-        0 => json!({ "matchFields": [{ "key": "metadata.name", "operator": dice.pick(&["In", "NotIn"]), "values": [dice.pick(&cluster.nodes)] }] }),
+        0 => {
+            json!({ "matchFields": [{ "key": "metadata.name", "operator": dice.pick(&["In", "NotIn"]), "values": [dice.pick(&cluster.nodes)] }] })
+        }
         1 => rule("rack", dice.pick(&["Gt", "Lt"]), &["2"]),
         2 => rule("boxed", dice.pick(&["Exists", "DoesNotExist"]), &[]),
         _ => rule(ZONE, dice.pick(&["In", "NotIn"]), &[dice.pick(&ZONES)]),
@@ -71,10 +90,15 @@ fn pod(dice: &mut Dice, name: &str, rules: u8, claims: &[usize]) -> Value {
     if dice.percent(20) {
         let on_host_network = dice.percent(50);
         spec["hostNetwork"] = on_host_network.into();
-        spec["containers"][0]["ports"] = json!([{ "containerPort": 53, "hostPort": if on_host_network { 0 } else { 53 } }]);
+        spec["containers"][0]["ports"] =
+            json!([{ "containerPort": 53, "hostPort": if on_host_network { 0 } else { 53 } }]);
     }
     for kind in ["podAffinity", "podAntiAffinity"] {
-        dice.sometimes(rules, &mut spec, |dice| json!({ "affinity": { kind: { REQUIRED: [pod_term(dice)] } } }));
+        dice.sometimes(
+            rules,
+            &mut spec,
+            |dice| json!({ "affinity": { kind: { REQUIRED: [pod_term(dice)] } } }),
+        );
         dice.sometimes(15, &mut spec, |dice| {
             json!({ "affinity": { kind: { PREFERRED: [{ "weight": 1 + dice.up_to(99), "podAffinityTerm": pod_term(dice) }] } } })
         });
@@ -120,7 +144,10 @@ fn waiting(dice: &mut Dice, cluster: &Cluster, name: &str, claims: &[usize]) -> 
         json!({ "tolerations": [dice.pick(&[json!({ "operator": "Exists" }), json!({ "key": "reserved", "value": "a" })])] })
     });
     dice.sometimes(10, spec, |_| json!({ "runtimeClassName": "boxed" }));
-    let spreads: Vec<_> = [ZONE, HOST, "rack"].into_iter().filter_map(|key| dice.percent(15).then(|| spread(dice, key))).collect();
+    let spreads: Vec<_> = [ZONE, HOST, "rack"]
+        .into_iter()
+        .filter_map(|key| dice.percent(15).then(|| spread(dice, key)))
+        .collect();
     spec["topologySpreadConstraints"] = spreads.into();
     pod
 }
@@ -134,7 +161,8 @@ pub fn probe(dice: &mut Dice, cluster: &Cluster, name: &str) -> Value {
     dice.sometimes(40, spec, |dice| json!({ "schedulerName": dice.pick(&["packer", "shaper"]) }));
     dice.sometimes(if has_claims { 25 } else { 0 }, spec, |dice| {
         let first = dice.up_to(DEVICE_CLAIMS - 2);
-        let claim = |index| json!({ "name": format!("c{index}"), "resourceClaimName": format!("cards-{index}") });
+        let claim =
+            |index| json!({ "name": format!("c{index}"), "resourceClaimName": format!("cards-{index}") });
         json!({ "resourceClaims": (first..=first + dice.up_to(1)).map(claim).collect::<Vec<_>>() })
     });
     dice.sometimes(if has_claims { 8 } else { 0 }, spec, |dice| {
@@ -147,6 +175,7 @@ pub fn probe(dice: &mut Dice, cluster: &Cluster, name: &str) -> Value {
 pub fn preemptor(dice: &mut Dice, cluster: &Cluster, name: &str) -> Value {
     let mut pod = waiting(dice, cluster, name, &[0, 2, 4, 6]);
     pod["spec"]["priorityClassName"] = "urgent".into();
-    pod["spec"]["containers"][0]["resources"] = json!({ "requests": { "cpu": dice.pick(&["4", "9", "11"]) } });
+    pod["spec"]["containers"][0]["resources"] =
+        json!({ "requests": { "cpu": dice.pick(&["4", "9", "11"]) } });
     pod
 }
