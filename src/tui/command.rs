@@ -11,6 +11,7 @@ const SHORT_FORMS: &[(&str, Action)] = &[
     ("class schedulingclass schedulingclasses", Action::Classes),
     ("violation drift", Action::Violations),
     ("policy taspolicy taspolicies", Action::Policies),
+    ("whatif sandbox", Action::WhatIf),
     ("ns namespaces", Action::Namespace),
     ("ctx contexts", Action::Context),
     ("h ?", Action::Help),

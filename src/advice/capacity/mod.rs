@@ -15,7 +15,7 @@ pub use replicas::{Replicas, pods_of, sort_for_removal};
 pub use rollout::{Outlook, Rollout};
 pub use supply::Spent;
 
-use super::Explanation;
+use super::{Explanation, Standing};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str};
 use crate::fit::{Fit, Settings};
 use crate::merge::{self, Refusal};
@@ -45,8 +45,8 @@ pub struct Capacity {
     pub stop: Stop,
     /// A quota that admits fewer pods than fit, and how many it admits.
     pub quota: Option<(Str, usize)>,
-    /// Why the API server would not create such a pod.
-    pub refusals: Vec<Refusal>,
+    /// Whether the API server would refuse such a pod, for another reason than a full quota.
+    pub is_refused: bool,
 }
 
 impl Stop {
@@ -95,9 +95,16 @@ impl Capacity {
             placed += 1;
         };
         let quota = first.and_then(|pod| merge::quota_room(cluster, &pod)).filter(|(_, room)| *room < placed);
-        let mut refusals = replicas.refusals;
-        refusals.retain(|refusal| !matches!(refusal, Refusal::QuotaExceeded { .. }));
-        Some(Self { kind: source.kind(), key: source.key(), nodes, stop, quota, refusals })
+        let is_refused = replicas.refusals.iter().any(|own| !matches!(own, Refusal::QuotaExceeded { .. }));
+        Some(Self { kind: source.kind(), key: source.key(), nodes, stop, quota, is_refused })
+    }
+
+    pub fn standing(&self) -> Standing {
+        match (self.replicas(), self.stop.is_final()) {
+            (0, true) => Standing::Stuck,
+            (0, false) => Standing::Unknown,
+            _ => Standing::Well,
+        }
     }
 
     pub fn replicas(&self) -> usize {

@@ -111,15 +111,7 @@ impl Replicas {
 /// The pods of a workload that have not ended and are not ending.
 pub fn pods_of(cluster: &Cluster, workload: &Object) -> Vec<Arc<Pod>> {
     let (kind, key) = (workload.kind(), workload.key());
-    let mut last = None;
-    let is_own = |pod: &&Arc<Pod>| {
-        let controller = pod.controller().cloned();
-        if last.as_ref().is_none_or(|(known, _)| *known != controller) {
-            last =
-                Some((controller, owners(cluster, pod).iter().any(|own| own.kind == kind && own.key == key)));
-        }
-        last.as_ref().is_some_and(|(_, is_own)| *is_own)
-    };
+    let is_own = |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|own| own.kind == kind && own.key == key);
     let live =
         cluster.in_namespace::<Pod>(&key.namespace).filter(|pod| !pod.is_finished() && !pod.is_terminating());
     live.filter(is_own).cloned().collect()

@@ -6,12 +6,13 @@ use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
 use super::edit::DRASTIC;
-use super::effects::workload_key;
+
 use super::trial::Case;
 use super::{Edit, Fix, Hazard, new_node};
+use crate::advice::cause::owner_of;
 use crate::cluster::api::{PersistentVolumeClaim, StorageClass};
 use crate::cluster::{Key, Labels, NodeSet, Resources, Str};
-use crate::fit::{Fit, Rejection};
+use crate::fit::{DeviceProblem, DeviceShortage, Fit, Reason, Rejection};
 use crate::merge::Constraint;
 
 const MOST_HOLDINGS: usize = 5;
@@ -37,6 +38,8 @@ pub enum Advice {
         room: Resources,
         labels: Labels,
     },
+    /// On the node that comes nearest to having the devices.
+    AddDevices(DeviceShortage),
     /// The largest users of a resource on the `nodes` that lack it.
     Holders {
         resource: Str,
@@ -64,7 +67,12 @@ pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
         || !scarce.is_empty();
     let node = (lacks_room && fixes.iter().all(only_makes_room)).then(|| new_node::labels(case)).flatten();
     let node = node.map(|labels| Advice::AddNode { room: case.pod().demand().requests.clone(), labels });
-    chain!(rejections, unused_keys(case.fit), node, scarce).collect()
+    let is_open = |advice: &Advice| {
+        let switches = |edit: &Edit| matches!(edit, Edit::SwitchStorageClass { .. });
+        !matches!(advice, Advice::ChooseStorageClass { .. })
+            || !fixes.iter().flat_map(|fix| &fix.edits).any(switches)
+    };
+    chain!(rejections.filter(is_open), unused_keys(case.fit), node, devices(case.fit), scarce).collect()
 }
 
 fn on_rejection(case: &Case, rejection: &Rejection) -> Option<Advice> {
@@ -91,6 +99,24 @@ fn on_rejection(case: &Case, rejection: &Rejection) -> Option<Advice> {
         }
         _ => None,
     }
+}
+
+/// For each claim that no node has the devices for.
+fn devices(fit: &Fit) -> Vec<Advice> {
+    let constraints = fit.merged().constraints.iter().enumerate();
+    let claims = constraints.filter(|(place, sourced)| {
+        matches!(sourced.constraint, Constraint::Devices(_))
+            && fit.cluster().nodes().all().is_subset(&fit.sweep(*place).failed)
+    });
+    let nearest = claims.filter_map(|(place, _)| {
+        let findings = fit.sweep(place).failed.ones().flat_map(|node| fit.findings_of(place, node));
+        let shortages = findings.filter_map(|finding| match finding.reason {
+            Reason::Device(DeviceProblem::TooFew(shortage)) => Some(shortage),
+            _ => None,
+        });
+        shortages.max_by_key(|shortage| shortage.selected)
+    });
+    nearest.map(Advice::AddDevices).collect()
 }
 
 fn unused_keys(fit: &Fit) -> Vec<Advice> {
@@ -144,7 +170,7 @@ fn holdings(fit: &Fit, resource: &str, nodes: &NodeSet) -> Vec<Holding> {
             let amounts = group.iter().map(|member| member.pod.demand().requests.get(resource));
             let amount = amounts.fold(0, i64::saturating_add);
             if let Some(first) = group.first().filter(|_| amount > 0) {
-                let total = by_workload.entry(workload_key(fit.cluster(), &first.pod)).or_default();
+                let total = by_workload.entry(owner_of(fit.cluster(), &first.pod).1).or_default();
                 *total = (total.0 + group.len(), total.1.saturating_add(amount));
             }
         }

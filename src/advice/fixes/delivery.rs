@@ -1,8 +1,8 @@
 //! Turns proven edits into what an operator does, since most of a pod's spec cannot change.
 
 use itertools::{Itertools, chain};
-use json_patch::jsonptr::PointerBuf;
-use json_patch::{PatchOperation, TestOperation};
+use json_patch::jsonptr::{Pointer, PointerBuf};
+use json_patch::{AddOperation, PatchOperation, TestOperation};
 
 use super::apply::folded_requirements;
 use super::draft::{Draft, Target, child, removal};
@@ -141,11 +141,12 @@ impl Delivery {
                 None => return None,
             }
         }
-        if is_outdated {
+        if is_outdated || seen.is_some_and(|object| has_moved_on(case, object)) {
             self.effects.push(Effect::OutdatedPod(target.clone()));
         }
         if seen.is_none() {
-            draft.patch = chain(name_tests(&draft), draft.patch.clone()).collect();
+            let widened = draft.patch.iter().map(|operation| widened(&draft, operation)).dedup();
+            draft.patch = chain(name_tests(&draft), widened).collect();
             self.effects.push(Effect::TemplateUnseen(target.clone()));
         }
         Some(draft)
@@ -173,7 +174,7 @@ impl Delivery {
             || (target.kind == Kind::StatefulSet
                 && workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"));
         if rolls {
-            let pods = workload.map(|own| pods_of(target.kind, own));
+            let pods = workload.map(|own| size_of_workload(target.kind, own));
             self.effects.push(Effect::Rollout { workload: target.clone(), pods });
         }
         match (target.kind, stuck) {
@@ -187,10 +188,17 @@ impl Delivery {
     }
 }
 
-fn pods_of(kind: Kind, workload: &Workload) -> usize {
+fn size_of_workload(kind: Kind, workload: &Workload) -> usize {
     let pods =
         if kind == Kind::DaemonSet { workload.status.desired_number_scheduled } else { workload.replicas() };
     usize::try_from(pods).unwrap_or(0)
+}
+
+/// Whether a Deployment's or CronJob's template differs from that of the pod's own controller.
+fn has_moved_on(case: &Case, top: &Object) -> bool {
+    let direct = owner::owners(case.cluster(), case.pod()).into_iter().next();
+    let direct = direct.and_then(|own| case.cluster().object(own.kind, &own.key)?.workload());
+    direct.zip(top.workload()).is_some_and(|(direct, top)| direct.template().spec != top.template().spec)
 }
 
 /// A StatefulSet does not replace a pod that never started, even once its template is mended.
@@ -198,6 +206,17 @@ fn is_outdated(case: &Case, owner: &Object) -> bool {
     let Object::StatefulSet(set) = owner else { return false };
     let (newest, own) = (&set.status.update_revision, case.pod().labels().get("controller-revision-hash"));
     !newest.is_empty() && own.is_some_and(|own| own != newest)
+}
+
+/// Admission may have given the pod its requests and tolerations, so that an unseen template has
+/// no such list to reach into.
+fn widened(draft: &Draft, operation: &PatchOperation) -> PatchOperation {
+    let is_filled =
+        |list: &&Pointer| ["/requests", "/tolerations"].iter().any(|name| list.as_str().ends_with(name));
+    let whole = operation.path().parent().filter(is_filled).and_then(|list| {
+        Some(AddOperation { path: list.to_buf(), value: draft.after.pointer(list.as_str())?.clone() })
+    });
+    whole.map_or_else(|| operation.clone(), PatchOperation::Add)
 }
 
 /// Makes a patch fail where an injected container has shifted the positions that it relies on.

@@ -250,6 +250,7 @@ impl Edit {
             Self::LabelNode { .. } | Self::SwitchStorageClass { .. } => 35,
             Self::PreferNodes(_) => 38,
             Self::PreferPods { .. } => 40,
+            Self::Move { pod, .. } if pod.namespace() == super::victims::SYSTEM_NAMESPACE => 120,
             Self::Move { pod, .. } if pod.controller().is_some() => DRASTIC,
             Self::SwitchClass { .. } => 60,
             Self::DropHostPort(_) => 70,

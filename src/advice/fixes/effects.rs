@@ -7,9 +7,10 @@ use itertools::{Itertools, chain};
 use super::draft::{Draft, Target};
 use super::edit::is_platform_key;
 use super::trial::{Case, on_pod};
-use super::{Edit, Fate, Hazard, Manager, owner, victims};
+use super::{Edit, Fate, Hazard, Manager, victims};
+use crate::advice::cause::owner_of;
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
-use crate::cluster::{Cluster, Key, Kind, MEMORY, Pod, Str};
+use crate::cluster::{Key, Kind, MEMORY, Pod, Str};
 use crate::fit::{Fit, budget_covers};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -113,11 +114,6 @@ fn loses_guarantee(before: &Pod, after: &Pod) -> bool {
     is_guaranteed(before) && !is_guaranteed(after)
 }
 
-/// The top workload of a pod, or else the pod.
-pub(super) fn workload_key(cluster: &Cluster, pod: &Pod) -> Key {
-    owner::owners(cluster, pod).pop().map_or_else(|| pod.key(), |top| top.key)
-}
-
 fn shared_class(case: &Case, class: &Str) -> Option<Effect> {
     let cluster = case.cluster();
     let names_it = |pod: &Pod| pod.class_name() == Some(class);
@@ -127,7 +123,7 @@ fn shared_class(case: &Case, class: &Str) -> Option<Effect> {
     let waiting =
         cluster.waiting_pods().filter(|pod| names_it(pod) && pod.key() != case.pod().key()).collect_vec();
     let samples = cohorts.iter().filter_map(|cohort| cohort.members.first()).map(|member| &member.pod);
-    let workloads = samples.chain(waiting.iter().copied()).map(|pod| workload_key(cluster, pod));
+    let workloads = samples.chain(waiting.iter().copied()).map(|pod| owner_of(cluster, pod).1);
     Some(Effect::SharedClass {
         class: class.clone(),
         running: cohorts.iter().map(|cohort| cohort.members.len()).sum(),

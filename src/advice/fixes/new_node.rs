@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::trial::Case;
 use crate::cluster::api::Node;
 use crate::cluster::{HOSTNAME_LABEL, Labels, Operator, Requirement, Resources, Str};
-use crate::fit::{Finding, Prepared, Reason, VolumeProblem};
+use crate::fit::{Finding, Fit, Prepared, Reason, VolumeProblem};
 use crate::merge::{Constraint, Question};
 
 const NAME: &str = "podfit-new-node";
@@ -13,6 +13,9 @@ const MOST_TRIALS: usize = 24;
 
 /// The labels that a new, empty node as large as the pod needs. `None` where none would do.
 pub(super) fn labels(case: &Case) -> Option<Labels> {
+    if daemons_hold_a_port(case.fit) {
+        return None;
+    }
     // A gate holds the pod back from old and new nodes alike.
     let gates = case.pod().spec().scheduling_gates.iter().map(|gate| Constraint::Gate(gate.name.clone()));
     let mut question = case.question.clone();
@@ -26,6 +29,21 @@ pub(super) fn labels(case: &Case) -> Option<Labels> {
         untried.extend(cures(case, &labels, &finding.reason).into_iter().rev());
     }
     None
+}
+
+/// A DaemonSet that holds the port on every node meant for the pod would hold it on a new one.
+fn daemons_hold_a_port(fit: &Fit) -> bool {
+    let is_taken = |finding: &Finding| {
+        matches!(&finding.reason, Reason::PortTaken { holder, .. } if holder.is_tied_to_node())
+            || fit.merged().constraints[finding.constraint].constraint.selects_nodes()
+            || matches!(finding.reason, Reason::Taints(_))
+    };
+    let (nodes, ports) = (
+        fit.cluster().nodes(),
+        fit.merged().constraints.iter().positions(|own| matches!(own.constraint, Constraint::Port(_))),
+    );
+    ports.into_iter().any(|place| !fit.sweep(place).failed.is_clear())
+        && nodes.iter().all(|host| fit.findings(host.id).iter().any(is_taken))
 }
 
 fn findings(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<Finding>> {

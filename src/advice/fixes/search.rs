@@ -115,6 +115,16 @@ fn joined(first: &[Edit], more: &[Edit]) -> Vec<Edit> {
     all
 }
 
+/// Whether a cure gives up a rule that an earlier edit has corrected.
+fn undoes(cure: &[Edit], earlier: &[Edit]) -> bool {
+    earlier.iter().any(|edit| match edit {
+        Edit::CorrectLabel { to, .. } | Edit::CorrectTerm { to, .. } => {
+            cure.iter().any(|own| own.relaxed_key() == Some(&to.key))
+        }
+        _ => false,
+    })
+}
+
 /// The ways to cure all that a node fails.
 fn cures(fit: &Fit, node: NodeId) -> Choices {
     combinations(fit.findings(node).iter().map(|finding| options::for_finding(fit, node, finding)).collect())
@@ -175,7 +185,9 @@ impl Search<'_> {
         }
         let on_node = |node| cures(fit, node).into_iter().map(move |cure| (node, cure));
         let all = representatives(fit).into_iter().flat_map(on_node);
-        all.map(|(node, cure)| Candidate { edits: joined(&start, &cure), node }).collect()
+        all.filter(|(_, cure)| !undoes(cure, &start))
+            .map(|(node, cure)| Candidate { edits: joined(&start, &cure), node })
+            .collect()
     }
 
     /// One cure can uncover a problem, as when a wider selector brings more zones into a spread.
@@ -188,7 +200,8 @@ impl Search<'_> {
             if !after.fitting().is_clear() {
                 return Some((edits, after));
             }
-            let is_new = |cure: &Vec<Edit>| !cure.iter().any(|edit| edits.contains(edit));
+            let is_new =
+                |cure: &Vec<Edit>| !cure.iter().any(|edit| edits.contains(edit)) && !undoes(cure, &edits);
             let more = cures(&after, node).into_iter().filter(is_new).min_by_key(|cure| harm_of(cure));
             self.futile.push(edits.clone());
             edits = joined(&edits, &more?);

@@ -64,7 +64,10 @@ pub(super) fn for_rejection(fit: &Fit, rejection: &Rejection) -> Choices {
         Rejection::ClaimMissing(from) => {
             let claims = cluster.in_namespace::<PersistentVolumeClaim>(pod.namespace());
             let likely = misspelt(from, claims.map(|claim| &claim.metadata.name));
-            vec![Edit::SwitchClaim { from: from.clone(), to: likely.cloned() }]
+            // A StatefulSet is there for the sake of its data.
+            let keeps_data = pod.controller().is_some_and(|owner| owner.kind == "StatefulSet");
+            let edit = Edit::SwitchClaim { from: from.clone(), to: likely.cloned() };
+            Vec::from_iter((likely.is_some() || !keeps_data).then_some(edit))
         }
         Rejection::ClaimUnbound(claim) => storage_classes(fit, claim),
         _ => Vec::new(),

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Edit;
+use crate::advice::cause::owner_of;
 use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
 use crate::cluster::{Cluster, Key, NodeId, Pod, Str};
 use crate::fit::{Finding, Fit, Reason, Settings, VolumeProblem, lift};
@@ -13,6 +14,7 @@ use crate::merge::Question;
 
 /// More than this is a drain, and no small change.
 const MOST_VICTIMS: usize = 4;
+pub(super) const SYSTEM_NAMESPACE: &str = "kube-system";
 const SYSTEM_PRIORITY: i32 = 2_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +23,8 @@ pub enum Fate {
     Replaced(usize),
     Stranded,
     Unknown,
+    /// An old replica of the waiting pod's own Deployment, whose rollout then goes on.
+    Superseded,
     /// It has no owner to replace it.
     Lost,
 }
@@ -55,7 +59,15 @@ fn candidates(fit: &Fit, pods: &[Arc<Pod>], size: impl Fn(&Pod) -> i64) -> Vec<A
     let movable = pods.iter().filter(|pod| is_movable(pod)).cloned();
     let cost = |pod: &Arc<Pod>| {
         let outranks = pod.priority() > fit.pod().priority();
-        (!pod.is_terminating(), pod.controller().is_none(), outranks, Reverse(size(pod)), pod.key())
+        let is_system = pod.namespace() == SYSTEM_NAMESPACE;
+        (
+            !pod.is_terminating(),
+            is_system,
+            pod.controller().is_none(),
+            outranks,
+            Reverse(size(pod)),
+            pod.key(),
+        )
     };
     movable.sorted_by_cached_key(cost).collect()
 }
@@ -118,6 +130,10 @@ pub(super) fn fates(after: &Fit, settings: &Settings, moved: &[&Arc<Pod>]) -> Ve
     let fate = |pod: &&Arc<Pod>| {
         if pod.controller().is_none() {
             return Fate::Lost;
+        }
+        let workloads = [pod, after.pod()].map(|pod| owner_of(&cluster, pod));
+        if workloads[0] == workloads[1] && pod.controller() != after.pod().controller() {
+            return Fate::Superseded;
         }
         let question = Question::new(lift(&mut cluster, pod));
         let fit = Fit::new(&cluster, settings, &question);

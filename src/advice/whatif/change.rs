@@ -1,10 +1,15 @@
 //! The changes that can be tried, and how each is written.
 
 use std::fmt;
+use std::path::Path;
 
+use crate::advice::capacity::MOST_REPLICAS;
 use crate::cluster::api::{Effect, Taint};
-use crate::cluster::{Cluster, Host, Labels, Object, Str, is_label_key, is_label_value};
+use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
 
+/// The kinds that can be scaled, with kubectl's short names.
+pub const SCALABLE: [(Kind, &str); 3] =
+    [(Kind::Deployment, "deploy"), (Kind::StatefulSet, "sts"), (Kind::ReplicaSet, "rs")];
 /// One change adds no more nodes than a cluster is built for.
 const MOST_NEW_NODES: usize = 5_000;
 
@@ -46,8 +51,10 @@ pub enum Change {
         key: Str,
         effect: Effect,
     },
+    /// Without a namespace, the workload is the only one of its name.
     Scale {
-        workload: Object,
+        kind: Kind,
+        workload: Key,
         replicas: usize,
     },
     /// `from` names the file.
@@ -66,6 +73,54 @@ impl Change {
             Ok(count @ 1..=MOST_NEW_NODES) => Ok(Self::AddNodes { like: like.trim().into(), count }),
             _ => Err(format!("write NODE or NODE=COUNT, with a count from 1 to {MOST_NEW_NODES}")),
         }
+    }
+
+    /// `[NAMESPACE/]KIND/NAME=REPLICAS`.
+    pub fn scaling(text: &str) -> Result<Self, String> {
+        let form = || {
+            format!(
+                "write [NAMESPACE/]KIND/NAME=REPLICAS, such as deploy/web=10, with deploy, sts or rs and at most {MOST_REPLICAS} replicas"
+            )
+        };
+        let (workload, replicas) = text.trim().split_once(['=', ' ']).ok_or_else(form)?;
+        let (rest, name) = workload.rsplit_once('/').ok_or_else(form)?;
+        let (namespace, kind) = rest.split_once('/').unwrap_or(("", rest));
+        let is_meant = |(own, short): &&(Kind, &str)| {
+            [own.name(), own.plural(), short].iter().any(|own| own.eq_ignore_ascii_case(kind))
+        };
+        match (SCALABLE.iter().find(is_meant), replicas.trim().parse()) {
+            (Some(&(kind, _)), Ok(replicas @ ..=MOST_REPLICAS)) => {
+                Ok(Self::Scale { kind, workload: Key::new(namespace, name), replicas })
+            }
+            _ => Err(form()),
+        }
+    }
+
+    /// The objects read from a file. Workloads and pods would need their controllers played too.
+    pub fn applying(path: &Path, objects: Vec<Object>, namespace: &str) -> Result<Self, String> {
+        let from = Str::from(path.display().to_string());
+        match objects.iter().find(|object| object.kind() == Kind::Pod || object.workload().is_some()) {
+            Some(object) => {
+                Err(format!("{from} holds a {}; try that with `podfit explain -f`", object.kind()))
+            }
+            None if objects.is_empty() => {
+                Err(format!("{from} holds no class or other object that affects placement"))
+            }
+            None => {
+                let objects = objects.into_iter().map(|object| object.or_in_namespace(namespace)).collect();
+                Ok(Self::Apply { from, objects })
+            }
+        }
+    }
+
+    /// Puts a workload that names no namespace in this one.
+    pub fn or_in_namespace(mut self, namespace: &Str) -> Self {
+        if let Self::Scale { workload, .. } = &mut self
+            && workload.namespace.is_empty()
+        {
+            workload.namespace = namespace.clone();
+        }
+        self
     }
 
     /// `NODES:KEY=VALUE`, or `NODES:KEY-` to remove it.

@@ -13,11 +13,11 @@ mod tests;
 use std::sync::Arc;
 
 pub use budgets::{Budget, Hold};
-pub use change::{Change, Departure, Pick};
+pub use change::{Change, Departure, Pick, SCALABLE};
 
 use super::capacity::Spent;
 use super::{Explanation, Standing};
-use crate::cluster::{Cluster, Gap, Kind, Pod, Str};
+use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
 use crate::fit::Settings;
 use sandbox::Sandbox;
 
@@ -27,8 +27,8 @@ pub enum Mistake {
     /// With what may have been meant.
     NoNodes(Pick, Option<String>),
     NoTaint(Pick, Str),
-    NotScalable(Kind),
-    TooManyReplicas,
+    /// With the namespaces that have one of that name.
+    NoWorkload(Kind, Key, Vec<Str>),
 }
 
 /// In the order in which an operator wants to read them.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Change, Departure, Mistake, Pick};
-use crate::advice::capacity::{MOST_REPLICAS, pods_of, sort_for_removal};
+use crate::advice::capacity::{pods_of, sort_for_removal};
 use crate::advice::near_miss::{likely_requirement, misspelt};
 use crate::cluster::api::{CsiNode, Effect, Node, ResourceSlice, Taint, VolumeAttachment};
 use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Kind, Object, Operator, Pod, Requirement, Str};
@@ -74,7 +74,7 @@ impl Sandbox {
                     self.cluster.put(node);
                 }
             }
-            Change::Scale { workload, replicas } => self.scale(workload, *replicas)?,
+            Change::Scale { kind, workload, replicas } => self.scale(*kind, workload, *replicas)?,
             Change::Apply { objects, .. } => {
                 let classes = objects.iter().filter(|object| object.kind() == Kind::SchedulingClass);
                 self.classes.extend(classes.map(|class| class.key().name));
@@ -207,15 +207,16 @@ impl Sandbox {
         Some(())
     }
 
-    fn scale(&mut self, workload: &Object, replicas: usize) -> Result<(), Mistake> {
-        if !matches!(workload.kind(), Kind::Deployment | Kind::StatefulSet | Kind::ReplicaSet | Kind::Job) {
-            return Err(Mistake::NotScalable(workload.kind()));
-        }
-        if replicas > MOST_REPLICAS {
-            return Err(Mistake::TooManyReplicas);
-        }
-        self.scaled.retain(|(other, _)| (other.kind(), other.key()) != (workload.kind(), workload.key()));
-        self.scaled.push((workload.clone(), replicas));
+    fn scale(&mut self, kind: Kind, key: &Key, replicas: usize) -> Result<(), Mistake> {
+        let namesakes =
+            self.cluster.objects(kind).filter(|object| object.key().name == key.name).collect_vec();
+        let meant =
+            namesakes.iter().filter(|own| key.namespace.is_empty() || own.key() == *key).exactly_one();
+        let workload = Object::clone(meant.map_err(|_| {
+            Mistake::NoWorkload(kind, key.clone(), namesakes.iter().map(|own| own.key().namespace).collect())
+        })?);
+        self.scaled.retain(|(other, _)| (other.kind(), other.key()) != (kind, workload.key()));
+        self.scaled.push((workload, replicas));
         Ok(())
     }
 

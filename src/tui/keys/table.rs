@@ -9,6 +9,8 @@ pub enum Scope {
     Pods,
     #[strum(to_string = "Violations and policies")]
     Labels,
+    #[strum(to_string = "What-if sandbox")]
+    Sandbox,
     Map,
     Timeline,
 }
@@ -57,6 +59,7 @@ actions! {
         Violations "3" "Violations" "Show violating nodes, worst first";
         Classes "4" "Classes" "Show SchedulingClasses";
         Policies "5" "Policies" "Show telemetry policies, and labels left by deleted ones";
+        WhatIf "6" "What-if" "Try changes in a sandbox, which never touches the cluster";
         Find "/" "find" "Find in the list or the text";
         Command ":" "command" "Run a command, such as :nodes, :ns shop or :ctx";
         Namespace "n" "namespace" "Show one namespace, or all";
@@ -110,6 +113,18 @@ actions! {
         LeaveOut "space" "leave out" "In a plan, leave the node out or take it back in";
         LeaveOutAll "a" "all" "In a plan, do that for every node listed";
         DryRun "d" "dry run" "In a plan, have the server check it without writing";
+    }
+    Sandbox {
+        Drain "d" "drain" "Drain a node, or all nodes with a label";
+        Lose "o" "outage" "Lose a node, zone or pool to an outage";
+        RemoveNodes "x" "remove" "Delete a node, zone or pool";
+        AddNodes "a" "add nodes" "Add nodes like an existing one";
+        Label "b" "label" "Set or remove a node label";
+        Taint "t" "taint" "Add or remove a taint";
+        Scale "r" "scale" "Change a workload's number of replicas";
+        Apply "f" "apply" "Apply a file, such as an edited class";
+        TakeBack "u" "undo" "Take back the sandbox's last change";
+        StartOver "U" "start over" "Take back all its changes";
     }
     Map {
         ColorBy "o" "colour by" "Colour by fit, load or violation";

@@ -5,6 +5,7 @@ mod node;
 mod nodes;
 mod reader;
 mod reference;
+mod sandbox;
 mod yaml;
 
 pub use reference::{help, warnings};
@@ -30,6 +31,7 @@ pub fn tabs() -> Vec<Tab> {
         tab(Action::Nodes, Box::new(nodes::Nodes::new())),
         tab(Action::Violations, Box::new(labels::Violations::new())),
         tab(Action::Policies, Box::new(labels::Policies::new())),
+        tab(Action::WhatIf, Box::new(sandbox::Sandbox::new())),
     ]
 }
 

@@ -1,10 +1,13 @@
 //! Fixes, capacity and what-if in words.
 
+mod capacity;
 mod command;
 mod diff;
+pub mod forecast;
 mod notes;
 mod summary;
 
+pub use capacity::{CapacityText, OutlookText};
 use serde::Serialize;
 
 use super::count;
@@ -46,7 +49,7 @@ impl Report {
 impl FixText {
     fn new(fix: &Fix, context: Option<&str>) -> Self {
         Self {
-            summary: summary::of(&fix.edits),
+            summary: summary::of(fix),
             opens: fix.opens.clone(),
             command: command::line(&fix.actions, context),
             changes: fix.changes.clone(),

@@ -30,6 +30,9 @@ pub(super) fn effect(effect: &Effect) -> String {
             }
             Fate::Stranded => format!("{pod} is stopped, and its replacement would fit nowhere."),
             Fate::Unknown => format!("{pod} is stopped; whether its replacement fits is unknown."),
+            Fate::Superseded => format!(
+                "{pod} is an old replica of the same Deployment. With maxUnavailable: 1 its rollouts would let one go first."
+            ),
             Fate::Lost => format!("{pod} has no owner, so nothing will bring it back."),
         },
         Effect::OverBudget { pod, budget } => {
@@ -70,9 +73,8 @@ pub(super) fn effect(effect: &Effect) -> String {
         }
         Effect::Rollout { workload, pods } => {
             let pods = match pods {
-                Some(1) => "its pod".into(),
                 Some(pods @ 2..) => format!("all its {pods} pods"),
-                _ => "all its pods".into(),
+                _ => "its pods".to_owned(),
             };
             format!("The pod must be recreated: {} replaces {pods}.", named(workload))
         }
@@ -90,7 +92,7 @@ pub(super) fn effect(effect: &Effect) -> String {
         },
         Effect::PodDeleted(target) => {
             format!(
-                "{} does not replace a waiting pod by itself, so the command deletes the pod.",
+                "The command deletes the waiting pod, since {} would not recreate it otherwise.",
                 named(target)
             )
         }
@@ -157,6 +159,20 @@ pub(super) fn advice(advice: &Advice) -> String {
                 (!size.is_empty()).then(|| format!(" with {size} free beside its DaemonSets")),
             ];
             format!("Add a node{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(","))
+        }
+        Advice::AddDevices(shortage) => {
+            let matching = match &shortage.selectors[..] {
+                [] => String::new(),
+                selectors => format!(" that match {}", list(selectors, MOST_NAMED)),
+            };
+            let held = match &shortage.holders[..] {
+                [] => String::new(),
+                claims => format!(", or free those that {} hold", list(claims, MOST_NAMED)),
+            };
+            format!(
+                "Add a node with devices of the class {} ({} needed){matching}{held}.",
+                shortage.class, shortage.wanted
+            )
         }
         Advice::Holders { resource, nodes, holdings } => {
             let held = |Holding { workload, pods, amount: held }: &Holding| match pods {

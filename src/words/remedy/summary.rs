@@ -3,22 +3,28 @@
 use itertools::Itertools;
 
 use super::capitalised;
-use crate::advice::fixes::{Edit, Holder, Loosening, Side};
+use crate::advice::fixes::{Edit, Effect, Fate, Fix, Holder, Loosening, Side};
 use crate::cluster::api::PodTerm;
-use crate::cluster::{CPU, Resources};
+use crate::cluster::{CPU, Pod, Resources};
 use crate::words::list;
 
-pub(super) fn of(edits: &[Edit]) -> String {
+pub(super) fn of(Fix { edits, effects, .. }: &Fix) -> String {
+    let verb = |pod: &Pod| {
+        let fate = effects.iter().find_map(|effect| match effect {
+            Effect::Moved { pod: moved, fate } if *moved == pod.key() => Some(fate),
+            _ => None,
+        });
+        if matches!(fate, Some(Fate::Replaced(_))) { ("move", "off") } else { ("stop", "on") }
+    };
     let moved = edits.iter().filter_map(|edit| match edit {
         Edit::Move { pod, .. } => Some(pod),
         _ => None,
     });
-    let by_node =
-        moved.into_group_map_by(|pod| (pod.node.clone().unwrap_or_default(), pod.controller().is_some()));
+    let by_node = moved.into_group_map_by(|pod| (pod.node.clone().unwrap_or_default(), verb(pod)));
     let moves =
-        by_node.into_iter().sorted_by_key(|(place, _)| place.clone()).map(|((node, is_owned), pods)| {
+        by_node.into_iter().sorted_by_key(|(place, _)| place.clone()).map(|((node, (verb, place)), pods)| {
             let pods = list(pods.iter().map(|pod| pod.key()), usize::MAX);
-            if is_owned { format!("move {pods} off {node}") } else { format!("delete {pods} on {node}") }
+            format!("{verb} {pods} {place} {node}")
         });
     capitalised(&list(edits.iter().filter_map(phrase).chain(moves), usize::MAX))
 }
