@@ -38,6 +38,8 @@ pub enum Hazard {
     Unhealthy,
     QueueGate,
     Sliver,
+    /// The pod would run without the devices that it asks for.
+    NoDevices,
 }
 
 /// It names what it changes by value, so that it applies to a pod and to its workload's template.
@@ -185,6 +187,7 @@ impl Edit {
         match self {
             Self::Tolerate { taint, is_meant: false } => taint_hazard(&taint.key),
             Self::RemoveGate(name) => mentions(name, &QUEUE_GATES).then_some(Hazard::QueueGate),
+            Self::Lower { resource, to: 0, .. } if is_extended_resource(resource) => Some(Hazard::NoDevices),
             Self::Lower { from, to, .. } => (*to <= from / 4).then_some(Hazard::Sliver),
             _ => None,
         }
@@ -251,7 +254,7 @@ impl Edit {
             Self::PreferNodes(_) => 38,
             Self::PreferPods { .. } => 40,
             Self::Move { pod, .. } if pod.namespace() == super::victims::SYSTEM_NAMESPACE => 120,
-            Self::Move { pod, .. } if pod.controller().is_some() => DRASTIC,
+            Self::Move { pod, .. } if pod.controller().is_some() => DRASTIC - 1,
             Self::SwitchClass { .. } => 60,
             Self::DropHostPort(_) => 70,
             Self::Move { .. } => 100,

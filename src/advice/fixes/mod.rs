@@ -12,6 +12,8 @@ mod options;
 mod owner;
 mod search;
 mod slips;
+#[cfg(test)]
+mod tests;
 mod trial;
 mod victims;
 
@@ -53,6 +55,11 @@ pub struct Remedies {
 }
 
 impl Remedies {
+    /// Whether even the best fix does so much harm that the advice should be read first.
+    pub fn leads_with_advice(&self) -> bool {
+        !self.advice.is_empty() && self.fixes.iter().all(|fix| fix.harm >= edit::DRASTIC)
+    }
+
     /// Empty unless the pod is known to fit nowhere. `source` is the workload or manifest from which
     /// a pod that does not exist was made.
     pub fn find(fit: &Fit, settings: &Settings, question: &Question, source: Option<&Object>) -> Self {
@@ -60,7 +67,13 @@ impl Remedies {
             return Self::default();
         }
         let case = Case::new(fit, settings, question, source);
-        let (fixes, last_resorts) = search::run(&case);
+        let (mut fixes, mut last_resorts) = search::run(&case);
+        // Where no change at all gets the pod its devices, doing without them is the one fix there is.
+        let lacks_only_devices =
+            |fix: &Fix| fix.edits.iter().filter_map(Edit::hazard).all(|hazard| hazard == Hazard::NoDevices);
+        if fixes.is_empty() && last_resorts.iter().all(lacks_only_devices) {
+            fixes = std::mem::take(&mut last_resorts);
+        }
         Self { advice: advice::gather(&case, &fixes), fixes, last_resorts }
     }
 }

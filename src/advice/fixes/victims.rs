@@ -37,7 +37,7 @@ fn is_movable(pod: &Pod) -> bool {
 pub(super) fn moves(fit: &Fit, node: NodeId, finding: &Finding) -> Option<Vec<Edit>> {
     let pods = match &finding.reason {
         Reason::Avoided(_, crowd) | Reason::Repelled(_, crowd) => {
-            (crowd.count == crowd.first.len()).then(|| crowd.first.clone())?
+            (crowd.count <= MOST_VICTIMS).then(|| crowd.first.clone())?
         }
         Reason::PortTaken { holder, .. }
         | Reason::Volume(VolumeProblem::InUse { holder, .. } | VolumeProblem::DiskInUse { holder, .. }) => {

@@ -20,6 +20,8 @@ pub struct Report {
     pub fixes: Vec<FixText>,
     pub advice: Vec<String>,
     pub last_resorts: Vec<FixText>,
+    /// The advice is to be shown before the fixes, which are all drastic.
+    pub leads_with_advice: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -42,6 +44,7 @@ impl Report {
             fixes: worded(&remedies.fixes),
             advice: remedies.advice.iter().map(notes::advice).collect(),
             last_resorts: worded(&remedies.last_resorts),
+            leads_with_advice: remedies.leads_with_advice(),
         }
     }
 }

@@ -123,6 +123,7 @@ fn caution(hazard: Hazard) -> &'static str {
         Hazard::Leaving => "These nodes are being taken out of service, and the pod would go with them.",
         Hazard::Unhealthy => "These nodes are unhealthy, so the pod may not start there.",
         Hazard::QueueGate => "This jumps the queue, and the pod runs outside its quota.",
+        Hazard::NoDevices => "The pod then runs without these devices, which helps only if it can do so.",
         Hazard::Sliver => "This is a quarter or less of what the pod asked for, and it may not run on that.",
     }
 }

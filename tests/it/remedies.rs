@@ -1,1 +1,0 @@
-//! Fixes, capacity and what-if.
