@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use super::{Format, connection, dashboard, explain, labels, pending, record, settings, simulate};
 use crate::fit::Settings;
 
@@ -24,6 +26,10 @@ pub struct Globals {
     /// How to print the result
     #[arg(short, long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
     pub output: Format,
+
+    /// Append a log of requests, faults and retries to this file
+    #[arg(long, global = true, value_name = "FILE")]
+    pub log_file: Option<PathBuf>,
 
     #[command(flatten)]
     pub connection: connection::Flags,
@@ -54,4 +60,11 @@ pub enum Command {
     Labels(labels::Command),
     #[command(flatten)]
     Record(record::Command),
+    /// Print the script that completes commands, contexts and pod names in a shell
+    Completions {
+        #[arg(value_parser = ["bash", "elvish", "fish", "powershell", "zsh"])]
+        shell: String,
+    },
+    /// Print the man page, or write one for each command into a folder
+    Man { folder: Option<PathBuf> },
 }

@@ -2,11 +2,14 @@
 
 mod args;
 mod chains;
+mod completion;
 mod connection;
 mod dashboard;
 mod explain;
 mod json;
 mod labels;
+mod log;
+mod manual;
 mod output;
 mod pending;
 mod record;
@@ -17,21 +20,37 @@ mod text;
 
 use std::process::ExitCode;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches};
 use color_eyre::Result;
 
 use args::{Args, Command, Globals};
 pub use output::{Format, Outcome, Output};
 
+/// Runs the program on its command line.
 pub fn run() -> ExitCode {
-    match execute(Args::parse()) {
-        Ok(outcome) => ExitCode::from(outcome as u8),
-        Err(error) => output::fail(&error),
-    }
+    let outcome = completion::answer().unwrap_or_else(|| execute(parse()));
+    outcome.map_or_else(|error| output::fail(&error), |outcome| ExitCode::from(outcome as u8))
+}
+
+/// The name that the program was started under, which is `kubectl-podfit` for the plugin.
+fn program_name() -> String {
+    let path = std::env::args_os().next().map(std::path::PathBuf::from).unwrap_or_default();
+    path.file_stem().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// What the user types to start it.
+fn invocation() -> &'static str {
+    if program_name() == "kubectl-podfit" { "kubectl podfit" } else { "podfit" }
+}
+
+fn parse() -> Args {
+    let matches = Args::command().bin_name(invocation()).get_matches();
+    Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
 }
 
 fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
     color_eyre::install()?;
+    globals.log_file.as_deref().map(log::start).transpose()?;
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
@@ -43,8 +62,13 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
             Some(Command::Labels(command)) => labels::run(command, &globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,
+            Some(Command::Completions { shell }) => completion::print_script(&shell),
+            Some(Command::Man { folder }) => manual::write(folder.as_deref()),
         }
     });
+    if let Err(error) = &outcome {
+        tracing::error!("{error:#}");
+    }
     // A blocked read of the terminal or of a dead connection must not hold up the exit.
     runtime.shutdown_background();
     outcome

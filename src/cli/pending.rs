@@ -93,7 +93,8 @@ fn summary(format: Format, waiting: &[Explanation], others: &[Group], is_partial
     {
         out.blank();
         out.line(format!(
-            "For steps and fixes: podfit explain {}",
+            "For steps and fixes: {} explain {}",
+            super::invocation(),
             shlex::try_quote(name).unwrap_or("POD".into())
         ));
     }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use clap_complete::ArgValueCandidates;
 use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail, eyre};
 use itertools::Itertools;
@@ -32,7 +33,7 @@ const LEAST_SIMILARITY: f64 = 0.8;
 #[group(id = "subject", required = true, multiple = false)]
 pub struct Flags {
     /// [NAMESPACE/]POD, or [NAMESPACE/]KIND/NAME such as deploy/web
-    #[arg(value_name = "POD")]
+    #[arg(value_name = "POD", add = ArgValueCandidates::new(super::completion::pods))]
     pub name: Option<String>,
 
     /// Manifests or a Peloton job, not yet applied; - reads standard input

@@ -1,7 +1,7 @@
 //! The scheduler's own reasons for turning a node down.
 
 /// A reason without its specifics, so that it costs nothing to give for every node.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Fault {
     /// The pod is refused before any node is looked at.
     Rejected,

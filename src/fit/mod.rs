@@ -16,8 +16,6 @@ mod reason;
 mod rule;
 mod scores;
 mod spread_domains;
-#[cfg(test)]
-mod tests;
 
 pub use config::ConfigError;
 pub use evaluation::{Fit, Sweep};

@@ -51,9 +51,8 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Short(own) => shortage(own),
         Reason::Volume(own) => volume(own),
         Reason::Device(own) => device(own),
-        Reason::Telemetry { policy, breach } => {
-            format!("policy {policy}: {}", policy::telemetry::breach(breach))
-        }
+        Reason::Telemetry { breach, .. } => policy::telemetry::breach(breach),
+
         Reason::HostTree(Ok(judgement)) => policy::constraint::refusal(judgement),
         Reason::HostTree(Err(invalid)) => policy::constraint::invalid(invalid),
         Reason::MissingTopologyKey(key) => format!("no label {key}"),

@@ -3,11 +3,15 @@
 
 #![cfg(test)]
 
+mod cases;
 mod chain;
+mod commands;
 mod dashboard;
 mod files;
 mod labels;
 mod live;
+mod manual;
+mod offline;
 mod plane;
 mod remedies;
 mod scheduler;

@@ -136,11 +136,11 @@ pub(super) fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
 
 pub(super) fn of_draft(placement: &Placement, draft: &Draft) -> Cause {
     let fit = &placement.fit;
-    if let Some(refusal) = draft.refusals.first() {
-        return Cause::Refused(refusal.clone());
-    }
     if let Some(failure) = CreateFailure::of(fit.cluster(), &draft.source) {
         return Cause::NotCreated(failure);
+    }
+    if let Some(refusal) = draft.refusals.first() {
+        return Cause::Refused(refusal.clone());
     }
     if draft.source.kind() != Kind::DaemonSet || fit.fitting().is_clear() {
         return Cause::Placement;

@@ -31,11 +31,12 @@ pub enum Obstacle {
     Held {
         by: Vec<(Kind, Key)>,
         is_own_rollout: bool,
-        example: Reason,
     },
     /// With why the pod cannot go to the emptiest domain: one of its nodes, and what that fails on.
     Skew {
         skew: Skew,
+        /// How many of the pool lack the key instead.
+        unlabelled: usize,
         shut_out: Option<(NodeId, Box<Finding>)>,
     },
     /// The pods that the term matches, and failing those the namespaces where its selector would match.
@@ -45,6 +46,8 @@ pub enum Obstacle {
     },
     /// The nearest miss stands for the pool.
     Example(NodeId, Reason),
+    /// Parts of the pool fail in different ways: a node for each.
+    Mixed(Vec<(NodeId, Reason)>),
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -92,32 +95,47 @@ impl Obstacle {
                 node: best,
             }));
         }
-        let node = *steps::nearest_first(fit, blocker, pool).first()?;
+        let nearest = steps::nearest_first(fit, blocker, pool);
+        let node = *nearest.first()?;
         Some(match (constraint, reason_on(node)?) {
             (_, Reason::Taints(_)) => Self::Taints(commonest_taints(reasons())),
             (_, Reason::Labels(misses)) => {
                 label_nowhere(fit, blocker, &misses).unwrap_or(Self::Example(node, Reason::Labels(misses)))
             }
-            (_, example @ (Reason::PortTaken { .. } | Reason::Avoided(..) | Reason::Repelled(..))) => {
-                held(fit, reasons(), example)
+            (_, Reason::PortTaken { .. } | Reason::Avoided(..) | Reason::Repelled(..)) => {
+                held(fit, reasons())
             }
-            (Constraint::Spread(_), example) => reasons()
-                .find_map(|(_, reason)| {
-                    if let Reason::Skew(skew) = reason { Some(skewed(fit, blocker, skew)) } else { None }
-                })
-                .unwrap_or(Self::Example(node, example)),
+            (Constraint::Spread(_), example) => {
+                skewed(fit, blocker, reasons()).unwrap_or(Self::Example(node, example))
+            }
             (Constraint::Affinity(term), _)
                 if reasons().any(|(_, own)| matches!(own, Reason::NoCompanion(_))) =>
             {
                 no_companion(fit, term)
             }
-            (_, Reason::Device(_) | Reason::Volume(VolumeProblem::NoCapacity { .. })) => {
-                let (node, reason) = reasons().max_by_key(|(_, reason)| closeness(reason))?;
-                Self::Example(node, reason)
+            (_, Reason::Device(_)) => {
+                reasons().max_by_key(|(_, own)| closeness(own)).map(|(node, own)| Self::Example(node, own))?
             }
+            (_, Reason::Volume(_)) => volume(fit, blocker, &nearest)?,
             (_, example) => Self::Example(node, example),
         })
     }
+}
+
+/// One claim is tested by several plugins, and a node need fail only one of them.
+fn volume(fit: &Fit, blocker: usize, nodes: &[NodeId]) -> Option<Obstacle> {
+    let findings =
+        nodes.iter().flat_map(|&node| fit.findings_of(blocker, node).into_iter().map(move |own| (node, own)));
+    let by_fault = findings.filter_map(|(node, own)| Some((own.fault?, (node, own.reason)))).into_group_map();
+    let kinds = by_fault.into_iter().sorted_by_key(|(fault, all)| (Reverse(all.len()), *fault));
+    let mut examples = kinds.filter_map(|(_, all)| {
+        Some((all.len(), all.into_iter().min_by_key(|(_, own)| Reverse(closeness(own)))?))
+    });
+    let (failing, (node, example)) = examples.next()?;
+    Some(match failing >= nodes.len() {
+        true => Obstacle::Example(node, example),
+        false => Obstacle::Mixed([(node, example)].into_iter().chain(examples.map(|(_, own)| own)).collect()),
+    })
 }
 
 fn closeness(reason: &Reason) -> (usize, usize, i64) {
@@ -183,6 +201,10 @@ fn commonest_taints(reasons: impl Iterator<Item = (NodeId, Reason)>) -> Vec<(Tai
 
 fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<Obstacle> {
     let nodes = fit.cluster().nodes();
+    if matches!(&fit.merged().constraints[blocker].constraint, Constraint::NodeTerms(own) if own.terms.len() > 1)
+    {
+        return None;
+    }
     let is_label = |rule: &&Requirement| rule.key != "metadata.name";
     let wanted = misses
         .iter()
@@ -203,7 +225,7 @@ fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<Obst
     Some(Obstacle::LabelNowhere { wanted: wanted.clone(), likely, values })
 }
 
-fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>, example: Reason) -> Obstacle {
+fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Obstacle {
     let holders = reasons.flat_map(|(_, reason)| match reason {
         Reason::PortTaken { holder, .. } => vec![holder],
         Reason::Avoided(_, crowd) | Reason::Repelled(_, crowd) => crowd.first,
@@ -216,10 +238,18 @@ fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>, example: Rea
         pod.controller().map(|owner| &owner.name) != own.controller().map(|owner| &owner.name)
     };
     let is_own_rollout = by == [owner_of(cluster, own)] && holders.iter().any(is_older);
-    Obstacle::Held { by, is_own_rollout, example }
+    Obstacle::Held { by, is_own_rollout }
 }
 
-fn skewed(fit: &Fit, blocker: usize, skew: Skew) -> Obstacle {
+fn skewed(fit: &Fit, blocker: usize, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Option<Obstacle> {
+    let (mut skew, mut unlabelled) = (None, 0);
+    for (_, reason) in reasons {
+        match reason {
+            Reason::Skew(own) => skew = Some(own),
+            _ => unlabelled += 1,
+        }
+    }
+    let skew = skew?;
     let nodes = fit.cluster().nodes();
     let emptiest = skew.counts.first().filter(|_| skew.min_domains.is_none());
     let there = emptiest.map(|(value, _)| nodes.filter(|host| host.labels().has(&skew.domain.key, value)));
@@ -232,7 +262,7 @@ fn skewed(fit: &Fit, blocker: usize, skew: Skew) -> Obstacle {
             Box::new(failures.min_by_key(|own| (own.fault != Some(Fault::Unschedulable), own.constraint))?),
         ))
     });
-    Obstacle::Skew { skew, shut_out }
+    Some(Obstacle::Skew { skew, unlabelled, shut_out })
 }
 
 fn no_companion(fit: &Fit, term: &PodTerm) -> Obstacle {

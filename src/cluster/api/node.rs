@@ -68,6 +68,11 @@ impl Taint {
         Self { key: Str::new_static(UNSCHEDULABLE_TAINT), effect: Effect::NoSchedule, ..Self::default() }
     }
 
+    /// Whether the node controller set it because the node is down.
+    pub fn marks_outage(&self) -> bool {
+        matches!(self.key.as_str(), "node.kubernetes.io/not-ready" | "node.kubernetes.io/unreachable")
+    }
+
     pub fn blocks_scheduling(&self) -> bool {
         matches!(self.effect, Effect::NoSchedule | Effect::NoExecute)
     }

@@ -1,7 +1,11 @@
 //! The cause of a pod's state in a sentence, and in a word.
 
 mod conflict;
+mod neighbours;
+mod nodes;
 mod pool;
+mod resources;
+mod storage;
 mod tag;
 
 pub use tag::tag;

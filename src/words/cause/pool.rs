@@ -76,7 +76,7 @@ impl Pool {
         let (mut with, mut that) = (Vec::new(), Vec::new());
         for place in &conflict.scope {
             match mark(fit, *place) {
-                Mark::With(text) => with.push(text),
+                Mark::With(text) => with.push(text.replace("topology.kubernetes.io/", "")),
                 Mark::That(text) if !that.contains(&text) => that.push(text),
                 Mark::That(_) => {}
             }
@@ -102,11 +102,21 @@ impl Pool {
         self.marks.is_empty()
     }
 
-    /// `the 4 nodes with disk=ssd`, or `db-1, the only node with disk=ssd,`.
+    /// `the 4 nodes with disk=ssd`, or `db-1 (the only node with disk=ssd)`.
     pub fn the(&self) -> String {
         match self.size {
-            1 => format!("{}, the only node{},", self.first, self.marks),
+            1 => format!("{} (the only node{})", self.first, self.marks),
             size => format!("the {size} nodes{}", self.marks),
+        }
+    }
+
+    /// `any of the 4 nodes with disk=ssd`.
+    pub fn any(&self) -> String {
+        match self.size {
+            1 => self.the(),
+            2 => format!("either node{}", self.marks),
+            _ if self.is_whole_cluster() => "any node".into(),
+            _ => format!("any of {}", self.the()),
         }
     }
 

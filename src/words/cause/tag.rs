@@ -56,6 +56,7 @@ fn placement(explanation: &Explanation) -> &str {
             {
                 "cordon"
             }
+            Obstacle::Taints(taints) if taints.iter().all(|(taint, _)| taint.marks_outage()) => "node down",
             _ => of_constraint(constraint(conflict.blocker)),
         },
     }

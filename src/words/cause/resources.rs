@@ -1,0 +1,62 @@
+//! Conflicts over room: too large for any node, scattered, full, or not offered at all.
+
+use super::conflict::Telling;
+use super::pool::from;
+use crate::advice::cause::{Scarcity, Shortfall};
+use crate::cluster::{NodeId, PODS, Str};
+use crate::words::{amount, count, list, request};
+
+impl Telling<'_> {
+    pub(super) fn resource(&self, Shortfall { best, node, scarcity }: &Shortfall) -> String {
+        let (pool, resource, name) = (&self.pool, best.resource.as_str(), self.name(*node));
+        if resource == PODS {
+            let (full, limit) =
+                (pool.all_of_which("is at its", "are at their"), count(best.allocatable as usize, "pod"));
+            return format!(
+                "Needs a pod slot, but {full} pod limit ({limit} on {name}), whatever CPU and memory is free"
+            );
+        }
+        let needs = format!("Needs {}{}", request(resource, best.wanted), from(self.blocker));
+        let shown = |value: i64| amount(resource, value.max(0));
+        let (free, full) = (shown(best.free), pool.all_of_which("is full", "are full"));
+        let promised = if best.nominated > 0 { ", after what is promised to nominated pods" } else { "" };
+        match scarcity {
+            Scarcity::NotOffered { similar, silent } => {
+                format!("{needs}, but {}", self.not_offered(similar, silent))
+            }
+            Scarcity::TooLarge { largest } if pool.size == 1 => {
+                format!("{needs}, but {} has only {} even when empty", pool.the(), shown(*largest))
+            }
+            Scarcity::TooLarge { largest } => format!(
+                "{needs}, more than {} has even when empty: the largest has {}, and the most free is {free} ({name})",
+                pool.any(),
+                shown(*largest)
+            ),
+            _ if pool.size == 1 => format!("{needs}, but {} has {free} free{promised}", pool.the()),
+            Scarcity::Scattered { total } => format!(
+                "{needs}; the most free on {} is {free} ({name}). They have {} free in all, but in pieces too small",
+                pool.any(),
+                shown(*total)
+            ),
+            Scarcity::Full if best.free <= 0 => format!("{needs}, but {full}{promised}"),
+            Scarcity::Full => format!("{needs}, but {full}: the most free is {free} ({name}){promised}"),
+        }
+    }
+
+    fn not_offered(&self, similar: &[Str], silent: &[NodeId]) -> String {
+        let lacking = match self.pool.is_whole_cluster() {
+            true => "no node advertises any".into(),
+            false => self.pool.all_of_which("advertises none", "advertise none"),
+        };
+        match (similar, silent) {
+            (_, [_, ..]) => {
+                let names = list(silent.iter().map(|node| self.name(*node)), 2);
+                format!(
+                    "{lacking}; by their labels or taints {names} should have some, so check the device plugin there"
+                )
+            }
+            ([_, ..], _) => format!("{lacking}; nodes offer {}, which does not count", list(similar, 2)),
+            _ => lacking,
+        }
+    }
+}
