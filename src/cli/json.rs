@@ -20,6 +20,7 @@ pub struct Brief {
 }
 
 #[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Full<'a> {
     #[serde(flatten)]
     brief: Brief,
@@ -41,7 +42,7 @@ pub struct Full<'a> {
     #[serde(skip_serializing_if = "Option::is_none")]
     targets: Option<Vec<TargetJson<'a>>>,
     warnings: Vec<String>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(rename = "evaluate_ms", skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
 }
 

@@ -156,7 +156,7 @@ pub struct Settings {
     /// Stands in for a scheduler that podfit knows nothing of.
     fallback: Arc<Profile>,
     /// A constraint tree for every pod, in place of its own.
-    pub(super) host_tree: Option<Str>,
+    pub host_tree: Option<Str>,
 }
 
 impl Default for Settings {

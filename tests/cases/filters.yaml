@@ -150,7 +150,7 @@ kind: Case
 name: and says why it cannot help
 args: patient
 with: [{kind: Pod, metadata: {name: patient}, spec: {priority: 9, preemptionPolicy: Never, containers: [{name: c, resources: {requests: {cpu: 3}}}]}}]
-json: {/preemption: {}, /preemption_note: "It evicts no pod to make room: its preemptionPolicy is Never."}
+json: {/preemption: {}, /preemptionNote: "It evicts no pod to make room: its preemptionPolicy is Never."}
 ---
 kind: Case
 name: memory in millibytes

@@ -86,7 +86,7 @@ with:
   - kind: Pod
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, resources: {requests: {nvidia.com/gpu: 1}}}]}
-cause: gpu should have some, so check the device plugin
+cause: "gpu should have some but advertises none: check the device plugin"
 ---
 kind: Case
 name: refused by the kubelet
@@ -148,7 +148,7 @@ with:
     spec: {containers: [{name: c, image: app}]}
     status: {conditions: [{type: PodScheduled, status: "False", reason: Unschedulable, message: "0/3 nodes are available: 3 extender says no."}]}
 cause: "disagree: podfit finds room on 2 nodes"
-json: {/scheduler_message: "0/3 nodes are available: 3 extender says no."}
+json: {/schedulerMessage: "0/3 nodes are available: 3 extender says no."}
 ---
 kind: Case
 name: an older scheduler's wording is no disagreement

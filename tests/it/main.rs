@@ -9,6 +9,7 @@ mod commands;
 mod dashboard;
 mod files;
 mod labels;
+mod layers;
 mod live;
 mod manual;
 mod offline;

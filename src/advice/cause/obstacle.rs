@@ -56,6 +56,8 @@ pub struct Shortfall {
     pub best: Shortage,
     pub node: NodeId,
     pub scarcity: Scarcity,
+    /// The nodes that advertise none, though their labels or taints say that they should.
+    pub silent: Vec<NodeId>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -64,8 +66,6 @@ pub enum Scarcity {
     NotOffered {
         /// Resources of a like name that nodes do advertise.
         similar: Vec<Str>,
-        /// Nodes whose labels or taints say that they should have it.
-        silent: Vec<NodeId>,
     },
     /// It is more than the largest node has in all.
     TooLarge {
@@ -89,11 +89,11 @@ impl Obstacle {
             let nodes = fit.cluster().nodes();
             let best = nodes.of(pool).max_by_key(|host| (host.free(resource), Reverse(host.name())))?.id;
             let Reason::Short(shortage) = reason_on(best)? else { return None };
-            return Some(Self::Resource(Shortfall {
-                scarcity: scarcity(fit, pool, &shortage),
-                best: shortage,
-                node: best,
-            }));
+            let scarcity = scarcity(fit, pool, &shortage);
+            let suspects = if matches!(scarcity, Scarcity::NotOffered { .. }) { nodes.all() } else { pool };
+            let silent = nodes.of(suspects).filter(|host| should_have(host, resource)).sorted_by_key(|host| host.name());
+            let silent = silent.map(|host| host.id).collect();
+            return Some(Self::Resource(Shortfall { best: shortage, node: best, scarcity, silent }));
         }
         let nearest = steps::nearest_first(fit, blocker, pool);
         let node = *nearest.first()?;
@@ -161,12 +161,7 @@ fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
         let misspelt = near_miss::misspelt(resource, offered.iter().copied());
         let similar =
             offered.into_iter().filter(|name| family(name) == family(resource) || Some(*name) == misspelt);
-        let silent = nodes
-            .sorted(nodes.all())
-            .into_iter()
-            .filter(|host| should_have(host, resource))
-            .map(|host| host.id);
-        Scarcity::NotOffered { similar: similar.cloned().sorted().collect(), silent: silent.collect() }
+        Scarcity::NotOffered { similar: similar.cloned().sorted().collect() }
     } else if short.wanted > largest {
         Scarcity::TooLarge { largest }
     } else if total >= short.wanted && short.nominated == 0 {
@@ -178,6 +173,10 @@ fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
 
 /// Whether a node advertises none of a device, though it looks like a node that has some.
 fn should_have(host: &Host, resource: &str) -> bool {
+    let has_devices = || host.allocatable.others.iter().any(|(name, amount)| *amount > 0 && is_extended_resource(name));
+    if !is_extended_resource(resource) || has_devices() {
+        return false;
+    }
     let is_gpu_mark = |text: &str| {
         resource.ends_with("gpu") && ["gpu", "accelerator", "nvidia"].iter().any(|mark| text.contains(mark))
     };
@@ -185,11 +184,8 @@ fn should_have(host: &Host, resource: &str) -> bool {
     let marks = labels
         .flat_map(|(key, value)| [key, value])
         .chain(host.node.spec.taints.iter().map(|taint| &taint.key));
-    let is_marked = host.node.status.capacity.contains(resource)
-        || marks.into_iter().any(|text| is_gpu_mark(text) || text.starts_with(resource));
-    is_extended_resource(resource)
-        && host.allocatable.others.iter().all(|(name, amount)| *amount == 0 || !is_extended_resource(name))
-        && is_marked
+    host.node.status.capacity.contains(resource)
+        || marks.into_iter().any(|text| is_gpu_mark(text) || text.starts_with(resource))
 }
 
 fn commonest_taints(reasons: impl Iterator<Item = (NodeId, Reason)>) -> Vec<(Taint, usize)> {

@@ -2,12 +2,12 @@
 
 use super::conflict::Telling;
 use super::pool::from;
-use crate::advice::cause::{Scarcity, Shortfall};
-use crate::cluster::{NodeId, PODS, Str};
+use crate::advice::cause::{Obstacle, Scarcity, Shortfall};
+use crate::cluster::{PODS, Str};
 use crate::words::{amount, count, list, request};
 
 impl Telling<'_> {
-    pub(super) fn resource(&self, Shortfall { best, node, scarcity }: &Shortfall) -> String {
+    pub(super) fn resource(&self, Shortfall { best, node, scarcity, .. }: &Shortfall) -> String {
         let (pool, resource, name) = (&self.pool, best.resource.as_str(), self.name(*node));
         if resource == PODS {
             let (full, limit) =
@@ -21,8 +21,8 @@ impl Telling<'_> {
         let (free, full) = (shown(best.free), pool.all_of_which("is full", "are full"));
         let promised = if best.nominated > 0 { ", after what is promised to nominated pods" } else { "" };
         match scarcity {
-            Scarcity::NotOffered { similar, silent } => {
-                format!("{needs}, but {}", self.not_offered(similar, silent))
+            Scarcity::NotOffered { similar } => {
+                format!("{needs}, but {}", self.not_offered(similar))
             }
             Scarcity::TooLarge { largest } if pool.size == 1 => {
                 format!("{needs}, but {} has only {} even when empty", pool.the(), shown(*largest))
@@ -43,20 +43,21 @@ impl Telling<'_> {
         }
     }
 
-    fn not_offered(&self, similar: &[Str], silent: &[NodeId]) -> String {
+    fn not_offered(&self, similar: &[Str]) -> String {
         let lacking = match self.pool.is_whole_cluster() {
             true => "no node advertises any".into(),
             false => self.pool.all_of_which("advertises none", "advertise none"),
         };
-        match (similar, silent) {
-            (_, [_, ..]) => {
-                let names = list(silent.iter().map(|node| self.name(*node)), 2);
-                format!(
-                    "{lacking}; by their labels or taints {names} should have some, so check the device plugin there"
-                )
-            }
-            ([_, ..], _) => format!("{lacking}; nodes offer {}, which does not count", list(similar, 2)),
-            _ => lacking,
+        match similar {
+            [] => lacking,
+            _ => format!("{lacking}; nodes offer {}, which does not count", list(similar, 2)),
         }
+    }
+
+    pub(super) fn silent_nodes(&self) -> Option<String> {
+        let Obstacle::Resource(Shortfall { silent, .. }) = &self.conflict.obstacle else { return None };
+        let names = list(silent.iter().map(|node| self.name(*node)), 2);
+        let advertise = if silent.len() == 1 { "advertises" } else { "advertise" };
+        (!silent.is_empty()).then(|| format!("{names} should have some but {advertise} none: check the device plugin there"))
     }
 }
