@@ -7,6 +7,7 @@ use serde::{Serialize, Serializer};
 
 use super::subject::{self, Subject};
 use super::{Format, Globals, Outcome, Output, chains, json, text};
+use crate::advice::capacity::Outlook;
 use crate::advice::cause::owner_of;
 use crate::advice::chain::Role;
 use crate::advice::fixes::Remedies;
@@ -29,16 +30,35 @@ pub struct Flags {
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let settings = globals.settings()?;
     let (loaded, subjects) = flags.subject.resolve(globals).await?;
-    let explanations: Vec<_> = subjects
-        .iter()
-        .map(|subject| explain(&loaded.cluster, &settings, subject).across(&loaded.targets, &settings))
-        .collect();
+    let answer = |subject: &Subject| Answer {
+        explanation: explain(&loaded.cluster, &settings, subject).across(&loaded.targets, &settings),
+        outlook: match subject {
+            Subject::Pod(_) => None,
+            Subject::Workload(own) | Subject::Manifest(own) => {
+                Outlook::of(&loaded.cluster, &settings, own.source())
+            }
+        },
+    };
+    let answers: Vec<_> = subjects.iter().map(answer).collect();
     let printer = Printer::new(globals, &settings, flags.timings);
-    match (&explanations[..], globals.output) {
+    match (&answers[..], globals.output) {
         ([one], Format::Json) if !flags.subject.is_file() => Output::print_json(&printer.json(one))?,
-        _ => printer.print_all(&explanations)?,
+        _ => printer.print_all(&answers)?,
     }
-    Ok(outcome(&explanations))
+    let of_replicas = answers.iter().filter_map(|answer| Some(answer.outlook.as_ref()?.standing().into()));
+    Ok(Outcome::worst(of_replicas.chain([outcome(answers.iter().map(|answer| &answer.explanation))])))
+}
+
+pub struct Answer {
+    explanation: Explanation,
+    /// For a workload: whether all its replicas fit, and its update can go on.
+    outlook: Option<Outlook>,
+}
+
+impl From<Explanation> for Answer {
+    fn from(explanation: Explanation) -> Self {
+        Self { explanation, outlook: None }
+    }
 }
 
 /// A workload with a pod that waits is explained by that pod, and any other by its next.
@@ -83,12 +103,12 @@ impl<'a> Printer<'a> {
         Self { globals, settings, context: globals.connection.options().connection.context, timings }
     }
 
-    pub fn print_all(&self, explanations: &[Explanation]) -> std::io::Result<()> {
+    pub fn print_all(&self, answers: &[Answer]) -> std::io::Result<()> {
         if self.globals.output == Format::Json {
-            return Output::print_json(&OneByOne(self, explanations));
+            return Output::print_json(&OneByOne(self, answers));
         }
         let mut out = Output::default();
-        for (index, explanation) in explanations.iter().enumerate() {
+        for (index, Answer { explanation, outlook }) in answers.iter().enumerate() {
             if index > 0 {
                 out.blank();
             }
@@ -96,6 +116,7 @@ impl<'a> Printer<'a> {
             if let Some(chain) = &explanation.chain {
                 report.chain = words::chain::lines(chain, &chains::contexts(self.globals));
             }
+            report.more.extend(outlook.iter().flat_map(|own| remedy::OutlookText::new(own).sentences));
             report.more.extend(
                 self.evaluate_ms(explanation).map(|ms| format!("Evaluated on all nodes in {ms:.2} ms.")),
             );
@@ -107,10 +128,11 @@ impl<'a> Printer<'a> {
         out.print()
     }
 
-    fn json<'b>(&self, explanation: &'b Explanation) -> json::Full<'b> {
+    fn json<'b>(&self, Answer { explanation, outlook }: &'b Answer) -> json::Full<'b> {
         let evaluate_ms = self.evaluate_ms(explanation);
         let mut full = json::Full::new(explanation, self.settings, self.remedies(explanation));
         full.evaluate_ms = evaluate_ms;
+        full.replicas = outlook.as_ref().map(remedy::OutlookText::new);
         full
     }
 
@@ -137,10 +159,10 @@ impl<'a> Printer<'a> {
 }
 
 /// An array that holds only one explanation's JSON at a time.
-struct OneByOne<'a>(&'a Printer<'a>, &'a [Explanation]);
+struct OneByOne<'a>(&'a Printer<'a>, &'a [Answer]);
 
 impl Serialize for OneByOne<'_> {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
-        to.collect_seq(self.1.iter().map(|explanation| self.0.json(explanation)))
+        to.collect_seq(self.1.iter().map(|answer| self.0.json(answer)))
     }
 }

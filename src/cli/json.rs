@@ -41,6 +41,8 @@ pub struct Full<'a> {
     remedies: remedy::Report,
     #[serde(skip_serializing_if = "Option::is_none")]
     targets: Option<Vec<TargetJson<'a>>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub replicas: Option<remedy::OutlookText>,
     warnings: Vec<String>,
     #[serde(rename = "evaluate_ms", skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
@@ -134,6 +136,7 @@ impl<'a> Full<'a> {
                 .collect(),
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
+            replicas: None,
             evaluate_ms: None,
         }
     }

@@ -49,7 +49,8 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     if globals.output == Format::Json && !flags.full {
         Output::print_json(&waiting.iter().map(json::Brief::new).collect_vec())?;
     } else if flags.full && (globals.output == Format::Json || !waiting.is_empty()) {
-        Printer::new(globals, &settings, flags.timings).print_all(&waiting)?;
+        Printer::new(globals, &settings, flags.timings)
+            .print_all(&waiting.iter().cloned().map(Into::into).collect_vec())?;
     } else {
         let others = other_problems(&cluster, &targets, &settings)
             .into_iter()

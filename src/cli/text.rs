@@ -31,8 +31,10 @@ pub fn write(out: &mut Output, report: &Report) {
         report.telemetry.iter().for_each(|ranking| out.paragraph("  ", ranking));
     }
     section(out, "Preemption", &report.preemption);
+    let (before, after) = report.advice_around_fixes();
+    section(out, "Advice", before);
     fixes(out, "Fixes, each tried on a copy of the cluster", &report.remedies.fixes);
-    section(out, "Advice", &report.remedies.advice);
+    section(out, "Advice", after);
     fixes(out, "Last resorts: they work, but may do harm", &report.remedies.last_resorts);
     section(out, "The scheduler last wrote", report.scheduler_said.as_slice());
     chains::write(out, particulars);

@@ -144,6 +144,12 @@ impl Report {
         }
     }
 
+    /// The advice to show before the fixes, and that to show after them.
+    pub fn advice_around_fixes(&self) -> (&[String], &[String]) {
+        let advice = &self.remedies.advice;
+        advice.split_at(if self.remedies.leads_with_advice { advice.len() } else { 0 })
+    }
+
     /// An incident report, ready to paste into a ticket.
     pub fn markdown(&self) -> Vec<String> {
         let mut blocks = vec![
@@ -175,8 +181,10 @@ impl Report {
         }
         section("Telemetry", bullets(self.telemetry.as_slice()));
         section("Preemption", bullets(&self.preemption));
+        let (before, after) = self.advice_around_fixes();
+        section("Advice", bullets(before));
         section("Fixes", fixes(&self.remedies.fixes));
-        section("Advice", bullets(&self.remedies.advice));
+        section("Advice", bullets(after));
         section("Last resorts", fixes(&self.remedies.last_resorts));
         section(
             "What the scheduler last wrote",

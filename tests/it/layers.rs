@@ -5,18 +5,24 @@ use std::fs;
 use regex::Regex;
 use walkdir::WalkDir;
 
-const LAYERS: [&str; 12] =
-    ["cluster", "merge", "policy", "fit", "audit", "advice", "source", "enforce", "runtime", "words", "tui", "cli"];
+const LAYERS: [&str; 12] = [
+    "cluster", "merge", "policy", "fit", "audit", "advice", "source", "enforce", "runtime", "words", "tui",
+    "cli",
+];
 const ENGINE_LAYERS: usize = 6;
 
 #[test]
 fn imports_flow_one_way_and_the_engine_does_no_io() {
     let import = Regex::new(r"crate::(\w+)").unwrap();
-    let outside = Regex::new(r"\b(std::(fs|io|net|env)|tokio|kube|crossterm|ratatui)::|(Timestamp|Instant)::now").unwrap();
+    let outside =
+        Regex::new(r"\b(std::(fs|io|net|env)|tokio|kube|crossterm|ratatui)::|(Timestamp|Instant)::now")
+            .unwrap();
     for (place, layer) in LAYERS.iter().enumerate() {
         for entry in WalkDir::new(format!("src/{layer}")) {
             let path = entry.unwrap().into_path();
-            if path.extension().is_none_or(|ending| ending != "rs") || path.to_string_lossy().contains("tests") {
+            if path.extension().is_none_or(|ending| ending != "rs")
+                || path.to_string_lossy().contains("tests")
+            {
                 continue;
             }
             let text = fs::read_to_string(&path).unwrap();
@@ -24,7 +30,11 @@ fn imports_flow_one_way_and_the_engine_does_no_io() {
             for found in import.captures_iter(code) {
                 assert!(!LAYERS[place + 1..].contains(&&found[1]), "{} uses {}", path.display(), &found[1]);
             }
-            assert!(place >= ENGINE_LAYERS || !outside.is_match(code), "{} reaches outside the engine", path.display());
+            assert!(
+                place >= ENGINE_LAYERS || !outside.is_match(code),
+                "{} reaches outside the engine",
+                path.display()
+            );
         }
     }
 }

@@ -91,7 +91,10 @@ impl Obstacle {
             let Reason::Short(shortage) = reason_on(best)? else { return None };
             let scarcity = scarcity(fit, pool, &shortage);
             let suspects = if matches!(scarcity, Scarcity::NotOffered { .. }) { nodes.all() } else { pool };
-            let silent = nodes.of(suspects).filter(|host| should_have(host, resource)).sorted_by_key(|host| host.name());
+            let silent = nodes
+                .of(suspects)
+                .filter(|host| should_have(host, resource))
+                .sorted_by_key(|host| host.name());
             let silent = silent.map(|host| host.id).collect();
             return Some(Self::Resource(Shortfall { best: shortage, node: best, scarcity, silent }));
         }
@@ -173,7 +176,8 @@ fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
 
 /// Whether a node advertises none of a device, though it looks like a node that has some.
 fn should_have(host: &Host, resource: &str) -> bool {
-    let has_devices = || host.allocatable.others.iter().any(|(name, amount)| *amount > 0 && is_extended_resource(name));
+    let has_devices =
+        || host.allocatable.others.iter().any(|(name, amount)| *amount > 0 && is_extended_resource(name));
     if !is_extended_resource(resource) || has_devices() {
         return false;
     }

@@ -21,7 +21,13 @@ pub fn sentence(fit: &Fit, conflict: &Conflict) -> String {
     let blocker = &fit.merged().constraints[conflict.blocker];
     let telling = Telling { fit, conflict, blocker, pool: Pool::of(fit, conflict) };
     let main = telling.contradiction().unwrap_or_else(|| telling.obstacle());
-    let sentences = [Some(main), telling.silent_nodes(), telling.behind(), telling.out_of_service(), telling.preemption()];
+    let sentences = [
+        Some(main),
+        telling.silent_nodes(),
+        telling.behind(),
+        telling.out_of_service(),
+        telling.preemption(),
+    ];
     sentences.into_iter().flatten().map(|own| own + ".").join(" ")
 }
 

@@ -58,6 +58,7 @@ impl Telling<'_> {
         let Obstacle::Resource(Shortfall { silent, .. }) = &self.conflict.obstacle else { return None };
         let names = list(silent.iter().map(|node| self.name(*node)), 2);
         let advertise = if silent.len() == 1 { "advertises" } else { "advertise" };
-        (!silent.is_empty()).then(|| format!("{names} should have some but {advertise} none: check the device plugin there"))
+        (!silent.is_empty())
+            .then(|| format!("{names} should have some but {advertise} none: check the device plugin there"))
     }
 }
