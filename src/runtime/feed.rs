@@ -11,7 +11,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::health::{missing_rights, resource_name};
+use super::health::missing_rights;
 use super::keeper::{Arrival, ESSENTIAL, Keeper};
 use super::origin::{self, Opened};
 use super::targets::{self, Attachment};
@@ -207,7 +207,7 @@ impl Feed {
         }
         let arrival = self.outlet.arrival.borrow();
         if !arrival.unlisted.is_empty() {
-            let kinds = words::list(arrival.unlisted.keys().map(|kind| resource_name(*kind)), 4);
+            let kinds = words::list(arrival.unlisted.keys().map(|kind| kind.plural()), 4);
             let why = match arrival.unlisted.values().flatten().next() {
                 Some(fault) => fault.to_string(),
                 None => "a longer --request-timeout waits longer".to_owned(),

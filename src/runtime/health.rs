@@ -35,17 +35,10 @@ pub enum State {
     Fixed,
 }
 
-/// A kind as kubectl and roles name it.
-pub(super) fn resource_name(kind: Kind) -> &'static str {
-    kind.plural()
-}
-
 pub(super) fn missing_rights(cluster: &Cluster) -> Vec<String> {
     let missing = Kind::ALL.iter().filter_map(|&kind| match cluster.coverage(kind) {
-        Coverage::Forbidden => Some(format!("list {}", resource_name(kind))),
-        Coverage::Namespaces(own) => {
-            Some(format!("list {} outside {}", resource_name(kind), words::list(own, 3)))
-        }
+        Coverage::Forbidden => Some(format!("list {}", kind.plural())),
+        Coverage::Namespaces(own) => Some(format!("list {} outside {}", kind.plural(), words::list(own, 3))),
         _ => None,
     });
     missing.collect_vec()

@@ -9,7 +9,7 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::feed::Outlet;
-use super::health::{missing_rights, resource_name};
+use super::health::missing_rights;
 use super::{Fault, Health, Server, State};
 use crate::cluster::{Cluster, Coverage, Event, Kind, Object};
 use crate::policy::wanted_metrics;
@@ -145,11 +145,11 @@ impl Keeper {
 
     fn health(&self) -> Health {
         let mut missing = missing_rights(&self.cluster);
-        missing.extend(self.unwatchable.iter().map(|kind| format!("watch {}", resource_name(*kind))));
+        missing.extend(self.unwatchable.iter().map(|kind| format!("watch {}", kind.plural())));
         let is_rejected = |trouble: &Trouble| matches!(trouble.fault, Fault::Unauthorized(_));
         let held_up = self.troubles.iter().find_map(|(about, trouble)| {
             let kind = about.filter(|kind| self.is_unlisted(*kind))?;
-            Some(format!("{}: {}", resource_name(kind), trouble.fault))
+            Some(format!("{}: {}", kind.plural(), trouble.fault))
         });
         Health {
             state: self.state(),

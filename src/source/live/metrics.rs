@@ -6,15 +6,14 @@ use std::time::Duration;
 
 use futures::future::join_all;
 use itertools::Itertools;
-use jiff::Timestamp;
 use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 
 use super::discovery::Groups;
 use super::follow::Pulse;
 use super::{Fault, News, Server};
-use crate::cluster::api::{Meta, ObjectReference};
-use crate::cluster::{CPU, Event, MEMORY, MetricId, Quantity, Reading, ResourceList, Sample};
+use crate::cluster::{Event, MetricId, Reading};
+use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 
 const PERIOD: Duration = Duration::from_secs(5);
 const CUSTOM_GROUP: &str = "custom.metrics.k8s.io";
@@ -23,21 +22,6 @@ const USAGE_GROUP: &str = "metrics.k8s.io";
 #[derive(Deserialize)]
 struct List<T> {
     items: Option<Vec<T>>,
-}
-
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct MetricValue {
-    described_object: ObjectReference,
-    timestamp: Option<Timestamp>,
-    value: Quantity,
-}
-
-#[derive(Deserialize)]
-struct NodeMetrics {
-    metadata: Meta,
-    timestamp: Option<Timestamp>,
-    usage: ResourceList,
 }
 
 pub(super) async fn poll(
@@ -79,15 +63,13 @@ async fn items<T: for<'de> Deserialize<'de>>(
 
 async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<(MetricId, Reading)> {
     let MetricId::Custom(name) = id else { return None };
-    let escaped = name.bytes().map(|byte| match byte {
+    let mut escaped = name.bytes().map(|byte| match byte {
         b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' => char::from(byte).to_string(),
         _ => format!("%{byte:02X}"),
     });
-    let path = format!("nodes/*/{}", { escaped }.join(""));
-    let sample =
-        |item: MetricValue| (item.described_object.name, Sample { value: item.value, at: item.timestamp });
+    let path = format!("nodes/*/{}", escaped.join(""));
     let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
-        Ok(values) => Reading::Values(values.into_iter().map(sample).collect()),
+        Ok(values) => Reading::Values(values.into_iter().map(MetricValue::sample).collect()),
         Err(why) => Reading::Failed(why.into()),
     };
     Some((id.clone(), reading))
@@ -95,22 +77,13 @@ async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<
 
 /// One request serves both CPU and memory.
 async fn read_usage(server: &Server, groups: &Groups, ids: &BTreeSet<MetricId>) -> Vec<(MetricId, Reading)> {
-    let usage = [(MetricId::CpuUsage, CPU), (MetricId::MemoryUsage, MEMORY)];
-    if !usage.iter().any(|(id, _)| ids.contains(id)) {
+    if !USAGE.iter().any(|(id, _)| ids.contains(id)) {
         return Vec::new();
     }
     let nodes = items::<NodeMetrics>(server, groups, USAGE_GROUP, "nodes").await;
-    let reading = |resource: &str| {
-        let sample = |node: &NodeMetrics| {
-            Some((
-                node.metadata.name.clone(),
-                Sample { value: *node.usage.get(resource)?, at: node.timestamp },
-            ))
-        };
-        match &nodes {
-            Ok(nodes) => Reading::Values(nodes.iter().filter_map(sample).collect()),
-            Err(why) => Reading::Failed(why.into()),
-        }
+    let reading = |resource: &str| match &nodes {
+        Ok(nodes) => Reading::Values(nodes.iter().filter_map(|node| node.sample(resource)).collect()),
+        Err(why) => Reading::Failed(why.into()),
     };
-    usage.into_iter().map(|(id, resource)| (id, reading(resource))).collect()
+    USAGE.into_iter().map(|(id, resource)| (id, reading(resource))).collect()
 }

@@ -140,6 +140,8 @@ fn draw_proxy(page: &mut Page, chain: &Chain, contexts: &[String]) {
         let indent = draw_leg(page, leg, trunk);
         match leg.stage {
             Stage::NotChosen => page.add(&indent, stage::sentence(chain, leg)),
+            // The pod's cause is the sentence of its first leg.
+            _ if index == 0 => page.verdict(&indent, leg.standing(), stage::in_brief(&leg.stage)),
             _ => page.verdict(&indent, leg.standing(), stage::sentence(chain, leg)),
         }
         if leg.stage == Stage::NotAttached {
@@ -189,8 +191,10 @@ fn how_to_attach(target: &str, contexts: &[String]) -> String {
         format!("--target {}", shlex::try_quote(&format!("{target}={context}")).unwrap_or_default())
     };
     match matching.sorted_by_key(|context| context.len()).take(3).map(flag).join(" or ") {
-        flags if flags.is_empty() => format!("A dump of it works too: --target {target}=PATH"),
-        flags => format!("By its name, try {flags}"),
+        flags if flags.is_empty() => {
+            format!("Attach it with --target {target}=CONTEXT, or a dump of it with --target {target}=PATH")
+        }
+        flags => format!("Attach it; by its name, try {flags}"),
     }
 }
 

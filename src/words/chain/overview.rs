@@ -19,11 +19,7 @@ pub fn overview(survey: &Survey, contexts: &[String]) -> Vec<Line> {
     let targets = survey.targets.iter().map(|(key, link)| match link {
         Link::Attached { nodes } => format!("{key}: attached, {}", words::count(*nodes, "node")),
         Link::Unreachable(why) => format!("{key}: unreachable ({why})"),
-        Link::NotAttached => format!(
-            "{key}: not attached; add --target {}=CONTEXT. {}",
-            key.name,
-            how_to_attach(&key.name, contexts)
-        ),
+        Link::NotAttached => format!("{key}: not attached. {}", how_to_attach(&key.name, contexts)),
     });
     page.section("Targets", targets);
 

@@ -31,6 +31,10 @@ pub fn stage_name(stage: &Stage) -> &'static str {
     }
 }
 
+pub(super) fn in_brief(stage: &Stage) -> String {
+    stage_name(stage).replace('-', " ")
+}
+
 /// A proxy's cause: its most telling target, and a word on the others.
 pub fn cause(chain: &Chain) -> Option<String> {
     (chain.role == Role::Proxy).then(|| {
@@ -49,9 +53,7 @@ pub fn cause(chain: &Chain) -> Option<String> {
             };
         };
         let others = others.iter().filter(|leg| leg.stage != Stage::NotChosen).collect_vec();
-        let briefly = others
-            .iter()
-            .map(|leg| format!("{} ({})", leg.target.name, stage_name(&leg.stage).replace('-', " ")));
+        let briefly = others.iter().map(|leg| format!("{} ({})", leg.target.name, in_brief(&leg.stage)));
         let also =
             if others.is_empty() { String::new() } else { format!(" Also {}.", words::list(briefly, 3)) };
         format!("{}{also}", sentence(chain, first))

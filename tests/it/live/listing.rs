@@ -133,3 +133,30 @@ fn a_lesser_kind_that_never_comes_is_a_warning() {
     assert_sees_the_crowd(&run);
     assert!(run.stderr.contains("cronjobs and events did not arrive"), "{run:?}");
 }
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn only_the_metrics_that_a_policy_names_are_polled_and_a_policy_file_needs_no_crd() {
+    let plane = Plane::without_crds();
+    plane.put(&node("hot", 4));
+    plane.put(&node("busy", 4));
+    let proxy = plane.proxy();
+    proxy.serve_metrics(
+        json!({ "temp": { "hot": "71500m", "busy": "20" }, "cpu": { "hot": "1", "busy": "3900000000n" } }),
+    );
+    let polls = || proxy.requests().iter().filter(|line| line.contains("metrics.k8s.io/")).count();
+    plane.podfit_with(&proxy.kubeconfig, &["violations"]);
+    assert_eq!(polls(), 0);
+
+    let rule = |metric, target| json!({ "metricname": metric, "operator": "GreaterThan", "target": target });
+    let rules = [rule("temp", 70), rule("podfit_cpu_usage_percent", 90), rule("absent", -1)];
+    let policy = json!({
+        "apiVersion": "telemetry.intel.com/v1alpha1", "kind": "TASPolicy", "metadata": { "name": "health" },
+        "spec": { "strategies": { "deschedule": { "rules": rules } } },
+    });
+    let file = plane.write("policy.json", &policy.to_string());
+    let run = plane
+        .podfit_with(&proxy.kubeconfig, &["violations", "-o", "json", "--policy", file.to_str().unwrap()]);
+    let nodes = run.json().as_array().unwrap().iter().map(|own| own["node"].to_string()).sorted().join(" ");
+    assert_eq!((nodes.as_str(), polls()), (r#""busy" "hot""#, 3), "{run:?}");
+}

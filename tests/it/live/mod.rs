@@ -2,6 +2,8 @@
 
 mod listing;
 mod login;
+#[cfg(unix)]
+mod recorded;
 mod rights;
 #[cfg(unix)]
 mod watching;
