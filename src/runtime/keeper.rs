@@ -105,7 +105,8 @@ impl Keeper {
                     let since = self.troubles.get(&about).map_or(since, |earlier| earlier.since);
                     self.troubles.insert(about, Trouble { since, fault });
                 }
-                News::Unwatchable(kind) => drop(self.unwatchable.insert(kind)),
+                News::MayWatch(kind, true) => drop(self.unwatchable.remove(&kind)),
+                News::MayWatch(kind, false) => drop(self.unwatchable.insert(kind)),
                 News::Polled => self.has_metrics = true,
             }
         }

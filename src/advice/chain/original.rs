@@ -1,7 +1,9 @@
 //! What a proxy pod's annotations hold: the pod as it was written, and the choice of cluster.
 
+use itertools::Itertools;
 use regex::Regex;
 use serde::de::DeserializeOwned;
+use serde_json::Value;
 
 use super::Note;
 use super::marks::*;
@@ -42,7 +44,9 @@ pub(super) struct Original {
 
 fn parse<T: DeserializeOwned>(text: &str) -> Result<T, String> {
     // The lines around the mistake may hold an env value.
-    serde_saphyr::from_str(text).map_err(|error| error.without_snippet().to_string())
+    let document: Value =
+        serde_saphyr::from_str(text).map_err(|error| error.without_snippet().to_string())?;
+    serde_json::from_value(document).map_err(|error| error.to_string())
 }
 
 fn parse_pod(text: &str, proxy: &Pod) -> Result<Pod, String> {
@@ -129,15 +133,15 @@ impl Original {
             own.clone().any(|labels| selector.matches(labels)) && !selector.matches(candidate.labels())
         };
         let blind = terms.map(|term| &term.label_selector).chain(of_spreads).flatten().filter(is_blind);
-        itertools::Itertools::unique(blind).cloned().map(Note::BlindSelector).collect()
+        blind.unique().cloned().map(Note::BlindSelector).collect()
     }
 }
 
 /// A delegate's labels, less those that link it to its parent. `original` is the source pod.
 pub(super) fn split_labels(labels: &Labels, original: Option<&Pod>) -> Vec<DelegateLabel> {
     let on_source = |key: &Str, value: &Str| {
-        let sources = original?.labels().iter().filter(|(own, _)| !labels.contains(own));
-        { sources }
+        let mut sources = original?.labels().iter().filter(|(own, _)| !labels.contains(own));
+        sources
             .find(|(own, own_value)| prefixed(own) == *key && *own_value == value)
             .map(|(own, _)| own.clone())
     };

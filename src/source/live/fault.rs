@@ -6,6 +6,7 @@ use std::time::Duration;
 use serde::Deserialize;
 
 const LONGEST_MESSAGE: usize = 200;
+const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum Fault {
@@ -64,7 +65,7 @@ impl Fault {
 
     pub(super) fn retry_after(&self) -> Duration {
         match self {
-            Self::Refused { retry_after, .. } => retry_after.unwrap_or_default(),
+            Self::Refused { retry_after, .. } => retry_after.unwrap_or_default().min(LONGEST_RETRY_AFTER),
             _ => Duration::ZERO,
         }
     }

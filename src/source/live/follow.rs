@@ -89,6 +89,7 @@ async fn beat(shared: Arc<Shared>) {
             shared.recovered.send_replace(());
         }
         was_failing = fault.is_some();
+        fault.iter().for_each(|fault| tracing::warn!(%fault, "the server is not well"));
         let pause = fault.as_ref().map_or(Duration::ZERO, Fault::retry_after).max(HEARTBEAT);
         shared.tell(News::Trouble(None, fault.map(Into::into))).await;
         shared.pulse.send_modify(|pulse| {
@@ -132,7 +133,7 @@ async fn supervise(shared: Arc<Shared>, kind: Kind) {
         }
         match fault {
             Fault::Forbidden(_) if !ever_worked => {
-                shared.tell(News::Unwatchable(kind)).await;
+                shared.tell(News::MayWatch(kind, false)).await;
                 sleep(RIGHTS_RECHECK).await;
             }
             fault => retry.after(fault).await,
@@ -184,6 +185,7 @@ async fn watch_once(
             *version = newer;
         }
         if !std::mem::replace(works, true) {
+            shared.tell(News::MayWatch(scope.kind, true)).await;
             shared.tell(News::Trouble(Some(scope.kind), None)).await;
         }
     }
@@ -315,9 +317,10 @@ impl<'a> Retry<'a> {
     async fn after(&mut self, fault: Fault) {
         let mut recovered = self.shared.recovered.subscribe();
         let asked_for = fault.retry_after();
+        let pause = self.pauses.next().unwrap_or(HEARTBEAT);
+        tracing::warn!(kind = %self.kind, %fault, again_in = ?(asked_for + pause), "request failed");
         self.shared.tell(News::Trouble(Some(self.kind), Some(fault.into()))).await;
         sleep(asked_for).await;
-        let pause = self.pauses.next().unwrap_or(HEARTBEAT);
         if timeout(pause, recovered.changed()).await.is_ok() {
             self.reset();
         }

@@ -55,6 +55,8 @@ pub enum LoginError {
     NoContext(Vec<String>),
     #[error("the kubeconfig has no context {name:?}\n{}", offer(.known))]
     UnknownContext { name: String, known: Vec<String> },
+    #[error("--as-group needs a user too: add --as")]
+    GroupWithoutUser,
     #[error("cannot read context {context} at {url}: {fault}\n{}", .fault.next_step())]
     Server { context: String, url: String, fault: Fault },
 }
@@ -124,6 +126,7 @@ pub(super) async fn resolve(settings: &Settings) -> Result<(String, Config), Log
         config.auth_info.impersonate = Some(user.clone());
     }
     if !settings.as_groups.is_empty() {
+        config.auth_info.impersonate.as_ref().ok_or(LoginError::GroupWithoutUser)?;
         config.auth_info.impersonate_groups = Some(settings.as_groups.clone());
     }
     // kube's own retries would be minutes of silence, and would repeat writes too.

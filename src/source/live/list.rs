@@ -1,6 +1,8 @@
 //! Lists one kind, by the way that costs the server least.
 
+use std::fmt;
 use std::sync::Arc;
+use std::time::Instant;
 
 use futures::future::{self, BoxFuture};
 use futures::stream::{self, BoxStream};
@@ -29,7 +31,7 @@ const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason
     reason!=LeaderElection,reason!=PolicyViolation,reason!=PolicyApplied,reason!=DNSConfigForming";
 
 /// From the cheapest for the server to the one that every server and proxy allows.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 enum Way {
     /// Protobuf pages at an exact version, which the watch cache serves from 1.34 on.
     CachedPages,
@@ -103,9 +105,15 @@ impl Extend<Item> for Listing {
     }
 }
 
+impl fmt::Display for Scope {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.write_str(&collection(self.kind, self.namespace.as_deref()))
+    }
+}
+
 impl Scope {
     pub fn request(&self) -> Request {
-        Request::new(collection(self.kind, self.namespace.as_deref()))
+        Request::new(self.to_string())
     }
 
     pub fn field_selector(&self) -> Option<String> {
@@ -136,7 +144,9 @@ impl Scope {
         };
         for &way in ways {
             match self.list_by(way, server, progress).await {
-                Err(Fault::Gone | Fault::Garbled(_) | Fault::Refused { code: 400..=428, .. }) => {}
+                Err(fault @ (Fault::Gone | Fault::Garbled(_) | Fault::Refused { code: 400..=428, .. })) => {
+                    tracing::info!(scope = %self, ?way, %fault, "trying another way to list");
+                }
                 listed => return listed,
             }
         }
@@ -144,6 +154,7 @@ impl Scope {
     }
 
     async fn list_by(&self, way: Way, server: &Server, progress: &Progress) -> Result<Listing, Fault> {
+        let started = Instant::now();
         let (accept, limit) =
             if way == Way::JsonPages { (JSON, JSON_PAGE) } else { (proto::ACCEPT, PROTOBUF_PAGE) };
         let params =
@@ -171,6 +182,7 @@ impl Scope {
             listing.version = version;
             listing.extend(items);
         }
+        tracing::info!(scope = %self, ?way, objects = listing.objects.len(), took = ?started.elapsed(), "listed");
         Ok(listing)
     }
 
@@ -210,11 +222,10 @@ pub(super) fn on_pool<T: Send + 'static>(
 }
 
 pub(super) fn decode_json(kind: Kind, item: &RawValue) -> Item {
-    let reader = || serde_json::Deserializer::from_str(item.get());
-    kind.decode(&mut reader()).map_err(|error| {
-        let mut track = serde_path_to_error::Track::new();
-        let _ = kind.decode(serde_path_to_error::Deserializer::new(&mut reader(), &mut track));
+    kind.decode_json(item.get()).map_err(|error| {
         let whole: serde_json::Value = serde_json::from_str(item.get()).unwrap_or_default();
+        let mut track = serde_path_to_error::Track::new();
+        let _ = kind.decode(serde_path_to_error::Deserializer::new(&whole, &mut track));
         let error = error.to_string();
         let problem = error.split(" at line ").next().unwrap_or_default();
         Damage {

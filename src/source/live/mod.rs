@@ -29,8 +29,8 @@ pub enum News {
     Arrived(usize),
     /// A kind, or with `None` the server as a whole, is out of step or back in step.
     Trouble(Option<Kind>, Option<Trouble>),
-    /// A kind may be listed but not watched, so it is listed again and again.
-    Unwatchable(Kind),
+    /// A kind that may be listed but not watched is listed again and again.
+    MayWatch(Kind, bool),
     /// Every wanted metric has been asked for once.
     Polled,
 }

@@ -34,6 +34,7 @@ pub struct Server(Arc<Inner>);
 
 struct Inner {
     settings: Settings,
+    config: Config,
     context: String,
     url: String,
     namespace: Str,
@@ -101,7 +102,7 @@ impl Login {
             .when(Fault::is_passing)
             .adjust(|fault, pause| pause.map(|pause| pause.max(fault.retry_after().min(wait / 4))));
         match retrying.await {
-            Err(Fault::Forbidden(_)) => Ok(Str::default()),
+            Err(Fault::Forbidden(why)) if !why.contains("impersonate") => Ok(Str::default()),
             version => version.map(|version| version.git_version),
         }
     }
@@ -149,6 +150,7 @@ impl Server {
             renewal: Mutex::default(),
             version,
             compress: !config.disable_compression && !is_near,
+            config,
         })))
     }
 
@@ -205,16 +207,16 @@ impl Server {
             return fault.clone().map_or(Ok(()), Err);
         }
         let renewed = self.renew(prompt).await;
+        tracing::info!(context = self.context(), ?prompt, succeeded = renewed.is_ok(), "logging in again");
         *last = Some((Instant::now(), renewed.clone().err()));
         renewed
     }
 
     async fn renew(&self, prompt: Prompt) -> Result<(), Fault> {
-        let resolved = kubeconfig::resolve(&self.0.settings).await.ok();
-        let config = resolved
-            .map(|(_, config)| config)
-            .filter(|config| config.cluster_url.to_string().trim_end_matches('/') == self.0.url)
-            .ok_or_else(|| Fault::Unauthorized("the kubeconfig no longer names this server".to_owned()))?;
+        let resolved = kubeconfig::resolve(&self.0.settings).await.ok().map(|(_, config)| config);
+        // The context may name another cluster by now, or the kubeconfig may have been a pipe.
+        let config = resolved.filter(|config| config.cluster_url == self.0.config.cluster_url);
+        let config = config.unwrap_or_else(|| self.0.config.clone());
         self.0.login.send_replace(Login::new(config, prompt, self.timeout()).await?);
         Ok(())
     }

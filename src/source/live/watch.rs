@@ -45,6 +45,7 @@ impl Watch {
         let request = scope.request().watch(&params, version).map_err(Fault::garbled)?;
         let quiet = Duration::from_secs(seconds + 5);
         let reply = server.stream(&request.uri().to_string(), quiet).await?;
+        tracing::info!(%scope, version, "watching");
         Ok(Self { kind: scope.kind, reply, unread: BytesMut::new(), searched: 0 })
     }
 

@@ -89,7 +89,7 @@ fn after_churn_and_restarts_the_live_picture_equals_a_fresh_list() {
 
         let fresh = picture(&plane, &plane.kubeconfig(), &[]);
         assert!(fresh.len() > 15, "{fresh:#?}");
-        let caught_up = || picture(&plane, &plane.kubeconfig(), &["--snapshot", file]) == fresh;
+        let caught_up = || picture(&plane, &plane.kubeconfig(), &["--snapshot", file, "--at=-0s"]) == fresh;
         wait_for(&format!("round {round} to be caught up with"), || caught_up().then_some(()));
     }
 }

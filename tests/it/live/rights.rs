@@ -77,6 +77,9 @@ fn with_one_namespace_nothing_is_said_to_fit() {
         assert_eq!((run.code, &run.json()["nodes"][0]["fits"]), (3, &json!(null)), "{run:?}");
     }
 
+    let refused = explain_web(&plane, &tenant, &["--as", "admin"]);
+    assert!(refused.code == 2 && refused.stderr.contains("cannot impersonate"), "{refused:?}");
+
     let pending = |flags: &[&str]| plane.podfit_with(&tenant, &[&["pending", "-o", "json"], flags].concat());
     assert_eq!(pending(&["-n", "shop"]).json()[0]["pod"], "shop/web");
     assert_ne!(pending(&[]).code, 0, "no pods are in sight, which is not the same as none pending");

@@ -18,8 +18,8 @@ pub fn program(name: &str) -> PathBuf {
 
 /// From below the range that outgoing connections use, so that none takes it before its server does.
 pub fn free_port() -> u16 {
-    let ports = std::iter::repeat_with(|| fastrand::u16(10_000..30_000));
-    { ports }.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
+    let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..30_000));
+    ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 
 /// Killed when dropped.

@@ -6,6 +6,7 @@ use serde::Deserialize;
 use super::reader::{Reader, time};
 use super::schema::{NODE, POD, Schema, Shape};
 use super::wire::{Error, Fields, field};
+use crate::cluster::api::Node;
 use crate::cluster::{Damage, Key, Kind, Object, Pod, Str};
 use crate::source::live::list::Item;
 
@@ -25,7 +26,7 @@ pub(super) fn decode(kind: Kind, run: &[u8]) -> Vec<Item> {
     let decode_one = |(_, item): (u32, &[u8])| {
         let object = match kind {
             Kind::Pod => replicas.decode(item).map(Object::from),
-            _ => kind.decode(Reader(Shape::Message(NODE), item)),
+            _ => Node::deserialize(Reader(Shape::Message(NODE), item)).map(Object::from),
         };
         object.map_err(|error| {
             let metadata = field(item, METADATA);
