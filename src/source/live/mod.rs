@@ -1,5 +1,6 @@
 //! A running cluster: logging in, then one list and one watch for each kind.
 
+mod access;
 mod discovery;
 mod fault;
 mod follow;

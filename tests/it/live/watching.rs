@@ -80,7 +80,8 @@ fn each_fault_of_a_watch_is_shown_and_leaves_no_ghost() {
     let proxy = plane.proxy();
     let mut screen = dashboard(&plane, &proxy.kubeconfig, &["--request-timeout=4s"]);
     screen.sees(LIVE);
-    let faults: [(&str, fn() -> Answer); 6] = [
+    type Fault = fn() -> Answer;
+    let faults: [(&str, Fault); 6] = [
         ("no answer", || Answer::Hang),
         ("429", || Answer::Refuse(429)),
         ("500", || Answer::Refuse(500)),

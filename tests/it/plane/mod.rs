@@ -163,10 +163,6 @@ impl Plane {
         path
     }
 
-    pub fn stop_scheduler(&mut self) {
-        self.scheduler = None;
-    }
-
     /// It holds a "Plugin scored node for pod" line for each score.
     pub fn scheduler_log(&self) -> String {
         fs::read_to_string(self.path("kube-scheduler.log")).unwrap()
