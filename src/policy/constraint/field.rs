@@ -68,9 +68,11 @@ impl<'a> Field<'a> {
         match self.value {
             Value::Null => Ok(Str::default()),
             Value::String(text) => Ok(text.into()),
-            // Labels are compared as text, and 8.000000 has lost its zeros by now.
-            Value::Number(number) if number.is_f64() => Err(self.invalid("put a decimal number in quotes")),
-            Value::Number(_) | Value::Bool(_) => Ok(self.value.to_string().into()),
+            Value::Number(number) if !number.is_f64() => Ok(number.to_string().into()),
+            // Labels are compared as text, and by now 8.000000 has lost its zeros and yes has become true.
+            Value::Number(_) | Value::Bool(_) => {
+                Err(self.invalid("put it in quotes, so that its spelling is kept"))
+            }
             _ => Err(self.invalid("expected text")),
         }
     }

@@ -33,10 +33,11 @@ impl Constraint {
     /// A tree in JSON or YAML, bare or under a `constraint` key. Empty text and null are no tree.
     pub fn parse(text: &str) -> Result<Option<Self>, Invalid> {
         let options = serde_saphyr::options! { strict_booleans: true, with_snippet: false };
-        let document = serde_saphyr::from_str_with_options(text, options).map_err(|error| Invalid {
+        let mut document = serde_saphyr::from_str_with_options(text, options).map_err(|error| Invalid {
             path: String::new(),
             problem: format!("not JSON or YAML: {error}"),
         })?;
+        quote_booleans(&mut document);
         Self::from_value(&document)
     }
 
@@ -68,6 +69,16 @@ impl Constraint {
             Self::And(children) => json!({"type": 2, "andconstraint": body(children)}),
             Self::Or(children) => json!({"type": 3, "orconstraint": body(children)}),
         }
+    }
+}
+
+/// With strict booleans only `true` and `false` are read as such, so their spelling is known.
+fn quote_booleans(value: &mut Value) {
+    match value {
+        Value::Bool(truth) => *value = truth.to_string().into(),
+        Value::Array(items) => items.iter_mut().for_each(quote_booleans),
+        Value::Object(fields) => fields.values_mut().for_each(quote_booleans),
+        _ => {}
     }
 }
 

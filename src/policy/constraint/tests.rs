@@ -108,6 +108,9 @@ fn every_spelling_gives_the_same_tree() {
     ] {
         assert_eq!(Constraint::parse(text), Ok(Some(host("ok=yes == 0"))), "{text}");
     }
+    let truth = json!({"type": 1, "labelconstraint": {"kind": 2, "condition": 2, "label": {"key": "ok", "value": true}}});
+    assert_eq!(Constraint::parse(&truth.to_string()), Ok(Some(host("ok=true == 0"))));
+    assert_eq!(Constraint::from_value(&truth).unwrap_err().path, "labelconstraint.label.value");
     for text in ["", "null", "constraint: null"] {
         assert_eq!(Constraint::parse(text), Ok(None), "{text}");
     }
@@ -130,7 +133,7 @@ fn an_invalid_tree_names_its_field() {
         ),
         (
             "{type: 1, labelconstraint: {kind: 1, condition: 1, label: {value: 8.000000}}}",
-            "value: put a decimal",
+            "value: put it in quotes",
         ),
         ("{type: 2, Type: 3}", "are the same field"),
         ("[1]", "expected a mapping"),

@@ -82,8 +82,8 @@ pub fn exclusive(value: &Str) -> String {
 /// For [`Judgement::loosely_admitted`].
 pub fn loosely_admitted(nodes: &str) -> String {
     format!(
-        "Exclusive {nodes} admitted only because the host constraint mentions {EXCLUSIVE_LABEL}: \
-         any mention unlocks every exclusive node, whatever its value."
+        "The host constraint admits {nodes} without asking for its {EXCLUSIVE_LABEL} value: any mention \
+         of that key unlocks every exclusive node."
     )
 }
 
