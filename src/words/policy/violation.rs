@@ -130,5 +130,7 @@ pub fn pairs(labels: &Labels) -> String {
 pub fn orphan(orphan: &Orphan) -> String {
     let labels = orphan.labels.iter().map(|(key, nodes)| format!("{key} on {}", list(nodes, 3))).join("; ");
     let name = shlex::try_quote(&orphan.policy).unwrap_or_default();
-    format!("Left by a deleted policy or strategy: {labels}. To remove: podfit cleanup {name}")
+    format!(
+        "Left by a policy that is deleted, changed or not loaded: {labels}. To remove: podfit cleanup {name}"
+    )
 }

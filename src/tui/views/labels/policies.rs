@@ -53,7 +53,7 @@ impl PolicyRow {
         let nodes = orphan.labels.values().flatten().unique().count();
         Self {
             key: Key::global(orphan.policy.clone()),
-            strategies: "(deleted)".into(),
+            strategies: "(deleted or not loaded)".into(),
             violating: Some(0),
             labels: (Tone::Warn, format!("left on {}", count(nodes, "node"))),
             details: vec![warning(violation::orphan(orphan))],
@@ -107,7 +107,10 @@ impl Screen for Policies {
         match (input, selected) {
             (Input::Action(Action::Open | Action::Enforce), Some(row)) if !row.exists() => {
                 let key = scene.keymap.label(Action::Cleanup);
-                Reply::Say(Tone::Warn, format!("This policy is gone; {key} removes the labels that it left."))
+                Reply::Say(
+                    Tone::Warn,
+                    format!("No such policy is loaded; {key} removes the labels that it left."),
+                )
             }
             (
                 Input::Action(Action::Open | Action::Right | Action::NextPane | Action::ShowPolicy),
