@@ -9,6 +9,10 @@ use crate::tui;
 #[group(skip)]
 #[command(next_help_heading = "Dashboard")]
 pub struct Flags {
+    /// Open on this pod
+    #[arg(long, value_name = "[NAMESPACE/]NAME")]
+    pod: Option<String>,
+
     /// dark, light, high-contrast, colorblind, terminal, or one of your own
     #[arg(long, value_name = "NAME")]
     theme: Option<String>,
@@ -17,13 +21,14 @@ pub struct Flags {
 impl Flags {
     /// They may stand before `demo` or after it.
     pub fn or(self, other: Self) -> Self {
-        Self { theme: self.theme.or(other.theme) }
+        Self { pod: self.pod.or(other.pod), theme: self.theme.or(other.theme) }
     }
 }
 
 pub async fn run(flags: Flags, globals: &Globals, demo: bool) -> Result<Outcome> {
     let mut options = globals.connection.options();
     options.demo |= demo;
-    tui::run(tui::Start { options, settings: Default::default(), theme: flags.theme }).await?;
+    tui::run(tui::Start { options, settings: globals.settings()?, pod: flags.pod, theme: flags.theme })
+        .await?;
     Ok(Outcome::Well)
 }

@@ -14,6 +14,7 @@ use super::{Prompt, Scene, Screen, Tone, chrome};
 use crate::cluster::Cluster;
 use crate::fit::Settings;
 use crate::runtime::evaluation::Workers;
+use crate::runtime::timeline::Timeline;
 use crate::runtime::{Health, Origin, Picture};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -24,13 +25,20 @@ pub enum Effect {
     LogIn,
     SwitchContext(String),
     Copy(String),
-    Save { path: String, text: String },
+    /// Saves the timeline as a recording at this path.
+    Record(String),
+    Save {
+        path: String,
+        text: String,
+    },
 }
 
 pub struct App {
     pub(super) scene: Scene,
+    /// The feed's own picture, whatever moment the scene shows.
+    pub(super) present: Picture,
+    pub(super) timeline: Option<Timeline>,
     pub(super) look: Look,
-    pub(super) contexts: Vec<String>,
     pub(super) tabs: Vec<Tab>,
     pub(super) tab: usize,
     /// Screens opened over the tab. The last one shows.
@@ -50,19 +58,22 @@ impl App {
             health: Health::default(),
             origin: Arc::new(origin),
             settings: Arc::new(settings),
+            contexts: Arc::default(),
             namespace: None,
             is_rewound: false,
+            history: None,
             revision: 0,
             clock: Timestamp::UNIX_EPOCH,
             workers,
             keymap: Arc::new(keymap),
             has_color: look.has_color(),
         };
-        let (contexts, stack, effects, hits) = Default::default();
+        let (stack, effects, hits) = Default::default();
         Self {
             scene,
+            present: Picture::default(),
+            timeline: None,
             look,
-            contexts,
             tabs: views::tabs(),
             tab: 0,
             stack,
@@ -77,11 +88,8 @@ impl App {
     pub fn switch_to(&mut self, origin: Origin) {
         self.scene.origin = Arc::new(origin);
         (self.tabs, self.scene.namespace, self.prompt, self.message) = (views::tabs(), None, None, None);
+        (self.timeline, self.scene.history, self.scene.is_rewound) = (None, None, false);
         self.stack.clear();
-    }
-
-    pub fn show(&mut self, picture: Picture) {
-        self.scene.show(picture);
     }
 
     pub fn say(&mut self, tone: Tone, message: impl Into<String>) {

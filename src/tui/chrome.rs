@@ -1,17 +1,17 @@
 //! What surrounds every screen: the header with the feed's health, banners and the footer.
 
 use itertools::Itertools;
-use ratatui::layout::{Margin, Rect};
+use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
 
 use super::app::App;
 use super::look::SELECTED;
 use super::widgets::{Canvas, Slices, bar, wrap};
-use super::{Action, Scene, Tone};
+use super::{Action, Scene, Tone, replay};
 use crate::cluster::Kind;
 use crate::runtime::State;
-use crate::words::{count, list};
+use crate::words::{age, count, list};
 
 /// From this width, the tabs share the header's row.
 const ONE_ROW_HEADER: u16 = 150;
@@ -21,8 +21,7 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return canvas.text(&mut area, ["The window is too small.".into()], u16::MAX);
     }
-    let padded = |row: Rect| row.inner(Margin::new(1, 0));
-    let mut top = padded(area.take_top(1));
+    let mut top = area.take_top(1).padded();
     canvas.push(&mut top, Tone::Accent.paint("podfit  ").bold());
     if area.width >= ONE_ROW_HEADER {
         tabs(app, canvas, &mut top);
@@ -34,9 +33,12 @@ pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
 
     let banners = banners(canvas);
     let rows = wrap(banners.clone(), area.width.saturating_sub(2)).len().min(3) as u16;
-    canvas.text(&mut padded(area.take_top(rows)), banners, rows);
+    canvas.text(&mut area.take_top(rows).padded(), banners, rows);
 
-    let footer = padded(area.take_bottom(1));
+    let footer = area.take_bottom(1).padded();
+    if let Some(timeline) = app.visible_timeline().filter(|_| area.height > 8) {
+        replay::draw(canvas, area.take_bottom(1).padded(), timeline);
+    }
     match app.scene.health.state {
         State::Loading { kinds_done, kinds, objects } => loading(canvas, area, kinds_done, kinds, objects),
         _ => app.screen().draw(canvas, area),
@@ -66,7 +68,10 @@ fn status(scene: &Scene, width: u16) -> Line<'static> {
         _ if scene.is_rewound => Tone::Warn.paint("◀ rewound"),
         State::Loading { .. } => Tone::Warn.paint("◌ loading"),
         State::Live => Tone::Good.paint("● live"),
-        State::Stale { since, .. } => Tone::Bad.paint(format!("✗ stale {}", scene.age(Some(*since)))).bold(),
+        State::Stale { since, .. } => {
+            Tone::Bad.paint(format!("✗ stale {}", age(scene.clock.duration_since(*since)))).bold()
+        }
+        State::Fixed if scene.history.is_some() => Tone::Muted.paint("○ recording"),
         State::Fixed => Tone::Muted.paint("○ snapshot"),
     };
     let mut parts = vec![health];
@@ -149,7 +154,7 @@ fn message(canvas: &mut Canvas, mut area: Rect, text: &str, tone: Tone) {
     let lines = || text.lines().map(|line| Line::from(tone.paint(line)));
     let area = area.take_bottom(wrap(lines(), area.width.saturating_sub(2)).len().clamp(1, 6) as u16);
     canvas.clear(area);
-    canvas.text(&mut area.inner(Margin::new(1, 0)), lines(), area.height);
+    canvas.text(&mut area.padded(), lines(), area.height);
 }
 
 /// As many whole hints as fit. The way back and the help always do.

@@ -14,6 +14,7 @@ const SHORT_FORMS: &[(&str, Action)] = &[
     ("whatif sandbox", Action::WhatIf),
     ("ns namespaces", Action::Namespace),
     ("ctx contexts", Action::Context),
+    ("chains", Action::Chain),
     ("h ?", Action::Help),
     ("q q! qa exit", Action::Quit),
 ];

@@ -1,24 +1,25 @@
 //! The dashboard.
 //!
-//! `session` owns the terminal and the feed, and does all I/O. It hands events to `app`, which
+//! `session` owns the terminal and, through `link`, the feed. It hands events to `app`, which
 //! holds the state, turns keys into actions by `keys`, and passes them to a screen in `views`.
 //! `chrome` draws the header and footer around that screen; `look` colours the result.
-
-// Until the last view is in.
-#![allow(dead_code, unused_imports)]
 
 mod app;
 mod chrome;
 mod command;
 mod driver;
 mod keys;
+mod link;
 mod look;
 mod prompt;
+mod replay;
 mod scene;
 mod screen;
 mod session;
 mod signals;
 mod terminal;
+#[cfg(test)]
+mod tests;
 mod update;
 mod views;
 mod widgets;

@@ -8,21 +8,26 @@ use super::keys::Keymap;
 use crate::cluster::{Cluster, Str};
 use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
+use crate::runtime::timeline::History;
 use crate::runtime::{Health, Origin, Picture, State, Target};
 use crate::words;
 
 /// Cheap to clone, so that background work can take it along.
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Scene {
     pub cluster: Cluster,
     pub targets: Vec<Target>,
     pub health: Health,
     pub origin: Arc<Origin>,
     pub settings: Arc<Settings>,
+    /// Those of the kubeconfig.
+    pub contexts: Arc<[String]>,
     /// The one namespace that lists show.
     pub namespace: Option<Str>,
     /// A live cluster is shown as it was earlier.
     pub is_rewound: bool,
+    /// The stretch of time around a replay or a rewound cluster, and its end.
+    pub history: Option<(History, Timestamp)>,
     /// Grows whenever the cluster, a target or the namespace changes.
     pub revision: u64,
     pub clock: Timestamp,

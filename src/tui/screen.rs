@@ -28,6 +28,16 @@ pub enum Input {
     Answer(Action, String),
 }
 
+impl Input {
+    /// The pane that the mouse was on.
+    pub fn pane(&self) -> Option<Pane> {
+        match self {
+            Self::Pick { pane, .. } | Self::Wheel { pane, .. } | Self::SortBy { pane, .. } => Some(*pane),
+            Self::Action(_) | Self::Answer(..) => None,
+        }
+    }
+}
+
 impl From<Action> for Input {
     fn from(action: Action) -> Self {
         Self::Action(action)

@@ -1,30 +1,34 @@
 //! The loop that joins the terminal, the feed and the app, and carries out the app's effects.
 
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 use std::time::Duration;
 
 use color_eyre::Result;
-use color_eyre::eyre::ensure;
+use color_eyre::eyre::{WrapErr, ensure};
 use crossterm::event::{Event, EventStream};
 use futures::future::{BoxFuture, OptionFuture};
 use futures::{FutureExt, StreamExt};
 use jiff::Timestamp;
-use tokio::sync::watch;
-use tokio::time::{Instant, sleep, sleep_until};
+use tokio::task::{JoinHandle, spawn_blocking};
+use tokio::time::{Instant, sleep_until};
 
-use super::Tone;
 use super::app::{App, Effect};
 use super::keys::Keymap;
+use super::link::{Link, News};
 use super::look::Look;
 use super::signals::{self, Signal};
 use super::terminal::{self, Terminal};
+use super::{Tone, views};
+use crate::cluster::{Key, Kind};
 use crate::fit::Settings;
 use crate::runtime::config::Config;
 use crate::runtime::evaluation::Workers;
-use crate::runtime::{self, Feed, LoginNeeded, Options, Picture};
+use crate::runtime::timeline::Timeline;
+use crate::runtime::{self, Feed, LoginNeeded, Options};
 
-/// A busy cluster is looked at no more often than this. Keys never wait for it.
-const PICTURE_INTERVAL: Duration = Duration::from_millis(40);
+/// A replay moves on this often.
+const PLAY_INTERVAL: Duration = Duration::from_millis(200);
 /// Ages are shown to the second.
 const CLOCK_INTERVAL: Duration = Duration::from_secs(1);
 /// Of a flood of events, such as a resize storm, this many share a frame.
@@ -33,6 +37,8 @@ const EVENTS_PER_FRAME: usize = 64;
 pub struct Start {
     pub options: Options,
     pub settings: Settings,
+    /// `NAME` or `NAMESPACE/NAME`.
+    pub pod: Option<String>,
     pub theme: Option<String>,
 }
 
@@ -42,14 +48,15 @@ struct Session {
     /// `None` while a credential plugin has the keyboard.
     events: Option<EventStream>,
     options: Options,
-    feed: Feed,
-    pictures: watch::Receiver<Picture>,
-    next_picture: Instant,
+    link: Link,
+    /// When the replay last moved on.
+    played: Instant,
+    saving: Option<JoinHandle<Result<String>>>,
     /// The old context stays on screen until the new one has answered.
     switching: Option<BoxFuture<'static, (Options, Result<Feed>)>>,
 }
 
-pub async fn run(Start { options, settings, theme }: Start) -> Result<()> {
+pub async fn run(Start { options, settings, pod, theme }: Start) -> Result<()> {
     let config = Config::load()?;
     let look = Look::new(&config, theme.as_deref(), |name| std::env::var(name).ok())?;
     let keymap = Keymap::new(&config)?;
@@ -61,19 +68,22 @@ pub async fn run(Start { options, settings, theme }: Start) -> Result<()> {
 
     let mut app = App::new(feed.origin().clone(), settings, look, keymap, Workers::default());
     app.scene.namespace = options.namespace.clone();
-    app.contexts = runtime::contexts(&options).unwrap_or_default();
+    app.scene.contexts = runtime::contexts(&options).unwrap_or_default().into();
+    if let Some(pod) = pod {
+        let (namespace, name) = pod.split_once('/').unwrap_or((&feed.origin().namespace, &pod));
+        app.follow(views::open(&app.scene, Kind::Pod, Key::new(namespace, name)));
+    }
     let mut signals = signals::listen()?;
     let mut session = Session {
+        link: Link::new(feed, &mut app),
         app,
         terminal: Terminal::new(config.mouse.unwrap_or(true))?,
-        events: Some(EventStream::new()),
+        events: None,
         options,
-        pictures: feed.pictures(),
-        feed,
-        next_picture: Instant::now(),
+        played: Instant::now(),
+        saving: None,
         switching: None,
     };
-    session.take_picture();
     loop {
         session.draw()?;
         tokio::select! {
@@ -90,7 +100,8 @@ pub async fn run(Start { options, settings, theme }: Start) -> Result<()> {
         }
         for effect in std::mem::take(&mut session.app.effects) {
             if effect == Effect::Quit {
-                return Ok(());
+                // A file that is being saved is finished first.
+                return OptionFuture::from(session.saving.take()).await.transpose()?.transpose().map(drop);
             }
             session.carry_out(effect).await?;
         }
@@ -99,7 +110,8 @@ pub async fn run(Start { options, settings, theme }: Start) -> Result<()> {
 
 enum Wake {
     Event(Event),
-    Picture,
+    News(News),
+    Saved(Result<String>),
     Switched(Box<(Options, Result<Feed>)>),
     /// The clock has moved, or background work has finished.
     Tick,
@@ -114,22 +126,26 @@ impl Session {
     }
 
     async fn wait(&mut self) -> io::Result<Wake> {
-        let picture = async {
-            sleep_until(self.next_picture).await;
-            self.pictures.changed().await
-        };
+        let tick =
+            if self.app.is_playing() { self.played + PLAY_INTERVAL } else { Instant::now() + CLOCK_INTERVAL };
         Ok(tokio::select! {
             event = self.events.get_or_insert_default().next() => {
                 Wake::Event(event.ok_or(io::ErrorKind::UnexpectedEof)??)
             }
-            Ok(()) = picture => Wake::Picture,
+            news = self.link.news() => Wake::News(news),
+            Some(saved) = OptionFuture::from(self.saving.as_mut()) => Wake::Saved(saved?),
             Some(switched) = OptionFuture::from(self.switching.as_mut()) => Wake::Switched(Box::new(switched)),
             () = self.app.scene.workers.finished() => Wake::Tick,
-            () = sleep(CLOCK_INTERVAL) => Wake::Tick,
+            () = sleep_until(tick) => Wake::Tick,
         })
     }
 
     async fn attend(&mut self, wake: Wake) -> Result<()> {
+        let elapsed = self.played.elapsed();
+        if elapsed >= PLAY_INTERVAL || !self.app.is_playing() {
+            self.app.play_on(elapsed.min(CLOCK_INTERVAL));
+            self.played = Instant::now();
+        }
         match wake {
             Wake::Event(event) => {
                 self.app.handle(&event);
@@ -140,18 +156,18 @@ impl Session {
                     self.app.handle(&event?);
                 }
             }
-            Wake::Picture => self.take_picture(),
+            Wake::News(news) => self.link.deliver(news, &mut self.app),
+            Wake::Saved(saved) => {
+                self.saving = None;
+                match saved {
+                    Ok(path) => self.app.say(Tone::Good, format!("Saved as {path}.")),
+                    Err(error) => self.app.say(Tone::Bad, format!("{error:#}")),
+                }
+            }
             Wake::Switched(switched) => self.finish_switch(switched.0, switched.1).await?,
             Wake::Tick => {}
         }
         Ok(())
-    }
-
-    fn take_picture(&mut self) {
-        let picture = self.pictures.borrow_and_update().clone();
-        self.app.show(picture);
-        self.next_picture = Instant::now()
-            + if self.app.scene.is_loading() { PICTURE_INTERVAL / 2 } else { PICTURE_INTERVAL };
     }
 
     async fn carry_out(&mut self, effect: Effect) -> Result<()> {
@@ -164,10 +180,14 @@ impl Session {
                 signals::stop()?;
                 self.terminal.take()?;
             }
-            Effect::Save { path, text } => {
-                match std::fs::File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())) {
-                    Ok(()) => self.app.say(Tone::Good, format!("Saved as {path}.")),
-                    Err(error) => self.app.say(Tone::Bad, format!("Cannot create {path}: {error}")),
+            Effect::Save { path, text } => self.save(path, move |path| {
+                let written =
+                    std::fs::File::create_new(path).and_then(|mut file| file.write_all(text.as_bytes()));
+                written.wrap_err_with(|| format!("Cannot create {}", path.display()))
+            }),
+            Effect::Record(path) => {
+                if let Some(history) = self.app.timeline.as_ref().map(Timeline::history) {
+                    self.save(path, move |path| Ok(history.save(path)?));
                 }
             }
             Effect::SwitchContext(name) => {
@@ -177,7 +197,7 @@ impl Session {
             }
             Effect::LogIn => {
                 self.lend_terminal();
-                let result = self.feed.log_in().await;
+                let result = self.link.feed.log_in().await;
                 self.terminal.take()?;
                 if let Err(error) = result {
                     self.app.say(Tone::Bad, format!("{error:#}"));
@@ -197,12 +217,19 @@ impl Session {
         match feed {
             Ok(feed) => {
                 self.app.switch_to(feed.origin().clone());
-                (self.pictures, self.feed, self.options) = (feed.pictures(), feed, options);
-                self.take_picture();
+                (self.link, self.options) = (Link::new(feed, &mut self.app), options);
             }
             Err(error) => self.app.say(Tone::Bad, format!("{error:#}")),
         }
         Ok(())
+    }
+
+    fn save(&mut self, path: String, write: impl FnOnce(&Path) -> Result<()> + Send + 'static) {
+        if self.saving.is_some() {
+            return self.app.say(Tone::Warn, "The last file is still being saved. Try again in a moment.");
+        }
+        self.app.say(Tone::Muted, format!("Saving {path}…"));
+        self.saving = Some(spawn_blocking(move || write(Path::new(&path)).map(|()| path)));
     }
 
     fn lend_terminal(&mut self) {

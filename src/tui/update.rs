@@ -117,6 +117,14 @@ impl App {
             (Reply::Ignored, Input::Answer(action, text)) => self.answer(*action, text),
             (reply, _) => reply,
         };
+        let reply = match reply {
+            Reply::Ignored if !self.screen().is_modal() => self.replay(input),
+            reply => reply,
+        };
+        self.follow(reply)
+    }
+
+    pub(super) fn follow(&mut self, reply: Reply) -> bool {
         match reply {
             Reply::Ignored => return false,
             Reply::Done => {}
@@ -125,7 +133,9 @@ impl App {
             Reply::Ask(prompt) => self.prompt = Some(prompt),
             Reply::Say(tone, message) => self.say(tone, message),
             Reply::Copy(what, text) => {
-                self.say(Tone::Good, format!("Sent {what} to the terminal's clipboard."));
+                // The terminal does not confirm it, so a short text is shown as well.
+                let shown = if text.contains('\n') { ".".to_owned() } else { format!(":\n{text}") };
+                self.say(Tone::Good, format!("Sent {what} to the terminal's clipboard{shown}"));
                 self.effects.push(Effect::Copy(text.lines().map(words::printable).join("\n")));
             }
             Reply::Save(path, text) => self.effects.push(Effect::Save { path, text }),
@@ -151,6 +161,8 @@ impl App {
             (Action::Help, _) => Reply::open(views::help(&self.scene, &self.screen().hints(&self.scene))),
             (Action::Yaml, Some((kind, key))) => Reply::open(views::Yaml::new(&self.scene, kind, key)),
             (Action::Copy, Some((_, key))) => Reply::Copy("the name", key.name.into()),
+            (Action::Chain, _) => Reply::open(views::Chains::new()),
+            (Action::Map, _) => Reply::open(views::Map::new(None)),
             (Action::Command, _) => Reply::Ask(command::prompt()),
             (Action::Find, _) => match self.screen_mut().0.query() {
                 Some(query) => Reply::Ask(Prompt::new(action, "/").with_text(query.as_str())),
@@ -159,7 +171,7 @@ impl App {
             (Action::Namespace, _) => {
                 Reply::Ask(Prompt::new(action, "Namespace").with_choices(self.namespaces()))
             }
-            (Action::Context, _) if self.contexts.is_empty() => {
+            (Action::Context, _) if self.scene.contexts.is_empty() => {
                 Reply::Say(Tone::Warn, "No kubeconfig with a context was found.".into())
             }
             (Action::Context, _) => {
@@ -167,7 +179,7 @@ impl App {
                     |name: &String| if *name == self.scene.origin.name { "shown now" } else { "" }.to_owned();
                 Reply::Ask(
                     Prompt::new(action, "Context")
-                        .with_choices(self.contexts.iter().map(|name| (name.clone(), note(name)))),
+                        .with_choices(self.scene.contexts.iter().map(|name| (name.clone(), note(name)))),
                 )
             }
             (Action::Theme, _) => Reply::Ask(

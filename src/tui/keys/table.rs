@@ -96,11 +96,12 @@ actions! {
         SwitchAllOn "u" "all on" "Switch every step back on";
         Steps "t" "steps" "Walk through the constraints";
         Fixes "f" "fixes" "Show proven fixes, with commands and diffs";
+        CopyDiff "D" "copy diff" "Copy the fix as a YAML diff";
         Matrix "m" "matrix" "Show every node against every check";
         Scores "b" "scores" "Rank the nodes that fit, best first";
         Compare "x" "compare" "Pin a node, to compare the others with it";
         Victims "v" "victims" "Show what preemption would evict";
-        Chain "A" "chain" "Follow an Admiralty pod across clusters";
+        Chain "A" "chain" "Follow an Admiralty pod across clusters, or survey them all";
         Details "d" "details" "Read the cause, warnings and scheduler's words in full";
         Report "w" "report" "Show the incident report, to copy or save";
     }
@@ -140,6 +141,6 @@ actions! {
         Faster "+ =" "faster" "Play faster";
         Seek "@" "go to time" "Go to a time, such as 03:04 or -5m";
         Present "L" "latest" "Go back to live, or to the recording's end";
-        Record "R" "record" "Start or stop recording to a file";
+        Record "R" "record" "Save the cluster and its recent past as a recording";
     }
 }

@@ -1,13 +1,23 @@
 //! The screens. A tab is one file here, one action in the key table and one line in [`tabs`].
 
+mod all_pods;
+mod chains;
+mod classes;
+mod dossier;
 mod labels;
+mod map;
+mod marks;
 mod node;
 mod nodes;
+mod pod;
+mod pods;
 mod reader;
 mod reference;
 mod sandbox;
 mod yaml;
 
+pub use chains::Chains;
+pub use map::Map;
 pub use reference::{help, warnings};
 pub use yaml::Yaml;
 
@@ -15,7 +25,7 @@ use ratatui::layout::Rect;
 
 use super::widgets::{Canvas, Slices};
 use super::{Action, Reply, Screen};
-use crate::cluster::{Key, Kind};
+use crate::cluster::{Cluster, Key, Kind};
 
 /// From this width a list and its details stand side by side; below it, one above the other.
 const WIDE: u16 = 130;
@@ -28,17 +38,21 @@ pub struct Tab {
 pub fn tabs() -> Vec<Tab> {
     let tab = |action, screen| Tab { action, screen };
     vec![
+        tab(Action::Pods, Box::new(pods::Pods::new())),
         tab(Action::Nodes, Box::new(nodes::Nodes::new())),
         tab(Action::Violations, Box::new(labels::Violations::new())),
+        tab(Action::Classes, Box::new(classes::Classes::new())),
         tab(Action::Policies, Box::new(labels::Policies::new())),
         tab(Action::WhatIf, Box::new(sandbox::Sandbox::new())),
     ]
 }
 
-/// Opens the page of a pod or a node.
+/// Opens the page of an object, or its YAML if it has none.
 pub fn open(scene: &super::Scene, kind: Kind, key: Key) -> Reply {
     match kind {
-        Kind::Node => Reply::open(node::NodePage::new(key.name)),
+        Kind::Node => Reply::open(node::page(key.name)),
+        Kind::SchedulingClass => Reply::open(classes::page(key.name)),
+        Kind::Pod => Reply::open(pod::PodPage::new(kind, key)),
         _ => Reply::open(Yaml::new(scene, kind, key)),
     }
 }
@@ -50,4 +64,9 @@ fn side_by_side(canvas: &mut Canvas, mut area: Rect, list_width: u16, rows: usiz
     }
     let wanted = u16::try_from(rows.max(3) + 2).unwrap_or(u16::MAX);
     (area.take_top(if rows == 0 { area.height } else { wanted.min(area.height / 2) }), area)
+}
+
+/// Without every pod, a node's totals would be too low.
+fn sees_all_pods(cluster: &Cluster) -> bool {
+    cluster.coverage_gap(Kind::Pod, None).is_none()
 }

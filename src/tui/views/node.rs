@@ -1,40 +1,150 @@
 //! One node: its room, taints and labels, its pods, and why each pending pod fails here.
 
-use ratatui::layout::Rect;
+use std::cmp::Reverse;
+use std::fmt::Display;
+use std::sync::Arc;
 
-use crate::cluster::Str;
-use crate::tui::widgets::Canvas;
-use crate::tui::{Action, Input, Reply, Scene, Screen, Tone};
+use itertools::{Itertools, chain};
+use ratatui::text::Line;
 
-#[derive(Default)]
-pub struct NodePage {
-    name: Str,
+use super::dossier::{Dossier, DossierPage, Entry, List};
+use super::marks::{self, marked};
+use super::sees_all_pods;
+use crate::advice;
+use crate::cluster::{CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL};
+use crate::tui::widgets::{Column, field, load};
+use crate::tui::{Scene, Tone};
+use crate::words::{self, amount};
+
+pub fn page(name: Str) -> DossierPage {
+    DossierPage::new(Kind::Node, name, dossier)
 }
 
-impl NodePage {
-    pub fn new(name: Str) -> Self {
-        Self { name }
-    }
+/// Requested against allocatable, for each resource that the node offers or its pods ask for.
+pub fn usage(host: &Host, cluster: &Cluster) -> Vec<Line<'static>> {
+    let names = chain!(host.allocatable.iter(), host.demand.requests.iter());
+    let names = names.filter(|(name, amount)| {
+        *amount > 0 && (*name != EPHEMERAL_STORAGE || host.demand.requests.get(name) > 0)
+    });
+    let names = names.map(|(name, _)| name).unique().collect_vec();
+    let width = names.iter().map(|name| name.len()).max().unwrap_or(0).max(11);
+    let line = |name: &str| {
+        let (used, all) = (host.demand.requests.get(name), host.allocatable.get(name));
+        let (bar, text) = match sees_all_pods(cluster) {
+            true => (
+                load(used, all, 12),
+                format!(
+                    "  {} of {}, {} free",
+                    amount(name, used),
+                    amount(name, all),
+                    amount(name, host.free(name).max(0))
+                ),
+            ),
+            false => (
+                Tone::Warn.paint("? ").into(),
+                format!("of {}; not every pod can be seen", amount(name, all)),
+            ),
+        };
+        chain!([Tone::Muted.paint(format!("{name:width$} "))], bar, [text.into()]).collect()
+    };
+    names.into_iter().map(line).collect()
+}
 
-    pub fn follow(&mut self, name: &Str, _scene: &Scene) {
-        self.name = name.clone();
-    }
+pub fn labels(labels: &Map<Str>) -> impl Iterator<Item = Line<'static>> {
+    labels.iter().map(|(key, value)| {
+        Line::from(vec![Tone::Muted.paint(format!("{key}=")), with_meaning(value, key, value).into()])
+    })
+}
 
-    pub fn draw_preview(&self, canvas: &mut Canvas, area: Rect) {
-        canvas.panel(area, Tone::Strong.paint(self.name.as_str()), false);
+/// The text, and after it what the key means to Admiralty, if anything.
+fn with_meaning(text: impl Display, key: &str, value: &str) -> String {
+    words::chain::meaning(key, value)
+        .map_or_else(|| text.to_string(), |meaning| format!("{text} ({meaning})"))
+}
+
+fn dossier(scene: &Scene, name: Str) -> Dossier {
+    let mut title = Line::from(Tone::Strong.paint(name.to_string()));
+    let Some(host) = scene.cluster.nodes().find(&name) else {
+        return Dossier { title, facts: vec!["It is not in the cluster.".into()], lists: Vec::new() };
+    };
+    let about = chain!(host.labels().get(ZONE_LABEL), [&host.node.status.node_info.kubelet_version]);
+    title.extend(about.filter(|fact| !fact.is_empty()).map(|fact| Tone::Muted.paint(format!(" · {fact}"))));
+    let trouble = host.node.not_ready().map(|ready| {
+        field("state", Tone::Bad.paint(format!("not ready: {} {}", ready.reason, ready.message)))
+    });
+    let cordon = host.node.spec.unschedulable.then(|| field("state", Tone::Warn.paint("cordoned")));
+    let taints = host
+        .node
+        .spec
+        .taints
+        .iter()
+        .map(|taint| field("taint", with_meaning(taint, &taint.key, &taint.value)));
+    let facts = chain!(usage(host, &scene.cluster), trouble, cordon, taints).collect();
+
+    let label = |(key, value): (&Str, &Str)| Entry {
+        subject: None,
+        cells: vec![Tone::Muted.paint(key.to_string()).into(), with_meaning(value, key, value).into()],
+    };
+    let labels = List {
+        title: format!("Labels {}", host.labels().len()),
+        columns: vec![Column::name(""), Column::prose("")],
+        entries: host.labels().iter().map(label).collect(),
+    };
+    Dossier { title, facts, lists: vec![pending(scene, &name), pods(host), labels] }
+}
+
+/// Those that come nearest to fitting go first.
+fn pending(scene: &Scene, node: &str) -> List {
+    let problems = advice::problems(&scene.cluster, &scene.targets, &scene.settings);
+    let waiting = problems.iter().filter(|problem| {
+        problem.pods.first().is_some_and(|pod| pod.is_waiting() && scene.shows(pod.namespace()))
+    });
+    let entries = waiting.filter_map(|problem| {
+        let fit = problem.explanation.fit();
+        let findings = fit.findings(fit.cluster().nodes().find(node)?.id);
+        let reasons = findings
+            .iter()
+            .sorted_by_key(|finding| finding.constraint)
+            .map(|finding| words::reason(&finding.reason))
+            .unique()
+            .join("; ");
+        let fails = findings.iter().any(|finding| finding.fault.is_some());
+        let verdict = if findings.is_empty() {
+            marked(Some(true), "fits")
+        } else {
+            marked(fails.then_some(false), reasons)
+        };
+        let subject = Some((Kind::Pod, problem.explanation.pod.key()));
+        Some((findings.len(), Entry { subject, cells: vec![super::pods::folded_name(problem), verdict] }))
+    });
+    let entries: Arc<[_]> =
+        entries.sorted_by_key(|(failures, _)| *failures).map(|(_, entry)| entry).collect();
+    List {
+        title: format!("Pending pods {}", entries.len()),
+        columns: vec![Column::name(""), Column::prose("")],
+        entries,
     }
 }
 
-impl Screen for NodePage {
-    fn update(&mut self, _: &Input, _: &Scene) -> Reply {
-        Reply::Ignored
-    }
-
-    fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        self.draw_preview(canvas, area);
-    }
-
-    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
-        Vec::new()
-    }
+fn pods(host: &Host) -> List {
+    let largest_first = host.pods.iter().sorted_by_key(|pod| (Reverse(pod.demand().requests.cpu), pod.key()));
+    let entries = largest_first.map(|pod| {
+        let requests = &pod.demand().requests;
+        let cells = vec![
+            marks::name(&pod.key()),
+            amount(CPU, requests.cpu).into(),
+            amount(MEMORY, requests.memory).into(),
+            marks::pod_status(pod).into(),
+            Tone::Muted.paint(pod.priority().to_string()).into(),
+        ];
+        Entry { subject: Some((Kind::Pod, pod.key())), cells }
+    });
+    let columns = vec![
+        Column::name("Pod"),
+        Column::number("CPU"),
+        Column::number("Memory"),
+        Column::text("Status"),
+        Column::number("Priority").optional(),
+    ];
+    List { title: format!("Pods {}", host.pods.len()), columns, entries: entries.collect() }
 }

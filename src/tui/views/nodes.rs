@@ -7,7 +7,8 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::{node, side_by_side};
+use super::dossier::DossierPage;
+use super::{node, sees_all_pods, side_by_side};
 use crate::cluster::api::Node;
 use crate::cluster::{CPU, Host, Key, Kind, MEMORY, PODS, Str, ZONE_LABEL};
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, load};
@@ -86,7 +87,7 @@ pub fn state(node: &Node) -> Span<'static> {
 pub struct Nodes {
     rows: Derived<(), Arc<[NodeRow]>>,
     table: Table<NodeRow>,
-    preview: Option<node::NodePage>,
+    preview: Option<DossierPage>,
 }
 
 impl Nodes {
@@ -103,7 +104,9 @@ impl Screen for Nodes {
         });
         self.table.show(&scene.workers, self.rows.get());
         match self.table.selected() {
-            Some(row) => self.preview.get_or_insert_default().follow(row.name(), scene),
+            Some(row) => {
+                self.preview.get_or_insert_with(|| node::page(row.name().clone())).follow(row.name(), scene)
+            }
             None => self.preview = None,
         }
     }
@@ -135,11 +138,13 @@ impl Screen for Nodes {
         let (scene, bar_width) = (canvas.scene, if list.width < 95 { 5 } else { 8 });
         self.table.draw(canvas, list, true, &columns, |row| {
             let [cpu, memory, pods] = row.usage;
+            let known =
+                |line| if sees_all_pods(&scene.cluster) { line } else { Line::from(Tone::Warn.paint("?")) };
             vec![
                 Line::from(row.name().as_str()),
-                load(cpu.0, cpu.1, bar_width),
-                load(memory.0, memory.1, bar_width),
-                format!("{}/{}", pods.0, pods.1).into(),
+                known(load(cpu.0, cpu.1, bar_width)),
+                known(load(memory.0, memory.1, bar_width)),
+                known(format!("{}/{}", pods.0, pods.1).into()),
                 state(&row.node).into(),
                 Tone::Muted.paint(row.zone()).into(),
                 Tone::Muted.paint(scene.age(row.created())).into(),

@@ -1,12 +1,14 @@
 //! A screen of text to scroll, search and copy.
 
+use std::cell::RefCell;
+
 use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use crate::tui::look::SELECTED;
 use crate::tui::widgets::{Canvas, Scroll, wrap};
-use crate::tui::{Action, Input, Reply, Scene, Screen, Tone};
+use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
 
 #[derive(Default)]
 pub struct Reader {
@@ -15,13 +17,26 @@ pub struct Reader {
     scroll: Scroll,
     query: String,
     /// The query and the number of the match that the text was last scrolled to.
-    shown: std::cell::RefCell<(String, usize)>,
+    shown: RefCell<(String, usize)>,
     wanted_match: usize,
 }
 
 impl Reader {
     pub fn new(title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
         Self { title: title.into(), lines, ..Self::default() }
+    }
+
+    /// Keeps the text at what `write` makes of the scene: see [`Scene::derive`].
+    pub fn follow<Q: Clone + PartialEq + Send + 'static>(
+        &mut self,
+        scene: &Scene,
+        lines: &mut Derived<Q, Vec<Line<'static>>>,
+        question: Q,
+        write: fn(&Scene, Q) -> Vec<Line<'static>>,
+    ) {
+        if scene.derive(lines, question, write) {
+            self.lines = lines.get().cloned().unwrap_or_default();
+        }
     }
 }
 

@@ -1,11 +1,12 @@
 //! The frame being drawn, and what a click on each part of it means.
 
 use ratatui::buffer::Buffer;
-use ratatui::layout::{Margin, Position, Rect};
+use ratatui::layout::{Position, Rect};
 use ratatui::style::{Style, Stylize};
 use ratatui::text::{Line, Span};
 
 use super::text::{cut_end, made_printable, wrap};
+use crate::tui::look::SELECTED;
 use crate::tui::{Action, Input, Pane, Scene, Tone};
 
 #[derive(Clone, Debug)]
@@ -81,10 +82,27 @@ impl<'a> Canvas<'a> {
             title.spans.insert(0, " ".into());
             title.push_span(" ");
             top.take_left(1);
-            self.clear(Rect { width: top.width.min(title.width() as u16), ..top });
+            self.clear(Rect { width: title.width().min(top.width.into()) as u16, ..top });
             self.line(top, title);
         }
-        area.inner(Margin::new(1, 0))
+        area.padded()
+    }
+
+    /// A rule with a title for each thing that can show below it, and what a click on it does.
+    pub fn tabs(&mut self, mut row: Rect, tabs: impl IntoIterator<Item = (String, Input, bool)>) {
+        self.panel(row, "", false);
+        for (title, input, is_shown) in tabs {
+            row.take_left(1);
+            let title = format!(" {title} ");
+            let place = self.push(
+                &mut row,
+                if is_shown { Tone::Accent.paint(title).bold() } else { Tone::Muted.paint(title) },
+            );
+            if is_shown {
+                self.shade(place, SELECTED);
+            }
+            self.on_click(place, input);
+        }
     }
 
     /// Two areas side by side, with a rule between them.
@@ -138,9 +156,15 @@ pub trait Slices {
     fn take_top(&mut self, rows: u16) -> Rect;
     fn take_bottom(&mut self, rows: u16) -> Rect;
     fn take_left(&mut self, columns: u16) -> Rect;
+    /// Without a column at either side.
+    fn padded(self) -> Rect;
 }
 
 impl Slices for Rect {
+    fn padded(self) -> Rect {
+        Rect { x: self.x + self.width.min(1), width: self.width.saturating_sub(2), ..self }
+    }
+
     fn take_top(&mut self, rows: u16) -> Rect {
         let piece = Rect { height: rows.min(self.height), ..*self };
         (self.y, self.height) = (self.y + piece.height, self.height - piece.height);

@@ -10,8 +10,13 @@ use itertools::{Either, Itertools};
 const MOST_SCORED: usize = 2000;
 
 /// The rows that match every word of the query. Those that hold the words as typed come first, in
-/// their own order; then those that hold their letters in order, best first.
-pub(super) fn find(query: &str, rows: usize, write_text: impl Fn(usize, &mut String)) -> Vec<usize> {
+/// their own order; then those that hold their letters in order, best first, or that `holds` accepts.
+pub(super) fn find(
+    query: &str,
+    rows: usize,
+    write_text: impl Fn(usize, &mut String),
+    holds: impl Fn(usize, &str) -> bool,
+) -> Vec<usize> {
     let query = query.to_ascii_lowercase();
     let words = query.split_whitespace().collect_vec();
     let mut text = String::new();
@@ -22,7 +27,7 @@ pub(super) fn find(query: &str, rows: usize, write_text: impl Fn(usize, &mut Str
     };
     let judged = (0..rows).filter_map(|row| {
         read(row, &mut text);
-        let is_match = words.iter().all(|word| has_in_order(&text, word));
+        let is_match = words.iter().all(|word| has_in_order(&text, word) || holds(row, word));
         is_match.then(|| {
             if words.iter().all(|word| text.contains(word)) { Either::Left(row) } else { Either::Right(row) }
         })
@@ -49,7 +54,7 @@ mod tests {
     #[test]
     fn words_as_typed_come_before_scattered_letters() {
         let rows = ["ops/warehouse-db", "shop/w-eb", "shop/Web-1", "db/pg"];
-        let find = |query| super::find(query, rows.len(), |row, text| text.push_str(rows[row]));
+        let find = |query| super::find(query, rows.len(), |row, text| text.push_str(rows[row]), |_, _| false);
         assert_eq!(find("WEB"), [2, 1, 0]);
         assert_eq!(find("web shop"), [2, 1]);
     }

@@ -16,7 +16,7 @@ pub fn bar(part: f64, whole: f64, width: usize, tone: Tone) -> [Span<'static>; 2
     [tone.paint("■".repeat(filled.min(width))), Tone::Rule.paint("·".repeat(width.saturating_sub(filled)))]
 }
 
-pub fn load_tone(share: f64) -> Tone {
+fn load_tone(share: f64) -> Tone {
     match share {
         0.9.. => Tone::Bad,
         0.75.. => Tone::Warn,

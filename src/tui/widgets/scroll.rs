@@ -9,7 +9,7 @@ use super::{Canvas, Slices, wrap};
 use crate::tui::{Action, Input, Pane, Tone};
 
 /// How many rows an input moves, in a pane of that height.
-pub(super) fn motion(input: &Input, own: Pane, height: usize) -> Option<isize> {
+pub fn motion(input: &Input, own: Pane, height: usize) -> Option<isize> {
     let page = height.saturating_sub(1).max(1) as isize;
     match input {
         Input::Action(Action::Down) => Some(1),
@@ -24,7 +24,7 @@ pub(super) fn motion(input: &Input, own: Pane, height: usize) -> Option<isize> {
 }
 
 /// A thumb in the margin to the right of `area`, where there is more than it shows.
-pub(super) fn scrollbar(canvas: &mut Canvas, area: Rect, offset: usize, total: usize) {
+pub fn scrollbar(canvas: &mut Canvas, area: Rect, offset: usize, total: usize) {
     let height = usize::from(area.height);
     if total <= height || height == 0 {
         return;

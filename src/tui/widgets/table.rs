@@ -30,6 +30,11 @@ pub trait Row: Sized + Send + Sync + 'static {
 
     /// Appends the text that a search looks at.
     fn write_text(&self, _text: &mut String) {}
+
+    /// Whether a word, in lower case, is in text of the row's that is too long to search loosely.
+    fn holds(&self, _word: &str) -> bool {
+        false
+    }
 }
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -54,6 +59,7 @@ pub struct Table<R> {
     arranging: Latest<(u64, Order), Arc<Arranged<R>>>,
     arranged: Arc<Arranged<R>>,
     cursor: usize,
+    is_starting_over: bool,
     offset: Cell<usize>,
     height: Cell<usize>,
     /// Columns only grow, so that they stand still while the rows scroll.
@@ -64,7 +70,12 @@ impl<R: Row> Arranged<R> {
     fn new(rows: Arc<[R]>, order: Order) -> Self {
         let mut shown = match order.query.trim() {
             "" => (0..rows.len()).collect(),
-            query => fuzzy::find(query, rows.len(), |row, text| rows[row].write_text(text)),
+            query => fuzzy::find(
+                query,
+                rows.len(),
+                |row, text| rows[row].write_text(text),
+                |row, word| rows[row].holds(word),
+            ),
         };
         if let Some((_, compare)) = order.sort.and_then(|sort| R::SORTS.get(sort)) {
             shown.sort_by(|a, b| compare(&rows[*a], &rows[*b]));
@@ -88,6 +99,7 @@ impl<R: Row> Table<R> {
             arranging: Latest::default(),
             arranged: Arc::new(Arranged::new(Arc::default(), Order::default())),
             cursor: 0,
+            is_starting_over: false,
             offset: Cell::default(),
             height: Cell::default(),
             widest: RefCell::default(),
@@ -116,7 +128,7 @@ impl<R: Row> Table<R> {
     fn adopt(&mut self, arranged: Arc<Arranged<R>>) {
         let old = std::mem::replace(&mut self.arranged, arranged);
         let (before, selected) = (self.cursor, old.shown.get(self.cursor).map(|row| &old.rows[*row]));
-        let is_same_order = old.order == self.arranged.order;
+        let is_same_order = old.order == self.arranged.order && !std::mem::take(&mut self.is_starting_over);
         // A new search or sort starts at the top. Clearing the search keeps what was found.
         let follows = is_same_order || (self.order.query.is_empty() && !old.order.query.is_empty());
         self.cursor = if is_same_order { before.min(self.len().saturating_sub(1)) } else { 0 };
@@ -131,9 +143,14 @@ impl<R: Row> Table<R> {
         }
     }
 
-    /// Forgets the selection, for rows that have nothing to do with the last ones.
+    /// Forgets the search and the order too.
     pub fn reset(&mut self) {
         *self = Self::new(self.pane);
+    }
+
+    /// Starts at the top with the next rows, which have nothing to do with these.
+    pub fn start_over(&mut self) {
+        self.is_starting_over = true;
     }
 
     /// Selects the first such row, if there is one.
@@ -173,10 +190,14 @@ impl<R: Row> Table<R> {
         let mut title =
             Line::from(vec![Tone::Strong.paint(name.into()), Tone::Muted.paint(format!(" {}", self.len()))]);
         if self.is_searched() {
-            title.push_span(Tone::Muted.paint(format!(" of {} ", self.arranged.rows.len())));
-            title.push_span(Tone::Accent.paint(format!("/{}", self.order.query)));
+            title.push_span(Tone::Muted.paint(format!(" of {}", self.arranged.rows.len())));
         }
+        title.extend(self.search_label());
         title
+    }
+
+    pub fn search_label(&self) -> Option<Span<'static>> {
+        self.is_searched().then(|| Tone::Accent.paint(format!(" /{}", self.order.query)))
     }
 }
 
@@ -202,7 +223,7 @@ impl<R: Row> Table<R> {
         true
     }
 
-    /// `cells` gives a line for each column. Columns without titles get no header.
+    /// Returns the columns' widths. `cells` gives a line for each column. Columns without titles get no header.
     pub fn draw<'a>(
         &'a self,
         canvas: &mut Canvas,
@@ -210,10 +231,10 @@ impl<R: Row> Table<R> {
         is_focused: bool,
         columns: &[Column],
         cells: impl Fn(&'a R) -> Vec<Line<'a>>,
-    ) {
+    ) -> Vec<usize> {
         if self.is_empty() && self.is_searched() {
-            return canvas
-                .notice(area, ["Nothing matches.".into(), canvas.hint(Action::Back, "clears the search")]);
+            canvas.notice(area, ["Nothing matches.".into(), canvas.hint(Action::Back, "clears the search")]);
+            return Vec::new();
         }
         canvas.on_wheel(area, self.pane);
         let header = area.take_top(columns.iter().any(|column| !column.title.is_empty()).into());
@@ -254,6 +275,7 @@ impl<R: Row> Table<R> {
                 canvas.on_click(place, Input::Pick { pane: self.pane, row });
             }
         }
+        widths
     }
 
     fn heading(&self, column: &Column) -> Line<'static> {

@@ -1,0 +1,222 @@
+//! The Classes tab: each SchedulingClass with its constraints, its pods and the nodes it admits.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use itertools::{Itertools, chain};
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::dossier::{Dossier, DossierPage, Entry, List};
+use super::{marks, nodes, side_by_side};
+use crate::advice::admitted_by_class;
+use crate::cluster::api::SchedulingClass;
+use crate::cluster::{CPU, Cluster, Key, Kind, Pod, Str, ZONE_LABEL};
+use crate::merge::class_constraints;
+use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, bar, load};
+use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
+use crate::words;
+
+#[derive(Default)]
+struct ClassRow {
+    name: Str,
+    /// `None` for a class that pods name, but that is not there.
+    admits: Option<usize>,
+    placed: usize,
+    pending: usize,
+}
+
+impl Row for ClassRow {
+    const SORTS: &'static [Sort<Self>] = &[
+        ("Pending", |a, b| b.pending.cmp(&a.pending)),
+        ("Placed", |a, b| b.placed.cmp(&a.placed)),
+        ("Admits", |a, b| a.admits.cmp(&b.admits)),
+        ("Class", |a, b| a.name.cmp(&b.name)),
+    ];
+
+    fn is(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+
+    fn write_text(&self, text: &mut String) {
+        text.push_str(&self.name);
+    }
+}
+
+/// One pod of each set of replicas that names a class, with their number. Pending ones go first.
+fn users(cluster: &Cluster) -> impl Iterator<Item = (&Str, &Arc<Pod>, usize)> {
+    let waiting = cluster
+        .waiting_pods()
+        .into_group_map_by(|pod| pod.template())
+        .into_values()
+        .map(|pods| (pods[0], pods.len()));
+    let named = cluster
+        .cohorts()
+        .filter(|cohort| cohort.members.first().is_some_and(|member| member.pod.class_name().is_some()));
+    let placed = named.filter_map(|cohort| {
+        Some((
+            cohort.members.iter().map(|member| &member.pod).min_by_key(|pod| &pod.name)?,
+            cohort.members.len(),
+        ))
+    });
+    chain!(waiting, placed).filter_map(|(pod, count)| Some((pod.class_name()?, pod, count)))
+}
+
+fn rows(scene: &Scene, (): ()) -> Arc<[ClassRow]> {
+    let mut rows: BTreeMap<&Str, ClassRow> = BTreeMap::new();
+    for class in scene.cluster.all::<SchedulingClass>() {
+        rows.entry(&class.metadata.name).or_default().admits =
+            Some(admitted_by_class(&scene.cluster, class).count_ones(..));
+    }
+    for (name, pod, count) in users(&scene.cluster).filter(|(_, pod, _)| scene.shows(pod.namespace())) {
+        let row = rows.entry(name).or_default();
+        *if pod.is_waiting() { &mut row.pending } else { &mut row.placed } += count;
+    }
+    rows.into_iter().map(|(name, row)| ClassRow { name: name.clone(), ..row }).collect()
+}
+
+pub fn page(name: Str) -> DossierPage {
+    DossierPage::new(Kind::SchedulingClass, name, dossier)
+}
+
+fn dossier(scene: &Scene, name: Str) -> Dossier {
+    let cluster = &scene.cluster;
+    let own = users(cluster).filter(|(class, pod, _)| **class == name && scene.shows(pod.namespace()));
+    let own = own.sorted_by_key(|(_, pod, _)| (!pod.is_waiting(), pod.key())).collect_vec();
+    let entries = own.iter().map(|(_, pod, count)| {
+        let mut name = marks::name(&pod.key());
+        name.extend((*count > 1).then(|| Tone::Accent.paint(format!(" ×{count}"))));
+        let scheduler = match scene.settings.profile(pod.scheduler_name()).defaults.reads_classes {
+            true => Tone::Muted.paint(pod.scheduler_name().to_owned()),
+            false => Tone::Warn.paint(format!("{} ignores the class", pod.scheduler_name())),
+        };
+        Entry {
+            subject: Some((Kind::Pod, pod.key())),
+            cells: vec![name, marks::pod_status(pod).into(), scheduler.into()],
+        }
+    });
+    let mut lists = vec![List {
+        title: format!("Pods {}", own.iter().map(|(.., count)| count).sum::<usize>()),
+        columns: vec![Column::name(""), Column::text(""), Column::text("")],
+        entries: entries.collect(),
+    }];
+    let facts = match cluster.find::<SchedulingClass>(&Key::global(name.clone())) {
+        Ok(Some(class)) => {
+            lists.push(admitted(cluster, class));
+            let rules = class_constraints(class)
+                .iter()
+                .map(|rule| Line::from(vec![Tone::Accent.paint("• "), words::sourced(rule).into()]))
+                .collect_vec();
+            if rules.is_empty() { vec!["It sets no constraint.".into()] } else { rules }
+        }
+        Ok(None) => vec![marks::marked(Some(false), "Pods name this class, but it does not exist.")],
+        Err(_) => vec![marks::marked(None, "Pods name this class, but podfit cannot read it.")],
+    };
+    Dossier { title: Tone::Strong.paint(name.to_string()).into(), facts, lists }
+}
+
+fn admitted(cluster: &Cluster, class: &SchedulingClass) -> List {
+    let hosts = cluster.nodes().sorted(&admitted_by_class(cluster, class));
+    let entries = hosts.iter().map(|host| {
+        let zone = host.labels().get(ZONE_LABEL).map(Str::to_string).unwrap_or_default();
+        let cpu = if super::sees_all_pods(cluster) {
+            load(host.demand.requests.cpu, host.allocatable.get(CPU), 8)
+        } else {
+            "?".into()
+        };
+        let cells = vec![
+            host.name().to_string().into(),
+            Tone::Muted.paint(zone).into(),
+            cpu,
+            nodes::state(&host.node).into(),
+        ];
+        Entry { subject: Some((Kind::Node, Key::global(host.name().clone()))), cells }
+    });
+    let columns =
+        vec![Column::name("Node"), Column::text("Zone"), Column::text("CPU"), Column::prose("State")];
+    List { title: format!("Nodes it admits {}", hosts.len()), columns, entries: entries.collect() }
+}
+
+pub struct Classes {
+    rows: Derived<(), Arc<[ClassRow]>>,
+    table: Table<ClassRow>,
+    preview: Option<DossierPage>,
+}
+
+impl Classes {
+    pub fn new() -> Self {
+        Self { rows: Derived::default(), table: Table::new(0), preview: None }
+    }
+}
+
+impl Screen for Classes {
+    fn refresh(&mut self, scene: &Scene) {
+        scene.derive(&mut self.rows, (), rows);
+        self.table.show(&scene.workers, self.rows.get());
+        match self.table.selected() {
+            Some(row) => self.preview.get_or_insert_with(|| page(row.name.clone())).follow(&row.name, scene),
+            None => self.preview = None,
+        }
+    }
+
+    fn update(&mut self, input: &Input, _: &Scene) -> Reply {
+        match input {
+            Input::Action(Action::Open | Action::Right | Action::NextPane) => {
+                self.preview.take().map_or(Reply::Done, Reply::open)
+            }
+            _ => self.table.update(input).into(),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        let (list, details) = side_by_side(canvas, area, 64, self.table.len());
+        let list = canvas.panel(list, self.table.title("Classes"), true);
+        let is_hidden = canvas.scene.cluster.coverage_gap(Kind::SchedulingClass, None).is_some();
+        if self.rows.get().is_some_and(|rows| rows.is_empty()) {
+            let text = if is_hidden {
+                "SchedulingClasses cannot be listed."
+            } else {
+                "This cluster has no SchedulingClass. They come with Cozystack's scheduler."
+            };
+            return canvas.notice(list, [text.into()]);
+        }
+        let total = canvas.scene.cluster.nodes().len();
+        let columns = [
+            Column::name("Class"),
+            Column::number("Pending"),
+            Column::number("Placed"),
+            Column::text("Admits"),
+        ];
+        self.table.draw(canvas, list, true, &columns, |row| {
+            let admits = match row.admits {
+                Some(admits) => chain!(
+                    bar(admits as f64, total as f64, 10, Tone::Accent),
+                    [format!(" {admits} of {total}").into()]
+                )
+                .collect(),
+                None if is_hidden => marks::marked(None, "unknown"),
+                None => marks::marked(Some(false), "missing"),
+            };
+            let pending =
+                if row.pending > 0 { Tone::Bad } else { Tone::Muted }.paint(row.pending.to_string());
+            vec![row.name.as_str().into(), pending.into(), row.placed.to_string().into(), admits]
+        });
+        if let Some(preview) = &self.preview {
+            preview.draw_preview(canvas, details);
+        }
+    }
+
+    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
+        [Action::Open, Action::Find, Action::Sort, Action::Yaml, Action::Command]
+            .map(|action| (action, ""))
+            .into()
+    }
+
+    fn query(&mut self) -> Option<&mut String> {
+        Some(self.table.query())
+    }
+
+    fn subject(&self) -> Option<(Kind, Key)> {
+        Some((Kind::SchedulingClass, Key::global(self.table.selected()?.name.clone())))
+    }
+}

@@ -1,0 +1,43 @@
+//! Verdicts as a symbol with a colour, the same on every screen.
+
+use ratatui::text::{Line, Span};
+
+use crate::advice::Standing;
+use crate::cluster::{Key, Pod};
+use crate::tui::Tone;
+
+pub fn tone(passes: Option<bool>) -> Tone {
+    passes.map_or(Tone::Warn, |passes| if passes { Tone::Good } else { Tone::Bad })
+}
+
+/// `None` is unknown.
+pub fn mark(passes: Option<bool>) -> Span<'static> {
+    tone(passes).paint(passes.map_or("? ", |passes| if passes { "✓ " } else { "✗ " }))
+}
+
+pub fn marked<'a>(passes: Option<bool>, text: impl Into<Span<'a>>) -> Line<'a> {
+    Line::from(vec![mark(passes), text.into()])
+}
+
+pub fn is_well(standing: Standing) -> Option<bool> {
+    (standing != Standing::Unknown).then_some(standing == Standing::Well)
+}
+
+/// The namespace recedes behind the name.
+pub fn name(key: &Key) -> Line<'static> {
+    let namespace = if key.namespace.is_empty() { String::new() } else { format!("{}/", key.namespace) };
+    Line::from(vec![Tone::Muted.paint(namespace), key.name.to_string().into()])
+}
+
+/// The word that kubectl has in its STATUS column.
+pub fn pod_status(pod: &Pod) -> Span<'static> {
+    let status = pod.status();
+    let waiting = status.all_container_statuses().find_map(|container| container.state.waiting.as_ref());
+    match waiting.map(|waiting| &waiting.reason).or(Some(&status.reason)).filter(|reason| !reason.is_empty())
+    {
+        _ if pod.is_terminating() => Tone::Warn.paint("Terminating"),
+        _ if pod.is_waiting() => Tone::Bad.paint("Pending"),
+        Some(reason) => Tone::Warn.paint(reason.to_string()),
+        None => Tone::Muted.paint(status.phase.to_string()),
+    }
+}

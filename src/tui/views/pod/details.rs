@@ -1,0 +1,96 @@
+//! Everything about the pod that is text, with nothing cut short.
+
+use std::sync::Arc;
+
+use itertools::{Itertools, chain};
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::section::Section;
+use super::study::Study;
+use super::summary;
+use crate::tui::views::{chains, node};
+use crate::tui::widgets::{Canvas, Scroll, Slices, field, heading};
+use crate::tui::{Action, Input, Reply, Scene, Tone};
+use crate::words;
+
+type Write = for<'a> fn(&'a Study, &Scene) -> Vec<Line<'a>>;
+
+/// A section that is only text.
+pub struct Text {
+    write: Write,
+    scroll: Scroll,
+    shown: Option<(Arc<Study>, Scene)>,
+}
+
+impl Text {
+    pub fn new(write: Write) -> Self {
+        Self { write, scroll: Scroll::default(), shown: None }
+    }
+}
+
+pub fn across_clusters<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
+    study
+        .chain
+        .as_ref()
+        .map(|chain| chains::styled(words::chain::lines(chain, &scene.contexts)))
+        .unwrap_or_default()
+}
+
+pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
+    let (pod, fit) = (&study.pod, study.fit());
+    let said = study.explanation.scheduler_said().map(|said| said.message.as_str().into());
+    let constraints =
+        fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit()).map(|own| {
+            field(
+                &own.origin.to_string(),
+                format!("{}{}", words::sourced(own), if own.on { "" } else { " (switched off)" }),
+            )
+        });
+    let facts = chain!(
+        pod.controller().map(|owner| field("Owner", format!("{} {}", owner.kind, owner.name))),
+        [
+            field("Scheduler", pod.scheduler_name()),
+            field("Priority", format!("{} {}", pod.priority(), pod.spec().priority_class_name))
+        ],
+        pod.nominated_node().map(|node| field("Nominated", node.as_str())),
+    );
+    let parts = [
+        ("Cause", vec![study.cause.as_str().into()]),
+        ("Warnings", summary::warnings(study).collect()),
+        ("What the scheduler last wrote on the pod", Vec::from_iter(said)),
+        (
+            "What it would write now",
+            Vec::from_iter(fit.message().map(|message| Tone::Plain.paint(message).into())),
+        ),
+        ("Constraints", constraints.collect()),
+        ("Pod", facts.collect()),
+        ("Labels", node::labels(pod.labels()).collect()),
+        ("Annotations that podfit reads", node::labels(pod.annotations()).collect()),
+    ];
+    let parts = parts.into_iter().filter(|(_, lines)| !lines.is_empty());
+    parts.flat_map(|(title, lines)| chain!([Line::default(), heading(title)], lines)).skip(1).collect()
+}
+
+impl Section for Text {
+    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
+        self.shown = Some((study.clone(), scene.clone()));
+    }
+
+    fn update(&mut self, input: &Input) -> Reply {
+        match (input, &self.shown) {
+            (Input::Action(Action::Copy), Some((study, scene))) => {
+                Reply::Copy("the text", (self.write)(study, scene).iter().join("\n"))
+            }
+            _ => self.scroll.update(input).into(),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect, study: &Study) {
+        self.scroll.draw(canvas, area.padded(), (self.write)(study, canvas.scene));
+    }
+
+    fn hints(&self) -> Vec<(Action, &'static str)> {
+        vec![(Action::Copy, "")]
+    }
+}

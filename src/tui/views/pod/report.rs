@@ -1,0 +1,70 @@
+//! The incident report, in Markdown, to copy or save.
+
+use itertools::Itertools;
+use ratatui::layout::Rect;
+use ratatui::text::Line;
+
+use super::fixes;
+use super::study::Inquiry;
+use crate::runtime::evaluation::Latest;
+use crate::tui::views::reader::Reader;
+use crate::tui::widgets::Canvas;
+use crate::tui::{Action, Input, Prompt, Reply, Scene, Screen, Tone};
+use crate::words::{self, printable};
+
+/// Written once, so that what is saved is what was read.
+pub struct ReportPage {
+    inquiry: Inquiry,
+    markdown: Latest<(), Vec<String>>,
+    reader: Reader,
+}
+
+impl ReportPage {
+    pub fn new(inquiry: Inquiry) -> Self {
+        let reader = Reader::new("Incident report", vec![Tone::Muted.paint("Writing…").into()]);
+        Self { inquiry, markdown: Latest::default(), reader }
+    }
+}
+
+impl Screen for ReportPage {
+    fn refresh(&mut self, scene: &Scene) {
+        let is_new = self.markdown.ask(&scene.workers, (), || {
+            let (scene, inquiry) = (scene.clone(), self.inquiry.clone());
+            move || match inquiry.explain(&scene) {
+                Some(explanation) => {
+                    words::Report::new(&explanation, &scene.settings, fixes::find(&explanation, &scene))
+                        .markdown()
+                }
+                None => vec![format!("{} is not in the cluster.", inquiry.key)],
+            }
+        });
+        if let Some(lines) = self.markdown.get().filter(|_| is_new) {
+            let line = |line: &String| {
+                Line::from(if line.starts_with('#') { Tone::Accent } else { Tone::Plain }.paint(line.clone()))
+            };
+            self.reader.lines = lines.iter().map(line).collect();
+        }
+    }
+
+    fn update(&mut self, input: &Input, scene: &Scene) -> Reply {
+        let Some(lines) = self.markdown.get() else { return Reply::Ignored };
+        let text = || lines.iter().map(|line| printable(line)).join("\n") + "\n";
+        match input {
+            Input::Action(Action::Copy) => Reply::Copy("the report", text()),
+            Input::Action(Action::Report) => {
+                let name = self.inquiry.key.to_string().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+                Reply::Ask(Prompt::new(Action::Report, "Save as").with_text(format!("podfit-{name}.md")))
+            }
+            Input::Answer(Action::Report, path) => Reply::Save(path.clone(), text()),
+            _ => self.reader.update(input, scene),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        self.reader.draw(canvas, area);
+    }
+
+    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
+        vec![(Action::Copy, ""), (Action::Report, "save to a file")]
+    }
+}

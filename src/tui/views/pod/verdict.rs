@@ -1,0 +1,70 @@
+//! All that is known of the pod on one node.
+
+use itertools::Itertools;
+use ratatui::text::Line;
+
+use super::study::Spot;
+use crate::cluster::NodeId;
+use crate::fit::{Finding, Fit};
+use crate::tui::Tone;
+use crate::tui::views::marks::marked;
+use crate::tui::views::node;
+use crate::tui::widgets::heading;
+use crate::words;
+
+/// A finding without a fault is one whose answer is unknown.
+pub fn passes(finding: &Finding) -> Option<bool> {
+    finding.fault.as_ref().map(|_| false)
+}
+
+/// The first reason against a node, or that it fits.
+pub fn in_brief(spot: &Spot) -> Line<'static> {
+    let findings = spot.study.fit().findings(spot.node);
+    match findings.iter().min_by_key(|finding| (finding.fault.is_none(), finding.constraint)) {
+        Some(finding) => marked(passes(finding), words::reason(&finding.reason)),
+        None if spot.study.explanation.pod.node.as_deref() == Some(spot.name()) => {
+            marked(Some(true), "fits, and runs here")
+        }
+        None => marked(Some(true), "fits"),
+    }
+}
+
+pub fn reasons(spot: &Spot) -> Vec<Line<'static>> {
+    reasons_on(spot.study.fit(), spot.node)
+}
+
+/// Every check that the node does not pass, with the plugin that makes it.
+pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
+    let findings = fit.findings(node).into_iter().sorted_by_key(|finding| finding.constraint);
+    let line = |finding: Finding| {
+        marked(passes(&finding), format!("{} ({})", words::reason(&finding.reason), finding.plugin))
+    };
+    let lines = findings.map(line).collect_vec();
+    if lines.is_empty() { vec![marked(Some(true), "fits")] } else { lines }
+}
+
+pub fn in_full(spot: &Spot) -> Vec<Line<'static>> {
+    let (placement, mut lines) = (&spot.study.explanation.placement, reasons(spot));
+    if let Some(judgement) = placement.host_tree(spot.node) {
+        lines.extend([Line::default(), heading("Host constraint, which kube-scheduler does not enforce")]);
+        for branch in words::policy::constraint::tree(&judgement) {
+            let mut line = marked(Some(branch.holds), branch.text);
+            line.spans.insert(0, "  ".repeat(branch.depth).into());
+            lines.push(line);
+        }
+    }
+    lines.extend([Line::default(), heading("Requested on this node")]);
+    lines.extend(node::usage(spot.host(), spot.study.fit().cluster()));
+    let constraints = &spot.study.fit().merged().constraints;
+    let passed = spot.study.steps.iter().filter(|step| {
+        constraints[step.constraint].on
+            && spot.study.fit().sweep(step.constraint).passes(spot.node) == Some(true)
+    });
+    let passed = passed
+        .map(|step| marked(Some(true), Tone::Muted.paint(words::sourced(&constraints[step.constraint]))))
+        .collect_vec();
+    if !passed.is_empty() {
+        lines.extend([Line::default(), heading("Steps that it passes")].into_iter().chain(passed));
+    }
+    lines
+}
