@@ -63,6 +63,7 @@ steps:
   - {name: ml/features, running: 2, pool: batch, nodes: [batch-b2], cpu: 4, memory: 16Gi, annotations: {podfit/host-constraint:
      '{"type":1,"labelconstraint":{"kind":2,"condition":2,"requirement":1,"label":{"key":"peloton/exclusive","value":"ml"}}}'}}
   - {name: reports/rollup, kind: Job, running: 6, age: 40m, pool: batch, cpu: 6, memory: 20Gi}
+  - {name: reports/mailshot, kind: Job, running: 1, age: 25m, pool: batch, nodes: [batch-b2], cpu: 1, memory: 2Gi}
   - {name: reports/spark-driver, kind: Pod, pending: 1, age: 35m, pool: batch, cpu: 2, memory: 8Gi,
      unseen: true, spec: {schedulerName: volcano}}
 
@@ -111,12 +112,7 @@ steps:
      labels: {apps.cozystack.io/application.kind: Monitoring, apps.cozystack.io/application.name: grafana}}
   - {name: tenant-beta/etl, pending: 1, age: 42m, class: two-zones, cpu: 500m, memory: 1Gi,
      spec: {nodeSelector: {topology.kubernetes.io/zone: eu-central-1c}}}
-  - name: tenant-beta/queue
-    pending: 1
-    age: 30m
-    class: gold
-    cpu: 250m
-    memory: 1Gi
+  - {name: tenant-beta/queue, pending: 1, age: 30m, class: gold, cpu: 250m, memory: 1Gi}
   - {name: tenant-beta/wiki, running: 1, nodes: [general-b5], class: fast-disk, cpu: 200m, memory: 512Mi,
      spec: {schedulerName: default-scheduler}}
 
@@ -132,6 +128,7 @@ steps:
       - {maxSkew: 1, topologyKey: topology.kubernetes.io/zone, whenUnsatisfiable: ScheduleAnyway,
          labelSelector: {matchLabels: {app: web}}}
   - {name: shop/catalog, running: 18, pool: general, cpu: 750m, memory: 2Gi}
+  - {name: shop/orders, running: 21, pool: general, cpu: 750m, memory: 1536Mi}
   - {name: payments/api, running: 12, pool: general, cpu: 750m, memory: 1536Mi, spec: &critical
      {priorityClassName: business-critical, priority: 100000}}
   - {name: media/thumbnails, running: 24, pool: general, cpu: 500m, memory: 1Gi,

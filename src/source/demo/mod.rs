@@ -1,8 +1,9 @@
 //! The built-in incident, played from the scripts in `assets/demo`.
 
-mod apps;
+mod pods;
 mod script;
 mod stage;
+mod workloads;
 
 use script::Script;
 use stage::Stage;
@@ -30,7 +31,7 @@ pub fn target(name: &str) -> Option<Cluster> {
 }
 
 fn play(script: &str) -> Fallible<Recording> {
-    let script: Script = serde_saphyr::from_str(script)?;
+    let script: Script = serde_json::from_value(serde_saphyr::from_str(script)?)?;
     Stage::play(&script)
 }
 

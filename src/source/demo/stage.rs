@@ -11,7 +11,7 @@ use super::script::{Metric, Patch, Pool, Script, Step, is_among};
 use crate::cluster::api::{Effect, Node, Taint};
 use crate::cluster::{
     CPU, Cluster, Coverage, Event, HOSTNAME_LABEL, Host, Kind, MEMORY, MetricId, Object, Quantity,
-    REGION_LABEL, Reading, Sample, ZONE_LABEL,
+    REGION_LABEL, Reading, Resources, Sample, ZONE_LABEL,
 };
 use crate::source::recording::{Frame, Recording};
 
@@ -77,6 +77,7 @@ impl<'a> Stage<'a> {
         step.objects.iter().try_for_each(|object| self.put_json(object))?;
         step.evict.iter().for_each(|eviction| self.evict(eviction));
         step.bind.iter().for_each(|binding| self.bind(binding));
+        self.write_refusals();
         Ok(())
     }
 
@@ -152,7 +153,7 @@ impl<'a> Stage<'a> {
             let samples =
                 hosts.filter(|host| !host.pods.is_empty() && host.node.not_ready().is_none()).map(|host| {
                     let used = host.demand.requests.get(resource) * self.random.i64(60..75) / 100;
-                    let value = crate::cluster::Resources::quantity(resource, used);
+                    let value = Resources::quantity(resource, used);
                     (host.name().clone(), Sample { value, at: Some(self.now) })
                 });
             let reading = Reading::Values(samples.collect());

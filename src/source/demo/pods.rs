@@ -1,4 +1,4 @@
-//! Stands in for the controllers and the scheduler: makes a script's workloads and places their pods.
+//! Stands in for the controllers and the scheduler: makes a script's pods and places them.
 
 use std::sync::Arc;
 
@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 use super::Fallible;
 use super::script::{App, Binding, Eviction};
 use super::stage::{OLD, Stage};
+use super::workloads::owner;
 use crate::cluster::api::{
-    BIND_COMPLETED_ANNOTATION, CLASS_ANNOTATION, Condition, DaemonSet, Namespace, OwnerReference, Phase,
-    PodManifest, PodStatus, ReplicaSet,
+    BIND_COMPLETED_ANNOTATION, Condition, DaemonSet, Namespace, Phase, PodManifest, PodStatus,
 };
 use crate::cluster::{CPU, Event, HOSTNAME_LABEL, Key, Kind, Pod, Str, ZONE_LABEL};
+use crate::fit::{Fit, Settings};
+use crate::merge::Question;
 
 const SUFFIX_LETTERS: &[u8] = b"bcdfghjklmnpqrstvwxz2456789";
 
@@ -97,92 +99,17 @@ impl Stage<'_> {
         }
     }
 
-    fn template(&self, app: &App) -> Value {
-        let (_, name) = app.namespace_and_name();
-        let mut container = json!({
-            "name": name,
-            "image": format!("example.com/{}:{}", app.name, self.revision(app)),
-            "resources": {"requests": {"cpu": app.cpu, "memory": app.memory}, "limits": {"memory": app.memory}},
-        });
-        json_patch::merge(&mut container, &json!(app.container));
-        let pools = self.script.steps.iter().flat_map(|step| &step.pools);
-        let taints = pools.filter(|pool| Some(&pool.name) == app.pool.as_ref()).flat_map(|pool| &pool.taint);
-        let grace = |state| {
-            let key = format!("node.kubernetes.io/{state}");
-            json!({"key": key, "operator": "Exists", "effect": "NoExecute", "tolerationSeconds": 300})
-        };
-        let tolerations = match app.kind() {
-            Kind::DaemonSet => vec![json!({"operator": "Exists"})],
-            _ => taints.map(|taint| json!(taint)).chain(["not-ready", "unreachable"].map(grace)).collect(),
-        };
-        let scheduler = if app.class.is_some() { "cozystack-scheduler" } else { "default-scheduler" };
-        let mut template = json!({
-            "metadata": {"labels": {"app": name}},
-            "spec": {"containers": [container], "tolerations": tolerations, "schedulerName": scheduler, "priority": 0},
-        });
-        for patch in [
-            json!({"metadata": {"annotations": {CLASS_ANNOTATION: app.class}}, "spec": {"nodeSelector": {"pool": app.pool}}}),
-            json!({"metadata": {"labels": app.labels, "annotations": app.annotations}, "spec": app.spec}),
-        ] {
-            json_patch::merge(&mut template, &patch);
+    /// Gives each newly refused pod the message that the scheduler would.
+    pub fn write_refusals(&mut self) {
+        let settings = Settings::default();
+        let is_new = |pod: &&Arc<Pod>| pod.status().conditions.iter().any(|it| it.message.is_empty());
+        for pod in self.cluster.waiting_pods().filter(is_new).cloned().collect_vec() {
+            let fit = Fit::new(&self.cluster, &settings, &Question::new(pod.clone()));
+            let Some(message) = fit.message() else { continue };
+            self.put(pod.edited(|pod| {
+                pod.status.conditions.iter_mut().for_each(|it| it.message = message.as_str().into())
+            }));
         }
-        template
-    }
-
-    fn revision(&self, app: &App) -> usize {
-        let (namespace, name) = app.namespace_and_name();
-        let sets = self.cluster.in_namespace::<ReplicaSet>(&namespace.into());
-        1 + sets.filter(|set| set.metadata.controller().is_some_and(|owner| owner.name == name)).count()
-    }
-
-    /// Returns the controller of its pods.
-    fn put_workload(&mut self, app: &App, template: &mut Value) -> Fallible<Option<OwnerReference>> {
-        let ((namespace, name), kind) = (app.namespace_and_name(), app.kind());
-        if kind == Kind::Pod {
-            return Ok(None);
-        }
-        let pods = app.running + app.pending;
-        let failure = app.refused.as_ref().map(
-            |message| json!({"type": "ReplicaFailure", "status": "True", "reason": "FailedCreate", "message": message}),
-        );
-        let mut workload = json!({
-            "kind": kind,
-            "metadata": {
-                "name": name,
-                "namespace": namespace,
-                "creationTimestamp": self.now - app.age.unwrap_or(if app.running == 0 { SignedDuration::ZERO } else { OLD }),
-                "annotations": {"deployment.kubernetes.io/revision": self.revision(app).to_string()},
-            },
-            "spec": {
-                if kind == Kind::Job { "parallelism" } else { "replicas" }: app.replicas.unwrap_or(pods),
-                "selector": {"matchLabels": {"app": name}},
-                "strategy": {"rollingUpdate": {"maxSurge": app.surge}},
-                "template": template,
-            },
-            "status": {"replicas": pods, "conditions": failure.as_slice()},
-        });
-        if kind != Kind::Deployment {
-            workload["metadata"]["annotations"].take();
-        }
-        self.put_json(&workload)?;
-        if kind != Kind::Deployment {
-            return Ok(Some(owner(kind, name)));
-        }
-        let hash = self.suffix();
-        let set = format!("{name}-{hash}");
-        template["metadata"]["labels"]["pod-template-hash"] = json!(hash);
-        let revision = json!({
-            "kind": Kind::ReplicaSet,
-            "metadata": {"name": set, "ownerReferences": [owner(kind, name)]},
-            "spec": {
-                "replicas": if pods == 0 { app.replicas } else { Some(pods) },
-                "selector": {"matchLabels": {"pod-template-hash": hash}},
-                "template": template,
-            },
-        });
-        json_patch::merge(&mut workload, &revision);
-        self.put_json(&workload)?;
-        Ok(Some(owner(Kind::ReplicaSet, &set)))
     }
 
     fn replica(&mut self, mut pod: PodManifest, ordinal: usize, created: Timestamp) -> Pod {
@@ -196,7 +123,7 @@ impl Stage<'_> {
         pod.into()
     }
 
-    fn suffix(&mut self) -> String {
+    pub fn suffix(&mut self) -> String {
         (0..5).filter_map(|_| self.random.choice(SUFFIX_LETTERS)).map(|letter| char::from(*letter)).collect()
     }
 
@@ -248,11 +175,6 @@ impl Stage<'_> {
         json_patch::merge(&mut event, report);
         self.put_json(&event)
     }
-}
-
-fn owner(kind: Kind, name: &str) -> OwnerReference {
-    let (api_version, kind) = (kind.api_version().into(), kind.name().into());
-    OwnerReference { api_version, kind, name: name.into(), controller: true, ..OwnerReference::default() }
 }
 
 /// The pod running on a node, or refused by the scheduler.
