@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::de::{DeserializeOwned, DeserializeSeed, IgnoredAny};
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
+use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::Error;
@@ -25,17 +25,6 @@ pub enum Found {
     ListEnd(Option<Kind>),
     Warning(String),
     Failure(Error),
-}
-
-#[derive(Clone, Copy)]
-pub struct AsKind(pub Kind);
-
-impl<'de> DeserializeSeed<'de> for AsKind {
-    type Value = Object;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
-        self.0.decode(from)
-    }
 }
 
 pub fn decode(part: Part, found: &mut Vec<Found>) {
@@ -95,7 +84,7 @@ fn decode_list(piece: &Piece, header: &Header, found: &mut Vec<Found>) -> Result
 }
 
 fn decode_object(piece: &Piece, kind: Kind, found: &mut Vec<Found>) -> Result<(), Error> {
-    let flaw = match piece.read_with(AsKind(kind)) {
+    let flaw = match piece.object(kind) {
         Ok(object) if !object.key().name.is_empty() => {
             let time = latest_time(&object, piece);
             found.push(Found::Object(object.or_in_namespace(DEFAULT_NAMESPACE), time));

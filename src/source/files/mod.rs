@@ -17,10 +17,10 @@ mod tests;
 use std::path::{Path, PathBuf};
 
 use assembly::Assembly;
-pub(super) use decode::AsKind;
 pub use document::Document;
 pub use error::{Error, Place};
 use itertools::Itertools;
+pub(super) use piece::AsKind;
 use split::{Part, Parts};
 
 use super::parallel::{in_order, with_deep_stack};

@@ -7,11 +7,14 @@ use std::sync::Arc;
 use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer};
 use serde_json::Value;
+use serde_json::error::Category;
 use serde_saphyr::budget::BudgetBreach;
 
 use super::limits::{self, NESTING, OBJECT_BYTES, YAML_NODES};
 use super::{Error, Place};
-use crate::cluster::Str;
+use crate::cluster::{Kind, Object, Str};
+
+const EXCERPT_BYTES: usize = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Syntax {
@@ -83,8 +86,15 @@ impl Piece {
         self.read_with(PhantomData)
     }
 
+    pub fn object(&self, kind: Kind) -> Result<Object, Flaw> {
+        match (self.syntax == Syntax::Json).then(|| kind.decode_json(&self.text)) {
+            Some(Ok(object)) => Ok(object),
+            _ => self.read_with(AsKind(kind)),
+        }
+    }
+
     /// A flaw names its field. Following the path is slow, so only a second attempt does.
-    pub fn read_with<S: for<'de> Seed<'de, T> + Clone, T>(&self, seed: S) -> Result<T, Flaw> {
+    fn read_with<S: for<'de> Seed<'de, T> + Clone, T>(&self, seed: S) -> Result<T, Flaw> {
         self.parse(seed.clone()).map_err(|flaw| {
             let mut track = serde_path_to_error::Track::new();
             let _ = self.parse(Tracked(seed, &mut track));
@@ -111,36 +121,69 @@ impl Piece {
     }
 
     fn json_flaw(&self, error: &serde_json::Error) -> Flaw {
+        let Said { words, line, column } = Said::new(&error.to_string());
+        let rest_of_line = || self.text.lines().nth(line.checked_sub(1)?)?.get(column.saturating_sub(1)..);
         let problem = match error.classify() {
-            serde_json::error::Category::Eof => CUT_SHORT.to_owned(),
-            serde_json::error::Category::Syntax => format!("not valid JSON: {}", without_place(error)),
-            _ => without_place(error),
+            Category::Eof => CUT_SHORT.to_owned(),
+            Category::Syntax => not_json(&words, rest_of_line().unwrap_or_default().as_bytes()),
+            Category::Data | Category::Io => words,
         };
-        Flaw { place: self.place.further(error.line() as u64, error.column() as u64), problem }
+        Flaw { place: self.place.further(line as u64, column as u64), problem }
     }
 
     fn yaml_flaw(&self, error: &serde_saphyr::Error) -> Flaw {
-        use serde_saphyr::Error::{Budget, DuplicateMappingKey, ExternalMessage, UnknownAnchor};
-        let words = without_place(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
+        use serde_saphyr::Error::{
+            Budget, DuplicateMappingKey, ExternalMessage, MultipleDocuments, UnknownAnchor,
+        };
+        let Said { words, line, column } =
+            Said::new(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
         let problem = match error {
             Budget { breach: BudgetBreach::Depth { .. }, .. } => limits::too_deep(),
             Budget { .. } => format!("past the limit on the size and aliases of one YAML object ({words})"),
             UnknownAnchor { .. } => format!("{words}; in a long list an alias must stay within its item"),
             DuplicateMappingKey { .. } => format!("{words}; remove one, or put --- between two documents"),
+            MultipleDocuments { .. } => "its lines end in CR alone; save it with LF or CRLF".to_owned(),
+            ExternalMessage { .. } if self.text.contains('\u{a0}') => {
+                format!("not valid YAML: {words}; it holds no-break spaces, so replace those with plain ones")
+            }
             ExternalMessage { .. } => format!("not valid YAML: {words}"),
             _ => words,
         };
-        let place = error.location().map(|at| self.place.further(at.line(), at.column()));
-        Flaw { place: place.unwrap_or_else(|| self.place.clone()), problem }
+        Flaw { place: self.place.further(line as u64, column as u64), problem }
     }
 }
 
 pub const CUT_SHORT: &str = "the file ends in the middle of a document; copy or make it again";
 
-/// A parser counts lines from the start of the piece, which would mislead.
-fn without_place(error: &impl fmt::Display) -> String {
-    let text = error.to_string();
-    text.split(" at line ").next().unwrap_or_default().to_owned()
+/// `rest` starts at the mistake.
+pub fn not_json(problem: &str, rest: &[u8]) -> String {
+    let word = rest.split(u8::is_ascii_whitespace).next().unwrap_or_default();
+    match String::from_utf8_lossy(&word[..word.len().min(EXCERPT_BYTES)]) {
+        word if word.starts_with(['/', '#']) => {
+            "not valid JSON, which has no comments; remove this one".to_owned()
+        }
+        word => format!("not valid JSON: {problem}, at {word:?}"),
+    }
+}
+
+/// A parser's message, taken apart: it counts lines from the start of the piece, not of the file.
+/// Only the text is left of an error that has passed through [`Kind::decode`].
+struct Said {
+    words: String,
+    line: usize,
+    column: usize,
+}
+
+impl Said {
+    fn new(message: &str) -> Self {
+        let (words, place) = message.split_once(" at line ").unwrap_or((message, ""));
+        let mut numbers = place.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());
+        Self {
+            words: words.to_owned(),
+            line: numbers.next().unwrap_or(0),
+            column: numbers.next().unwrap_or(0),
+        }
+    }
 }
 
 fn yaml_options() -> serde_saphyr::Options {
@@ -161,9 +204,20 @@ fn yaml_options() -> serde_saphyr::Options {
 }
 
 /// A seed whose value does not borrow from the text.
-pub trait Seed<'de, T>: DeserializeSeed<'de, Value = T> {}
+trait Seed<'de, T>: DeserializeSeed<'de, Value = T> {}
 
 impl<'de, T, S: DeserializeSeed<'de, Value = T>> Seed<'de, T> for S {}
+
+#[derive(Clone, Copy)]
+pub struct AsKind(pub Kind);
+
+impl<'de> DeserializeSeed<'de> for AsKind {
+    type Value = Object;
+
+    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
+        self.0.decode(from)
+    }
+}
 
 struct Tracked<'a, S>(S, &'a mut serde_path_to_error::Track);
 

@@ -114,6 +114,7 @@ fn every_form_of_a_dump_gives_the_same_cluster() {
                 .into(),
         ),
         ("CRLF and a BOM", format!("\u{feff}{}", yaml(&whole).replace('\n', "\r\n")).into()),
+        ("a Markdown fence", format!("```yaml\n{}```\n", yaml(&whole)).into()),
         ("UTF-16LE", utf16(&format!("{whole:#}"), u16::to_le_bytes)),
         ("UTF-16BE", utf16(&yaml(&whole), u16::to_be_bytes)),
         (
@@ -246,6 +247,8 @@ fn what_cannot_be_used_is_refused_with_its_place_and_cause() {
         ("{\"items\": [{} {}]}".into(), "dump:1:15: not valid JSON: expected a comma or ]"),
         ("kind: Node\n---\nkind: ConfigMap\ndata: [a\nb: }\n".into(), "not valid YAML"),
         ("metadata: {name: a}\nkind: Pod\nmetadata: {name: b}\n".into(), "dump:3: duplicate"),
+        ("{\n  // note\n  \"kind\": \"Node\"}".into(), "dump:2:3: not valid JSON, which has no comments"),
+        ("kind:\u{a0}Node\nspec: {}\n".into(), "no-break spaces"),
         (b"PK\x03\x04\0\0".into(), "neither JSON nor YAML"),
         ("[".repeat(100_000).into(), "limit of 100 levels"),
         (format!("a: {}{}", "[".repeat(200), "]".repeat(200)).into(), "limit of 100 levels"),

@@ -11,7 +11,7 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 
-use super::secrets::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
+use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::{Kind, Quantity};
 use crate::policy::constraint::CONSTRAINT_ANNOTATION;
 

@@ -7,6 +7,7 @@ use jiff::Timestamp;
 use serde::de::{self, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
+use crate::cluster::api::Node;
 use crate::cluster::{Coverage, Damage, Kind, MetricId, Object, Reading, Str};
 use crate::source::files::AsKind;
 
@@ -62,6 +63,11 @@ impl<'de> Visitor<'de> for KindThenObject {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Typed, A::Error> {
         let kind = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
-        pair.next_element_seed(AsKind(kind))?.map(Typed).ok_or_else(|| de::Error::invalid_length(1, &self))
+        let object = match kind {
+            // Most of a recording's text, so it is worth a reader of its own.
+            Kind::Node => pair.next_element::<Node>()?.map(Object::from),
+            _ => pair.next_element_seed(AsKind(kind))?,
+        };
+        object.map(Typed).ok_or_else(|| de::Error::invalid_length(1, &self))
     }
 }

@@ -10,10 +10,9 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::api::{PodManifest, PodSpec};
 
-pub const SOURCE_MANIFEST: &str = "multicluster.admiralty.io/sourcepod-manifest";
-pub const PROXY_CONSTRAINTS: &str = "multicluster.admiralty.io/proxy-pod-scheduling-constraints";
 /// It is no more valid YAML than what it stands for, so the same warning is given.
 const UNREADABLE: &str = "{ unreadable, and left out of the recording";
 
@@ -60,7 +59,9 @@ pub fn redacted(message: &str) -> String {
 
 /// A manifest with only the fields that its type keeps. JSON is YAML, so it reads as before.
 fn slimmed<T: Serialize + DeserializeOwned>(manifest: &str) -> String {
-    let Ok(kept) = serde_saphyr::from_str::<T>(manifest) else { return UNREADABLE.to_owned() };
+    let kept =
+        serde_saphyr::from_str(manifest).ok().and_then(|whole| serde_json::from_value::<T>(whole).ok());
+    let Some(kept) = kept else { return UNREADABLE.to_owned() };
     let mut kept = json!(kept);
     strip(&mut kept);
     kept.to_string()

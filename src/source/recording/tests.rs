@@ -3,6 +3,7 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
+use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::{Coverage, Damage, Key, Kind, Object, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
@@ -104,13 +105,13 @@ fn a_newer_format_is_refused() {
 fn no_secret_is_stored() {
     let container = json!({"name": "main", "env": [{"name": "A", "value": "SECRET"}], "command": ["SECRET"], "args": ["SECRET"]});
     let spec = json!({"containers": [container], "nodeSelector": {"kept": "in-the-manifest"}});
-    let nested = json!({"metadata": {"annotations": {secrets::SOURCE_MANIFEST: json!({"spec": spec}).to_string()}}, "spec": spec});
+    let nested = json!({"metadata": {"annotations": {SOURCE_MANIFEST: json!({"spec": spec}).to_string()}}, "spec": spec});
     let waiting = |message: &str| json!({"state": {"waiting": {"message": message}}});
     let metadata = |manifest: String| {
         json!({"name": "web", "annotations": {
             "kubectl.kubernetes.io/last-applied-configuration": nested.to_string(),
-            secrets::SOURCE_MANIFEST: manifest,
-            secrets::PROXY_CONSTRAINTS: spec.to_string(),
+            SOURCE_MANIFEST: manifest,
+            PROXY_CONSTRAINTS: spec.to_string(),
         }})
     };
     let documents = [

@@ -3,7 +3,7 @@
 use super::Splitter;
 use super::list::List;
 use super::scan::Scan;
-use crate::source::files::piece::{CUT_SHORT, Header, Piece, Syntax};
+use crate::source::files::piece::{CUT_SHORT, Header, Piece, Syntax, not_json};
 use crate::source::files::{Error, limits};
 
 impl Splitter<'_, '_, '_> {
@@ -115,7 +115,7 @@ impl Splitter<'_, '_, '_> {
 
     fn unexpected(&mut self, at: usize, wanted: &str) -> Error {
         match self.byte(at) {
-            Some(_) => self.error_at(at, &format!("not valid JSON: expected {wanted}")),
+            Some(_) => self.error_at(at, &not_json(&format!("expected {wanted}"), &self.window.data()[at..])),
             None => self.error_at(at, CUT_SHORT),
         }
     }

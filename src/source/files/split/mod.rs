@@ -20,6 +20,8 @@ const BOM: &[u8] = "\u{feff}".as_bytes();
 /// `kubectl cluster-info dump` prints each container's log between these.
 const LOG_START: &[u8] = b"==== START logs for ";
 const LOG_END: &[u8] = b"==== END logs for ";
+/// Around text that was pasted from a ticket.
+const FENCE: &[u8] = b"```";
 const SNIFFED_BYTES: usize = 64 << 10;
 
 pub enum Part {
@@ -85,7 +87,9 @@ impl Splitter<'_, '_, '_> {
             let indent = blanks - whole_lines;
             match &self.window.peek(indent + 128)?[indent..] {
                 [] => return Ok(()),
-                [b'#' | b'%', ..] => self.pass_line(|_| true).map(drop)?,
+                start if matches!(start, [b'#' | b'%', ..]) || start.starts_with(FENCE) => {
+                    self.pass_line(|_| true).map(drop)?
+                }
                 start if start.starts_with(BOM) || is_marker(start) => self.window.pass(indent + 3),
                 start if start.starts_with(LOG_START) => self.pass_log()?,
                 start if is_table(start) => {
@@ -138,5 +142,5 @@ fn is_table(start: &[u8]) -> bool {
 /// YAML may start with a bracket too, but then hardly ever quotes its first key.
 fn is_json(start: &[u8]) -> bool {
     let first_word = start.iter().find(|byte| !byte.is_ascii_whitespace() && !b"[{".contains(byte));
-    matches!(start, [b'[' | b'{', ..]) && matches!(first_word, None | Some(b'"' | b']' | b'}'))
+    matches!(start, [b'[' | b'{', ..]) && matches!(first_word, None | Some(b'"' | b']' | b'}' | b'/'))
 }

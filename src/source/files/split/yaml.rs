@@ -2,7 +2,8 @@
 //! YAML lets no other line share.
 
 use super::list::List;
-use super::{BOM, LOG_START, Splitter, is_marker};
+use super::{BOM, FENCE, LOG_START, Splitter, is_marker};
+use crate::cluster::Str;
 use crate::source::files::limits::LIST_WITH_ALIASES_BYTES;
 use crate::source::files::piece::{Header, Piece, Syntax};
 use crate::source::files::{Error, Place};
@@ -56,8 +57,10 @@ impl Splitter<'_, '_, '_> {
     /// Appends the document's next line, if it has one.
     fn yaml_line(&mut self, first_key: Option<&[u8]>, text: &mut Vec<u8>) -> Result<bool, Error> {
         let start = self.window.peek(LOG_START.len())?;
-        let starts_another =
-            [first_key, Some(BOM), Some(LOG_START)].into_iter().flatten().any(|it| start.starts_with(it));
+        let starts_another = [first_key, Some(BOM), Some(FENCE), Some(LOG_START)]
+            .into_iter()
+            .flatten()
+            .any(|it| start.starts_with(it));
         if start.is_empty() || is_marker(start) || starts_another {
             return Ok(false);
         }
@@ -108,7 +111,7 @@ impl Cutter {
         }
         let Some((before, list)) = self.list.take() else { return splitter.emit(self.cut()) };
         let after = self.cut_header()?;
-        let either = |first: crate::cluster::Str, second| if first.is_empty() { second } else { first };
+        let either = |first: Str, second| if first.is_empty() { second } else { first };
         let header = Header {
             api_version: either(before.api_version, after.api_version),
             kind: either(before.kind, after.kind),
