@@ -3,6 +3,8 @@
 
 pub mod advice;
 pub mod audit;
+#[doc(hidden)]
+pub mod bench;
 pub mod cli;
 pub mod cluster;
 pub mod enforce;

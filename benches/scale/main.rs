@@ -1,0 +1,181 @@
+//! Measures podfit at Kubernetes' limit, and prints the table of `docs/performance.md`.
+//!
+//! `cargo bench -- WORD` runs only the groups whose name holds the word.
+
+mod generator;
+mod process;
+
+use std::path::{Path, PathBuf};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use color_eyre::Result;
+use color_eyre::eyre::ensure;
+use podfit::bench::Subject;
+
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
+const LARGE: usize = 5_000;
+const SMALL: usize = 500;
+/// The generator's apps with no constraint, with anti-affinity and with spread.
+const SHAPES: [(&str, usize); 3] = [("plain", 0), ("anti-affinity", 1), ("spread", 2)];
+
+type Group = fn(&Files) -> Result<()>;
+
+const GROUPS: [(&str, Group); 6] = [
+    ("open", open),
+    ("explain", explain),
+    ("dashboard", dashboard),
+    ("advice", advice),
+    ("idle", idle),
+    ("churn", churn),
+];
+
+struct Files {
+    folder: tempfile::TempDir,
+    large: PathBuf,
+    small: PathBuf,
+    recording: PathBuf,
+}
+
+fn main() -> Result<()> {
+    let words: Vec<String> = std::env::args().skip(1).filter(|word| !word.starts_with('-')).collect();
+    if let [task, path] = words.as_slice()
+        && let Some(task) = task.strip_prefix("alone:")
+    {
+        return run_alone(task, Path::new(path));
+    }
+    let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
+    let [large, small, recording] =
+        ["large.json", "small.json", "large.podfit"].map(|name| folder.path().join(name));
+    generator::write(&large, LARGE, false)?;
+    generator::write(&small, SMALL, false)?;
+    Subject::open(&large)?.record(&recording)?;
+    let files = Files { folder, large, small, recording };
+
+    println!("| Measure | Result | Goal |\n|---|---|---|");
+    let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
+    GROUPS.iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, group)| group(&files))
+}
+
+fn row(measure: &str, result: String, goal: &str) {
+    println!("| {measure} | {result} | {goal} |");
+}
+
+fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
+    times.sort();
+    times[(times.len() * percent).div_ceil(100) - 1].as_secs_f64() * 1e3
+}
+
+/// In milliseconds.
+fn median(runs: usize, mut work: impl FnMut() -> Result<()>) -> Result<f64> {
+    let time = |_| {
+        let start = Instant::now();
+        work().map(|()| start.elapsed())
+    };
+    Ok(percentile((0..runs).map(time).collect::<Result<_>>()?, 50))
+}
+
+/// Memory is measured in a process that does nothing else. It prints its figures.
+fn run_alone(task: &str, path: &Path) -> Result<()> {
+    let start = Instant::now();
+    let subject = Subject::open(path)?;
+    if task == "open" {
+        println!("{} {}", start.elapsed().as_secs_f64(), process::own_megabytes("VmHWM")?);
+        return Ok(());
+    }
+    subject.churn(60, || process::own_megabytes("VmRSS").map(|megabytes| println!("{megabytes}")))
+}
+
+fn alone(task: &str, path: &Path) -> Result<Vec<f64>> {
+    let output = Command::new(std::env::current_exe()?).arg(format!("alone:{task}")).arg(path).output()?;
+    ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?.split_whitespace().map(str::parse).collect::<Result<_, _>>()?)
+}
+
+/// Seconds, peak megabytes and the file's megabytes, in the median of three runs.
+fn opening(path: &Path) -> Result<(f64, f64, f64)> {
+    let mut runs = (0..3).map(|_| alone("open", path)).collect::<Result<Vec<_>>>()?;
+    runs.sort_by(|a, b| a[0].total_cmp(&b[0]));
+    Ok((runs[1][0], runs[1][1], path.metadata()?.len() as f64 / 1e6))
+}
+
+fn open(files: &Files) -> Result<()> {
+    let indented = files.folder.path().join("indented.json");
+    generator::write(&indented, LARGE, true)?;
+    let large = opening(&files.large)?;
+    for (name, (seconds, peak, size)) in [("JSON", large), ("indented JSON", opening(&indented)?)] {
+        let result = format!("{seconds:.2} s, {:.0} MB/s, peak {peak:.0} MB", size / seconds);
+        row(&format!("Open {size:.0} MB of {name}"), result, "300 MB/s, under 300 MB");
+    }
+    let (seconds, peak, size) = opening(&files.recording)?;
+    let result = format!("{seconds:.2} s, {:.1} times faster, peak {peak:.0} MB", large.0 / seconds);
+    row(&format!("Open it as a recording of {size:.1} MB"), result, "5 times faster");
+    let small = opening(&files.small)?;
+    let result = format!("time ×{:.1}, memory ×{:.1}", large.0 / small.0, large.1 / small.1);
+    row("Growth of opening, 500 to 5,000 nodes", result, "×10 at most");
+    Ok(())
+}
+
+fn explain(files: &Files) -> Result<()> {
+    let (large, small) = (Subject::open(&files.recording)?, Subject::open(&files.small)?);
+    for (shape, app) in SHAPES {
+        let time = |subject: &Subject| median(101, subject.explain(app)?);
+        let (large, small) = (time(&large)?, time(&small)?);
+        let result = format!("{large:.2} ms, ×{:.1} from 500 nodes", large / small);
+        row(&format!("Check and score one {shape} pod on all nodes"), result, "×10 at most");
+    }
+    Ok(())
+}
+
+fn dashboard(files: &Files) -> Result<()> {
+    let subject = Subject::open(&files.recording)?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let summary = |times: Vec<_>| {
+        format!("median {:.1} ms, p99 {:.1} ms", percentile(times.clone(), 50), percentile(times, 99))
+    };
+    let keys = runtime.block_on(subject.keys_to_frames(300))?;
+    row("Key to frame, with find, at 500 pod updates a second", summary(keys), "p99 under 16 ms");
+    let changes = runtime.block_on(subject.changes_to_screen(100))?;
+    row("Change to screen, with 1,000 pending pods of 100 shapes", summary(changes), "p99 under 250 ms");
+    Ok(())
+}
+
+fn advice(files: &Files) -> Result<()> {
+    let subject = Subject::open(&files.recording)?;
+    for (shape, app) in SHAPES {
+        row(
+            &format!("Fixes for one {shape} pod"),
+            format!("{:.0} ms", median(5, || subject.fix(app))?),
+            "under 200 ms",
+        );
+    }
+    let drain = median(1, || subject.drain("topology.kubernetes.io/zone=zone-0"))?;
+    row("Drain one zone of three", format!("{:.1} s", drain / 1e3), "under 5 s");
+    Ok(())
+}
+
+fn idle(files: &Files) -> Result<()> {
+    let (share, bytes) = process::idle(&files.recording)?;
+    row(
+        "Idle dashboard",
+        format!("{:.2}% of a core, {bytes} bytes drawn", share * 100.0),
+        "under 1%, nothing drawn",
+    );
+    Ok(())
+}
+
+fn churn(files: &Files) -> Result<()> {
+    let by_minute = alone("churn", &files.recording)?;
+    let peaks: Vec<_> = by_minute
+        .chunks(20)
+        .map(|third| format!("{:.0}", third.iter().copied().fold(0.0, f64::max)))
+        .collect();
+    row(
+        "Most memory in each third of an hour at 500 pod updates a second",
+        format!("{} MB", peaks.join(", ")),
+        "flat",
+    );
+    Ok(())
+}

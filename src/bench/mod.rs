@@ -1,0 +1,91 @@
+//! What `benches/` times. It is no API. Each task fails unless it did the work that it stands for.
+
+mod churn;
+mod dashboard;
+
+use std::hint::black_box;
+use std::path::Path;
+use std::sync::Arc;
+
+use churn::{Churn, UPDATES_PER_SECOND};
+use color_eyre::Result;
+use color_eyre::eyre::{OptionExt, ensure, eyre};
+use jiff::{SignedDuration, Timestamp};
+
+use crate::advice::fixes::Remedies;
+use crate::advice::whatif::{Change, Departure, Forecast, Pick};
+use crate::cluster::{Cluster, Pod};
+use crate::fit::{self, Fit, Settings};
+use crate::merge::Question;
+use crate::runtime::timeline::Timeline;
+use crate::source::files;
+
+pub struct Subject {
+    cluster: Cluster,
+    settings: Settings,
+}
+
+impl Subject {
+    pub fn open(path: &Path) -> Result<Self> {
+        let snapshot = files::open(&[path.to_owned()], None, &|_| {})?;
+        ensure!(snapshot.warnings.is_empty(), "{:?}", snapshot.warnings);
+        Ok(Self { cluster: snapshot.cluster, settings: Settings::default() })
+    }
+
+    pub fn record(self, path: &Path) -> Result<()> {
+        let at = self.cluster.as_of().unwrap_or_default();
+        Ok(Timeline::live(self.cluster, at).history().save(path)?)
+    }
+
+    /// A task that merges, checks and scores a replica of an app on every node, with nothing cached.
+    pub fn explain(&self, app: usize) -> Result<impl FnMut() -> Result<()>> {
+        let mut cluster = self.cluster.clone();
+        let pod = fit::lift(&mut cluster, self.replica(app, false)?);
+        Ok(move || {
+            let fit = Fit::new(&cluster, &self.settings, &Question::new(pod.clone()));
+            black_box(fit.scores());
+            ensure!(!fit.fitting().is_clear(), "there was no node to score");
+            Ok(())
+        })
+    }
+
+    pub fn fix(&self, app: usize) -> Result<()> {
+        let question = Question::new(self.replica(app, true)?.clone());
+        let fit = Fit::new(&self.cluster, &self.settings, &question);
+        let remedies = Remedies::find(&fit, &self.settings, &question, None);
+        ensure!(!remedies.fixes.is_empty(), "no fix was found");
+        Ok(())
+    }
+
+    pub fn drain(&self, selector: &str) -> Result<()> {
+        let change =
+            Change::Depart(Departure::Drain, Pick::labelled(selector).map_err(|error| eyre!(error))?);
+        let forecast =
+            Forecast::of(&self.cluster, &self.settings, &[change]).map_err(|_| eyre!("no such nodes"))?;
+        ensure!(!forecast.pods.is_empty(), "no pod was drained");
+        Ok(())
+    }
+
+    /// Does what a live dashboard does with each batch of changes, without waiting between them.
+    pub fn churn(self, minutes: i64, mut each_minute: impl FnMut() -> Result<()>) -> Result<()> {
+        let mut timeline = Timeline::live(self.cluster.clone(), Timestamp::UNIX_EPOCH);
+        let mut churn = Churn::new(self.cluster);
+        for second in 1..=minutes * 60 {
+            timeline.push(
+                Timestamp::UNIX_EPOCH + SignedDuration::from_secs(second),
+                churn.advance(UPDATES_PER_SECOND),
+            );
+            if second % 60 == 0 {
+                each_minute()?;
+            }
+        }
+        Ok(())
+    }
+
+    fn replica(&self, app: usize, is_waiting: bool) -> Result<&Arc<Pod>> {
+        let name = format!("app-{app}");
+        let mut pods = self.cluster.all::<Pod>();
+        pods.find(|pod| pod.labels().has("app", &name) && pod.is_waiting() == is_waiting)
+            .ok_or_eyre("no such pod")
+    }
+}
