@@ -31,7 +31,7 @@ pub enum Stop {
     /// As many fit as were asked for, or as podfit counts.
     Counted,
     /// The next one, which is not known to fit.
-    Next(Explanation),
+    Next(Box<Explanation>),
     Spent(Spent),
     /// A DaemonSet has one pod on a node.
     OnePerNode,
@@ -53,7 +53,9 @@ impl Stop {
     fn of(miss: Miss, cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>) -> Self {
         match miss {
             Miss::Spent(spent) => Self::Spent(spent),
-            Miss::NoRoom | Miss::Unknown => Self::Next(Explanation::of_pod(cluster, settings, pod, &[])),
+            Miss::NoRoom | Miss::Unknown => {
+                Self::Next(Box::new(Explanation::of_pod(cluster, settings, pod, &[])))
+            }
         }
     }
 

@@ -334,6 +334,7 @@ proptest! {
         documents.push(format!("{{kind: SchedulingClass, metadata: {{name: fast}}, spec: {{{}}}}}", rules(of_class, true)));
         documents.push(pod(&format!("p, labels: {{app: w0}}, {CLASS}"), &cpu.to_string(), &spec));
         let fits = !fit(&cluster(&documents.join("\n---\n"))).0.fitting().is_clear();
-        prop_assert_eq!(report(&documents).fixes.is_empty(), fits);
+        let report = report(&documents);
+        prop_assert_eq!(report.fixes.is_empty() && report.last_resorts.is_empty(), fits);
     }
 }

@@ -57,9 +57,12 @@ struct Tried {
     rows: Arc<[Affected]>,
 }
 
+/// A mistake comes with the place of its change.
+type Outcome = Result<Tried, (usize, Mistake)>;
+
 pub struct Sandbox {
     changes: Arc<[Change]>,
-    tried: Derived<Arc<[Change]>, Result<Tried, (usize, Mistake)>>,
+    tried: Derived<Arc<[Change]>, Outcome>,
     /// Counts the forecasts, so that the cause is worked out again for each.
     generation: u64,
     cause: Derived<(u64, Key), String>,
@@ -73,7 +76,7 @@ impl Sandbox {
     }
 
     /// Never the result of other changes than those shown.
-    fn outcome(&self) -> Option<&Result<Tried, (usize, Mistake)>> {
+    fn outcome(&self) -> Option<&Outcome> {
         self.tried.get_if(|(_, changes)| *changes == self.changes).filter(|_| !self.changes.is_empty())
     }
 
