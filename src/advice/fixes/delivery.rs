@@ -8,7 +8,7 @@ use super::apply::folded_requirements;
 use super::draft::{Draft, Target, child, removal};
 use super::edit::harm_of;
 use super::trial::{Case, on_pod};
-use super::{Edit, Effect, Fix, effects, owner};
+use super::{Edit, Effect, Fate, Fix, effects, owner};
 use crate::cluster::api::Workload;
 use crate::cluster::{Key, Kind, Object, Str};
 use crate::fit::Fit;
@@ -47,9 +47,16 @@ impl Fix {
         }
         let Delivery { actions, drafts, effects: own } = delivery;
         let effects = chain(effects::of(case, &edits, &drafts, after), own).collect_vec();
+        let only_swaps_replicas = edits.iter().any(|edit| {
+            matches!(edit, Edit::Move { pod, .. } if pod.controller() == case.pod().controller()
+                && effects.contains(&Effect::Moved { pod: pod.key(), fate: Fate::Stranded }))
+        });
+        if only_swaps_replicas {
+            return None;
+        }
         let opened = after.cluster().nodes().sorted(after.fitting());
         Some(Self {
-            harm: harm_of(&edits) + effects.iter().map(Effect::harm).sum::<u32>(),
+            harm: harm_of(&edits).saturating_add_signed(effects.iter().map(Effect::harm).sum()),
             opens: opened.iter().map(|host| host.name().clone()).collect(),
             changes: case.changes(&edits)?,
             edits,
@@ -198,6 +205,7 @@ fn size_of_workload(kind: Kind, workload: &Workload) -> usize {
 fn has_moved_on(case: &Case, top: &Object) -> bool {
     let direct = owner::owners(case.cluster(), case.pod()).into_iter().next();
     let direct = direct.and_then(|own| case.cluster().object(own.kind, &own.key)?.workload());
+    let direct = direct.filter(|own| !own.template().spec.containers.is_empty());
     direct.zip(top.workload()).is_some_and(|(direct, top)| direct.template().spec != top.template().spec)
 }
 

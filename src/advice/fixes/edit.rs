@@ -245,6 +245,7 @@ impl Edit {
                 Loosening::MaxSkew(_) => 18,
                 Loosening::ScheduleAnyway => 32,
             },
+            Self::Tolerate { taint, .. } if mentions(&taint.key, &["gpu"]) => 30,
             Self::Tolerate { taint, .. } if taint.effect == Effect::NoExecute => 28,
             Self::Tolerate { .. } | Self::Unpin(_) => 20,
             Self::WidenTerm { .. } => 22,
@@ -260,7 +261,7 @@ impl Edit {
             Self::Move { .. } => 100,
             Self::SwitchClaim { .. } => 150,
         };
-        let shared = if matches!(self.holder(), Some(Holder::Class(_))) { 10 } else { 0 };
+        let shared = if matches!(self.holder(), Some(Holder::Class(_))) { 15 } else { 0 };
         let foreign = if self.relaxed_key().is_some_and(|key| is_platform_key(key)) { 50 } else { 0 };
         own + shared + foreign + if self.hazard().is_some() { 1000 } else { 0 }
     }

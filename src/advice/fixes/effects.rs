@@ -64,9 +64,10 @@ pub enum Effect {
 }
 
 impl Effect {
-    /// What it adds to the harm of the edits.
-    pub(super) fn harm(&self) -> u32 {
+    /// What it adds to, or takes from, the harm of the edits.
+    pub(super) fn harm(&self) -> i32 {
         match self {
+            Self::Moved { fate: Fate::Superseded, .. } => -20,
             Self::Moved { fate: Fate::Stranded, .. } => 40,
             Self::OverBudget { .. } => 30,
             _ => 0,

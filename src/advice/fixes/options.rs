@@ -4,12 +4,12 @@ use itertools::{Itertools, chain};
 
 use super::edit::taint_hazard;
 use super::{Edit, Hazard, Holder, Loosening, Side, lower, slips, victims};
-use crate::advice::near_miss::{misspelt, successor};
+use crate::advice::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::api::{
     InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
     SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
-use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str, is_label_key};
+use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str};
 use crate::fit::{Finding, Fit, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
 
@@ -23,6 +23,12 @@ pub(super) fn for_finding(fit: &Fit, node: NodeId, finding: &Finding) -> Choices
     let mut choices = match (&finding.reason, &sourced.constraint) {
         (Reason::Rejected(rejection), _) => slips::for_rejection(fit, rejection),
         (Reason::Cordoned, _) => alone([Edit::Uncordon(host.name().clone())]),
+        // No kubelet stands behind such a node, and only the pods meant for it run there.
+        (Reason::Taints(taints), _)
+            if taints.iter().any(|taint| taint.key.starts_with("virtual-kubelet.io/")) =>
+        {
+            Vec::new()
+        }
         (Reason::Taints(taints), _) => vec![taints.iter().map(|taint| get_past(fit, host, taint)).collect()],
         (Reason::OtherNode { wanted }, _) => alone([Edit::Unpin(wanted.clone())]),
         (Reason::Short(shortage), _) if shortage.resource != PODS => {
@@ -125,7 +131,7 @@ fn relax(fit: &Fit, host: &Host, finding: &Finding, sourced: &Sourced, holder: H
         Constraint::NodeLabel { key, value } => {
             let wanted = Requirement::new(key.clone(), Operator::In, [value.clone()]);
             let dropped = Edit::DropLabel { holder, key: key.clone(), value: value.clone() };
-            alone(chain([dropped], label(host, &wanted)))
+            alone(chain([dropped], label(fit, host, &wanted)))
         }
         Constraint::NodeTerms(_) | Constraint::OwnNodeTerms(_) => relax_terms(fit, host, holder),
         Constraint::Affinity(merged) => {
@@ -143,7 +149,7 @@ fn relax(fit: &Fit, host: &Host, finding: &Finding, sourced: &Sourced, holder: H
 
 /// Only where the node has no such label yet, and never a key whose value states a fact that the
 /// kubelet or the cloud reports.
-fn label(host: &Host, wanted: &Requirement) -> Option<Edit> {
+fn label(fit: &Fit, host: &Host, wanted: &Requirement) -> Option<Edit> {
     let key = &wanted.key;
     let is_role = key.starts_with("node-role.kubernetes.io/") && taint_hazard(key).is_none();
     let is_reported = !is_role && ["kubernetes.io/", "k8s.io/"].iter().any(|domain| key.contains(domain));
@@ -152,7 +158,8 @@ fn label(host: &Host, wanted: &Requirement) -> Option<Edit> {
         Operator::Exists => "true".into(),
         _ => return None,
     };
-    (!host.labels().contains(key) && !is_reported && is_label_key(key) && wanted.is_valid())
+    let is_slip = || likely_requirement(fit.cluster().nodes(), wanted).is_some();
+    (!host.labels().contains(key) && !is_reported && wanted.is_valid() && !is_slip())
         .then(|| Edit::LabelNode { node: host.name().clone(), key: key.clone(), value })
 }
 
@@ -172,7 +179,7 @@ fn relax_terms(fit: &Fit, host: &Host, holder: Holder) -> Choices {
         Some(Edit::WidenTerm { holder: holder.clone(), term, rule: rule.clone(), value })
     };
     choices.push(missed.iter().map(|rule| widened(rule).unwrap_or_else(|| dropped(rule))).collect());
-    choices.extend(missed.iter().map(|rule| label(host, rule)).collect::<Option<Vec<_>>>());
+    choices.extend(missed.iter().map(|rule| label(fit, host, rule)).collect::<Option<Vec<_>>>());
     choices.retain(|edits| !edits.is_empty());
     choices
 }

@@ -21,6 +21,7 @@ const MOST_LAST_RESORTS: usize = 2;
 /// After this many trials no new candidate is begun, unless nothing has been found yet.
 const TRIALS: usize = 60;
 const TRIALS_WHILE_EMPTY: usize = 150;
+const FAR_WORSE: u32 = 45;
 const MOST_GROUPS: usize = 32;
 const MOST_STARTS: usize = 4;
 /// How often a candidate is completed with cures for what it has uncovered.
@@ -43,7 +44,7 @@ pub(super) fn run(case: &Case) -> (Vec<Fix>, Vec<Fix>) {
     let mut search = Search { case, trials: 0, futile: vec![Vec::new()] };
     let mut candidates = starts(case).into_iter().flat_map(|start| search.candidates(start)).collect_vec();
     candidates.sort_by_cached_key(|candidate| harm_of(&candidate.edits));
-    let (mut fixes, mut last_resorts) = (Vec::new(), Vec::new());
+    let (mut fixes, mut last_resorts) = (Vec::<Fix>::new(), Vec::new());
     let is_hazardous = |edits: &[Edit]| edits.iter().any(|edit| edit.hazard().is_some());
     for candidate in candidates {
         let budget = if fixes.is_empty() { TRIALS_WHILE_EMPTY } else { TRIALS };
@@ -64,6 +65,10 @@ pub(super) fn run(case: &Case) -> (Vec<Fix>, Vec<Fix>) {
     }
     for list in [&mut fixes, &mut last_resorts] {
         list.sort_by_key(|fix| (fix.harm, std::cmp::Reverse(fix.opens.len())));
+    }
+    // Beside a good fix, one that is both larger and far worse is only noise.
+    if let Some((size, harm)) = fixes.first().map(|best| (best.edits.len(), best.harm)) {
+        fixes.retain(|fix| fix.edits.len() <= size || fix.harm <= harm + FAR_WORSE);
     }
     (fixes, last_resorts)
 }

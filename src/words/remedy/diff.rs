@@ -18,7 +18,7 @@ pub(super) fn of(drafts: &[Draft]) -> String {
             if !draft.target.key.namespace.is_empty() {
                 document["metadata"]["namespace"] = json!(draft.target.key.namespace);
             }
-            serde_saphyr::to_string(&document).unwrap_or_default()
+            serde_saphyr::to_string(&document).unwrap_or_default().replace(" null\n", "\n")
         });
         let diff = TextDiff::from_lines(&before, &after);
         let lines = diff.iter_all_changes();
@@ -42,7 +42,8 @@ fn narrowed(before: &Value, after: &Value) -> [Value; 2] {
                     map.extend(value.map(|value| (key.clone(), value)));
                 }
             }
-            kept.map(Value::Object)
+            // Null stands for a mapping of which nothing is shown, as `{}` would call it empty.
+            kept.map(|map| if map.is_empty() { Value::Null } else { Value::Object(map) })
         }
         (Value::Array(old), Value::Array(new))
             if old.len() == new.len() && old.iter().all(Value::is_object) =>

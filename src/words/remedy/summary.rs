@@ -36,6 +36,13 @@ pub(super) fn request(resource: &str, amount: i64) -> String {
     format!("{shown} {}", resource_name(resource))
 }
 
+/// In Mi where the new amount is, so that the two can be compared.
+fn former(resource: &str, from: i64, to: i64) -> String {
+    const MI: i64 = 1 << 20;
+    let is_in_mi = Resources::is_bytes(resource) && to % MI == 0 && to % (MI << 10) != 0;
+    if is_in_mi { format!("{}Mi", from / MI) } else { crate::words::amount(resource, from) }
+}
+
 pub(super) fn resource_name(resource: &str) -> &str {
     if resource == CPU { "CPU" } else { resource }
 }
@@ -44,7 +51,7 @@ fn phrase(edit: &Edit) -> Option<String> {
     let text = match edit {
         Edit::Lower { resource, to: 0, .. } => format!("request no {resource}"),
         Edit::Lower { resource, from, to, .. } => {
-            format!("request {} instead of {}", request(resource, *to), crate::words::amount(resource, *from))
+            format!("request {} instead of {}", request(resource, *to), former(resource, *from, *to))
         }
         Edit::Tolerate { taint, .. } => format!("tolerate {taint}"),
         Edit::RemoveGate(gate) => format!("remove the gate {gate}"),
@@ -97,6 +104,6 @@ fn pods(term: &PodTerm) -> String {
     match &term.label_selector {
         Some(selector) if selector.is_empty() => "every pod".into(),
         Some(selector) => selector.to_string(),
-        None => "its own kind".into(),
+        None => "other pods".into(),
     }
 }
