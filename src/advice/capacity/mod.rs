@@ -83,12 +83,9 @@ impl Capacity {
             let pod = replicas.make(&mut placer);
             first.get_or_insert_with(|| pod.clone());
             if source.kind() == Kind::DaemonSet {
-                nodes = daemon_nodes(
-                    cluster,
-                    &Fit::new(placer.cluster(), settings, &merge::Question::new(pod)),
-                    source,
-                );
-                break Stop::OnePerNode;
+                let fit = Fit::new(placer.cluster(), settings, &merge::Question::new(pod));
+                nodes = daemon_nodes(cluster, &fit, source);
+                break if fit.overall().unknown.is_clear() { Stop::OnePerNode } else { Stop::Counted };
             }
             match placer.place(&pod) {
                 Ok(node) => *nodes.entry(placer.cluster().nodes()[node].name().clone()).or_default() += 1,

@@ -123,11 +123,18 @@ impl Delivery {
         if in_place && (only_gates || !has_template) {
             self.patch(subject);
         } else if owners.is_empty() {
-            let folded = folded_requirements(&subject.after, "");
-            self.recreate(subject, folded);
+            let mut stale = folded_requirements(&subject.after, "");
+            // A pod that was lifted off its node for the question would otherwise go straight back.
+            let is_lifted =
+                case.source.is_none() && case.cluster().object(Kind::Pod, &subject.target.key).is_none();
+            stale.extend(is_lifted.then(|| "/spec/nodeName".to_owned()));
+            self.recreate(subject, stale);
         } else {
             let draft = owners.iter().rev().find_map(|target| self.in_template(case, target, edits))?;
-            self.workload(case, draft, Some(case.pod().key()));
+            // A CronJob's change reaches only later Jobs, so the pod gets it too where it can.
+            let mends_pod = in_place && draft.target.kind == Kind::CronJob;
+            self.workload(case, draft, (!mends_pod).then(|| case.pod().key()));
+            self.actions.extend(mends_pod.then_some(Action::Patch(subject.target, subject.patch)));
         }
         Some(())
     }
@@ -185,7 +192,7 @@ impl Delivery {
             self.effects.push(Effect::Rollout { workload: target.clone(), pods });
         }
         match (target.kind, stuck) {
-            (Kind::CronJob, _) => self.effects.push(Effect::NextRun(target)),
+            (Kind::CronJob, Some(_)) => self.effects.push(Effect::NextRun(target)),
             (_, Some(pod)) if !replaces_its_pods => {
                 self.actions.push(Action::DeletePod(pod));
                 self.effects.push(Effect::PodDeleted(target));

@@ -68,13 +68,14 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let namespace = globals.connection.options().namespace.unwrap_or_default();
     let changes = chain!(
         applied,
-        flags.add_nodes,
-        flags.label,
-        flags.taint,
         flags.scale.into_iter().map(|change| change.or_in_namespace(&namespace)),
         departing(Departure::Drain, [flags.drain, flags.drain_selector].concat()),
         departing(Departure::Outage, flags.lose),
         departing(Departure::Removal, flags.remove),
+        // After the departures, so that a drained pool's replacements are not drained with it.
+        flags.add_nodes,
+        flags.label,
+        flags.taint,
     );
     let changes = changes.collect_vec();
     let forecast = Forecast::of(&loaded.cluster, &settings, &changes)

@@ -97,7 +97,10 @@ pub(super) fn effect(effect: &Effect) -> String {
             )
         }
         Effect::NextRun(target) => {
-            format!("The pod must be recreated: {} uses the change from its next Job on.", named(target))
+            format!(
+                "The pod must be recreated: {} uses the change from its next Job on, and the waiting Job stays until you delete it.",
+                named(target)
+            )
         }
         Effect::OutdatedPod(target) => {
             format!("The pod comes from an older template than {} has now.", named(target))
