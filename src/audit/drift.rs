@@ -58,7 +58,7 @@ pub(super) fn drifts(
         let Some(first) = running.clone().next().filter(|first| wanted(&first.pod)) else { return found };
         let rules = running
             .clone()
-            .any(|member| may_drift(cluster, member))
+            .any(|member| settings.host_tree.is_some() || may_drift(cluster, member))
             .then(|| prepare(cluster, settings, &first.pod));
         // A class can replace the pod's selector and bring a host constraint.
         let class_gap = rules.as_ref().and_then(|rules| match &rules.merged().class_problem {
