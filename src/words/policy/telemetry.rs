@@ -13,13 +13,23 @@ use crate::words::{age, count, list};
 
 /// `temp > 70`.
 pub fn rule(rule: &Rule) -> String {
+    format!("{} {}", rule.metric.name, threshold(rule))
+}
+
+/// `temp 71.5 > 70`, for a narrow column.
+pub fn brief_firing(firing: &Firing) -> String {
+    let (rule, value) = (&firing.rule, aged_value(Some(firing.value), firing.stale));
+    format!("{} {value} {}", rule.metric.name, threshold(rule))
+}
+
+fn threshold(rule: &Rule) -> String {
     let operator = match &rule.operator {
         TasOperator::LessThan => "<",
         TasOperator::GreaterThan => ">",
         TasOperator::Equals => "==",
         other => other.as_str(),
     };
-    format!("{} {operator} {}", rule.metric.name, rule.target)
+    format!("{operator} {}", rule.target)
 }
 
 /// `temp > 70 or fan < 500`, or `lowest load first`.

@@ -36,6 +36,7 @@ fn violations_show_rule_value_trend_and_labels_and_lead_on() {
     let mut driver = dashboard();
     driver.press("3").sees(&[
         "▶ hot",
+        "temp 71 > 70",
         "temp > 70: is 91.5",
         "▁▄█",
         "should have: heat=violating",

@@ -44,7 +44,7 @@ impl ViolationRow {
 
     fn brief(&self) -> String {
         match &self.violation {
-            Violation::Telemetry(breach) => breach.fired.iter().map(telemetry::firing).join("; "),
+            Violation::Telemetry(breach) => breach.fired.iter().map(telemetry::brief_firing).join("; "),
             Violation::Pod(drift) => words::broken_rule(drift),
         }
     }
