@@ -88,6 +88,13 @@ fn dumps_of_both_clusters_give_the_whole_chain() {
         "{mistyped:?}"
     );
 
+    let elected = json!({ "name": "next", "annotations": { "multicluster.admiralty.io/elect": "" } });
+    let spec = json!({ "containers": [{ "name": "main", "image": "web" }] });
+    let manifest = json!({ "apiVersion": "v1", "kind": "Pod", "metadata": elected, "spec": spec });
+    std::fs::write(folder.path().join("next.json"), manifest.to_string()).unwrap();
+    let planned = podfit("explain -f next.json");
+    assert!(planned.code == 3 && planned.stdout.contains("decided in another cluster"), "{planned:?}");
+
     let survey = podfit("chains -o json --target west=left.yaml");
     assert_eq!((survey.code, &survey.json()["orphans"][0]["name"]), (1, &json!("shop/web-x7")), "{survey:?}");
 }

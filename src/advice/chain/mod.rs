@@ -44,6 +44,8 @@ pub enum Note {
     SeveralChaperons(Str),
     /// With whether the namespace has the webhook's label now, where that is known.
     NeverProxied(Option<bool>),
+    /// An elected pod that does not exist yet.
+    WillBeProxied,
     ChaperonGone,
     /// An attached name that none of the source's targets has.
     UnknownTarget(Str),
@@ -75,7 +77,7 @@ impl Chain {
         let (pod, cluster) = (&explanation.pod, explanation.fit().cluster());
         let mut chain = Self {
             pod: pod.clone(),
-            role: Role::of(pod).filter(|_| explanation.draft.is_none())?,
+            role: Role::of(pod).filter(|role| *role == Role::Elected || explanation.draft.is_none())?,
             standing: None,
             choosing_cluster: Vec::new(),
             original: Vec::new(),
@@ -91,7 +93,12 @@ impl Chain {
                 let namespace = cluster.get::<Namespace>(&Key::global(pod.namespace().clone()));
                 let is_enabled =
                     namespace.map(|own| own.metadata.labels.has(marks::WEBHOOK_LABEL, "enabled"));
-                chain.notes.push(Note::NeverProxied(is_enabled));
+                if explanation.draft.is_some() && is_enabled != Some(false) {
+                    chain.standing = Some(Standing::Unknown);
+                    chain.notes.push(Note::WillBeProxied);
+                } else {
+                    chain.notes.push(Note::NeverProxied(is_enabled));
+                }
             }
             Role::Candidate | Role::Delegate => {
                 chain.chaperon = cluster.get(&pod.key()).cloned();

@@ -37,6 +37,12 @@ pub(super) fn in_brief(stage: &Stage) -> String {
 
 /// A proxy's cause: its most telling target, and a word on the others.
 pub fn cause(chain: &Chain) -> Option<String> {
+    if chain.notes.contains(&Note::WillBeProxied) {
+        return Some(format!(
+            "Whether it fits is decided in another cluster. {}",
+            note(&Note::WillBeProxied)
+        ));
+    }
     (chain.role == Role::Proxy).then(|| {
         let Some((first, others)) = chain.legs.split_first() else {
             return match &chain.pod.node {
@@ -193,6 +199,11 @@ pub fn note(note: &Note) -> String {
             format!(
                 "Elected for Admiralty but never turned into a proxy, so it stays in this cluster: {why}."
             )
+        }
+        Note::WillBeProxied => {
+            "It is elected for Admiralty, so this cluster's nodes do not count: ask a target \
+            with --context or --snapshot."
+                .to_owned()
         }
         Note::ChaperonGone => "An orphan: its chaperon is gone, so no source cluster knows of it.".to_owned(),
         Note::UnknownTarget(name) => {
