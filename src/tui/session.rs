@@ -148,12 +148,12 @@ impl Session {
         }
         match wake {
             Wake::Event(event) => {
-                self.app.handle(&event);
+                self.handle(&event);
                 for _ in 1..EVENTS_PER_FRAME {
                     // Polling with the task's own waker, which the stream keeps.
                     let next = futures::poll!(self.events.get_or_insert_default().next());
                     let std::task::Poll::Ready(Some(event)) = next else { break };
-                    self.app.handle(&event?);
+                    self.handle(&event?);
                 }
             }
             Wake::News(news) => self.link.deliver(news, &mut self.app),
@@ -168,6 +168,14 @@ impl Session {
             Wake::Tick => {}
         }
         Ok(())
+    }
+
+    fn handle(&mut self, event: &Event) {
+        // A window that shrank and grew back has the old size, but has lost what it showed.
+        if matches!(event, Event::Resize(..)) {
+            self.terminal.forget();
+        }
+        self.app.handle(event);
     }
 
     async fn carry_out(&mut self, effect: Effect) -> Result<()> {

@@ -83,7 +83,7 @@ fn change(driver: &mut Driver, event: Event) {
 }
 
 proptest! {
-    #![proptest_config(seeded(40))]
+    #![proptest_config(seeded(24))]
 
     #[test]
     fn nothing_panics_and_no_control_character_is_drawn(happenings in prop::collection::vec(happening(), 60)) {

@@ -11,7 +11,7 @@ use super::dossier::{Dossier, DossierPage, Entry, List};
 use super::{marks, nodes, side_by_side};
 use crate::advice::admitted_by_class;
 use crate::cluster::api::SchedulingClass;
-use crate::cluster::{CPU, Cluster, Key, Kind, Pod, Str, ZONE_LABEL};
+use crate::cluster::{CPU, Cluster, Key, Kind, LabelSelector, Pod, Str, ZONE_LABEL};
 use crate::merge::class_constraints;
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, bar, load};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
@@ -103,7 +103,7 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
     let facts = match cluster.find::<SchedulingClass>(&Key::global(name.clone())) {
         Ok(Some(class)) => {
             lists.push(admitted(cluster, class));
-            let rules = class_constraints(class)
+            let rules = class_constraints(&with_default_selectors(class))
                 .iter()
                 .map(|rule| Line::from(vec![Tone::Accent.paint("• "), words::sourced(rule).into()]))
                 .collect_vec();
@@ -113,6 +113,21 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
         Err(_) => vec![marks::marked(None, "Pods name this class, but podfit cannot read it.")],
     };
     Dossier { title: Tone::Strong.paint(name.to_string()).into(), facts, lists }
+}
+
+/// A rule without a selector gets one from each pod, so that it is not shown as matching none.
+fn with_default_selectors(class: &SchedulingClass) -> SchedulingClass {
+    let mut class = class.clone();
+    let stand_in = LabelSelector::of_labels(
+        [("<lineage labels>", Str::new_static("<the pod's own>"))].into_iter().collect(),
+    );
+    let spec = &mut class.spec;
+    let terms = chain!(spec.pod_affinity.terms_mut(), spec.pod_anti_affinity.terms_mut());
+    let of_spreads = spec.topology_spread_constraints.iter_mut().map(|spread| &mut spread.label_selector);
+    for selector in terms.map(|term| &mut term.label_selector).chain(of_spreads) {
+        selector.get_or_insert_with(|| stand_in.clone());
+    }
+    class
 }
 
 fn admitted(cluster: &Cluster, class: &SchedulingClass) -> List {

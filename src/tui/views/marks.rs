@@ -2,7 +2,8 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::advice::Standing;
+use crate::advice::cause::Cause;
+use crate::advice::{Explanation, Standing};
 use crate::cluster::{Key, Pod};
 use crate::tui::Tone;
 
@@ -21,6 +22,12 @@ pub fn marked<'a>(passes: Option<bool>, text: impl Into<Span<'a>>) -> Line<'a> {
 
 pub fn is_well(standing: Standing) -> Option<bool> {
     (standing != Standing::Unknown).then_some(standing == Standing::Well)
+}
+
+/// A pod that fits but is not being placed is neither well nor known to be stuck.
+pub fn outlook(explanation: &Explanation) -> Option<bool> {
+    let is_puzzling = matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked);
+    is_well(explanation.standing()).filter(|is_well| !(*is_well && is_puzzling))
 }
 
 /// The namespace recedes behind the name.

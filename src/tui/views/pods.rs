@@ -65,7 +65,7 @@ fn problem_rows(scene: &Scene, (): ()) -> Arc<[ProblemRow]> {
         name: folded_name(&problem),
         subject: problem.pods.first().map_or(problem.owner.clone(), |pod| (Kind::Pod, pod.key())),
         since: problem.since,
-        is_well: marks::is_well(problem.explanation.standing()),
+        is_well: marks::outlook(&problem.explanation),
         tag: words::tag(&problem.explanation).to_owned(),
         cause: words::cause(&problem.explanation),
         owner: problem.owner.1,

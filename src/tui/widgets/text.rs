@@ -64,7 +64,7 @@ fn fitting<'a>(graphemes: impl Iterator<Item = &'a str>, room: usize) -> usize {
     graphemes.take_while(fits).map(str::len).sum()
 }
 
-/// Ends a line that is too long with an ellipsis, after a whole word where that wastes little.
+/// Ends a line that is too long with an ellipsis, after a whole word where that keeps half the room.
 pub(super) fn cut_end(mut line: Line<'_>, width: usize) -> Line<'_> {
     if line.width() <= width {
         return line;
@@ -77,7 +77,7 @@ pub(super) fn cut_end(mut line: Line<'_>, width: usize) -> Line<'_> {
             continue;
         }
         let (kept, rest) = span.content.split_at(fitting(span.content.graphemes(true), room));
-        let word_end = kept.rfind(' ').filter(|end| !rest.starts_with(' ') && kept.len() - end <= 14);
+        let word_end = kept.rfind(' ').filter(|end| !rest.starts_with(' ') && end * 2 >= kept.len());
         let kept = word_end.map_or(kept, |end| &kept[..end]).trim_end();
         line.push_span(Span::styled(format!("{kept}…"), span.style));
         break;

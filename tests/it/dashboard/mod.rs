@@ -9,6 +9,8 @@ use std::time::Duration;
 
 use pty::{PODFIT, Pty};
 
+use crate::plane::wait_for;
+
 const CLUSTER: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/fixtures/dashboard.yaml");
 
 fn open(environment: &[(&str, &str)]) -> Pty {
@@ -36,7 +38,7 @@ fn ctrl_z_gives_the_shell_its_terminal_and_fg_comes_back() {
     let mut pty = Pty::start(&["/bin/sh", "-i"], &[("PODFIT", PODFIT), ("CLUSTER", CLUSTER)]);
     pty.press("\"$PODFIT\" --snapshot \"$CLUSTER\"\n").sees("shop/checkout");
     pty.press("\x1a").is_given_back().sees("Stopped");
-    pty.press("fg\n").sees("shop/checkout").press("2").sees("cordoned").press("q").is_given_back();
+    pty.press("fg\n").sees("shop/checkout").press("2").sees("Nodes 5").press("q").is_given_back();
 }
 
 #[test]
@@ -46,7 +48,7 @@ fn a_snapshot_on_stdin_leaves_the_keyboard_working() {
         &["/bin/sh", "-c", script],
         &[("PODFIT", PODFIT), ("CLUSTER", CLUSTER), ("PATH", "/bin:/usr/bin")],
     );
-    assert!(pty.sees("shop/checkout").press("2").sees("cordoned").press("q").ends().success());
+    assert!(pty.sees("shop/checkout").press("2").sees("Nodes 5").press("q").ends().success());
 }
 
 #[test]
@@ -55,7 +57,11 @@ fn it_outlives_a_resize_storm() {
     for step in 0..200 {
         pty.resize(1 + step * 7 % 211, 1 + step * 5 % 61);
     }
-    pty.resize(1, 1).press("j\rm").resize(200, 60).press("2").sees("cordoned");
+    pty.resize(1, 1).press("j\rm").resize(200, 60);
+    // crossterm holds a key that arrives together with a resize until the next key.
+    wait_for("the nodes", || {
+        pty.press("2").look(|screen| screen.contents().contains("Nodes 5")).then_some(())
+    });
     assert!(pty.press("q").ends().success());
 }
 
@@ -80,7 +86,7 @@ fn a_plain_terminal_gets_no_colour_and_only_ascii() {
 
 #[test]
 fn the_mouse_picks_a_tab() {
-    open(&[]).press("\x1b[<0;13;2M").sees("cordoned");
+    open(&[]).press("\x1b[<0;13;2M").sees("Nodes 5");
 }
 
 #[test]
@@ -95,7 +101,7 @@ fn a_fix_is_copied_by_osc_52() {
 fn the_report_is_saved_but_overwrites_nothing() {
     let mut pty = open(&[]);
     pty.press("w").sees("Incident report").sees("# ").press("w\x15r.md\r").sees("Saved as r.md");
-    assert!(std::fs::read_to_string(pty.home.path().join("r.md")).unwrap().contains("shop/checkout"));
+    assert!(std::fs::read_to_string(pty.home.path().join("r.md")).unwrap().contains("ml/train"));
     pty.press("w\x15r.md\r").sees("Cannot create r.md");
 }
 

@@ -42,8 +42,8 @@ impl Grid {
         let legend = atlas.legend.iter().flat_map(|(mark, count)| {
             [
                 mark.tone.paint(mark.symbol),
-                format!(" {count} ").into(),
-                Tone::Muted.paint(format!("{}   ", mark.meaning)),
+                Tone::Muted.paint(format!(" {} ", mark.meaning)),
+                format!("{count}   ").into(),
             ]
         });
         canvas.line(area.take_top(1), Line::from_iter(legend));

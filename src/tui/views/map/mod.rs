@@ -11,8 +11,8 @@ use ratatui::text::Line;
 pub use atlas::{Atlas, Coloring};
 pub use grid::Grid;
 
-use super::pod::{Inquiry, Why};
-use super::{node, nodes};
+use super::node;
+use super::pod::{Inquiry, Study, Why};
 use crate::audit::Audit;
 use crate::cluster::{Key, Kind, Str};
 use crate::tui::widgets::{Canvas, Slices};
@@ -44,13 +44,13 @@ pub struct Map {
 
 fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
     let cluster = scene.cluster.clone();
-    let explanation = if let Mode::Fit(inquiry) = &mode { inquiry.explain(scene) } else { None };
-    match (explanation, mode) {
-        (Some(explanation), _) => Drawn {
-            atlas: Atlas::new(explanation.fit().cluster(), label, &Coloring::Fit(explanation.fit())),
+    let study = if let Mode::Fit(inquiry) = &mode { Study::new(scene, inquiry.clone()) } else { None };
+    match (study, mode) {
+        (Some(study), _) => Drawn {
+            atlas: Atlas::new(study.fit().cluster(), label, &Coloring::Fit(study.fit())),
             notes: Box::new(move |name| {
-                let host = explanation.fit().cluster().nodes().find(name);
-                host.map(|host| super::pod::reasons_on(explanation.fit(), host.id)).unwrap_or_default()
+                let host = study.fit().cluster().nodes().find(name);
+                host.map(|host| super::pod::reasons_on(study.fit(), host.id)).unwrap_or_default()
             }),
         },
         (None, Mode::Violation) => {
@@ -143,11 +143,11 @@ impl Screen for Map {
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
         let Some(Drawn { atlas, notes }) = self.drawn.get() else { return };
-        if let Some(host) = self.selected.as_ref().and_then(|name| canvas.scene.cluster.nodes().find(name)) {
+        if let Some(name) = &self.selected {
             let room = area.height.saturating_sub(atlas.height(area.width) + 2).max(area.height.min(15) / 3);
-            let title = vec![Tone::Strong.paint(host.name().as_str()), " ".into(), nodes::state(&host.node)];
+            let title = Tone::Strong.paint(name.as_str());
             let mut foot = canvas.panel(area.take_bottom(room), title, false);
-            canvas.text(&mut foot, notes(host.name()), u16::MAX);
+            canvas.text(&mut foot, notes(name), u16::MAX);
         }
         let of = match &self.mode {
             Mode::Fit(pod) => format!("Fit of {}", pod.key),

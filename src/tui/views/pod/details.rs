@@ -56,13 +56,13 @@ pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
         pod.nominated_node().map(|node| field("Nominated", node.as_str())),
     );
     let parts = [
-        ("Cause", vec![study.cause.as_str().into()]),
         ("Warnings", summary::warnings(study).collect()),
         ("What the scheduler last wrote on the pod", Vec::from_iter(said)),
         (
             "What it would write now",
             Vec::from_iter(fit.message().map(|message| Tone::Plain.paint(message).into())),
         ),
+        ("Cause", vec![study.cause.as_str().into()]),
         ("Constraints", constraints.collect()),
         ("Pod", facts.collect()),
         ("Labels", node::labels(pod.labels()).collect()),

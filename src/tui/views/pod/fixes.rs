@@ -46,9 +46,9 @@ impl Remedy {
 
     fn label(&self) -> Span<'static> {
         match self {
-            Self::Fix(_) => Tone::Good.paint("Fix "),
-            Self::Advice(_) => Tone::Accent.paint("Advice "),
-            Self::LastResort(_) => Tone::Warn.paint("Last resort "),
+            Self::Fix(_) => Tone::Good.paint("Fix"),
+            Self::Advice(_) => Tone::Accent.paint("Advice"),
+            Self::LastResort(_) => Tone::Warn.paint("Last resort"),
         }
     }
 
@@ -124,7 +124,10 @@ impl Fixes {
             return vec![Tone::Muted.paint("Trying fixes…").into()];
         }
         let text = |remedy: &Remedy| remedy.fix().map_or_else(|| remedy.text().to_owned(), FixText::headline);
-        self.table.iter().map(|remedy| Line::from(vec![remedy.label(), text(remedy).into()])).collect()
+        self.table
+            .iter()
+            .map(|remedy| Line::from(vec![remedy.label(), ": ".into(), text(remedy).into()]))
+            .collect()
     }
 }
 
@@ -140,9 +143,11 @@ impl Section for Fixes {
         self.found.ask(&scene.workers, (study.inquiry.clone(), study.cause.clone(), self.looked.1), || {
             let (study, scene) = (study.clone(), scene.clone());
             move || {
-                let Report { fixes, advice, last_resorts, .. } =
+                let Report { fixes, mut advice, last_resorts, leads_with_advice, .. } =
                     if study.is_proxy() { Report::default() } else { find(&study.explanation, &scene) };
+                let leading = if leads_with_advice { std::mem::take(&mut advice) } else { Vec::new() };
                 let all = chain!(
+                    leading.into_iter().map(Remedy::Advice),
                     fixes.into_iter().map(Remedy::Fix),
                     advice.into_iter().map(Remedy::Advice),
                     last_resorts.into_iter().map(Remedy::LastResort)

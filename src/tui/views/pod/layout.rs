@@ -99,7 +99,7 @@ impl PodPage {
             );
             let fixes = self.fixes.in_brief(study);
             let fixes = fixes.into_iter().take(if is_tall { 4 } else { 1 }).map(|mut fix| {
-                fix.spans.insert(0, Tone::Accent.paint("→ "));
+                fix.spans.insert(0, "  ".into());
                 fix
             });
             inner.take_top((is_tall && fixes.len() > 0).into());

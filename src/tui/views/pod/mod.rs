@@ -21,8 +21,8 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 
 use section::Section;
-pub use study::Inquiry;
-use study::{FromStudy, Study};
+use study::FromStudy;
+pub use study::{Inquiry, Study};
 pub use verdict::reasons_on;
 pub use why::Why;
 

@@ -14,7 +14,7 @@ use super::verdict;
 use crate::advice::Step;
 use crate::merge::{Constraint, Sourced};
 use crate::tui::views::marks::{mark, marked};
-use crate::tui::widgets::{Canvas, Column, Row, Slices, Table, bar, load};
+use crate::tui::widgets::{Canvas, Column, Row, Slices, Table, bar, load, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words::{self, count};
 
@@ -228,6 +228,15 @@ impl Steps {
             self.steps.selected().filter(|row| row.text.width() > text_width && area.height > 3)
         {
             canvas.text(&mut area, [Line::from(vec!["  ".into(), Tone::Muted.paint(&row.text)])], 2);
+        }
+        // A narrow row cuts its reason short, so the selected node's are given in full.
+        let has_room = usize::from(area.height) >= self.nodes.len() + 2 || (is_focused && area.height >= 5);
+        if let Some(spot) = self.nodes.selected().filter(|_| area.width < 100 && has_room) {
+            let reasons = wrap(verdict::reasons(spot), area.width);
+            let spare =
+                usize::from(area.height).saturating_sub(self.nodes.len()).max(usize::from(area.height / 2));
+            let mut foot = area.take_bottom(reasons.len().min(spare) as u16);
+            canvas.text(&mut foot, reasons, u16::MAX);
         }
         let columns =
             [Column::name(""), Column::prose(""), Column::text("").optional(), Column::text("").optional()];

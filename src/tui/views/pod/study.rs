@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use crate::advice::chain::{Chain, Role};
-use crate::advice::{Explanation, Standing, Step};
+use crate::advice::{Explanation, Step};
 use crate::cluster::{Host, Key, Kind, NodeId, Pod};
 use crate::fit::Fit;
 use crate::merge::{Blueprint, Constraint};
 use crate::runtime::evaluation::Latest;
 use crate::tui::Scene;
+use crate::tui::views::marks;
 use crate::tui::widgets::Row;
 use crate::words;
 
@@ -28,7 +29,7 @@ pub struct Study {
     /// For an Admiralty proxy: the target in which `explanation` places its candidate.
     pub target: Option<Key>,
     pub explanation: Explanation,
-    pub standing: Standing,
+    pub is_well: Option<bool>,
     pub cause: String,
     pub warnings: Vec<String>,
     pub steps: Vec<Step>,
@@ -73,7 +74,7 @@ impl Study {
             pod: whole.pod.clone(),
             chain: whole.chain.clone(),
             target: in_target.map(|(leg, _)| leg.target.clone()),
-            standing: told.standing(),
+            is_well: marks::outlook(told),
             cause: words::cause(told),
             warnings: explanation.warnings(&scene.settings).iter().map(words::warning).collect(),
             steps: explanation.placement.steps(),

@@ -7,7 +7,7 @@ use super::study::Study;
 use crate::cluster::Kind;
 use crate::runtime::timeline::Turn;
 use crate::tui::replay::clock;
-use crate::tui::views::marks::{is_well, marked};
+use crate::tui::views::marks::marked;
 use crate::tui::{Action, Scene, Tone};
 use crate::words::count;
 
@@ -33,7 +33,7 @@ pub fn cause<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
             (count(study.inquiry.switched.len(), "step"), scene.keymap.label(Action::SwitchAllOn));
         Tone::Warn.paint(format!("With {steps} switched, on this screen only ({key} undoes it):")).into()
     });
-    chain!(supposed, [marked(is_well(study.standing), Tone::Strong.paint(&study.cause))]).collect()
+    chain!(supposed, [marked(study.is_well, Tone::Strong.paint(&study.cause))]).collect()
 }
 
 pub fn warnings(study: &Study) -> impl Iterator<Item = Line<'_>> {
