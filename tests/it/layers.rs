@@ -6,7 +6,7 @@ use regex::Regex;
 use walkdir::WalkDir;
 
 const LAYERS: [&str; 12] = [
-    "cluster", "merge", "policy", "fit", "audit", "advice", "source", "enforce", "runtime", "words", "tui",
+    "cluster", "merge", "policy", "fit", "audit", "advice", "source", "enforce", "words", "runtime", "tui",
     "cli",
 ];
 const ENGINE_LAYERS: usize = 6;
