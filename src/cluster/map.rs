@@ -165,10 +165,6 @@ impl Annotations {
     pub fn insert(&mut self, key: &str, value: impl Into<Str>) {
         self.0.insert(key, value.into());
     }
-
-    pub fn remove(&mut self, key: &str) -> Option<Str> {
-        self.0.remove(key)
-    }
 }
 
 impl Deref for Annotations {

@@ -141,11 +141,6 @@ impl LabelSelector {
 }
 
 impl NodeTerm {
-    /// The term that a DaemonSet gives each of its pods.
-    pub fn naming(node: Str) -> Self {
-        Self { match_fields: vec![Requirement::new(NAME_FIELD, Operator::In, [node])], ..Self::default() }
-    }
-
     pub fn is_empty(&self) -> bool {
         self.match_expressions.is_empty() && self.match_fields.is_empty()
     }

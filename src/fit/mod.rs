@@ -17,7 +17,6 @@ mod rule;
 mod scores;
 mod spread_domains;
 
-pub use config::ConfigError;
 pub use evaluation::{Fit, Sweep};
 pub use fault::Fault;
 pub use message::same_tally;

@@ -38,6 +38,9 @@ pub enum Futility {
 /// The nodes where evicting would work, the scheduler's choice first.
 pub type Preemption = Result<Vec<Eviction>, Futility>;
 
+/// A node, and its pods of lower priority.
+type Candidate<'a> = (&'a Host, Vec<Arc<Pod>>);
+
 /// As preemption matches them: an empty selector, or a pod without labels, matches nothing.
 pub fn budget_covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
     let selector = budget.spec.selector.as_ref().filter(|selector| !selector.is_empty());
@@ -64,7 +67,7 @@ impl Fit {
     }
 
     /// The nodes that would fit without their pods of lower priority, with those pods.
-    fn candidates(&self) -> Result<Vec<(&Host, Vec<Arc<Pod>>)>, Futility> {
+    fn candidates(&self) -> Result<Vec<Candidate<'_>>, Futility> {
         self.check_eligible()?;
         let priority = self.pod().priority();
         let (mut incurable, mut no_lower_priority, mut not_enough) = (0, 0, 0);

@@ -16,6 +16,6 @@ pub use cause::{cause, tag};
 pub use constraints::{constraint, constraint_kind, request, sourced};
 pub use preemption::{eviction, futility};
 pub use reasons::{doubt, gap, reason};
-pub use report::{Report, ReportStep, score_name, title};
+pub use report::{Report, score_name, title};
 pub use text::{age, amount, count, list, printable};
 pub use warnings::warning;

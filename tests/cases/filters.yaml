@@ -24,7 +24,7 @@ name: a full pool is told by its best node, not by the other pools
 args: big
 code: 1
 message: "0/4 nodes are available: 1 node(s) had untolerated taint(s), 1 node(s) were unschedulable, 2 Insufficient cpu."
-cause: "the most free is 1.2 (a1)"
+cause: "too little free: the most is 1.2 (a1)"
 reasons: {a1: "NodeResourcesFit: wants 3 CPU, 1.2 free of 4", b1: "TaintToleration: batch=only:NoSchedule"}
 ---
 kind: Case

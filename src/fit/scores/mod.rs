@@ -56,11 +56,6 @@ impl Prepared {
 }
 
 impl Scores {
-    /// Those that were not skipped.
-    pub fn plugins(&self) -> impl Iterator<Item = Plugin> {
-        self.by_plugin.iter().map(|(plugin, _)| *plugin)
-    }
-
     /// Nothing for a node that does not fit.
     pub fn of(&self, node: NodeId) -> impl Iterator<Item = (Plugin, i64)> {
         let index = self.nodes.binary_search(&node).ok();

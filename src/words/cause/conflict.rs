@@ -104,6 +104,7 @@ impl Telling<'_> {
             (Constraint::Port(_), Constraint::Port(_))
             | (Constraint::Affinity(_), Constraint::Affinity(_))
             | (Constraint::Uncordoned, Constraint::Tolerations)
+            | (Constraint::Tolerations, Constraint::Uncordoned)
             | (Constraint::Welcome, Constraint::AntiAffinity(_)) => None,
             (Constraint::Tolerations, _) => Some(format!("Taints rule {them} out too")),
             (Constraint::Uncordoned, _) => Some(format!("A cordon rules {them} out too")),

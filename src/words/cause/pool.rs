@@ -75,7 +75,11 @@ impl Pool {
     pub fn of(fit: &Fit, conflict: &Conflict) -> Self {
         let (mut with, mut that) = (Vec::new(), Vec::new());
         for place in &conflict.scope {
+            let is = |place: usize, constraint| fit.merged().constraints[place].constraint == constraint;
             match mark(fit, *place) {
+                _ if is(*place, Constraint::Uncordoned) && is(conflict.blocker, Constraint::Tolerations) => {
+                    with.push("no cordon".into())
+                }
                 Mark::With(text) => with.push(text.replace("topology.kubernetes.io/", "")),
                 Mark::That(text) if !that.contains(&text) => that.push(text),
                 Mark::That(_) => {}

@@ -39,7 +39,10 @@ impl Telling<'_> {
                 shown(*total)
             ),
             Scarcity::Full if best.free <= 0 => format!("{needs}, but {full}{promised}"),
-            Scarcity::Full => format!("{needs}, but {full}: the most free is {free} ({name}){promised}"),
+            Scarcity::Full => format!(
+                "{needs}, but {} too little free: the most is {free} ({name}){promised}",
+                pool.all_of_which("has", "have")
+            ),
         }
     }
 

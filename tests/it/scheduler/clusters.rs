@@ -209,8 +209,11 @@ fn node(dice: &mut Dice, name: &str) -> Vec<Value> {
 fn claim(dice: &mut Dice, nodes: &[String], index: usize) -> Vec<Value> {
     let name = format!("claim-{index}");
     let mode = if index % 4 == 2 { "ReadWriteOncePod" } else { "ReadWriteOnce" };
-    let class =
-        if index % 2 == 0 { "measured" } else { dice.pick(&["measured", "static", "static", "zoned", ""]) };
+    let class = if index.is_multiple_of(2) {
+        "measured"
+    } else {
+        dice.pick(&["measured", "static", "static", "zoned", ""])
+    };
     let spec = json!({ "storageClassName": class, "accessModes": [mode], "resources": { "requests": { "storage": dice.pick(&["2Gi", "8Gi"]) } } });
     let mut claim = local("v1", "PersistentVolumeClaim", &name, json!({ "spec": spec }));
     if index % 2 == 1 {

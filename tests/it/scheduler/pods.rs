@@ -144,10 +144,8 @@ fn waiting(dice: &mut Dice, cluster: &Cluster, name: &str, claims: &[usize]) -> 
         json!({ "tolerations": [dice.pick(&[json!({ "operator": "Exists" }), json!({ "key": "reserved", "value": "a" })])] })
     });
     dice.sometimes(10, spec, |_| json!({ "runtimeClassName": "boxed" }));
-    let spreads: Vec<_> = [ZONE, HOST, "rack"]
-        .into_iter()
-        .filter_map(|key| dice.percent(15).then(|| spread(dice, key)))
-        .collect();
+    let keys: Vec<_> = [ZONE, HOST, "rack"].into_iter().filter(|_| dice.percent(15)).collect();
+    let spreads: Vec<_> = keys.into_iter().map(|key| spread(dice, key)).collect();
     spec["topologySpreadConstraints"] = spreads.into();
     pod
 }
