@@ -21,14 +21,14 @@ use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
 use crate::fit::Settings;
 use sandbox::Sandbox;
 
-/// A change that cannot be made in this cluster.
+/// What a change names, and this cluster lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Mistake {
     /// With what may have been meant.
-    NoNodes(Pick, Option<String>),
-    NoTaint(Pick, Str),
+    Nodes(Pick, Option<String>),
+    Taint(Pick, Str),
     /// With the namespaces that have one of that name.
-    NoWorkload(Kind, Key, Vec<Str>),
+    Workload(Kind, Key, Vec<Str>),
 }
 
 /// In the order in which an operator wants to read them.

@@ -69,7 +69,7 @@ impl Sandbox {
                     |own: &Taint| own.key == *key && (*effect == Effect::Unset || own.effect == *effect);
                 let tainted = self.pick(nodes)?.into_iter().filter(|node| node.spec.taints.iter().any(goes));
                 let tainted = Some(tainted.collect_vec()).filter(|all| !all.is_empty());
-                for mut node in tainted.ok_or_else(|| Mistake::NoTaint(nodes.clone(), key.clone()))? {
+                for mut node in tainted.ok_or_else(|| Mistake::Taint(nodes.clone(), key.clone()))? {
                     node.spec.taints.retain(|own| !goes(own));
                     self.cluster.put(node);
                 }
@@ -98,7 +98,7 @@ impl Sandbox {
                 likely_requirement(nodes, &written).map(|likely| likely.to_string())
             }),
         };
-        Mistake::NoNodes(pick.clone(), likely)
+        Mistake::Nodes(pick.clone(), likely)
     }
 
     fn pods_on(&self, node: &Node) -> Vec<Arc<Pod>> {
@@ -213,7 +213,7 @@ impl Sandbox {
         let meant =
             namesakes.iter().filter(|own| key.namespace.is_empty() || own.key() == *key).exactly_one();
         let workload = Object::clone(meant.map_err(|_| {
-            Mistake::NoWorkload(kind, key.clone(), namesakes.iter().map(|own| own.key().namespace).collect())
+            Mistake::Workload(kind, key.clone(), namesakes.iter().map(|own| own.key().namespace).collect())
         })?);
         self.scaled.retain(|(other, _)| (other.kind(), other.key()) != (kind, workload.key()));
         self.scaled.push((workload, replicas));

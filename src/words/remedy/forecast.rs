@@ -37,7 +37,7 @@ pub fn change(change: &Change) -> String {
 
 pub fn mistake(mistake: &Mistake) -> String {
     match mistake {
-        Mistake::NoNodes(pick, likely) => {
+        Mistake::Nodes(pick, likely) => {
             let lack = match pick {
                 Pick::Node(name) => format!("there is no node {name}"),
                 Pick::Labelled(_) => format!("no node has {pick}"),
@@ -47,11 +47,11 @@ pub fn mistake(mistake: &Mistake) -> String {
                 None => format!("{lack}; `kubectl get nodes --show-labels` lists them"),
             }
         }
-        Mistake::NoTaint(pick, key) => format!("there is no taint {key} on {pick}"),
-        Mistake::NoWorkload(kind, key, namespaces) if namespaces.is_empty() => {
+        Mistake::Taint(pick, key) => format!("there is no taint {key} on {pick}"),
+        Mistake::Workload(kind, key, namespaces) if namespaces.is_empty() => {
             format!("there is no {kind} {key} among the {} that podfit has seen", kind.plural())
         }
-        Mistake::NoWorkload(kind, key, namespaces) => {
+        Mistake::Workload(kind, key, namespaces) => {
             format!("a {kind} {} is in {}; write NAMESPACE/KIND/NAME", key.name, list(namespaces, 5))
         }
     }
