@@ -251,6 +251,6 @@ fn grouped(fit: &Fit, constraint: usize, nodes: &[NodeId]) -> Vec<[String; 2]> {
         [one] => fit.cluster().nodes()[*one].name().to_string(),
         [first, rest @ ..] => format!("{} +{}", fit.cluster().nodes()[*first].name(), rest.len()),
     };
-    let rest = (others > 0).then(|| [format!("{others} more"), String::new()]);
+    let rest = (others > 0).then(|| [format!("{others} more"), "not shown".into()]);
     groups.into_iter().map(|(why, nodes)| [named(&nodes), why]).chain(rest).collect()
 }
