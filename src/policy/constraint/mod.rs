@@ -9,7 +9,7 @@ mod tests;
 
 pub use evaluate::{Branch, HostPass, Judgement, Refusal, Test};
 pub use field::Invalid;
-pub use job::{Task, is_job, tasks_of};
+pub use job::{is_job, tasks_of};
 
 use crate::cluster::Str;
 

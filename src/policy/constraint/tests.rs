@@ -3,6 +3,7 @@ use serde_json::{Value, json};
 
 use super::Constraint::{And, Or};
 use super::HostPass::{Match, Mismatch, NotApplicable};
+use super::job::Task;
 use super::*;
 use crate::testing::cluster;
 

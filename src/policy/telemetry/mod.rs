@@ -10,6 +10,6 @@ mod warnings;
 
 pub use labels::{Conflict, LABEL_PREFIX, VIOLATING, labeling_owner};
 pub use metric::{Absence, Metric, staleness, wanted_metrics};
-pub use selection::{POLICY_LABEL, SCHEDULING_RESOURCE, Selection, select};
+pub use selection::{POLICY_LABEL, SCHEDULING_RESOURCE, select};
 pub use strategy::{Breach, Firing, NODE_VIOLATES, Policy, Ranked, Rule, Strategy, StrategyKind};
 pub use warnings::Warning;
