@@ -86,7 +86,11 @@ fn a_part_of_the_demo_can_be_recorded() {
         (&saved["start"], &saved["end"]),
         (&json!("2026-03-14T02:52:00Z"), &json!("2026-03-14T02:57:00Z"))
     );
-    let pending = |source: &str| run(&format!("pending {source} --at 02:53 -o json")).json();
+    // The demo attaches the target cluster of this one pod, and a recording holds none.
+    let is_local = |row: &Value| row["pod"] != "media/transcode";
+    let pending = |source: &str| {
+        rows(&run(&format!("pending {source} --at 02:53 -o json"))).into_iter().filter(is_local).collect_vec()
+    };
     assert_eq!(pending("--snapshot part"), pending("--demo"));
 }
 

@@ -1,6 +1,5 @@
 //! A document as plain data.
 
-use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::piece::{Header, Piece};
@@ -28,10 +27,6 @@ impl Document {
             let name = self.value["metadata"]["name"].as_str().unwrap_or("without a name");
             Error::at(&self.place, format!("{kind} {name}: {}: {error}", track.path()))
         })
-    }
-
-    pub fn decode<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        serde_path_to_error::deserialize(&self.value).map_err(|error| Error::at(&self.place, error))
     }
 }
 

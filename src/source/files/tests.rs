@@ -93,6 +93,7 @@ fn every_form_of_a_dump_gives_the_same_cluster() {
     let indented = format!("kind: List\nitems:  # all\n\n{}", textwrap::indent(&yaml(&json!(items)), "    "));
     let forms: Vec<(&str, Vec<u8>)> = vec![
         ("indented JSON", format!("{whole:#}").into()),
+        ("JSON under a comment", format!("// exported\n{whole}").into()),
         ("an array", json!(items).to_string().into()),
         ("concatenated JSON", items.iter().join("").into()),
         ("JSON between dashes", items.iter().join("\n---\n").into()),

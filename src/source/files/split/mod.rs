@@ -87,7 +87,9 @@ impl Splitter<'_, '_, '_> {
             let indent = blanks - whole_lines;
             match &self.window.peek(indent + 128)?[indent..] {
                 [] => return Ok(()),
-                start if matches!(start, [b'#' | b'%', ..]) || start.starts_with(FENCE) => {
+                start
+                    if matches!(start, [b'#' | b'%', ..] | [b'/', b'/', ..]) || start.starts_with(FENCE) =>
+                {
                     self.pass_line(|_| true).map(drop)?
                 }
                 start if start.starts_with(BOM) || is_marker(start) => self.window.pass(indent + 3),
