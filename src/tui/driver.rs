@@ -1,7 +1,7 @@
 //! The dashboard without a terminal, for tests and benchmarks.
 
 use color_eyre::Result;
-use crossterm::event::{Event, KeyCode, KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+use crossterm::event::{Event, KeyCode};
 use itertools::Itertools;
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
@@ -64,13 +64,6 @@ impl Driver {
         self
     }
 
-    pub fn click(&mut self, column: u16, row: u16) -> &mut Self {
-        self.frame();
-        let kind = MouseEventKind::Down(MouseButton::Left);
-        self.app.handle(&Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
-        self
-    }
-
     pub fn frame(&mut self) -> Buffer {
         self.app.refresh();
         self.app.draw(self.area)
@@ -95,6 +88,15 @@ impl Driver {
 impl Driver {
     pub fn on(cluster: Cluster) -> Self {
         Self::new(cluster, Workers::inline()).unwrap()
+    }
+
+    pub fn click(&mut self, column: u16, row: u16) -> &mut Self {
+        use crossterm::event::{KeyModifiers, MouseButton, MouseEvent, MouseEventKind};
+
+        self.frame();
+        let kind = MouseEventKind::Down(MouseButton::Left);
+        self.app.handle(&Event::Mouse(MouseEvent { kind, column, row, modifiers: KeyModifiers::NONE }));
+        self
     }
 
     /// Asserts that the screen holds each text.

@@ -2,6 +2,7 @@
 #![cfg(unix)]
 
 mod live;
+mod picture;
 pub mod pty;
 
 use std::process::Command;

@@ -29,8 +29,10 @@ enum Mode {
 /// The map, with a few lines about each node on request.
 struct Drawn {
     atlas: Arc<Atlas>,
-    notes: Box<dyn Fn(&Str) -> Vec<Line<'static>> + Send>,
+    notes: Notes,
 }
+
+type Notes = Box<dyn Fn(&Str) -> Vec<Line<'static>> + Send>;
 
 pub struct Map {
     pod: Option<Inquiry>,
