@@ -65,6 +65,9 @@ impl Fitness {
         if let Some(gap) = cluster.coverage_gap(Kind::Node, None) {
             return Self::Unknown(Doubt::Gap(gap));
         }
+        if cluster.nodes().is_empty() {
+            return Self::NoNodes;
+        }
         let findings = fit.overall().unknown.ones().flat_map(|node| fit.findings(node));
         let doubt = findings.into_iter().find_map(|finding| match finding.reason {
             Reason::Unknown(doubt) => Some(doubt),
@@ -73,7 +76,7 @@ impl Fitness {
         doubt
             .map(Self::Unknown)
             .or_else(|| Conflict::of(fit).map(|own| Self::Conflict(own.into())))
-            .unwrap_or(Self::NoNodes)
+            .unwrap_or_else(|| Self::Unknown(Doubt::NotModelled("this mix of failures".into())))
     }
 
     /// The place of the constraint that stands in the way.
