@@ -124,6 +124,7 @@ impl Settings {
                 path: format!("profiles[{index}].pluginConfig"),
                 problem,
             })?;
+            profile.siblings = profiles.iter().map(|own| own.name().into()).collect();
             extenders.iter().for_each(|extender| extender.add_to(&mut profile));
             self.profiles.retain(|own| own.name != profile.name);
             self.profiles.push(Arc::new(profile));
@@ -178,8 +179,12 @@ impl PluginSet {
 }
 
 impl ProfileEntry {
+    fn name(&self) -> &str {
+        if self.scheduler_name.is_empty() { DEFAULT_SCHEDULER } else { &self.scheduler_name }
+    }
+
     fn profile(&self) -> Result<Profile, String> {
-        let name = if self.scheduler_name.is_empty() { DEFAULT_SCHEDULER } else { &self.scheduler_name };
+        let name = self.name();
         let mut profile = Profile::stock(name);
         let points = &self.plugins;
         let all = points.multi_point.over_defaults();

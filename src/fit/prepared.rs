@@ -38,7 +38,7 @@ impl Prepared {
     /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`](super::lift).
     pub fn new(cluster: &Cluster, settings: &Settings, question: &Question) -> Self {
         Self {
-            nominated: nominated(cluster, &question.pod),
+            nominated: nominated(cluster, settings, &question.pod),
             ..Self::only(cluster, settings, question, |_| true)
         }
     }
@@ -196,11 +196,13 @@ impl Prepared {
     }
 }
 
-fn nominated(cluster: &Cluster, pod: &Pod) -> HashMap<NodeId, Vec<Arc<Pod>>> {
+fn nominated(cluster: &Cluster, settings: &Settings, pod: &Pod) -> HashMap<NodeId, Vec<Arc<Pod>>> {
+    let siblings = &settings.profile(pod.scheduler_name()).siblings;
     let mut by_node: HashMap<NodeId, Vec<Arc<Pod>>> = HashMap::default();
     for other in cluster.nominated_pods() {
         let holds_room = other.priority() >= pod.priority()
-            && other.scheduler_name() == pod.scheduler_name()
+            && (other.scheduler_name() == pod.scheduler_name()
+                || siblings.iter().any(|name| name == other.scheduler_name()))
             && other.spec().scheduling_gates.is_empty()
             && (&other.name, other.namespace()) != (&pod.name, pod.namespace());
         if let Some(host) =

@@ -56,6 +56,8 @@ pub struct Profile {
     pub weights: Vec<(Plugin, i64)>,
     pub preempts: bool,
     pub defaults: Defaults,
+    /// The profiles of the same scheduler process, which knows the nominated pods of them all.
+    pub(super) siblings: Vec<Str>,
     /// Plugins that podfit does not model.
     pub(super) foreign_filters: Vec<Str>,
     pub(super) foreign_scores: Vec<Str>,
@@ -82,6 +84,7 @@ impl Profile {
                 added_affinity: Default::default(),
                 spread: DefaultSpread::System,
             },
+            siblings: Vec::new(),
             foreign_filters: Vec::new(),
             foreign_scores: Vec::new(),
             extenders: Vec::new(),
