@@ -86,15 +86,14 @@ fn contexts() -> Vec<CompletionCandidate> {
 pub fn pods() -> Vec<CompletionCandidate> {
     let found = || {
         let (options, runtime) = (typed_options()?, tokio::runtime::Runtime::new().ok()?);
-        let (namespace, keys) =
-            runtime.block_on(async { tokio::time::timeout(PATIENCE, pod_keys(&options)).await.ok()? })?;
+        let (namespace, keys) = runtime.block_on(pod_keys(&options))?;
         let plain = keys.iter().filter(|key| key.namespace == namespace).map(|key| key.name.to_string());
         Some(plain.chain(keys.iter().map(Key::to_string)).sorted().dedup().collect_vec())
     };
     candidates(found().unwrap_or_default())
 }
 
-/// A live cluster is asked only for names: of the current namespace's pods, and of pending ones.
+/// With the current namespace.
 async fn pod_keys(options: &Options) -> Option<(String, Vec<Key>)> {
     if options.snapshots.iter().any(|path| path.as_os_str() == "-") {
         return None;
@@ -106,6 +105,11 @@ async fn pod_keys(options: &Options) -> Option<(String, Vec<Key>)> {
             loaded.cluster.objects(Kind::Pod).map(|pod| pod.key()).collect(),
         ));
     }
+    tokio::time::timeout(PATIENCE, live_pod_keys(options)).await.ok()?
+}
+
+/// A server is asked only for names: of the current namespace's pods, and of pending ones.
+async fn live_pod_keys(options: &Options) -> Option<(String, Vec<Key>)> {
     let server = Server::connect(&options.connection, Prompt::Never, PATIENCE).await.ok()?;
     let namespace = options.namespace.as_ref().unwrap_or(server.namespace()).to_string();
     let here: Api<PartialObjectMeta<ApiPod>> = Api::namespaced(server.client(), &namespace);
