@@ -9,6 +9,7 @@ use ratatui::text::{Line, Span};
 use super::section::Section;
 use super::study::{Inquiry, Study};
 use crate::advice::Explanation;
+use crate::advice::cause::Cause;
 use crate::advice::chain::Role;
 use crate::advice::fixes::Remedies;
 use crate::runtime::evaluation::Latest;
@@ -120,6 +121,10 @@ impl Fixes {
 
     /// One line for each remedy, for the overview.
     pub fn in_brief(&self, study: &Study) -> Vec<Line<'_>> {
+        // Under a quota or a kubelet's refusal, a fix for placement would seem to answer that.
+        if study.explanation.cause != Cause::Placement {
+            return Vec::new();
+        }
         if self.found().is_none() && study.fit().fits_somewhere() == Some(false) {
             return vec![Tone::Muted.paint("Trying fixes…").into()];
         }
