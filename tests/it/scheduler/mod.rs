@@ -71,13 +71,17 @@ fn compare(seed: u64) -> Vec<String> {
     let config = plane.start_scheduler(PROFILES);
     wait_for("the nominated pod to be tried", || condition(&plane, &cluster.nominee));
 
-    let mut seen = Vec::new();
+    let (mut seen, mut differences) = (Vec::new(), Vec::new());
     for (probe, ours) in probes.iter().zip_eq(explain(&plane, &config, &probes)) {
         let theirs = ask_scheduler(&plane, probe);
         plane.delete(&path(probe));
-        assert_eq!(verdict_of(&ours), theirs, "seed {seed}: {probe}\n{ours}");
+        let ours = verdict_of(&ours);
+        if ours != theirs {
+            differences.push(format!("{probe}\n  podfit:    {ours:?}\n  scheduler: {theirs:?}"));
+        }
         seen.push(format!("{theirs:?}"));
     }
+    assert!(differences.is_empty(), "seed {seed}:\n{}", differences.join("\n"));
     for index in 0..PREEMPTORS {
         let preemptor = pods::preemptor(&mut dice, &cluster, &format!("preemptor-{index}"));
         seen.extend(compare_preemption(&plane, &config, &preemptor, seed));

@@ -30,22 +30,25 @@ impl From<Gap> for Settled {
 }
 
 pub fn prepare(context: Context, rules: &mut Rules) {
-    let mut unallocated = Vec::new();
+    let (mut allocated, mut unallocated) = (Vec::new(), Vec::new());
     for (place, constraint) in context.constraints() {
         let Constraint::Devices(source) = constraint else { continue };
         match claim_of(context, source) {
             Err(Settled::Rejected(rejection)) => rules.add(place, rejection),
             Err(Settled::Unknown(doubt)) => rules.add(place, doubt),
-            Ok(Some(claim)) if claim.status.allocation.is_some() => {
-                add_allocated(context, rules, place, claim)
-            }
+            Ok(Some(claim)) if claim.status.allocation.is_some() => allocated.push((place, claim)),
             Ok(Some(claim)) => unallocated.push((place, claim)),
             Ok(None) => {}
         }
     }
-    if unallocated.is_empty() {
-        return;
+    // On a node that fails both ways, the scheduler reports the failed allocation.
+    if !unallocated.is_empty() {
+        add_unallocated(context, rules, &unallocated);
     }
+    allocated.into_iter().for_each(|(place, claim)| add_allocated(context, rules, place, claim));
+}
+
+fn add_unallocated(context: Context, rules: &mut Rules, unallocated: &[(usize, &Arc<ResourceClaim>)]) {
     let inventory = Inventory::of(context.cluster);
     let wishes = unallocated
         .iter()
