@@ -23,6 +23,11 @@ pub fn printable(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
+pub fn capitalised(clause: &str) -> String {
+    let mut letters = clause.chars();
+    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
 /// `1 node`, `3 nodes`.
 pub fn count(number: usize, noun: &str) -> String {
     match (number, noun.strip_suffix("cy"), noun.ends_with('s')) {

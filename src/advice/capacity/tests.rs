@@ -158,7 +158,7 @@ fn a_rolling_update_is_played_to_its_end() {
         ("Deployment", "replicas: 3".into(), &apart, "cannot make progress"),
         ("Deployment", "replicas: 3".into(), &apart, "With maxUnavailable: 1 it completes."),
         ("Deployment", rolling("strategy", "maxUnavailable: 1"), &apart, "can complete"),
-        ("Deployment", "replicas: 5".into(), &apart, "Only 3 of 5 replicas fit."),
+        ("Deployment", "replicas: 5".into(), &apart, "Only 3 of 5 replicas fit even without the old pods."),
         ("StatefulSet", "replicas: 3".into(), &apart, "(surge 0, unavailable 1) can complete"),
         (
             "DaemonSet",

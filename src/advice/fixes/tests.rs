@@ -87,20 +87,23 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
     );
     let running = || pod("w, labels: {app: w}", "1", "nodeName: a");
     for (documents, expected) in [
-        (vec![plain(), running(), pod("p", "3500m", "")], "Request 3 CPU instead of 3.5 → a"),
-        (vec![node("a", "", &taint("spot")), pod("p", "1", "")], "Tolerate spot:NoSchedule → a"),
-        (vec![node("a", "", "unschedulable: true"), pod("p", "1", "")], "Uncordon a → a"),
-        (vec![plain(), pod("p", "1", "nodeSelector: {disk: SSD}")], "Correct disk=SSD to disk=ssd → a"),
-        (vec![plain(), pod("p", "1", "nodeSelector: {dsik: ssd}")], "Correct dsik=ssd to disk=ssd → a"),
+        (vec![plain(), running(), pod("p", "3500m", "")], "Request 3 CPU instead of 3.5 → opens a"),
+        (vec![node("a", "", &taint("spot")), pod("p", "1", "")], "Tolerate spot:NoSchedule → opens a"),
+        (vec![node("a", "", "unschedulable: true"), pod("p", "1", "")], "Uncordon a → opens a"),
+        (vec![plain(), pod("p", "1", "nodeSelector: {disk: SSD}")], "Correct disk=SSD to disk=ssd → opens a"),
+        (vec![plain(), pod("p", "1", "nodeSelector: {dsik: ssd}")], "Correct dsik=ssd to disk=ssd → opens a"),
         (
             vec![
                 node("a", "kubernetes.io/os: linux", ""),
                 pod("p", "1", "nodeSelector: {beta.kubernetes.io/os: linux}"),
             ],
-            "Correct beta.kubernetes.io/os=linux to kubernetes.io/os=linux → a",
+            "Correct beta.kubernetes.io/os=linux to kubernetes.io/os=linux → opens a",
         ),
-        (vec![plain(), pod("p", "1", &zones)], "Also allow zone=x → a"),
-        (vec![plain(), running(), pod("p", "1", &apart)], "Make the anti-affinity to app=w a preference → a"),
+        (vec![plain(), pod("p", "1", &zones)], "Also allow zone=x → opens a"),
+        (
+            vec![plain(), running(), pod("p", "1", &apart)],
+            "Make the anti-affinity to app=w a preference → opens a",
+        ),
         (
             vec![
                 plain(),
@@ -108,9 +111,9 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
                 running(),
                 pod("p, labels: {app: w}", "1", spread),
             ],
-            "Set nodeTaintsPolicy: Honor on the spread over zone → a",
+            "Set nodeTaintsPolicy: Honor on the spread over zone → opens a",
         ),
-        (vec![plain(), pod("p", "1", "schedulingGates: [{name: hold}]")], "Remove the gate hold → a"),
+        (vec![plain(), pod("p", "1", "schedulingGates: [{name: hold}]")], "Remove the gate hold → opens a"),
         (
             vec![
                 plain(),
@@ -118,7 +121,7 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
                 pod(&format!("big, {OWNED}"), "4", "nodeName: a"),
                 pod("p", "3", "nodeSelector: {disk: ssd}, schedulingGates: [{name: hold}]"),
             ],
-            "Remove the gate hold and drop the selector disk=ssd → b",
+            "Remove the gate hold and drop the selector disk=ssd → opens b",
         ),
     ] {
         assert_eq!(headlines(&documents).first().map(String::as_str), Some(expected));
@@ -145,7 +148,7 @@ fn a_move_names_the_pod_and_what_becomes_of_it() {
         pod("p", "4", "nodeSelector: {kubernetes.io/arch: arm64}"),
     );
     let moved = report(&[here.clone(), node("b", "", ""), big.clone(), wants.clone()]);
-    assert_eq!(moved.fixes[0].headline(), "Move default/big off a → a");
+    assert_eq!(moved.fixes[0].headline(), "Move default/big off a → opens a");
     assert_eq!(moved.fixes[0].notes, ["default/big is stopped; its replacement fits on 1 node."]);
     let stopped = report(&[here, big, wants]);
     assert_eq!(stopped.fixes[0].summary, "Stop default/big on a");

@@ -11,6 +11,7 @@ mod tag;
 pub use tag::tag;
 
 use super::reasons::rejection;
+use super::text::capitalised;
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
 use crate::advice::Explanation;
@@ -82,11 +83,6 @@ pub fn cause(explanation: &Explanation) -> String {
 /// Somebody else's message, ending in a full stop.
 fn sentence(message: &str) -> String {
     format!("{}.", message.trim().trim_end_matches('.'))
-}
-
-fn capitalised(clause: &str) -> String {
-    let mut letters = clause.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
 
 fn scaling(scaling: &Scaling) -> String {

@@ -121,7 +121,8 @@ fn replicas(outlook: &Outlook, rest: &Capacity) -> Option<String> {
     let (wanted, fitting, placed) = (outlook.wanted, outlook.fitting(), outlook.placed);
     let running = if placed > 0 { format!(" ({placed} placed already)") } else { String::new() };
     let replaces = outlook.rollout.as_ref().is_some_and(|rollout| !rollout.is_next);
-    let running = if replaces { format!(" once the old pods are gone{running}") } else { running };
+    let is_short = fitting < wanted;
+    let running = if replaces && is_short { format!(" even without the old pods{running}") } else { running };
     Some(match wanted {
         0 => return None,
         1 if placed >= 1 => "Its one replica has a node.".into(),

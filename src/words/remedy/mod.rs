@@ -11,6 +11,7 @@ pub use capacity::{CapacityText, OutlookText};
 use serde::Serialize;
 
 use super::count;
+use super::text::capitalised;
 use crate::advice::fixes::{Change, Fix, Remedies};
 use crate::cluster::Str;
 
@@ -63,13 +64,8 @@ impl FixText {
 
     pub fn headline(&self) -> String {
         match &self.opens[..] {
-            [node] => format!("{} → {node}", self.summary),
+            [node] => format!("{} → opens {node}", self.summary),
             nodes => format!("{} → {}", self.summary, count(nodes.len(), "node")),
         }
     }
-}
-
-fn capitalised(text: &str) -> String {
-    let mut letters = text.chars();
-    letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
 }
