@@ -10,7 +10,7 @@ profiles:
       preBind: {disabled: [{name: "*"}]}
       multiPoint:
         enabled: [{name: TaintToleration}, {name: NodeResourcesFit, weight: 4}]
-        disabled: [{name: ImageLocality}, {name: NodePorts}]
+        disabled: [{name: ImageLocality}, {name: NodeUnschedulable}]
       filter:
         enabled: [{name: InterPodAffinity}]
       score:
