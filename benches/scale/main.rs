@@ -13,9 +13,6 @@ use color_eyre::Result;
 use color_eyre::eyre::ensure;
 use podfit::bench::Subject;
 
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 const LARGE: usize = 5_000;
 const SMALL: usize = 500;
 /// The generator's apps with no constraint, with anti-affinity and with spread.
