@@ -43,9 +43,8 @@ fn objects(nodes: usize) -> impl Iterator<Item = Value> {
         // One replica in each 25th of the nodes, so that no two share one.
         let share = nodes / REPLICAS;
         (0..REPLICAS).map(move |replica| {
-            let mut pod = named(model.clone(), app * REPLICAS + replica);
-            pod["spec"]["nodeName"] = node_name(replica * share + random.usize(..share)).into();
-            pod
+            let node = replica * share + random.usize(..share);
+            placed(named(model.clone(), app * REPLICAS + replica), node, &mut random)
         })
     });
     let pending = (0..nodes / 5).map(|index| {
@@ -188,6 +187,28 @@ fn running(app: usize) -> Value {
             "containerID": format!("containerd://{app:064x}"),
         }],
     });
+    pod
+}
+
+/// With all that differs between real replicas.
+fn placed(mut pod: Value, node: usize, random: &mut fastrand::Rng) -> Value {
+    let time = json!(format!("2026-02-01T09:{:02}:{:02}Z", random.u8(..60), random.u8(..60)));
+    let token = json!(format!("kube-api-access-{:05x}", random.u32(..1 << 20)));
+    pod["metadata"]["creationTimestamp"] = time.clone();
+    pod["metadata"]["resourceVersion"] = random.u32(..).to_string().into();
+    let spec = &mut pod["spec"];
+    spec["nodeName"] = node_name(node).into();
+    spec["volumes"][0]["name"] = token.clone();
+    spec["containers"][0]["volumeMounts"][0]["name"] = token;
+    let status = &mut pod["status"];
+    status["podIP"] = format!("10.{}.{}.{}", node / 256, node % 256, random.u8(..)).into();
+    for condition in status["conditions"].as_array_mut().into_iter().flatten() {
+        condition["lastTransitionTime"] = time.clone();
+    }
+    let container = &mut status["containerStatuses"][0];
+    container["containerID"] = format!("containerd://{:064x}", random.u128(..)).into();
+    container["state"]["running"]["startedAt"] = time.clone();
+    status["startTime"] = time;
     pod
 }
 

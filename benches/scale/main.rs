@@ -116,7 +116,7 @@ fn open(files: &Files) -> Result<()> {
 }
 
 fn explain(files: &Files) -> Result<()> {
-    let (large, small) = (Subject::open(&files.recording)?, Subject::open(&files.small)?);
+    let (large, small) = (Subject::open(&files.large)?, Subject::open(&files.small)?);
     for (shape, app) in SHAPES {
         let time = |subject: &Subject| median(101, subject.explain(app)?);
         let (large, small) = (time(&large)?, time(&small)?);
@@ -150,6 +150,11 @@ fn advice(files: &Files) -> Result<()> {
     }
     let drain = median(1, || subject.drain("topology.kubernetes.io/zone=zone-0"))?;
     row("Drain one zone of three", format!("{:.1} s", drain / 1e3), "under 5 s");
+    row(
+        "Check every running pod for violations",
+        format!("{:.0} ms", median(5, || subject.audit())?),
+        "none set",
+    );
     Ok(())
 }
 

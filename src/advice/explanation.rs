@@ -3,12 +3,13 @@
 use std::sync::{Arc, OnceLock};
 
 use super::cause::{self, Cause, Fitness, Scaling};
-use super::chain::{Chain, Target};
-use super::{Step, Warning, steps, warnings};
+use super::chain::{Chain, Role, Target};
+use super::fixes::Remedies;
+use super::{Step, Warning, next_steps, steps, warnings};
 use crate::cluster::api::Condition;
 use crate::cluster::{Cluster, Key, Kind, NodeId, Pod};
-use crate::fit::{self, Fit, Preemption, Scores, Settings};
-use crate::merge::{Constraint, Draft, Question};
+use crate::fit::{Fit, Preemption, Scores, Settings};
+use crate::merge::{Constraint, Draft, Question, lift};
 use crate::policy::constraint::{self, Judgement};
 use crate::policy::telemetry::{self, Policy, Ranked, StrategyKind};
 
@@ -58,7 +59,7 @@ impl Placement {
 
     /// The nodes that a step removes, nearest misses first.
     pub fn removed_by(&self, step: &Step) -> Vec<NodeId> {
-        steps::nearest_first(&self.fit, step.constraint, &step.removed)
+        steps::nearest_first(&self.fit, Some(step.constraint), &step.removed)
     }
 
     /// The pod's host constraint with each branch's count and verdict on a node, if it has one.
@@ -111,8 +112,7 @@ impl Explanation {
     /// Of one of the cluster's pods, with some of its constraints switched.
     pub fn of_pod(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>, switched: &[Constraint]) -> Self {
         let mut without = cluster.clone();
-        let question =
-            Question { switched: switched.to_vec(), ..Question::new(fit::lift(&mut without, pod)) };
+        let question = Question { switched: switched.to_vec(), ..Question::new(lift(&mut without, pod)) };
         Self::sharing(Arc::new(Placement::new(&without, settings, question)), settings, pod)
     }
 
@@ -172,6 +172,36 @@ impl Explanation {
 
     pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
         warnings::of(self, settings)
+    }
+
+    /// Whether it fits on the strength of a request that was likely mistyped.
+    pub fn has_slip(&self) -> bool {
+        self.cause == Cause::Placement && matches!(self.placement.fitness, Fitness::Fits { slip: Some(_) })
+    }
+
+    /// Without the slip that the cause tells already.
+    pub fn warnings_beside_the_cause(&self, settings: &Settings) -> Vec<Warning> {
+        let mut warnings = self.warnings(settings);
+        if let (Cause::Placement, Fitness::Fits { slip: Some((slip, _)) }) =
+            (&self.cause, &self.placement.fitness)
+        {
+            warnings.retain(|warning| *warning != Warning::Slip(slip.clone()));
+        }
+        warnings
+    }
+
+    pub fn remedies(&self, settings: &Settings) -> Remedies {
+        // Admiralty rewrites a proxy, so a change that suits it would not suit its workload.
+        let is_proxy = self.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy);
+        // A fix for placement would seem to answer a kubelet's or a controller's refusal.
+        let is_past_placing =
+            matches!(self.cause, Cause::KubeletRefused { .. } | Cause::NotCreated(_) | Cause::Finished);
+        let source = self.draft.as_ref().map(|draft| &draft.source);
+        let found = match is_proxy || is_past_placing {
+            true => Remedies::default(),
+            false => Remedies::find(self.fit(), settings, &self.placement.question, source),
+        };
+        found.after(next_steps::of(self))
     }
 
     /// The workload that it stands for, if it is no pod of the cluster.

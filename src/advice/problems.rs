@@ -1,5 +1,6 @@
 //! What is wrong in a cluster: every pod that is not running, and every workload that lacks pods.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use rayon::prelude::*;
 
 use super::cause::{self, Cause};
 use super::chain::{self, Role, Target};
-use super::{Explanation, Standing};
+use super::{Explanation, Standing, owner_of};
 use crate::cluster::api::SchedulingClass;
 use crate::cluster::{Cluster, Key, Kind, LabelSelector, NodeSet, Pod, Shared, Str, Template};
 use crate::fit::Settings;
@@ -60,12 +61,24 @@ pub fn explain_all<'a>(
 
 /// Waiting pods first, then pods that their node does not start, then workloads without pods.
 pub fn problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> Vec<Problem> {
-    let waiting = explain_all(cluster, targets, settings, cluster.waiting_pods());
+    let mut problems = waiting_problems(cluster, targets, settings, cluster.waiting_pods());
+    problems.extend(other_problems(cluster, targets, settings));
+    problems
+}
+
+/// Of pods that have no node.
+pub fn waiting_problems<'a>(
+    cluster: &Cluster,
+    targets: &[Target],
+    settings: &Settings,
+    pods: impl IntoIterator<Item = &'a Arc<Pod>>,
+) -> Vec<Problem> {
+    let waiting = explain_all(cluster, targets, settings, pods);
     let by_cause = waiting.into_iter().into_group_map_by(|own| {
         let fitness = &own.placement.fitness;
         let blocker = fitness.blocker().map(|place| own.fit().merged().constraints[place].constraint.stage());
         (
-            cause::owner_of(cluster, &own.pod),
+            owner_of(cluster, &own.pod),
             std::mem::discriminant(&own.cause),
             std::mem::discriminant(fitness),
             blocker,
@@ -73,7 +86,7 @@ pub fn problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> V
         )
     });
     let waiting = by_cause.into_iter().filter_map(|((owner, ..), all)| Problem::of_all(owner, all));
-    sorted(waiting.collect()).chain(other_problems(cluster, targets, settings)).collect()
+    sorted(waiting.collect()).collect()
 }
 
 /// Those that are not the scheduler's doing.
@@ -85,7 +98,7 @@ pub fn other_problems(cluster: &Cluster, targets: &[Target], settings: &Settings
         |pod: &Arc<Pod>| Role::of(pod) == Some(Role::Proxy) && elsewhere.iter().any(|own| own.pod == *pod);
     let unstarted = cluster.unstarted_pods().filter(|pod| !is_elsewhere(pod)).filter_map(|pod| {
         let cause = cause::on_its_node(cluster, pod).filter(Cause::is_trouble)?;
-        Some(((cause::owner_of(cluster, pod), std::mem::discriminant(&cause)), pod.clone()))
+        Some(((owner_of(cluster, pod), std::mem::discriminant(&cause)), pod.clone()))
     });
     let unstarted = unstarted.into_group_map().into_par_iter().filter_map(|((owner, _), pods)| {
         let explanation =
@@ -104,7 +117,7 @@ pub fn other_problems(cluster: &Cluster, targets: &[Target], settings: &Settings
     });
     let unstarted = sorted(unstarted.collect());
     let by_stage =
-        elsewhere.into_iter().into_group_map_by(|own| (cause::owner_of(cluster, &own.pod), stage_of(own)));
+        elsewhere.into_iter().into_group_map_by(|own| (owner_of(cluster, &own.pod), stage_of(own)));
     let elsewhere = by_stage.into_iter().filter_map(|((owner, _), all)| Problem::of_all(owner, all));
     unstarted.chain(sorted(elsewhere.collect())).chain(sorted(podless.collect())).collect()
 }
@@ -114,8 +127,11 @@ fn stage_of(explanation: &Explanation) -> Option<std::mem::Discriminant<chain::S
     Some(std::mem::discriminant(&explanation.chain.as_ref()?.legs.first()?.stage))
 }
 
+/// The largest first.
 fn sorted(problems: Vec<Problem>) -> impl Iterator<Item = Problem> {
-    problems.into_iter().sorted_by_cached_key(|own| (own.owner.1.clone(), own.explanation.pod.key()))
+    problems
+        .into_iter()
+        .sorted_by_cached_key(|own| (Reverse(own.pods.len()), own.owner.1.clone(), own.explanation.pod.key()))
 }
 
 impl Problem {

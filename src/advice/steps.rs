@@ -1,7 +1,9 @@
 //! A pod's constraints as a funnel: each step with the nodes that it leaves.
 
+use itertools::Itertools;
+
 use crate::cluster::{NodeId, NodeSet};
-use crate::fit::Fit;
+use crate::fit::{Fit, Sweep};
 use crate::merge::Constraint;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -16,12 +18,14 @@ pub struct Step {
     pub left: usize,
     /// It stops the pod before any node is looked at. Later steps show what would follow.
     pub stops_pod: bool,
+    /// Once earlier steps have left no node: its verdict on the nodes that were the last to go.
+    pub on_the_last: Option<Sweep>,
 }
 
 pub(super) fn of(fit: &Fit) -> Vec<Step> {
     let rejections = fit.rejections();
     let mut left = fit.cluster().nodes().all().clone();
-    let mut steps = Vec::new();
+    let (mut steps, mut last) = (Vec::new(), left.clone());
     for (place, sourced) in fit.merged().constraints.iter().enumerate() {
         let sweep = fit.sweep(place);
         let is_idle = sweep.failed.is_clear() && sweep.unknown.is_clear();
@@ -30,23 +34,32 @@ pub(super) fn of(fit: &Fit) -> Vec<Step> {
         }
         let (removed, unknown) = (&left & &sweep.failed, &left & &sweep.unknown);
         let stops_pod = rejections.iter().any(|(own, _)| *own == place);
+        let on_the_last =
+            left.is_clear().then(|| Sweep { failed: &last & &sweep.failed, unknown: &last & &sweep.unknown });
+        if !left.is_clear() {
+            last.clone_from(&left);
+        }
         if sourced.on && !stops_pod {
             left.difference_with(&removed);
         }
         let left = if stops_pod { 0 } else { left.count_ones(..) };
-        steps.push(Step { constraint: place, removed, unknown, left, stops_pod });
+        steps.push(Step { constraint: place, removed, unknown, left, stops_pod, on_the_last });
     }
     steps
 }
 
-/// By how few constraints each fails, and then by how little it lacks.
-pub(super) fn nearest_first(fit: &Fit, constraint: usize, nodes: &NodeSet) -> Vec<NodeId> {
-    let all = fit.cluster().nodes();
-    let free = |node: NodeId| match &fit.merged().constraints[constraint].constraint {
-        Constraint::Request { resource, .. } => all[node].free(resource),
+/// Those that the pod selects first, then by how few constraints each fails, and then by how
+/// little it lacks of the `constraint` in question.
+pub fn nearest_first(fit: &Fit, constraint: Option<usize>, nodes: &NodeSet) -> Vec<NodeId> {
+    let (all, constraints) = (fit.cluster().nodes(), &fit.merged().constraints);
+    let free = |node: NodeId| match constraint.map(|place| &constraints[place].constraint) {
+        Some(Constraint::Request { resource, .. }) => all.levels(resource).on(node).free(),
         _ => 0,
     };
-    let mut sorted: Vec<_> = nodes.ones().collect();
-    sorted.sort_by_cached_key(|&node| (fit.failed_on(node).count(), -free(node), all[node].name()));
-    sorted
+    let selects = |place: usize| Some(place) != constraint && constraints[place].constraint.selects_nodes();
+    let distance = |&node: &NodeId| {
+        let failed = || fit.failed_on(node);
+        (failed().any(selects), failed().count(), fit.fits(node).is_none(), -free(node), all[node].name())
+    };
+    nodes.ones().sorted_by_cached_key(distance).collect()
 }

@@ -3,6 +3,7 @@
 use itertools::{Itertools, chain};
 
 use super::cause::{Cause, Fitness};
+use super::chain::marks::PROXY_SCHEDULER;
 use super::{Explanation, near_miss};
 use crate::cluster::{CPU, Coverage, Damage, EPHEMERAL_STORAGE, Gap, Host, Kind, MEMORY, Pod, Quantity, Str};
 use crate::fit::{Fit, Rejection, Settings, same_tally};
@@ -108,7 +109,7 @@ fn gives_other_reasons(explanation: &Explanation) -> bool {
     let said = explanation.scheduler_said().filter(|said| said.reason == "Unschedulable");
     let is_comparable = explanation.placement.question.switched.is_empty()
         && matches!(explanation.placement.fitness, Fitness::Conflict(_))
-        && explanation.pod.scheduler_name() != "admiralty-proxy";
+        && explanation.pod.scheduler_name() != PROXY_SCHEDULER;
     let ours = said.filter(|_| is_comparable).and_then(|said| Some((explanation.fit().message()?, said)));
     ours.is_some_and(|(ours, said)| !same_tally(&ours, &said.message))
 }

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use itertools::Itertools;
 
-use super::Drift;
 use super::drift::drifts;
 use super::plan::{outage, writer_of};
+use super::{Drift, Fault};
 use crate::cluster::{Cluster, Gap, Host, Kind, Labels, Str};
 use crate::fit::Settings;
 use crate::policy::telemetry::{Breach, Firing, Policy, Strategy, StrategyKind, Warning};
@@ -127,8 +127,8 @@ impl NodeAudit {
         })
     }
 
-    /// Marked for eviction, then more rules fired, then further past a target, then more pods.
-    fn severity(&self) -> (bool, usize, u64, usize) {
+    /// Pods being evicted, then marked for eviction, then more rules fired, then further past a target, then more pods.
+    fn severity(&self) -> impl Ord + use<> {
         let fired = || self.breaches().flat_map(|breach| &breach.fired);
         let overshoot = |firing: &Firing| {
             let target = firing.rule.target as f64;
@@ -136,7 +136,15 @@ impl NodeAudit {
             ((firing.value.as_f64() - target).abs() / target.abs().max(1.0)).to_bits()
         };
         let evicts = self.breaches().any(|breach| breach.strategy == StrategyKind::Deschedule);
-        (evicts, fired().count(), fired().map(overshoot).max().unwrap_or(0), self.violations.len())
+        let is_tainted =
+            |own: &Violation| matches!(own, Violation::Pod(Drift { fault: Fault::Taint(_), .. }));
+        (
+            self.violations.iter().any(is_tainted),
+            evicts,
+            fired().count(),
+            fired().map(overshoot).max().unwrap_or(0),
+            self.violations.len(),
+        )
     }
 }
 

@@ -14,9 +14,10 @@ use jiff::{SignedDuration, Timestamp};
 
 use crate::advice::fixes::Remedies;
 use crate::advice::whatif::{Change, Departure, Forecast, Pick};
+use crate::audit::Audit;
 use crate::cluster::{Cluster, Pod};
-use crate::fit::{self, Fit, Settings};
-use crate::merge::Question;
+use crate::fit::{Fit, Settings};
+use crate::merge::{Question, lift};
 use crate::runtime::timeline::Timeline;
 use crate::source::files;
 
@@ -40,7 +41,7 @@ impl Subject {
     /// A task that merges, checks and scores a replica of an app on every node, with nothing cached.
     pub fn explain(&self, app: usize) -> Result<impl FnMut() -> Result<()>> {
         let mut cluster = self.cluster.clone();
-        let pod = fit::lift(&mut cluster, self.replica(app, false)?);
+        let pod = lift(&mut cluster, self.replica(app, false)?);
         Ok(move || {
             let fit = Fit::new(&cluster, &self.settings, &Question::new(pod.clone()));
             black_box(fit.scores());
@@ -63,6 +64,14 @@ impl Subject {
         let forecast =
             Forecast::of(&self.cluster, &self.settings, &[change]).map_err(|_| eyre!("no such nodes"))?;
         ensure!(!forecast.pods.is_empty(), "no pod was drained");
+        Ok(())
+    }
+
+    pub fn audit(&self) -> Result<()> {
+        ensure!(
+            black_box(Audit::of(&self.cluster, &self.settings)).is_conclusive(),
+            "not every pod was checked"
+        );
         Ok(())
     }
 

@@ -9,8 +9,6 @@ use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
 use itertools::Itertools;
-use k8s_openapi::api::core::v1::Pod as ApiPod;
-use kube::api::{Api, ListParams, PartialObjectMeta};
 
 use super::{Args, Outcome, Output, connection, output, program_name};
 use crate::cluster::{Key, Kind};
@@ -108,18 +106,9 @@ async fn pod_keys(options: &Options) -> Option<(String, Vec<Key>)> {
     tokio::time::timeout(PATIENCE, live_pod_keys(options)).await.ok()?
 }
 
-/// A server is asked only for names: of the current namespace's pods, and of pending ones.
 async fn live_pod_keys(options: &Options) -> Option<(String, Vec<Key>)> {
     let server = Server::connect(&options.connection, Prompt::Never, PATIENCE).await.ok()?;
     let namespace = options.namespace.as_ref().unwrap_or(server.namespace()).to_string();
-    let here: Api<PartialObjectMeta<ApiPod>> = Api::namespaced(server.client(), &namespace);
-    let (cached, everywhere) =
-        (ListParams::default().match_any(), Api::<PartialObjectMeta<ApiPod>>::all(server.client()));
-    let pending = cached.clone().fields("status.phase=Pending");
-    let lists = tokio::join!(here.list(&cached), everywhere.list(&pending));
-    let pods = [lists.0, lists.1].into_iter().flatten().flat_map(|list| list.items);
-    Some((
-        namespace,
-        pods.filter_map(|pod| Some(Key::new(pod.metadata.namespace?, pod.metadata.name?))).collect(),
-    ))
+    let keys = server.pod_names(&namespace).await;
+    Some((namespace, keys))
 }

@@ -8,10 +8,7 @@ use serde::{Serialize, Serializer};
 use super::subject::{self, Subject};
 use super::{Format, Globals, Outcome, Output, chains, json, text};
 use crate::advice::capacity::Outlook;
-use crate::advice::cause::{Cause, owner_of};
-use crate::advice::chain::Role;
-use crate::advice::fixes::Remedies;
-use crate::advice::{Explanation, Standing};
+use crate::advice::{Explanation, Standing, owner_of};
 use crate::cluster::Cluster;
 use crate::fit::{Fit, Settings};
 use crate::words::{self, Report, remedy};
@@ -137,19 +134,7 @@ impl<'a> Printer<'a> {
     }
 
     fn remedies(&self, explanation: &Explanation) -> remedy::Report {
-        // Admiralty rewrites a proxy, so a change that suits it would not suit its workload.
-        if explanation.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy) {
-            return remedy::Report::default();
-        }
-        // A fix for placement would seem to answer a kubelet's or a controller's refusal.
-        if matches!(explanation.cause, Cause::KubeletRefused { .. } | Cause::NotCreated(_) | Cause::Finished)
-        {
-            return remedy::Report::default();
-        }
-        let source = explanation.draft.as_ref().map(|draft| &draft.source);
-        let remedies =
-            Remedies::find(explanation.fit(), self.settings, &explanation.placement.question, source);
-        remedy::Report::new(&remedies, self.context.as_deref())
+        remedy::Report::new(&explanation.remedies(self.settings), self.context.as_deref())
     }
 
     /// Evaluates the pod afresh, with nothing kept from its explanation.

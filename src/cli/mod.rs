@@ -13,6 +13,7 @@ mod manual;
 mod output;
 mod pending;
 mod record;
+mod reference;
 mod settings;
 mod simulate;
 mod subject;

@@ -46,6 +46,9 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     if let Some(gap) = &gap {
         Output::warn(format!("more pods may be waiting: {}", words::gap(gap)));
     }
+    if let Some(name) = namespace.as_ref().filter(|name| gap.is_none() && !cluster.has_pods_in(name)) {
+        Output::warn(words::no_pods_in(name));
+    }
     if globals.output == Format::Json && !flags.full {
         Output::print_json(&waiting.iter().map(json::Brief::new).collect_vec())?;
     } else if flags.full && (globals.output == Format::Json || !waiting.is_empty()) {

@@ -3,11 +3,11 @@
 use textwrap::core::display_width;
 
 use super::{Output, chains};
-use crate::words::remedy::FixText;
+use crate::words::remedy::{AdviceText, FixText};
 use crate::words::{Report, count};
 
 /// A longer step gets a line to itself, so that the table stays within 80 columns.
-const WIDEST_STEP: usize = 46;
+const WIDEST_STEP: usize = 44;
 
 pub fn write(out: &mut Output, report: &Report) {
     out.line(&report.title);
@@ -31,10 +31,10 @@ pub fn write(out: &mut Output, report: &Report) {
         report.telemetry.iter().for_each(|ranking| out.paragraph("  ", ranking));
     }
     section(out, "Preemption", &report.preemption);
-    let (before, after) = report.advice_around_fixes();
-    section(out, "Advice", before);
+    let (before, after) = report.remedies.advice_around_fixes();
+    advice(out, "Do this first", before);
     fixes(out, "Fixes, each tried on a copy of the cluster", &report.remedies.fixes);
-    section(out, "Advice", after);
+    advice(out, "Advice", after);
     fixes(out, "Last resorts: they work, but may do harm", &report.remedies.last_resorts);
     section(out, "The scheduler last wrote", report.scheduler_said.as_slice());
     chains::write(out, particulars);
@@ -61,11 +61,11 @@ fn steps(out: &mut Output, report: &Report) {
     let from = report.steps.iter().map(|step| display_width(&step.origin)).max().unwrap_or(0).max(4);
     let row = |text: &str, origin: &str, left: &str| {
         format!(
-            "  {text}{}  {origin:from$}  {left:>10}",
+            "  {text}{}  {origin:from$}  {left:>13}",
             " ".repeat(wide.saturating_sub(display_width(text)))
         )
     };
-    heading(out, &format!("{:1$}  {2:from$}  Nodes left", title, wide + 2, "From"));
+    heading(out, &format!("{:1$}  {2:from$}     Nodes left", title, wide + 2, "From"));
     out.line(row("all nodes", "", &report.total.to_string()));
     for step in &report.steps {
         if !fits_column(&step.text) {
@@ -80,6 +80,16 @@ fn steps(out: &mut Output, report: &Report) {
         for [nodes, why] in &step.misses {
             out.paragraph(&format!("  {nodes:wide$}  "), why);
         }
+    }
+}
+
+fn advice(out: &mut Output, title: &str, advice: &[AdviceText]) {
+    if !advice.is_empty() {
+        heading(out, title);
+    }
+    for AdviceText { text, command } in advice {
+        out.paragraph("  - ", text);
+        command.iter().for_each(|command| out.line(format!("    {command}")));
     }
 }
 

@@ -24,12 +24,15 @@ pub struct Cohort<'a> {
 
 type Templates = FastSet<Shared<Template>>;
 
+const ANYWHERE: Str = Str::new_static("*");
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cohorts {
     members: FastMap<Shared<Template>, Arc<Vec<Member>>>,
     by_namespace: FastMap<Str, Templates>,
     by_label: FastMap<(Str, Str), Templates>,
-    with_pod_terms: Templates,
+    /// By the one namespace that their terms search, or under [`ANYWHERE`].
+    with_pod_terms: FastMap<Str, Templates>,
 }
 
 impl Cohorts {
@@ -42,9 +45,8 @@ impl Cohorts {
         for (key, value) in template.labels.iter() {
             self.by_label.entry((key.clone(), value.clone())).or_default().insert(template.clone());
         }
-        let affinity = &template.spec.affinity;
-        if !affinity.pod_affinity.is_empty() || !affinity.pod_anti_affinity.is_empty() {
-            self.with_pod_terms.insert(template.clone());
+        if let Some(reach) = reach_of_terms(template) {
+            self.with_pod_terms.entry(reach).or_default().insert(template.clone());
         }
         self.members.insert(template.clone(), Arc::new(vec![member]));
     }
@@ -59,7 +61,9 @@ impl Cohorts {
             return;
         }
         self.members.remove(template);
-        self.with_pod_terms.remove(template);
+        if let Some(reach) = reach_of_terms(template) {
+            unlist(&mut self.with_pod_terms, &reach, template);
+        }
         unlist(&mut self.by_namespace, &template.namespace, template);
         for (key, value) in template.labels.iter() {
             unlist(&mut self.by_label, &(key.clone(), value.clone()), template);
@@ -70,8 +74,12 @@ impl Cohorts {
         self.members.iter().map(|(template, members)| Cohort { template, members })
     }
 
-    pub fn with_pod_terms(&self) -> impl Iterator<Item = Cohort<'_>> {
-        self.with_pod_terms.iter().map(|template| self.cohort(template))
+    pub fn with_pod_terms(&self, namespace: &Str) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
+        let own = self.with_pod_terms.get(namespace).filter(|_| *namespace != ANYWHERE);
+        own.into_iter()
+            .chain(self.with_pod_terms.get(&ANYWHERE))
+            .flatten()
+            .map(|template| self.cohort(template))
     }
 
     pub fn matching<'a>(
@@ -103,6 +111,14 @@ impl Cohorts {
     fn cohort<'a>(&'a self, template: &'a Shared<Template>) -> Cohort<'a> {
         Cohort { template, members: self.members.get(template).map_or(&[], |members| members) }
     }
+}
+
+/// `None` for a template without pod affinity or anti-affinity.
+fn reach_of_terms(template: &Template) -> Option<Str> {
+    let mut terms = template.spec.affinity.pod_terms().peekable();
+    terms.peek()?;
+    let stays_home = terms.all(|term| term.namespaces.is_empty() && term.namespace_selector.is_none());
+    Some(if stays_home { template.namespace.clone() } else { ANYWHERE })
 }
 
 fn unlist<K: Hash + Eq + Clone>(index: &mut FastMap<K, Templates>, key: &K, template: &Shared<Template>) {

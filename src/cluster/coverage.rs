@@ -69,3 +69,9 @@ impl Damage {
         Gap { kind: self.kind, cause: GapCause::Unreadable(self.key.clone()) }
     }
 }
+
+impl std::fmt::Display for Damage {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(out, "cannot read {} {}: {}", self.kind, self.key, self.problem)
+    }
+}

@@ -73,8 +73,12 @@ impl Resources {
     }
 
     pub(super) fn add(&mut self, other: &Self) {
-        for (name, amount) in other.iter() {
-            self.set(name, self.get(name).saturating_add(amount));
+        self.cpu = self.cpu.saturating_add(other.cpu);
+        self.memory = self.memory.saturating_add(other.memory);
+        self.ephemeral_storage = self.ephemeral_storage.saturating_add(other.ephemeral_storage);
+        self.pods = self.pods.saturating_add(other.pods);
+        for (name, amount) in other.others.iter() {
+            self.set(name, self.get(name).saturating_add(*amount));
         }
     }
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::api::Node;
-use super::{Demand, Labels, NodeId, Pod, Resources, Str};
+use super::{CPU, Demand, Labels, Level, MEMORY, NodeId, Pod, Resources, Str};
 
 #[derive(Clone, Debug, Default)]
 pub struct Host {
@@ -32,7 +32,18 @@ impl Host {
     /// Negative on an overcommitted node.
     #[inline]
     pub fn free(&self, resource: &str) -> i64 {
-        self.allocatable.get(resource) - self.demand.requests.get(resource)
+        self.level(resource).free()
+    }
+
+    #[inline]
+    pub fn level(&self, resource: &str) -> Level {
+        let requested = self.demand.requests.get(resource);
+        let padded = match resource {
+            CPU => self.demand.padded_cpu,
+            MEMORY => self.demand.padded_memory,
+            _ => requested,
+        };
+        Level { allocatable: self.allocatable.get(resource), requested, padded }
     }
 
     pub(super) fn add(&mut self, pod: &Arc<Pod>) {

@@ -213,6 +213,10 @@ impl Kind {
         self.row().plural
     }
 
+    pub fn makes_pods(self) -> bool {
+        Self::WORKLOADS.contains(&self) || self == Self::ReplicationController
+    }
+
     pub fn is_namespaced(self) -> bool {
         self.row().scope == Scope::Namespaced
     }

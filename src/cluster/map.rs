@@ -73,6 +73,11 @@ impl Labels {
         self.get(key).is_some_and(|own| own == value)
     }
 
+    /// Each as `key=value`.
+    pub fn pairs(&self) -> impl Iterator<Item = String> {
+        self.iter().map(|(key, value)| format!("{key}={value}"))
+    }
+
     pub fn includes(&self, wanted: &Self) -> bool {
         wanted.iter().all(|(key, value)| self.has(key, value))
     }

@@ -7,6 +7,7 @@ mod demand;
 mod event;
 mod host;
 mod kinds;
+mod levels;
 mod map;
 mod metrics;
 mod nodes;
@@ -22,6 +23,7 @@ pub use demand::{CPU, Demand, EPHEMERAL_STORAGE, MEMORY, PODS, Resources, is_ext
 pub use event::Event;
 pub use host::Host;
 pub use kinds::{Key, Kind, Object, Stored};
+pub use levels::{Level, Levels};
 pub use map::{Annotations, Labels, Map, ResourceList};
 pub use metrics::{MetricId, Metrics, Reading, Sample};
 pub use nodes::{NodeId, NodeSet, Nodes};
@@ -47,3 +49,4 @@ type FastSet<T> = imbl::GenericHashSet<T, foldhash::fast::RandomState, imbl::sha
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";
 pub const REGION_LABEL: &str = "topology.kubernetes.io/region";
+pub const DEFAULT_NAMESPACE: &str = "default";

@@ -3,11 +3,13 @@
 use std::ops::Index;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::api::{Meta, Node};
+use super::levels::Ledger;
 use super::{
-    FastMap, Host, LabelSelector, NodeSelector, NodeTerm, Operator, Pod, Requirement, Str, Topology,
+    FastMap, Host, LabelSelector, Levels, NodeSelector, NodeTerm, Operator, Pod, Requirement, Str, Topology,
 };
 
 /// A node's slot. It means something only in the cluster that gave it, and in that one's copies.
@@ -23,11 +25,15 @@ pub struct Nodes {
     present: NodeSet,
     /// Those that are cordoned or have a taint.
     marked: NodeSet,
-    slots: FastMap<Str, NodeId>,
+    ledger: Ledger,
+    /// This and `images` are read far more often than they change, so a change copies them whole.
+    slots: Arc<HashMap<Str, NodeId>>,
     vacant: Vec<NodeId>,
     topologies: FastMap<Str, Arc<Topology>>,
-    images: FastMap<Str, Arc<Vec<(NodeId, i64)>>>,
+    images: Arc<HashMap<Str, Holders>>,
 }
+
+type Holders = Arc<Vec<(NodeId, i64)>>;
 
 impl Index<NodeId> for Nodes {
     type Output = Host;
@@ -93,6 +99,10 @@ impl Nodes {
         set
     }
 
+    pub fn levels<'a>(&'a self, resource: &'a str) -> Levels<'a> {
+        self.ledger.levels(&self.hosts, resource)
+    }
+
     /// Empty for a key that no node has.
     pub fn topology(&self, key: &str) -> Arc<Topology> {
         self.topologies.get(key).cloned().unwrap_or_default()
@@ -127,7 +137,7 @@ impl Nodes {
     }
 
     pub fn with_label(&self, key: &Str, value: &Str) -> NodeSet {
-        self.meeting(&Requirement::new(key.clone(), Operator::In, [value.clone()]))
+        self.meeting(&Requirement::equals(key, value))
     }
 
     pub fn meeting_all(&self, rules: impl IntoIterator<Item = Requirement>) -> NodeSet {
@@ -172,14 +182,20 @@ impl Nodes {
 
     pub(super) fn add_pod(&mut self, node: &Str, pod: &Arc<Pod>) -> NodeId {
         let id = self.slot(node);
-        Arc::make_mut(&mut self.hosts[id]).add(pod);
+        self.change(id, |host| host.add(pod));
         id
     }
 
     pub(super) fn remove_pod(&mut self, node: &Str, pod: &Arc<Pod>) {
         let Some(&id) = self.slots.get(node) else { return };
-        Arc::make_mut(&mut self.hosts[id]).remove(pod);
+        self.change(id, |host| host.remove(pod));
         self.release(id);
+    }
+
+    fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Host)) {
+        let host = Arc::make_mut(&mut self.hosts[id]);
+        change(host);
+        self.ledger.note(host);
     }
 
     fn slot(&mut self, name: &Str) -> NodeId {
@@ -192,22 +208,21 @@ impl Nodes {
             self.marked.grow(self.hosts.len());
             self.hosts.len() - 1
         });
-        self.hosts[id] = Arc::new(Host { id, node: placeholder(name), ..Host::default() });
-        self.slots.insert(name.clone(), id);
+        self.change(id, |host| *host = Host { id, node: placeholder(name), ..Host::default() });
+        Arc::make_mut(&mut self.slots).insert(name.clone(), id);
         id
     }
 
     fn release(&mut self, id: NodeId) {
         if !self.present.contains(id) && self.hosts[id].pods.is_empty() {
-            self.slots.remove(self.hosts[id].name());
+            Arc::make_mut(&mut self.slots).remove(self.hosts[id].name());
             self.vacant.push(id);
         }
     }
 
     fn set_node(&mut self, id: NodeId, new: Arc<Node>) {
-        let host = Arc::make_mut(&mut self.hosts[id]);
-        host.allocatable = new.allocatable().into();
-        let old = std::mem::replace(&mut host.node, new.clone());
+        let old = self.hosts[id].node.clone();
+        self.change(id, |host| (host.allocatable, host.node) = (new.allocatable().into(), new.clone()));
         self.marked.set(id, new.spec.unschedulable || !new.spec.taints.is_empty());
         self.index_labels(id, &old, &new);
         if old.status.images != new.status.images {
@@ -230,16 +245,17 @@ impl Nodes {
     }
 
     fn index_images(&mut self, id: NodeId, old: &Node, new: &Node) {
+        let images = Arc::make_mut(&mut self.images);
         for name in old.status.images.iter().flat_map(|image| &image.names) {
-            let Some(holders) = self.images.get_mut(name) else { continue };
+            let Some(holders) = images.get_mut(name) else { continue };
             Arc::make_mut(holders).retain(|(holder, _)| *holder != id);
             if holders.is_empty() {
-                self.images.remove(name);
+                images.remove(name);
             }
         }
         for image in &new.status.images {
             for name in &image.names {
-                let holders = Arc::make_mut(self.images.entry(name.clone()).or_default());
+                let holders = Arc::make_mut(images.entry(name.clone()).or_default());
                 if holders.last().is_none_or(|(holder, _)| *holder != id) {
                     holders.push((id, image.size_bytes));
                 }

@@ -35,7 +35,7 @@ pub struct Pod {
     pub deleted: Option<Timestamp>,
     template: Shared<Template>,
     status: Shared<PodStatus>,
-    demand: Demand,
+    demand: Shared<Demand>,
 }
 
 impl Pod {
@@ -48,7 +48,7 @@ impl Pod {
             created: None,
             started: None,
             deleted: None,
-            demand: Demand::of(&template.spec, &status),
+            demand: Shared::new(Demand::of(&template.spec, &status)),
             template,
             status,
         }

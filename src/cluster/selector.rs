@@ -64,6 +64,10 @@ impl Requirement {
         Self { key: key.into(), operator, values: values.into_iter().collect() }
     }
 
+    pub fn equals(key: &Str, value: &Str) -> Self {
+        Self::new(key.clone(), Operator::In, [value.clone()])
+    }
+
     /// Whether a label with this value, or a missing one, passes.
     pub fn admits(&self, value: Option<&Str>) -> bool {
         let listed = || value.is_some_and(|value| self.values.contains(value));
@@ -118,7 +122,7 @@ impl LabelSelector {
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
         let labels = self.match_labels.iter();
         labels
-            .map(|(key, value)| Requirement::new(key.clone(), Operator::In, [value.clone()]))
+            .map(|(key, value)| Requirement::equals(key, value))
             .chain(self.match_expressions.iter().cloned())
     }
 

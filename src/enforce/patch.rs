@@ -1,5 +1,6 @@
 //! A node's change as a JSON Patch that fails unless the labels it touches are as they were seen.
 
+use json_patch::jsonptr::Token;
 use serde_json::{Value, json};
 
 use crate::audit::Change;
@@ -9,7 +10,7 @@ const LABELS: &str = "/metadata/labels";
 /// Tests first, then `add` and `replace`, then `remove`. The API server lets a test for null pass
 /// where the path is absent. Unlike a resource version, this survives the node's status updates.
 pub fn of(change: &Change) -> Value {
-    let path = |key: &str| format!("{LABELS}/{}", key.replace('~', "~0").replace('/', "~1"));
+    let path = |key: &str| format!("{LABELS}/{}", Token::new(key).encoded());
     let mut steps = Vec::new();
     if !change.uid.is_empty() {
         steps.push(json!({"op": "test", "path": "/metadata/uid", "value": change.uid}));

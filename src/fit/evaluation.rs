@@ -18,8 +18,14 @@ impl Sweep {
         Self { failed: cluster.nodes().none(), unknown: cluster.nodes().none() }
     }
 
+    pub(super) fn of(cluster: &Cluster, verdict: impl Fn(NodeId) -> Verdict) -> Self {
+        let mut sweep = Self::empty(cluster);
+        cluster.nodes().all().ones().for_each(|node| sweep.record(node, verdict(node)));
+        sweep
+    }
+
     #[inline]
-    pub(super) fn record(&mut self, id: NodeId, verdict: Verdict) {
+    fn record(&mut self, id: NodeId, verdict: Verdict) {
         match verdict {
             Verdict::Mismatch(_) => self.failed.insert(id),
             Verdict::Unknown => self.unknown.insert(id),

@@ -17,6 +17,7 @@ mod rule;
 mod scores;
 mod spread_domains;
 
+pub use checks::{attach_slots, device_slots};
 pub use evaluation::{Fit, Sweep};
 pub use fault::Fault;
 pub use message::same_tally;
@@ -28,5 +29,3 @@ pub use profile::{Profile, Settings};
 pub use reason::*;
 pub use rule::Verdict;
 pub use scores::Scores;
-
-pub use crate::merge::lift;

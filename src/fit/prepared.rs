@@ -35,7 +35,7 @@ pub struct Prepared {
 }
 
 impl Prepared {
-    /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`](super::lift).
+    /// The pod must not be among those on the cluster's nodes, or it counts against itself: see [`lift`](crate::merge::lift).
     pub fn new(cluster: &Cluster, settings: &Settings, question: &Question) -> Self {
         Self {
             nominated: nominated(cluster, settings, &question.pod),

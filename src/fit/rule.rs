@@ -72,11 +72,7 @@ pub(super) trait Rule: Send + Sync {
     fn reason(&self, site: &Site) -> Option<Reason>;
 
     fn sweep(&self, cluster: &Cluster) -> Sweep {
-        let mut sweep = Sweep::empty(cluster);
-        for id in cluster.nodes().all().ones() {
-            sweep.record(id, self.check(&Site::plain(cluster, id)));
-        }
-        sweep
+        Sweep::of(cluster, |node| self.check(&Site::plain(cluster, node)))
     }
 
     fn rejection(&self) -> Option<&Rejection> {
@@ -126,6 +122,12 @@ impl<F: Fn(&Host) -> Reason + Send + Sync> Rule for Within<F> {
 
     fn reason(&self, site: &Site) -> Option<Reason> {
         Some((self.reason)(site.host()))
+    }
+
+    fn sweep(&self, cluster: &Cluster) -> Sweep {
+        let mut failed = cluster.nodes().all().clone();
+        failed.difference_with(&self.nodes);
+        Sweep { failed, unknown: cluster.nodes().none() }
     }
 }
 

@@ -29,7 +29,7 @@ pub fn included(context: Context, spread: &Spread, mut nodes: NodeSet) -> NodeSe
     }
     if spread.node_taints_policy == InclusionPolicy::Honor && is_on(Constraint::Tolerations) {
         for host in all.of(all.marked()) {
-            if host.node.spec.taints.iter().any(|taint| taint.blocks_scheduling() && !spec.tolerates(taint)) {
+            if spec.untolerated(&host.node).next().is_some() {
                 nodes.remove(host.id);
             }
         }

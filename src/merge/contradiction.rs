@@ -3,7 +3,7 @@
 use itertools::{Itertools, iproduct};
 
 use super::{Constraint, Note, Sourced};
-use crate::cluster::{HOSTNAME_LABEL, NodeTerm, Operator, Requirement, Str};
+use crate::cluster::{HOSTNAME_LABEL, NodeTerm, Requirement, Str};
 
 /// Past this many combinations of terms the search gives up, and claims nothing.
 const MOST_COMBINATIONS: usize = 4096;
@@ -34,9 +34,7 @@ fn invalid_requirement(constraint: &Constraint) -> Option<Note> {
 fn choices(constraint: &Constraint) -> Option<Choices> {
     let requirements = |term: &NodeTerm| [&term.match_expressions[..], &term.match_fields].concat();
     match constraint {
-        Constraint::NodeLabel { key, value } => {
-            Some(vec![vec![Requirement::new(key.clone(), Operator::In, [value.clone()])]])
-        }
+        Constraint::NodeLabel { key, value } => Some(vec![vec![Requirement::equals(key, value)]]),
         Constraint::NodeTerms(selector) | Constraint::OwnNodeTerms(selector) => Some(
             selector
                 .terms

@@ -101,14 +101,11 @@ fn is_unchanged(cluster: &Cluster, source: &Object, workload: &Workload) -> bool
 
 fn from_deployment(cluster: &mut Cluster, source: &Object, deployment: &Workload, pod: &mut PodManifest) {
     let name = &deployment.metadata.name;
-    let revision = |set: &&Arc<ReplicaSet>| {
-        set.metadata.annotations.get("deployment.kubernetes.io/revision")?.parse::<u64>().ok()
-    };
     let sets = cluster.in_namespace::<ReplicaSet>(&deployment.metadata.namespace);
     let sets = sets.filter(|set| {
         set.metadata.controller().is_some_and(|owner| owner.kind == "Deployment" && owner.name == *name)
     });
-    let current = sets.max_by_key(|set| (revision(set), set.metadata.creation_timestamp));
+    let current = sets.max_by_key(|set| (set.revision(), set.metadata.creation_timestamp));
     let set = current.filter(|_| is_unchanged(cluster, source, deployment)).cloned().unwrap_or_else(|| {
         let (mut set, hash) = (deployment.clone(), fingerprint(deployment.template()));
         set.metadata.name = format!("{name}-{hash}").into();

@@ -1,7 +1,7 @@
 //! Whether a ResourceQuota would refuse a pod.
 
 use super::{Refusal, admission};
-use crate::cluster::api::{Affinity, PodSpec, ResourceQuota, ScopeRequirement};
+use crate::cluster::api::{PodSpec, ResourceQuota, ScopeRequirement};
 use crate::cluster::{CPU, Cluster, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
 
 pub(super) fn refusal(cluster: &Cluster, pod: &Pod) -> Option<Refusal> {
@@ -107,11 +107,10 @@ fn in_scope(scope: ScopeRequirement, spec: &PodSpec) -> bool {
         "NotBestEffort" => !is_best_effort(),
         "PriorityClass" => Requirement::new("", scope.operator, scope.values)
             .admits(Some(&spec.priority_class_name).filter(|name| !name.is_empty())),
-        "CrossNamespacePodAffinity" => {
-            let mut affinity = Affinity::clone(&spec.affinity);
-            let mut terms = affinity.pod_affinity.terms_mut().chain(affinity.pod_anti_affinity.terms_mut());
-            terms.any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some())
-        }
+        "CrossNamespacePodAffinity" => spec
+            .affinity
+            .pod_terms()
+            .any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some()),
         _ => false,
     }
 }

@@ -38,6 +38,13 @@ impl Workers {
         receiver
     }
 
+    /// Frees something large off the caller's thread.
+    pub fn discard(&self, value: impl Send + 'static) {
+        if !self.inline {
+            tokio::task::spawn_blocking(move || drop(value));
+        }
+    }
+
     /// For work that runs elsewhere and has something new to show.
     pub fn wake(&self) {
         self.finished.notify_one();
@@ -82,7 +89,9 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
             self.start(workers, Box::new(move || (question, job())));
         }
         let Some(done) = lock(&self.queue).done.take() else { return false };
-        self.answer = Some(done);
+        if let Some(old) = self.answer.replace(done) {
+            workers.discard(old);
+        }
         true
     }
 

@@ -124,7 +124,7 @@ impl Feed {
         prompt: Prompt,
         patience: Duration,
     ) -> Result<Self> {
-        let Opened { origin, mut cluster, recording, policies } =
+        let Opened { origin, mut cluster, mut recording, policies } =
             origin::open(options, prompt, patience).await?;
         let (outlet, mut tasks) = (Arc::<Outlet>::default(), JoinSet::new());
         if let Some(server) = &origin.server {
@@ -132,7 +132,9 @@ impl Feed {
             keeper.publish(&outlet, Vec::new());
             tasks.spawn(keeper.run(mode, outlet.clone()));
         } else {
-            cluster.extend(policies.into_iter().map(Event::Put));
+            let policies = policies.into_iter().map(Event::Put);
+            recording.iter_mut().for_each(|recording| recording.add_from_the_start(policies.clone()));
+            cluster.extend(policies);
             let health =
                 Health { state: State::Fixed, missing: missing_rights(&cluster), ..Health::default() };
             outlet.publish(&cluster, health, Vec::new(), Arrival::default());
@@ -214,8 +216,7 @@ impl Feed {
             };
             warnings.push(format!("{kinds} did not arrive in time ({why}); what depends on that is unknown"));
         }
-        let damaged = Kind::ALL.iter().flat_map(|kind| cluster.damaged(*kind));
-        warnings.extend(damaged.map(|it| format!("cannot read {} {}: {}", it.kind, it.key, it.problem)));
+        warnings.extend(cluster.all_damaged().map(ToString::to_string));
         warnings
     }
 }

@@ -9,14 +9,12 @@ use itertools::Itertools;
 
 use super::config::Config;
 use super::{Options, Server};
-use crate::cluster::{Cluster, Kind, Object, Str};
+use crate::cluster::{Cluster, DEFAULT_NAMESPACE, Kind, Object, Str};
 use crate::enforce::Writer;
 use crate::source::demo;
 use crate::source::files::{self, Snapshot};
 use crate::source::live::Prompt;
 use crate::source::recording::Recording;
-
-const DEFAULT_NAMESPACE: &str = "default";
 
 #[derive(Clone, Debug)]
 pub struct Origin {

@@ -6,3 +6,4 @@ pub mod live;
 mod metrics;
 mod parallel;
 pub mod recording;
+mod replicas;

@@ -35,11 +35,11 @@ impl<In> Queue<In> {
     }
 }
 
-/// Hands `consume` what `work` makes of each item that `produce` queues. Of two errors, the one
-/// that comes first in the stream is returned.
+/// Hands `consume` what `work` makes of each batch of the items that `produce` queues. Of two
+/// errors, the one that comes first in the stream is returned.
 pub fn in_order<In: Send, Out: Send, E: Send + From<io::Error>>(
     produce: impl FnOnce(&mut Queue<In>) -> Result<(), E>,
-    work: impl Fn(In, &mut Vec<Out>) + Sync,
+    work: impl Fn(Vec<In>) -> Vec<Out> + Sync,
     consume: impl FnMut(Out) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let (work, builder) = (&work, || Builder::new().stack_size(STACK_BYTES));
@@ -49,11 +49,7 @@ pub fn in_order<In: Send, Out: Send, E: Send + From<io::Error>>(
         for _ in 0..thread::available_parallelism().map_or(1, usize::from).min(MOST_WORKERS) {
             let ((to_worker, batches), (to_consumer, made)) = (sync_channel::<Vec<In>>(1), sync_channel(2));
             builder().spawn_scoped(scope, move || {
-                batches.into_iter().try_for_each(|batch| {
-                    let mut out = Vec::with_capacity(batch.len());
-                    batch.into_iter().for_each(|item| work(item, &mut out));
-                    to_consumer.send(out)
-                })
+                batches.into_iter().try_for_each(|batch| to_consumer.send(work(batch)))
             })?;
             queue.workers.push(to_worker);
             results.push(made);

@@ -86,6 +86,11 @@ fn status(scene: &Scene, width: u16) -> Line<'static> {
     };
     parts.insert(0, Tone::Strong.paint(name));
     if !scene.is_loading() {
+        parts.extend(
+            out_of_service(scene)
+                .filter(|trouble| used(&parts) + trouble.len() <= width.into())
+                .map(|trouble| Tone::Warn.paint(trouble)),
+        );
         let pods = scene.cluster.objects(Kind::Pod).len();
         let size = format!("{}, {}", count(scene.cluster.nodes().len(), "node"), count(pods, "pod"));
         for extra in [Some(size), scene.cluster.version().map(ToString::to_string)].into_iter().flatten() {
@@ -95,6 +100,19 @@ fn status(scene: &Scene, width: u16) -> Line<'static> {
         }
     }
     Itertools::intersperse(parts.into_iter(), "  ".into()).collect()
+}
+
+/// `3 nodes not ready, 1 cordoned`.
+fn out_of_service(scene: &Scene) -> Option<String> {
+    let nodes = scene.cluster.nodes();
+    let marked = || nodes.of(nodes.marked()).map(|host| &host.node);
+    let down = marked().filter(|node| node.not_ready().is_some()).count();
+    match (down, marked().filter(|node| node.spec.unschedulable).count()) {
+        (0, 0) => None,
+        (0, cordoned) => Some(format!("{} cordoned", count(cordoned, "node"))),
+        (_, 0) => Some(format!("{} not ready", count(down, "node"))),
+        (_, cordoned) => Some(format!("{} not ready, {cordoned} cordoned", count(down, "node"))),
+    }
 }
 
 fn banners(canvas: &Canvas) -> Vec<Line<'static>> {

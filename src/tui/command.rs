@@ -6,7 +6,7 @@ use super::keys::{Scope, no_such_action};
 use super::{Action, Input, Prompt};
 
 const SHORT_FORMS: &[(&str, Action)] = &[
-    ("po pod", Action::Pods),
+    ("po pod deploy deployments sts ds jobs", Action::Pods),
     ("no node", Action::Nodes),
     ("class schedulingclass schedulingclasses", Action::Classes),
     ("violation drift", Action::Violations),

@@ -10,12 +10,13 @@ use ratatui::text::Line;
 
 use super::app::{App, Effect};
 use super::keys::Scope;
-use super::widgets::{Canvas, Slices, sparkline};
+use super::widgets::{Canvas, Slices};
 use super::{Action, Input, Pane, Prompt, Reply, Tone};
 use crate::cluster::Event;
 use crate::runtime::timeline::{self, Timeline};
 use crate::runtime::{Picture, State};
 use crate::source::recording::Moment;
+use crate::words::sparkline;
 
 const PLOT: Pane = Pane::MAX - 1;
 /// A click on the plot tells its place in thousandths.
@@ -154,7 +155,7 @@ pub fn draw(canvas: &mut Canvas, mut row: Rect, timeline: &Timeline) {
         canvas.hint(Action::Present, "end")
     };
     let keys: Line =
-        [Tone::Muted.paint(" pending  ")].into_iter().chain(play).chain(seek).chain(last).collect();
+        [Tone::Muted.paint(" pending pods │ ")].into_iter().chain(play).chain(seek).chain(last).collect();
     let mut plot = row.take_left(row.width.saturating_sub(keys.width() as u16).max(row.width / 3));
     canvas.line(row, keys);
 
@@ -163,7 +164,7 @@ pub fn draw(canvas: &mut Canvas, mut row: Rect, timeline: &Timeline) {
     let share =
         timeline.position().duration_since(start).as_secs_f64() / end.duration_since(start).as_secs_f64();
     let now = ((share * pending.len() as f64) as usize).min(pending.len().saturating_sub(1));
-    let levels = sparkline(pending.iter().map(|count| *count as f64), 0.0, most as f64);
+    let levels = sparkline(pending.iter().map(|count| Some(*count as f64)), 0.0, most.max(1) as f64);
     for (index, level) in levels.chars().enumerate() {
         let cell = match index.cmp(&now) {
             Ordering::Less => Tone::Muted.paint(level.to_string()),

@@ -96,3 +96,35 @@ pub fn give_back() {
         let _ = terminal::disable_raw_mode();
     }
 }
+
+#[cfg(all(test, unix))]
+mod tests {
+    use std::io::Read;
+
+    use portable_pty::{CommandBuilder, PtySize, native_pty_system};
+
+    use super::Terminal;
+
+    /// No input makes podfit panic, so the test starts itself in a terminal to have one that does.
+    #[test]
+    fn a_panic_on_any_thread_gives_the_terminal_back_and_is_shown() {
+        if std::env::var_os("PODFIT_TEST_CRASH").is_some() {
+            let _terminal = Terminal::new(true).unwrap();
+            let _ = std::thread::spawn(|| panic!("a worker crashed")).join();
+            return;
+        }
+        let mut command = CommandBuilder::new(std::env::current_exe().unwrap());
+        command.args(["--nocapture", "--exact", std::thread::current().name().unwrap()]);
+        command.env("PODFIT_TEST_CRASH", "1");
+        let pty = native_pty_system().openpty(PtySize::default()).unwrap();
+        let mut child = pty.slave.spawn_command(command).unwrap();
+        drop(pty.slave);
+        let mut output = String::new();
+        pty.master.try_clone_reader().unwrap().read_to_string(&mut output).unwrap();
+        assert_eq!(child.wait().unwrap().exit_code(), 2, "{output:?}");
+        let (while_taken, after) = output.split_once("\x1b[?1049l").unwrap();
+        assert!(while_taken.contains("\x1b[?1049h") && while_taken.contains("\x1b[?1000l"), "{output:?}");
+        // Only a terminal that is out of raw mode adds the carriage return.
+        assert!(after.contains("a worker crashed\r\n"), "{output:?}");
+    }
+}

@@ -159,9 +159,9 @@ impl App {
             (Action::Suspend, _) => self.cause(Effect::Suspend),
             (Action::Redraw, _) => self.cause(Effect::Redraw),
             (Action::Help, _) => Reply::open(views::help(&self.scene, &self.screen().hints(&self.scene))),
-            (Action::Yaml, Some((kind, key))) => Reply::open(views::Yaml::new(&self.scene, kind, key)),
+            (Action::Yaml, Some((kind, key))) => Reply::open(views::yaml(&self.scene, kind, key)),
             (Action::Copy, Some((_, key))) => Reply::Copy("the name", key.name.into()),
-            (Action::Chain, _) => Reply::open(views::Chains::new()),
+            (Action::Chain, _) => Reply::open(views::chains()),
             (Action::Map, _) => Reply::open(views::Map::new(None)),
             (Action::Command, _) => Reply::Ask(command::prompt()),
             (Action::Find, _) => match self.screen_mut().0.query() {

@@ -2,15 +2,23 @@
 
 use itertools::Itertools;
 
-use super::{amount, list, policy};
+use super::{amount, count, list, policy};
 use crate::cluster::api::{PodTerm, Port, Spread, Volume};
-use crate::cluster::{CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, ZONE_LABEL};
+use crate::cluster::{
+    CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, Resources, ZONE_LABEL,
+};
 use crate::merge::{Constraint, Sourced};
 use crate::policy::constraint::Constraint as HostTree;
 
 /// `3 CPU`, `2Gi memory`, `1 example.com/gpu`.
 pub fn request(resource: &str, wanted: i64) -> String {
-    format!("{} {}", amount(resource, wanted), if resource == CPU { "CPU" } else { resource })
+    match resource {
+        CPU => format!("{} CPU", amount(resource, wanted)),
+        _ if Resources::is_bytes(resource) && (0..1024).contains(&wanted) => {
+            format!("{} of {resource}", count(wanted as usize, "byte"))
+        }
+        _ => format!("{} {resource}", amount(resource, wanted)),
+    }
 }
 
 /// A topology key as a noun.
@@ -66,6 +74,9 @@ fn spread(spread: &Spread) -> String {
 }
 
 fn beside(word: &str, term: &PodTerm) -> String {
+    if term.label_selector.is_none() {
+        return format!("{word} {}, by a rule without a selector", domain_noun(&term.topology_key));
+    }
     format!(
         "{word} {} {} {}",
         domain_noun(&term.topology_key),
@@ -124,6 +135,32 @@ pub fn constraint(constraint: &Constraint) -> String {
 pub fn sourced(sourced: &Sourced) -> String {
     let default = if sourced.has_default_selector { " (default selector)" } else { "" };
     format!("{}{default}", constraint(&sourced.constraint))
+}
+
+/// A word or two, for a column's title.
+pub fn short_name(constraint: &Constraint) -> String {
+    let last_part = |key| str::rsplit(key, '/').next().unwrap_or_default();
+    let name = match constraint {
+        Constraint::Port(own) => return format!("port {}", own.host_port),
+        Constraint::Spread(own) => return format!("{} spread", last_part(domain_noun(&own.topology_key))),
+        Constraint::Gate(_) => "gate",
+        Constraint::Class(_) => "class",
+        Constraint::NodeName(_) => "name",
+        Constraint::NodeLabel { key, .. } => last_part(key),
+        Constraint::NodeTerms(_) | Constraint::OwnNodeTerms(_) | Constraint::PreferNodes(_) => "labels",
+        Constraint::Claim(_) | Constraint::Disk(_) => "volume",
+        Constraint::Uncordoned => "cordon",
+        Constraint::Tolerations => "taints",
+        Constraint::Request { resource, .. } => last_part(resource),
+        Constraint::Devices(_) => "devices",
+        Constraint::Affinity(_) | Constraint::PreferAffinity(_) => "affinity",
+        Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "anti-affinity",
+        Constraint::Welcome => "others' rules",
+        Constraint::Extensions(_) => "plugins",
+        Constraint::HostTree(_) => "host",
+        Constraint::Telemetry(_) => "telemetry",
+    };
+    name.into()
 }
 
 /// Its `kind` in JSON: the name of the field that it comes from, where there is one.

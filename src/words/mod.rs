@@ -13,9 +13,9 @@ mod text;
 mod warnings;
 
 pub use cause::{cause, tag};
-pub use constraints::{constraint, constraint_kind, request, sourced};
+pub use constraints::{constraint, constraint_kind, request, short_name, sourced};
 pub use preemption::{eviction, futility};
 pub use reasons::{doubt, gap, reason};
-pub use report::{Report, score_name, title};
-pub use text::{age, amount, count, list, printable};
-pub use warnings::warning;
+pub use report::{Report, in_place_of_a_count, score_name, title};
+pub use text::{age, amount, capitalised, count, list, printable, sparkline};
+pub use warnings::{no_pods_in, warning};

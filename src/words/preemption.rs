@@ -27,7 +27,7 @@ pub fn futility(fit: &Fit, futility: &Futility) -> String {
             "Evicting pods would not help on any node.".into()
         }
         Futility::Nodes { incurable, no_lower_priority, not_enough } => {
-            let below = format!("no pod has a priority below its {}", fit.pod().priority());
+            let below = format!("no pod has a lower priority than its own ({})", fit.pod().priority());
             let cases = [
                 (no_lower_priority, below.as_str()),
                 (not_enough, "evicting all pods of lower priority is not enough"),

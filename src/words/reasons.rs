@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use super::constraints::{domain_noun, port};
 use super::{amount, count, list, policy, request};
+use crate::cluster::api::Taint;
 use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
 use crate::fit::{
     Crowd, DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, Reason, Rejection, Shortage, Skew,
@@ -45,6 +46,9 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Unknown(own) => format!("unknown: {}", doubt(own)),
         Reason::Cordoned => "cordoned".into(),
         Reason::OtherNode { wanted } => format!("the pod is pinned to {wanted}"),
+        Reason::Taints(taints) if taints.iter().any(Taint::marks_outage) => {
+            format!("not ready: {}", taints.iter().join(", "))
+        }
         Reason::Taints(taints) => taints.iter().join(", "),
         Reason::Labels(own) => misses(own),
         Reason::PortTaken { port: own, holder } => format!("port {} is held by {}", port(own), holder.key()),
@@ -74,18 +78,20 @@ pub(super) fn rejection(rejection: &Rejection) -> String {
         }
         Rejection::DeviceClaimDeleted(claim) => format!("its ResourceClaim {claim} is being deleted"),
         Rejection::NamesConflict => "its node affinity requires two different node names at once".into(),
-        Rejection::ClaimMissing(claim) => format!("its claim {claim} does not exist"),
+        Rejection::ClaimMissing(claim) => format!("its volume claim {claim} does not exist"),
         Rejection::EphemeralClaimMissing(claim) => {
             format!("the claim {claim} of its ephemeral volume has not been made yet")
         }
-        Rejection::ClaimLost { claim, volume } => format!("its claim {claim} has lost its volume {volume}"),
-        Rejection::ClaimDeleted(claim) => format!("its claim {claim} is being deleted"),
+        Rejection::ClaimLost { claim, volume } => {
+            format!("its volume claim {claim} has lost its volume {volume}")
+        }
+        Rejection::ClaimDeleted(claim) => format!("its volume claim {claim} is being deleted"),
         Rejection::ClaimNotOwned { claim, .. } => {
             format!("its ephemeral volume needs the claim name {}, which another claim has", claim.name)
         }
-        Rejection::ClaimUnbound(claim) => format!("its claim {claim} has no volume"),
+        Rejection::ClaimUnbound(claim) => format!("its volume claim {claim} has no volume"),
         Rejection::VolumeMissing { claim, volume } => {
-            format!("its claim {claim} is bound to the volume {volume}, which does not exist")
+            format!("its volume claim {claim} is bound to the volume {volume}, which does not exist")
         }
         Rejection::DeviceClassMissing { claim, class, .. } => {
             format!("its ResourceClaim {claim} asks for the device class {class}, which does not exist")
@@ -170,7 +176,7 @@ fn shortage(short: &Shortage) -> String {
 fn volume(problem: &VolumeProblem) -> String {
     match problem {
         VolumeProblem::Elsewhere { claim, volume, misses } => {
-            format!("volume {volume} of claim {claim} is {}", whereabouts(misses))
+            format!("its volume is {} (claim {claim}, volume {volume})", whereabouts(misses))
         }
         VolumeProblem::Missing { claim, volume } => {
             format!("volume {volume} of claim {claim} does not exist")

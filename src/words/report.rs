@@ -39,7 +39,7 @@ pub struct Report {
 pub struct ReportStep {
     pub text: String,
     pub origin: String,
-    /// `12`, `12?` where some of them are unknown, or `off`.
+    /// `12`, `12?` where some of them are unknown, `off`, or [`in_place_of_a_count`].
     pub left: String,
     /// How many nodes it removes or leaves open.
     pub affected: usize,
@@ -52,6 +52,20 @@ pub fn title(explanation: &Explanation) -> String {
     explanation
         .workload()
         .map_or_else(|| explanation.pod.key().to_string(), |(kind, key)| format!("{kind} {key}"))
+}
+
+/// What to show for a step whose number of nodes left would mislead.
+pub fn in_place_of_a_count(step: &Step) -> Option<String> {
+    if step.stops_pod {
+        return Some("stops the pod".into());
+    }
+    let sweep = step.on_the_last.as_ref()?;
+    match (sweep.failed.count_ones(..), sweep.unknown.is_clear()) {
+        (0, true) => Some("would pass".into()),
+        (0, false) => Some("unknown".into()),
+        (1, _) => Some("1 fails too".into()),
+        (failed, _) => Some(format!("{failed} fail too")),
+    }
 }
 
 /// What a score plugin measures.
@@ -132,7 +146,7 @@ impl Report {
             more: Vec::new(),
             chain: Vec::new(),
             target: None,
-            warnings: explanation.warnings(settings).iter().map(warning).collect(),
+            warnings: explanation.warnings_beside_the_cause(settings).iter().map(warning).collect(),
             total: nodes.len(),
             steps: placement.steps().iter().map(|step| ReportStep::new(explanation, step)).collect(),
             best: ranking.iter().take(NODES_SHOWN).map(scored).collect(),
@@ -142,12 +156,6 @@ impl Report {
             scheduler_said: explanation.scheduler_said().map(|said| said.message.to_string()),
             remedies,
         }
-    }
-
-    /// The advice to show before the fixes, and that to show after them.
-    pub fn advice_around_fixes(&self) -> (&[String], &[String]) {
-        let advice = &self.remedies.advice;
-        advice.split_at(if self.remedies.leads_with_advice { advice.len() } else { 0 })
     }
 
     /// An incident report, ready to paste into a ticket.
@@ -181,10 +189,10 @@ impl Report {
         }
         section("Telemetry", bullets(self.telemetry.as_slice()));
         section("Preemption", bullets(&self.preemption));
-        let (before, after) = self.advice_around_fixes();
-        section("Advice", bullets(before));
+        let (before, after) = self.remedies.advice_around_fixes();
+        section("Do this first", advice(before));
         section("Fixes", fixes(&self.remedies.fixes));
-        section("Advice", bullets(after));
+        section("Advice", advice(after));
         section("Last resorts", fixes(&self.remedies.last_resorts));
         section(
             "What the scheduler last wrote",
@@ -192,6 +200,15 @@ impl Report {
         );
         blocks.join(&String::new())
     }
+}
+
+fn advice(advice: &[remedy::AdviceText]) -> Vec<String> {
+    let each = advice.iter().flat_map(|own| {
+        [vec![escape(&own.text)]]
+            .into_iter()
+            .chain(own.command.iter().map(|command| code_block("sh", command)))
+    });
+    each.collect_vec().join(&String::new())
 }
 
 fn fixes(fixes: &[remedy::FixText]) -> Vec<String> {
@@ -222,7 +239,11 @@ impl ReportStep {
         Self {
             text: sourced(own),
             origin: own.origin.to_string(),
-            left: if own.on { format!("{}{doubt}", step.left) } else { "off".into() },
+            left: if own.on {
+                in_place_of_a_count(step).unwrap_or_else(|| format!("{}{doubt}", step.left))
+            } else {
+                "off".into()
+            },
             affected: affected.len(),
             misses: if step.stops_pod { Vec::new() } else { grouped(fit, step.constraint, &affected) },
         }

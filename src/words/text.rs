@@ -82,6 +82,14 @@ pub fn age(elapsed: SignedDuration) -> String {
     }
 }
 
+/// One column for each value, between `low` and `high`. A missing value leaves a gap.
+pub fn sparkline(values: impl IntoIterator<Item = Option<f64>>, low: f64, high: f64) -> String {
+    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
+    let level =
+        |value: f64| if high > low { ((value - low) / (high - low) * 7.0).round() as usize } else { 3 };
+    values.into_iter().map(|value| value.map_or(' ', |value| LEVELS[level(value).min(7)])).collect()
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

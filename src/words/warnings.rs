@@ -34,6 +34,11 @@ pub fn warning(warning: &Warning) -> String {
     }
 }
 
+/// So that a mistyped name does not read as an all-clear.
+pub fn no_pods_in(namespace: &str) -> String {
+    format!("The namespace {namespace} has no pods at all: check its name.")
+}
+
 fn bytes(quantity: Quantity) -> String {
     format!("{} bytes", quantity.as_f64())
 }

@@ -18,6 +18,7 @@ fits: a c
 constraint: "class/c: disk=ssd"
 warning: overrides the pod's disk=hdd
 cause: the kubelet will refuse it
+advice: or take the pod out of class
 ---
 kind: Case
 name: required terms multiply
@@ -102,6 +103,7 @@ pod:
   spec: {schedulerName: cozystack-scheduler}
 message: "0/3 nodes are available: 3 node(s) didn't match pod affinity rules."
 cause: has no selector
+advice: Give the pod the label
 ---
 kind: Case
 name: other keys can be named
@@ -144,7 +146,7 @@ pod:
   metadata: {annotations: {scheduler.cozystack.io/scheduling-class: c}, labels: {apps.cozystack.io/application.group: g, apps.cozystack.io/application.kind: k, apps.cozystack.io/application.name: shop}}
   spec: {schedulerName: cozystack-scheduler}
 fits: ""
-cause: Only its class excludes c
+cause: Its class c excludes c, which still counts
 ---
 kind: Case
 name: spread ignores matchLabelKeys

@@ -72,6 +72,7 @@ name: the pod count
 pod: {spec: {nodeSelector: {zone: c}, tolerations: [{operator: Exists}]}}
 with: [{kind: Pod, metadata: {name: filler}, spec: {nodeName: c1, containers: [{name: c}]}}]
 cause: "is at its pod limit (1 pod on c1)"
+advice: raise maxPods
 ---
 kind: Case
 name: labels compare as numbers, and a missing one fails
@@ -89,6 +90,7 @@ kind: Case
 name: a selector in the wrong case
 pod: {spec: {nodeSelector: {disk: SSD}}}
 cause: "no node has that: nodes have disk=ssd"
+fix: to disk=ssd
 ---
 kind: Case
 name: a host port clashes on a shared address
@@ -108,7 +110,7 @@ pod:
   spec: {topologySpreadConstraints: [{maxSkew: 1, topologyKey: zone, whenUnsatisfiable: DoNotSchedule, labelSelector: {matchLabels: {app: web}}}]}
 fits: ""
 reasons: {a2: "PodTopologySpread: skew 2 > 1: a has 1 matching pod (b 0, c 0, a 1)"}
-cause: "b still counts, but no node there can take it: b1 has the untolerated taint"
+cause: "b1 has the untolerated taint batch=only:NoSchedule, so it cannot go to b, which still counts"
 ---
 kind: Case
 name: affinity searches only the pod's namespace
@@ -157,6 +159,7 @@ name: memory in millibytes
 pod: {spec: {containers: [{name: c, resources: {requests: {memory: 400m}}}]}}
 code: 0
 cause: "requests memory 400m, which means 0.4 bytes, not 400Mi"
+advice: "In container c, write memory: 400Mi in place of 400m."
 ---
 kind: Case
 name: an unreadable pod leaves its node unknown

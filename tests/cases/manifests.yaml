@@ -126,6 +126,7 @@ manifest:
     spec: {selector: {matchLabels: {app: w}}, template: {metadata: {labels: {app: w}}, spec: {containers: [{name: c, image: app}], priorityClassName: nope}}}
 code: 1
 cause: the PriorityClass nope does not exist
+advice: Mend what the refusal names
 ---
 kind: Case
 name: a built-in one preempts
@@ -144,6 +145,7 @@ manifest:
   - {kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 2500m}}}
 code: 1
 cause: ResourceQuota team allows 2500m of requests.cpu, 1 is used, and the pod needs 2
+advice: Raise requests.cpu in ResourceQuota team to at least 3 for one more pod
 ---
 kind: Case
 name: a quota that wants limits stated

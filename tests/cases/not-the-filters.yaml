@@ -26,6 +26,7 @@ with:
     spec: {containers: [{name: c, image: app}], schedulerName: typo}
 code: 1
 cause: nothing seems to serve that name
+advice: remove schedulerName from the pod's spec
 ---
 kind: Case
 name: one that has placed other pods
@@ -48,6 +49,7 @@ with:
     status: {phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: ImagePullBackOff, message: denied}}}]}
 code: 1
 cause: "cannot pull the image app (ImagePullBackOff): denied"
+advice: Check the name and tag of app
 ---
 kind: Case
 name: a mount that fails
@@ -59,6 +61,7 @@ with:
     status: {phase: Pending}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: FailedMount, message: "secret tls not found", source: {component: kubelet}}
 cause: "a volume cannot be mounted (FailedMount): secret tls not found"
+advice: Read the pod's events
 ---
 kind: Case
 name: bound to a node that is not ready
@@ -78,6 +81,7 @@ with:
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, image: app}], nodeSelector: {pool: old}}
 cause: down (the only node with pool=old) is not ready
+advice: "Bring back down, which is not ready. Run: kubectl describe node down"
 ---
 kind: Case
 name: a GPU node that advertises no GPUs
@@ -98,6 +102,7 @@ with:
     status: {phase: Failed, reason: OutOfcpu, message: Pod was rejected}
 code: 1
 cause: The kubelet on ok refused it (OutOfcpu)
+advice: This pod will never run
 ---
 kind: Case
 name: the autoscaler is adding a node
@@ -108,6 +113,7 @@ with:
     spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: TriggeredScaleUp, message: "pool 1->2", source: {component: cluster-autoscaler}}
 cause: 'The autoscaler is adding a node for it: "pool 1->2". Needs 9 CPU'
+advice: Wait for the new node
 ---
 kind: Case
 name: the autoscaler has refused
@@ -179,6 +185,7 @@ with:
     spec: {containers: [{name: c, image: app}]}
   - {kind: Pod, metadata: {name: later, creationTimestamp: "2030-01-01T01:00:00Z"}, spec: {nodeName: ok}}
 cause: check that the scheduler is running
+advice: Check that kube-scheduler runs
 ---
 kind: Case
 name: a Deployment that a quota holds back

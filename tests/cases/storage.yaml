@@ -19,7 +19,7 @@ kind: Case
 name: a bound volume names its zone
 pod: {spec: {volumes: [{name: bound, persistentVolumeClaim: {claimName: bound}}]}}
 fits: b
-reasons: {a: "VolumeBinding: volume in-b of claim bound is in zone b"}
+reasons: {a: "VolumeBinding: its volume is in zone b (claim bound, volume in-b)"}
 ---
 kind: Case
 name: a missing claim beats any other problem
@@ -57,7 +57,7 @@ with:
   - {kind: CSINode, metadata: {name: b}, spec: {drivers: [{name: disk.test, allocatable: {count: 1}}]}}
   - {kind: VolumeAttachment, metadata: {name: va}, spec: {attacher: disk.test, nodeName: b, source: {persistentVolumeName: in-b}}}
 reasons: {b: "NodeVolumeLimits: 1 of at most 1 volumes of disk.test attached"}
-cause: "on a, volume in-b"
+cause: "on a, its volume is in zone b"
 ---
 kind: Case
 name: but not against the running pod that it serves

@@ -38,6 +38,9 @@ struct Case {
     /// The rest are parts of the texts.
     cause: Option<String>,
     warning: Option<String>,
+    advice: Option<String>,
+    /// The summary of a fix.
+    fix: Option<String>,
     /// `origin: text`.
     constraint: Option<String>,
     /// By node, `check: detail`.
@@ -105,6 +108,8 @@ impl Case {
         let within = [
             (self.cause.clone(), text(&answer["cause"])),
             (self.warning.clone(), texts(&answer["warnings"], text)),
+            (self.advice.clone(), texts(&answer["advice"], text)),
+            (self.fix.clone(), texts(&answer["fixes"], |fix| text(&fix["summary"]))),
             (self.constraint.clone(), texts(&answer["constraints"], |own| pair(own, "origin", "text"))),
         ];
         let reasons = self.reasons.iter().map(|(name, part)| {

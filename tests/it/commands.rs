@@ -130,3 +130,10 @@ fn it_has_a_version_man_pages_and_a_log() {
     podfit(&["--demo", "explain", "nothing", "--log-file", &inside("log")]);
     assert!(fs::read_to_string(inside("log")).unwrap().contains("there is no pod"));
 }
+
+#[test]
+fn a_namespace_without_pods_is_not_passed_off_as_healthy() {
+    let run = podfit(&[FILTERS, "pending", "-n", "defualt"]);
+    assert!(run.stderr.contains("defualt"), "{}", run.stderr);
+    assert_eq!(podfit(&[FILTERS, "pending", "-n", "other"]).stderr, "");
+}

@@ -115,7 +115,7 @@ impl Capacity {
 fn daemon_nodes(cluster: &Cluster, fit: &Fit, set: &Object) -> BTreeMap<Str, usize> {
     let mut nodes: BTreeMap<_, _> =
         fit.cluster().nodes().of(fit.fitting()).map(|host| (host.name().clone(), 1)).collect();
-    for node in pods_of(cluster, set).iter().filter_map(|pod| pod.node.as_ref()) {
+    for node in pods_of(cluster, set.kind(), &set.key()).iter().filter_map(|pod| pod.node.as_ref()) {
         nodes.remove(node);
     }
     nodes

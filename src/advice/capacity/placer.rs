@@ -108,7 +108,7 @@ impl<'a> Placer<'a> {
             // The scores look at the pods placed so far, too.
             self.scores_left = self.scores_left.saturating_sub(self.ring.len() + self.placed);
             let scores = prepared.scores_among(nodes.all().ones().filter(&mut fits).collect());
-            scores.ranking(nodes).first().map(|(node, _)| *node)
+            scores.best(nodes)
         } else {
             let lap = (self.cursor..self.ring.len()).chain(0..self.cursor);
             let found = lap.into_iter().find(|turn| fits(&self.ring[*turn]));

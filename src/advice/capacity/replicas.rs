@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::placer::{Placer, has_claims_of_its_own};
-use crate::advice::fixes::owners;
+use crate::advice::owners;
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::merge::{Blueprint, Refusal};
 
@@ -24,8 +24,8 @@ impl Replicas {
     pub fn of(cluster: &Cluster, source: &Object) -> Option<Self> {
         let (source, next) = match source {
             Object::Pod(pod) => {
-                let set = owners(cluster, pod).pop().filter(|top| top.kind == Kind::StatefulSet);
-                match set.and_then(|set| cluster.object(set.kind, &set.key)) {
+                let set = owners(cluster, pod).pop().filter(|(kind, _)| *kind == Kind::StatefulSet);
+                match set.and_then(|(kind, key)| cluster.object(kind, &key)) {
                     Some(set) => (set.clone(), 0),
                     None if pod.node.is_some() && cluster.get::<Pod>(&pod.key()).is_some() => {
                         let mut unbound = Pod::clone(pod);
@@ -109,9 +109,8 @@ impl Replicas {
 }
 
 /// The pods of a workload that have not ended and are not ending.
-pub fn pods_of(cluster: &Cluster, workload: &Object) -> Vec<Arc<Pod>> {
-    let (kind, key) = (workload.kind(), workload.key());
-    let is_own = |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|own| own.kind == kind && own.key == key);
+pub fn pods_of(cluster: &Cluster, kind: Kind, key: &Key) -> Vec<Arc<Pod>> {
+    let is_own = |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|(own, name)| (*own, name) == (kind, key));
     let live =
         cluster.in_namespace::<Pod>(&key.namespace).filter(|pod| !pod.is_finished() && !pod.is_terminating());
     live.filter(is_own).cloned().collect()

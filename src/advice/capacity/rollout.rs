@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::{Capacity, MOST_REPLICAS, MOST_SLOW_REPLICAS, Placer, Replicas, Stop, pods_of, sort_for_removal};
 use crate::advice::Standing;
-use crate::cluster::api::{IntOrPercent, RollingUpdate, Workload};
+use crate::cluster::api::Workload;
 use crate::cluster::{Cluster, Kind, Object, Pod, Str};
 use crate::fit::{Prepared, Settings};
 use crate::merge::{Blueprint, lift};
@@ -46,7 +46,11 @@ impl Outlook {
     /// `None` for anything but a workload.
     pub fn of(cluster: &Cluster, settings: &Settings, source: &Object) -> Option<Self> {
         let (workload, draft) = (source.workload()?, Blueprint::of(source)?.next_pod(cluster));
-        let pods = if source.kind() == Kind::CronJob { Vec::new() } else { pods_of(cluster, source) };
+        let pods = if source.kind() == Kind::CronJob {
+            Vec::new()
+        } else {
+            pods_of(cluster, source.kind(), &source.key())
+        };
         if source.kind() == Kind::DaemonSet {
             let prepared = Prepared::new(&draft.cluster, settings, &draft.question);
             return Some(Self {
@@ -99,11 +103,6 @@ fn restarted(source: &Object) -> Option<Object> {
     source.kind().decode(document).ok()
 }
 
-fn share(value: &Option<IntOrPercent>, default: IntOrPercent, total: usize, round_up: bool) -> usize {
-    let count = value.as_ref().unwrap_or(&default).of(total as i64, round_up);
-    count.and_then(|count| usize::try_from(count).ok()).unwrap_or(0)
-}
-
 struct Update<'a> {
     cluster: &'a Cluster,
     settings: &'a Settings,
@@ -117,14 +116,9 @@ struct Update<'a> {
 
 impl Update<'_> {
     fn outcome(&self, workload: &Workload) -> Option<Rollout> {
-        let (strategy, quarter) = (&workload.spec.strategy, || IntOrPercent::Percent("25%".into()));
         let (surge, unavailable) = match self.source.kind() {
             _ if self.old.is_empty() || self.wanted == 0 => return None,
-            Kind::Deployment if strategy.kind != "Recreate" => {
-                let RollingUpdate { max_surge, max_unavailable } = &strategy.rolling_update;
-                let surge = share(max_surge, quarter(), self.wanted, true);
-                (surge, share(max_unavailable, quarter(), self.wanted, false).max(usize::from(surge == 0)))
-            }
+            Kind::Deployment if workload.spec.strategy.kind != "Recreate" => workload.rolling_limits(),
             Kind::StatefulSet if workload.spec.update_strategy.kind != "OnDelete" => (0, 1),
             _ => return None,
         };
@@ -176,7 +170,7 @@ fn of_daemons(prepared: &Prepared, set: &Workload, pods: &[Arc<Pod>]) -> Option<
     let hosts =
         pods.iter().filter_map(|pod| Some((prepared.cluster().nodes().find(pod.node.as_ref()?)?, pod)));
     let hosts = hosts.collect_vec();
-    let surge = share(&strategy.rolling_update.max_surge, IntOrPercent::Int(0), hosts.len(), true);
+    let surge = strategy.rolling_update.max_surge.as_ref().map_or(0, |surge| surge.of(hosts.len(), true));
     let crowded =
         hosts.iter().filter(|(host, pod)| prepared.fits_with(host.id, &[(*pod).clone()], &[]) == Some(false));
     let crowded = crowded.map(|(host, _)| host.name().clone()).sorted().collect_vec();

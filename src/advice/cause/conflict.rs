@@ -79,7 +79,7 @@ impl Conflict {
             .copied()
             .find(|place| *place != blocker && pool.is_subset(&fit.sweep(*place).failed));
         let obstacle = Obstacle::of(fit, blocker, &pool)?;
-        let out_of_service = out_of_service(fit, &suspects, blocker);
+        let out_of_service = out_of_service(fit, &suspects);
         Some(Self {
             constraints,
             blocker,
@@ -93,22 +93,15 @@ impl Conflict {
     }
 }
 
-fn out_of_service(fit: &Fit, suspects: &[usize], blocker: usize) -> Vec<NodeId> {
+fn out_of_service(fit: &Fit, suspects: &[usize]) -> Vec<NodeId> {
     let is_mark = |place: usize| {
         matches!(fit.merged().constraints[place].constraint, Constraint::Tolerations | Constraint::Uncordoned)
     };
-    if is_mark(blocker) {
-        return Vec::new();
-    }
+
     let mut otherwise_fitting = passing(fit, suspects.iter().copied().filter(|place| !is_mark(*place)));
     otherwise_fitting.difference_with(&fit.overall().unknown);
     let hosts = fit.cluster().nodes().sorted(&otherwise_fitting).into_iter().filter(|host| {
-        let mut untolerated = host
-            .node
-            .spec
-            .taints
-            .iter()
-            .filter(|taint| taint.blocks_scheduling() && !fit.pod().spec().tolerates(taint));
+        let mut untolerated = fit.pod().spec().untolerated(&host.node);
         let is_down = host.node.spec.unschedulable || host.node.not_ready().is_some();
         is_down && untolerated.all(|taint| taint.key.starts_with("node.kubernetes.io/"))
     });

@@ -15,8 +15,8 @@ pub use obstacle::{Obstacle, Scarcity, Shortfall};
 pub use reports::{CreateFailure, Scaling, Stall, failing_to_create};
 
 use super::Placement;
-use crate::cluster::api::{Condition, OwnerReference, Phase};
-use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Key, Kind, NodeId, Pod, Str};
+use crate::cluster::api::{Condition, Phase};
+use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Kind, NodeId, Pod, Str};
 use crate::fit::{Finding, Rejection, Settings};
 use crate::merge::{Constraint, Draft, Refusal};
 
@@ -157,24 +157,4 @@ pub(super) fn of_draft(placement: &Placement, draft: &Draft) -> Cause {
         .first()
         .and_then(|host| Some((missed.len(), host.id, Box::new(fit.findings(host.id).into_iter().next()?))));
     Cause::EveryNode { meant: meant.count_ones(..), missed: first }
-}
-
-/// The workload that an operator would name for a pod: a ReplicaSet's Deployment and a Job's
-/// CronJob where they are known. A pod without a controller stands for itself.
-pub fn owner_of(cluster: &Cluster, pod: &Pod) -> (Kind, Key) {
-    let named = |owner: &OwnerReference| {
-        let kind =
-            Kind::find(&owner.api_version, &owner.kind).filter(|kind| Kind::WORKLOADS.contains(kind))?;
-        Some((kind, Key::new(pod.namespace().clone(), owner.name.clone())))
-    };
-    let Some((kind, key)) = pod.controller().and_then(named) else { return (Kind::Pod, pod.key()) };
-    let above =
-        cluster.object(kind, &key).map(|owner| owner.workload()?.metadata.controller().and_then(named));
-    // Only a Deployment names its ReplicaSets after their pods' hash.
-    let by_name = || {
-        let hash = pod.labels().get("pod-template-hash").filter(|_| kind == Kind::ReplicaSet)?;
-        let name = key.name.strip_suffix(hash.as_str())?.strip_suffix('-')?;
-        Some((Kind::Deployment, Key::new(key.namespace.clone(), name)))
-    };
-    above.flatten().or_else(by_name).unwrap_or((kind, key))
 }

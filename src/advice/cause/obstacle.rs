@@ -5,8 +5,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::owner_of;
-use crate::advice::{near_miss, steps};
+use crate::advice::{is_superseded, near_miss, owner_of, steps};
 use crate::cluster::api::{PodTerm, Taint};
 use crate::cluster::{Host, Key, Kind, NodeId, NodeSet, PODS, Pod, Requirement, Str, is_extended_resource};
 use crate::fit::{
@@ -98,7 +97,7 @@ impl Obstacle {
             let silent = silent.map(|host| host.id).collect();
             return Some(Self::Resource(Shortfall { best: shortage, node: best, scarcity, silent }));
         }
-        let nearest = steps::nearest_first(fit, blocker, pool);
+        let nearest = steps::nearest_first(fit, Some(blocker), pool);
         let node = *nearest.first()?;
         Some(match (constraint, reason_on(node)?) {
             (_, Reason::Taints(_)) => Self::Taints(commonest_taints(reasons())),
@@ -234,10 +233,8 @@ fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Obstacle 
     let holders = holders.unique_by(|pod| pod.template().clone()).collect_vec();
     let (cluster, own) = (fit.cluster(), fit.pod());
     let by = holders.iter().map(|pod| owner_of(cluster, pod)).sorted().dedup().collect_vec();
-    let is_older = |pod: &Arc<Pod>| {
-        pod.controller().map(|owner| &owner.name) != own.controller().map(|owner| &owner.name)
-    };
-    let is_own_rollout = by == [owner_of(cluster, own)] && holders.iter().any(is_older);
+    let is_own_rollout =
+        by == [owner_of(cluster, own)] && holders.iter().any(|pod| is_superseded(cluster, pod, own));
     Obstacle::Held { by, is_own_rollout }
 }
 
@@ -254,7 +251,7 @@ fn skewed(fit: &Fit, blocker: usize, reasons: impl Iterator<Item = (NodeId, Reas
     let emptiest = skew.counts.first().filter(|_| skew.min_domains.is_none());
     let there = emptiest.map(|(value, _)| nodes.filter(|host| host.labels().has(&skew.domain.key, value)));
     let shut_out = there.and_then(|there| {
-        let node = *steps::nearest_first(fit, blocker, &there).first()?;
+        let node = *steps::nearest_first(fit, Some(blocker), &there).first()?;
         let failures =
             fit.findings(node).into_iter().filter(|own| own.constraint != blocker && own.fault.is_some());
         Some((

@@ -14,8 +14,8 @@ use crate::cluster::api::{
     ClusterTarget, Condition, Meta, Phase, PodChaperon, PodManifest, Target as TargetObject,
 };
 use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, Pod, Str};
-use crate::fit::{self, Finding, Fit, Settings};
-use crate::merge::{Origin, Question};
+use crate::fit::{Finding, Fit, Settings};
+use crate::merge::{Origin, Question, lift};
 
 /// In the order of a pod's life.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -174,7 +174,7 @@ impl Walk<'_> {
         if let Some(pod) = leg.pod.clone().or_else(|| planned().map(Arc::new)) {
             leg.labels = split_labels(pod.labels(), self.original.pod.as_ref());
             let mut without = cluster.clone();
-            let lifted = if leg.pod.is_some() { fit::lift(&mut without, &pod) } else { pod.clone() };
+            let lifted = if leg.pod.is_some() { lift(&mut without, &pod) } else { pod.clone() };
             let question = Question { origin: Origin::SourcePod, ..Question::new(lifted) };
             let placement = Arc::new(Placement::new(&without, self.settings, question));
             let explanation = Explanation::sharing(placement, self.settings, &pod);

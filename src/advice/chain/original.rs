@@ -124,10 +124,7 @@ impl Original {
     fn blind_selectors(&self) -> Vec<Note> {
         let Some(candidate) = self.candidate() else { return Vec::new() };
         let (spec, own) = (candidate.spec(), self.pod.iter().map(Pod::labels));
-        let rules = [&spec.affinity.pod_affinity, &spec.affinity.pod_anti_affinity];
-        let terms = rules.into_iter().flat_map(|rule| {
-            rule.required.iter().chain(rule.preferred.iter().map(|term| &term.pod_affinity_term))
-        });
+        let terms = spec.affinity.pod_terms();
         let of_spreads = spec.topology_spread_constraints.iter().map(|spread| &spread.label_selector);
         let is_blind = |selector: &&LabelSelector| {
             own.clone().any(|labels| selector.matches(labels)) && !selector.matches(candidate.labels())

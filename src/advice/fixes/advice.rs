@@ -5,11 +5,9 @@ use std::cmp::Reverse;
 use foldhash::HashMap;
 use itertools::{Itertools, chain};
 
-use super::edit::DRASTIC;
-
 use super::trial::Case;
 use super::{Edit, Fix, Hazard, new_node};
-use crate::advice::cause::owner_of;
+use crate::advice::owner_of;
 use crate::cluster::api::{PersistentVolumeClaim, StorageClass};
 use crate::cluster::{Key, Labels, NodeSet, Resources, Str};
 use crate::fit::{DeviceProblem, DeviceShortage, Fit, Reason, Rejection};
@@ -59,7 +57,7 @@ pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
     let rejections =
         case.fit.rejections().into_iter().filter_map(|(_, rejection)| on_rejection(case, rejection));
     let only_makes_room = |fix: &Fix| {
-        fix.harm >= DRASTIC
+        fix.is_drastic()
             || fix.edits.iter().any(|edit| matches!(edit, Edit::Lower { .. } | Edit::PreferPods { .. }))
     };
     let scarce = holders(case.fit);

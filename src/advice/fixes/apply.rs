@@ -20,7 +20,7 @@ const FULL_WEIGHT: i32 = 100;
 pub(super) fn template_path(kind: Kind) -> &'static str {
     match kind {
         Kind::CronJob => "/spec/jobTemplate/spec/template",
-        _ if Kind::WORKLOADS.contains(&kind) || kind == Kind::ReplicationController => "/spec/template",
+        _ if kind.makes_pods() => "/spec/template",
         _ => "",
     }
 }

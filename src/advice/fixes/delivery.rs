@@ -9,7 +9,8 @@ use super::draft::{Draft, Target, child, removal};
 use super::edit::harm_of;
 use super::trial::{Case, on_pod};
 use super::{Edit, Effect, Fate, Fix, effects, owner};
-use crate::cluster::api::Workload;
+use crate::advice::capacity::pods_of;
+use crate::advice::owners;
 use crate::cluster::{Key, Kind, Object, Str};
 use crate::fit::Fit;
 
@@ -46,7 +47,8 @@ impl Fix {
             delivery.own(case, &edits)?;
         }
         let Delivery { actions, drafts, effects: own } = delivery;
-        let effects = chain(effects::of(case, &edits, &drafts, after), own).collect_vec();
+        let mut effects = chain(effects::of(case, &edits, &drafts, after), own).collect_vec();
+        effects.sort_by_key(|effect| !effect.is_risk());
         let only_swaps_replicas = edits.iter().any(|edit| {
             matches!(edit, Edit::Move { pod, .. } if pod.controller() == case.pod().controller()
                 && effects.contains(&Effect::Moved { pod: pod.key(), fate: Fate::Stranded }))
@@ -115,7 +117,10 @@ impl Delivery {
             self.workload(case, subject, None);
             return Some(());
         }
-        let owners = owner::owners(case.cluster(), case.pod());
+        let owners = owners(case.cluster(), case.pod())
+            .into_iter()
+            .map(|(kind, key)| Target { kind, key })
+            .collect_vec();
         let in_place = on_pod(edits).all(Edit::suits_a_live_pod);
         // A gate is there to be taken off the pod, and a Job's template cannot change.
         let only_gates = on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_)));
@@ -188,8 +193,11 @@ impl Delivery {
             || (target.kind == Kind::StatefulSet
                 && workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"));
         if rolls {
-            let pods = workload.map(|own| size_of_workload(target.kind, own));
-            self.effects.push(Effect::Rollout { workload: target.clone(), pods });
+            let running = pods_of(case.cluster(), target.kind, &target.key)
+                .iter()
+                .filter(|pod| pod.node.is_some())
+                .count();
+            self.effects.push(Effect::Rollout { workload: target.clone(), running });
         }
         match (target.kind, stuck) {
             (Kind::CronJob, Some(_)) => self.effects.push(Effect::NextRun(target)),
@@ -202,16 +210,10 @@ impl Delivery {
     }
 }
 
-fn size_of_workload(kind: Kind, workload: &Workload) -> usize {
-    let pods =
-        if kind == Kind::DaemonSet { workload.status.desired_number_scheduled } else { workload.replicas() };
-    usize::try_from(pods).unwrap_or(0)
-}
-
 /// Whether a Deployment's or CronJob's template differs from that of the pod's own controller.
 fn has_moved_on(case: &Case, top: &Object) -> bool {
-    let direct = owner::owners(case.cluster(), case.pod()).into_iter().next();
-    let direct = direct.and_then(|own| case.cluster().object(own.kind, &own.key)?.workload());
+    let direct = owners(case.cluster(), case.pod()).into_iter().next();
+    let direct = direct.and_then(|(kind, key)| case.cluster().object(kind, &key)?.workload());
     let direct = direct.filter(|own| !own.template().spec.containers.is_empty());
     direct.zip(top.workload()).is_some_and(|(direct, top)| direct.template().spec != top.template().spec)
 }

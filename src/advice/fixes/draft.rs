@@ -3,7 +3,7 @@
 //! The JSON holds only the fields that podfit keeps, and leaves out empty ones. So an operation
 //! reaches as deep as it can, and never replaces a parent that may hold more.
 
-use json_patch::jsonptr::PointerBuf;
+use json_patch::jsonptr::{PointerBuf, Token};
 use json_patch::{AddOperation, PatchOperation, RemoveOperation, ReplaceOperation};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -56,7 +56,7 @@ pub struct Draft {
 
 /// `path` with one more step, which may hold a slash.
 pub(super) fn child(path: &str, step: &str) -> String {
-    format!("{path}/{}", step.replace('~', "~0").replace('/', "~1"))
+    format!("{path}/{}", Token::new(step).encoded())
 }
 
 pub(super) fn removal(path: &str) -> Option<PatchOperation> {

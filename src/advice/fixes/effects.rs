@@ -7,11 +7,16 @@ use itertools::{Itertools, chain};
 use super::draft::{Draft, Target};
 use super::edit::is_platform_key;
 use super::trial::{Case, on_pod};
-use super::{Edit, Fate, Hazard, Manager, victims};
-use crate::advice::cause::owner_of;
+use super::{Edit, Fate, Hazard, Manager, Side, victims};
+use crate::advice::capacity::has_claims_of_its_own;
+use crate::advice::owner_of;
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
-use crate::cluster::{Key, Kind, MEMORY, Pod, Str};
-use crate::fit::{Fit, budget_covers};
+use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str};
+use crate::fit::{Fit, Prepared, budget_covers};
+use crate::merge::{Note, Question};
+
+/// Each may take a look at every node.
+const MOST_REPLICAS_TRIED: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Effect {
@@ -31,11 +36,18 @@ pub enum Effect {
         pod: Key,
         budget: Key,
     },
-    /// The other pods that wait, and may take the room first.
-    Reopened {
-        node: Str,
+    Reopened(Str),
+    /// Not all the replicas that wait would get a node.
+    PlacesSome {
+        placed: usize,
         waiting: usize,
     },
+    /// The kubelet goes by the selector that the class overrides.
+    StillRefused,
+    GivesUp(Guarantee),
+    LessCpu,
+    /// The StatefulSet's later claims would be like this one was.
+    OnlyThisClaim,
     StartsDaemons {
         node: Str,
         sets: Vec<Key>,
@@ -51,7 +63,7 @@ pub enum Effect {
     Operated(Target, Str, Str),
     Rollout {
         workload: Target,
-        pods: Option<usize>,
+        running: usize,
     },
     Recreated(Target),
     /// The workload would leave the waiting pod as it is.
@@ -63,7 +75,28 @@ pub enum Effect {
     NotApplied(Target),
 }
 
+/// What a rule that a fix loosens was there for.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Guarantee {
+    Nodes,
+    Pods(Side),
+    Spread,
+}
+
 impl Effect {
+    /// False for what only says how the change is made.
+    pub fn is_risk(&self) -> bool {
+        !matches!(
+            self,
+            Self::Rollout { running: 0, .. }
+                | Self::SharedClass { running: 0, waiting: 0, .. }
+                | Self::PodDeleted(_)
+                | Self::OutdatedPod(_)
+                | Self::TemplateUnseen(_)
+                | Self::NotApplied(_)
+        )
+    }
+
     /// What it adds to, or takes from, the harm of the edits.
     pub(super) fn harm(&self) -> i32 {
         match self {
@@ -82,15 +115,50 @@ pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[Draft], after: &Fit) -> 
     let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
     let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(Effect::LosesGuarantee);
     let managers = drafts.iter().filter_map(|draft| managed(case, edits, draft));
-    chain!(hazards, shared, moves(case, edits, after), own, guarantee, managers).dedup().collect()
+    let is_overridden =
+        after.merged().notes.iter().any(|note| matches!(note, Note::SelectorOverridden { .. }));
+    let shortfalls = chain(is_overridden.then_some(Effect::StillRefused), places_some(case, after));
+    chain!(shortfalls, hazards, shared, moves(case, edits, after), own, guarantee, managers).dedup().collect()
+}
+
+/// Places the pod's waiting replicas on the opened nodes in turn, until a whole round places none.
+fn places_some(case: &Case, after: &Fit) -> Option<Effect> {
+    let replicas =
+        case.cluster().waiting_pods().filter(|pod| pod.template() == case.pod().template()).collect_vec();
+    if replicas.len() < 2 || has_claims_of_its_own(case.pod()) {
+        return None;
+    }
+    let question = Question { pod: after.pod().clone(), ..case.question.clone() };
+    let mut prepared = Prepared::new(after.cluster(), case.settings, &question);
+    // A spread opens further nodes as it evens out.
+    let nodes = after.fitting().ones().chain(after.overall().failed.ones()).collect_vec();
+    let (mut turns, mut replica) = (nodes.iter().cycle(), Pod::clone(after.pod()));
+    for (placed, waiting) in replicas.iter().enumerate() {
+        let fits = |node: &&usize| prepared.fits_with(**node, &[], &[]) == Some(true);
+        let Some(&node) = turns.by_ref().take(nodes.len()).find(fits) else {
+            return Some(Effect::PlacesSome { placed, waiting: replicas.len() });
+        };
+        replica.name = waiting.name.clone();
+        prepared.place(&replica, node);
+        if placed == MOST_REPLICAS_TRIED {
+            break;
+        }
+    }
+    None
 }
 
 fn of_edit(case: &Case, edit: &Edit) -> Option<Effect> {
     match edit {
-        Edit::Uncordon(node) => {
-            let waiting = case.cluster().waiting_pods().filter(|pod| pod.key() != case.pod().key()).count();
-            Some(Effect::Reopened { node: node.clone(), waiting })
-        }
+        Edit::Uncordon(node) => Some(Effect::Reopened(node.clone())),
+        Edit::Lower { resource, .. } if resource == CPU => Some(Effect::LessCpu),
+        Edit::PreferPods { side, .. } => Some(Effect::GivesUp(Guarantee::Pods(*side))),
+        Edit::LoosenSpread { .. } => Some(Effect::GivesUp(Guarantee::Spread)),
+        Edit::SwitchStorageClass { .. } => case
+            .pod()
+            .controller()
+            .filter(|owner| owner.kind == Kind::StatefulSet.name())
+            .map(|_| Effect::OnlyThisClaim),
+        Edit::PreferNodes(_) => Some(Effect::GivesUp(Guarantee::Nodes)),
         Edit::LabelNode { node, key, value } => {
             let sets = case.cluster().all::<DaemonSet>();
             let sets = sets.filter(|set| set.template().spec.node_selector.has(key, value));
@@ -100,14 +168,17 @@ fn of_edit(case: &Case, edit: &Edit) -> Option<Effect> {
         Edit::Lower { resource, .. } if resource == MEMORY => Some(Effect::LessMemory),
         Edit::DropHostPort(_) => Some(Effect::PortGone),
         Edit::SwitchClaim { to: None, .. } => Some(Effect::DataNotKept),
-        _ => edit.relaxed_key().filter(|key| is_platform_key(key)).cloned().map(Effect::OtherPlatform),
+        _ => edit.relaxed_key().map(|key| match is_platform_key(key) {
+            true => Effect::OtherPlatform(key.clone()),
+            false => Effect::GivesUp(Guarantee::Nodes),
+        }),
     }
 }
 
 fn loses_guarantee(before: &Pod, after: &Pod) -> bool {
     let is_guaranteed = |pod: &Pod| {
         pod.spec().all_containers().map(|container| &container.resources).all(|own| {
-            [crate::cluster::CPU, MEMORY]
+            [CPU, MEMORY]
                 .iter()
                 .all(|name| own.limits.contains(name) && own.limits.get(name) == own.requests.get(name))
         })

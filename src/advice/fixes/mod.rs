@@ -21,10 +21,11 @@ pub use advice::{Advice, Holding};
 pub use delivery::Action;
 pub use draft::{Change, Draft, Target};
 pub use edit::{Edit, Hazard, Holder, Loosening, Side};
-pub use effects::Effect;
-pub use owner::{Manager, owners};
+pub use effects::{Effect, Guarantee};
+pub use owner::Manager;
 pub use victims::Fate;
 
+use super::NextStep;
 use crate::cluster::{Object, Str};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
@@ -47,6 +48,7 @@ pub struct Fix {
 
 #[derive(Clone, Debug, Default)]
 pub struct Remedies {
+    pub next_steps: Vec<NextStep>,
     /// The least harmful first.
     pub fixes: Vec<Fix>,
     pub advice: Vec<Advice>,
@@ -54,10 +56,16 @@ pub struct Remedies {
     pub last_resorts: Vec<Fix>,
 }
 
+impl Fix {
+    pub fn is_drastic(&self) -> bool {
+        self.harm >= edit::DRASTIC
+    }
+}
+
 impl Remedies {
     /// Whether even the best fix does so much harm that the advice should be read first.
     pub fn leads_with_advice(&self) -> bool {
-        !self.advice.is_empty() && self.fixes.iter().all(|fix| fix.harm >= edit::DRASTIC)
+        self.fixes.iter().all(Fix::is_drastic)
     }
 
     /// Empty unless the pod is known to fit nowhere. `source` is the workload or manifest from which
@@ -74,6 +82,17 @@ impl Remedies {
         if fixes.is_empty() && last_resorts.iter().all(lacks_only_devices) {
             fixes = std::mem::take(&mut last_resorts);
         }
-        Self { advice: advice::gather(&case, &fixes), fixes, last_resorts }
+        Self { next_steps: Vec::new(), advice: advice::gather(&case, &fixes), fixes, last_resorts }
+    }
+
+    /// A new node's size is beside the point where it is slots that are short, or a node is coming.
+    pub(super) fn after(mut self, next_steps: Vec<NextStep>) -> Self {
+        let covers_new_nodes = |step: &NextStep| {
+            matches!(step, NextStep::MorePodSlots | NextStep::MoreAttachSlots(_) | NextStep::AwaitAutoscaler)
+        };
+        if next_steps.iter().any(covers_new_nodes) {
+            self.advice.retain(|advice| !matches!(advice, Advice::AddNode { .. }));
+        }
+        Self { next_steps, ..self }
     }
 }

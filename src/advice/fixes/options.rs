@@ -129,7 +129,7 @@ fn relax(fit: &Fit, host: &Host, finding: &Finding, sourced: &Sourced, holder: H
     };
     match &sourced.constraint {
         Constraint::NodeLabel { key, value } => {
-            let wanted = Requirement::new(key.clone(), Operator::In, [value.clone()]);
+            let wanted = Requirement::equals(key, value);
             let dropped = Edit::DropLabel { holder, key: key.clone(), value: value.clone() };
             alone(chain([dropped], label(fit, host, &wanted)))
         }

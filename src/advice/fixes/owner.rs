@@ -1,11 +1,11 @@
-//! Who makes a pod, and who manages that.
+//! Who manages a workload, and what one that was not seen must look like.
 
 use serde_json::json;
 
 use super::apply::{folded_requirements, template_path};
 use super::draft::{Draft, Target};
-use crate::cluster::api::{Meta, OwnerReference};
-use crate::cluster::{Cluster, Key, Kind, Pod, Str};
+use crate::cluster::api::Meta;
+use crate::cluster::{Kind, Pod, Str};
 
 /// The tool that would undo a change made by hand, with its name for the object's source.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -32,27 +32,6 @@ impl Manager {
                 annotations.get("meta.helm.sh/release-name").cloned().or_else(by_helm).map(Self::Helm)
             })
     }
-}
-
-fn workload_of(owner: &OwnerReference, namespace: &Str) -> Option<Target> {
-    let kind = Kind::find(&owner.api_version, &owner.kind).filter(|kind| !template_path(*kind).is_empty())?;
-    Some(Target { kind, key: Key::new(namespace.clone(), owner.name.clone()) })
-}
-
-/// The workloads above a pod, its own controller first. They need not be in the picture: a
-/// ReplicaSet that is named after its pods' template hash has a Deployment.
-pub fn owners(cluster: &Cluster, pod: &Pod) -> Vec<Target> {
-    let Some(direct) = pod.controller().and_then(|owner| workload_of(owner, pod.namespace())) else {
-        return Vec::new();
-    };
-    let above = match cluster.object(direct.kind, &direct.key).and_then(|object| object.workload()) {
-        Some(found) => found.metadata.controller().and_then(|owner| workload_of(owner, pod.namespace())),
-        None => pod.labels().get("pod-template-hash").and_then(|hash| {
-            let name = direct.key.name.strip_suffix(hash.as_str())?.strip_suffix('-')?;
-            Some(Target { kind: Kind::Deployment, key: Key::new(pod.namespace().clone(), name) })
-        }),
-    };
-    std::iter::once(direct).chain(above).collect()
 }
 
 /// What a workload that podfit has not seen must look like, to have made this pod.

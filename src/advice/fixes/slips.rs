@@ -6,8 +6,8 @@ use itertools::{Itertools, chain};
 use super::options::{Choices, holder_of, own_terms, storage_classes};
 use super::{Edit, Holder};
 use crate::advice::near_miss::{likely_key, likely_requirement, misspelt};
+use crate::cluster::Requirement;
 use crate::cluster::api::{PersistentVolumeClaim, SchedulingClass};
-use crate::cluster::{Operator, Requirement};
 use crate::fit::{Fit, Rejection};
 use crate::merge::{Constraint, Sourced};
 
@@ -28,7 +28,7 @@ fn correct(fit: &Fit, sourced: &Sourced, holder: Holder) -> Vec<Edit> {
     let nodes = fit.cluster().nodes();
     let topology_key = match &sourced.constraint {
         Constraint::NodeLabel { key, value } => {
-            let from = Requirement::new(key.clone(), Operator::In, [value.clone()]);
+            let from = Requirement::equals(key, value);
             let to = likely_requirement(nodes, &from);
             return Vec::from_iter(to.map(|to| Edit::CorrectLabel { holder, from, to }));
         }

@@ -87,22 +87,28 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
     );
     let running = || pod("w, labels: {app: w}", "1", "nodeName: a");
     for (documents, expected) in [
-        (vec![plain(), running(), pod("p", "3500m", "")], "Request 3 CPU instead of 3.5 → opens a"),
-        (vec![node("a", "", &taint("spot")), pod("p", "1", "")], "Tolerate spot:NoSchedule → opens a"),
-        (vec![node("a", "", "unschedulable: true"), pod("p", "1", "")], "Uncordon a → opens a"),
-        (vec![plain(), pod("p", "1", "nodeSelector: {disk: SSD}")], "Correct disk=SSD to disk=ssd → opens a"),
-        (vec![plain(), pod("p", "1", "nodeSelector: {dsik: ssd}")], "Correct dsik=ssd to disk=ssd → opens a"),
+        (vec![plain(), running(), pod("p", "3500m", "")], "Request 3 CPU instead of 3.5 → fits on a"),
+        (vec![node("a", "", &taint("spot")), pod("p", "1", "")], "Tolerate spot:NoSchedule → fits on a"),
+        (vec![node("a", "", "unschedulable: true"), pod("p", "1", "")], "Uncordon a → fits on a"),
+        (
+            vec![plain(), pod("p", "1", "nodeSelector: {disk: SSD}")],
+            "Correct disk=SSD to disk=ssd → fits on a",
+        ),
+        (
+            vec![plain(), pod("p", "1", "nodeSelector: {dsik: ssd}")],
+            "Correct dsik=ssd to disk=ssd → fits on a",
+        ),
         (
             vec![
                 node("a", "kubernetes.io/os: linux", ""),
                 pod("p", "1", "nodeSelector: {beta.kubernetes.io/os: linux}"),
             ],
-            "Correct beta.kubernetes.io/os=linux to kubernetes.io/os=linux → opens a",
+            "Correct beta.kubernetes.io/os=linux to kubernetes.io/os=linux → fits on a",
         ),
-        (vec![plain(), pod("p", "1", &zones)], "Also allow zone=x → opens a"),
+        (vec![plain(), pod("p", "1", &zones)], "Also allow zone=x → fits on a"),
         (
             vec![plain(), running(), pod("p", "1", &apart)],
-            "Make the anti-affinity to app=w a preference → opens a",
+            "Make the anti-affinity to app=w a preference → fits on a",
         ),
         (
             vec![
@@ -111,9 +117,9 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
                 running(),
                 pod("p, labels: {app: w}", "1", spread),
             ],
-            "Set nodeTaintsPolicy: Honor on the spread over zone → opens a",
+            "Leave cordoned and tainted nodes out of the zone spread (nodeTaintsPolicy: Honor) → fits on a",
         ),
-        (vec![plain(), pod("p", "1", "schedulingGates: [{name: hold}]")], "Remove the gate hold → opens a"),
+        (vec![plain(), pod("p", "1", "schedulingGates: [{name: hold}]")], "Remove the gate hold → fits on a"),
         (
             vec![
                 plain(),
@@ -121,7 +127,7 @@ fn each_kind_of_problem_leads_with_its_smallest_fix() {
                 pod(&format!("big, {OWNED}"), "4", "nodeName: a"),
                 pod("p", "3", "nodeSelector: {disk: ssd}, schedulingGates: [{name: hold}]"),
             ],
-            "Remove the gate hold and drop the selector disk=ssd → opens b",
+            "Remove the gate hold and drop the selector disk=ssd → fits on b",
         ),
     ] {
         assert_eq!(headlines(&documents).first().map(String::as_str), Some(expected));
@@ -148,16 +154,20 @@ fn a_move_names_the_pod_and_what_becomes_of_it() {
         pod("p", "4", "nodeSelector: {kubernetes.io/arch: arm64}"),
     );
     let moved = report(&[here.clone(), node("b", "", ""), big.clone(), wants.clone()]);
-    assert_eq!(moved.fixes[0].headline(), "Move default/big off a → opens a");
+    assert_eq!(moved.fixes[0].headline(), "Move default/big off a → fits on a");
     assert_eq!(moved.fixes[0].notes, ["default/big is stopped; its replacement fits on 1 node."]);
     let stopped = report(&[here, big, wants]);
     assert_eq!(stopped.fixes[0].summary, "Stop default/big on a");
     assert!(stopped.leads_with_advice);
     assert_eq!(
-        stopped.advice[0],
-        "Add a node labelled kubernetes.io/arch=arm64, with 4 CPU free beside its DaemonSets."
+        stopped.advice[0].text,
+        "Add a node labelled kubernetes.io/arch=arm64, with 4 CPU free once its DaemonSet pods run."
     );
-    assert!(stopped.advice[1].ends_with("holders of CPU are default/r (3)."), "{:?}", stopped.advice);
+    assert!(
+        stopped.advice[1].text.ends_with("holders of CPU are default/r (3 CPU)."),
+        "{:?}",
+        stopped.advice
+    );
 }
 
 #[test]
@@ -275,7 +285,8 @@ fn the_tool_that_manages_an_object_is_named() {
         ("annotations: {meta.helm.sh/release-name: web}", "Helm (release web)"),
     ] {
         let report = report(&[node("a", "", ""), pod(&format!("p, {metadata}"), "5", "")]);
-        assert!(report.fixes[0].notes[0].starts_with(named), "{:?}", report.fixes[0].notes);
+        let notes = &report.fixes[0].notes;
+        assert!(notes.iter().any(|note| note.starts_with(named)), "{notes:?}");
     }
 }
 

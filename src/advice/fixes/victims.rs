@@ -6,11 +6,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Edit;
-use crate::advice::cause::owner_of;
+use crate::advice::is_superseded;
 use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
 use crate::cluster::{Cluster, Key, NodeId, Pod, Str};
-use crate::fit::{Finding, Fit, Reason, Settings, VolumeProblem, lift};
-use crate::merge::Question;
+use crate::fit::{Finding, Fit, Reason, Settings, VolumeProblem};
+use crate::merge::{Question, lift};
 
 /// More than this is a drain, and no small change.
 const MOST_VICTIMS: usize = 4;
@@ -131,8 +131,7 @@ pub(super) fn fates(after: &Fit, settings: &Settings, moved: &[&Arc<Pod>]) -> Ve
         if pod.controller().is_none() {
             return Fate::Lost;
         }
-        let workloads = [pod, after.pod()].map(|pod| owner_of(&cluster, pod));
-        if workloads[0] == workloads[1] && pod.controller() != after.pod().controller() {
+        if is_superseded(after.cluster(), pod, after.pod()) {
             return Fate::Superseded;
         }
         let question = Question::new(lift(&mut cluster, pod));

@@ -3,6 +3,8 @@
 use std::fmt;
 use std::path::Path;
 
+use itertools::Itertools;
+
 use crate::advice::capacity::MOST_REPLICAS;
 use crate::cluster::api::{Effect, Taint};
 use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
@@ -203,10 +205,7 @@ impl fmt::Display for Pick {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Node(name) => out.write_str(name),
-            Self::Labelled(labels) => {
-                let pairs: Vec<_> = labels.iter().map(|(key, value)| format!("{key}={value}")).collect();
-                out.write_str(&pairs.join(","))
-            }
+            Self::Labelled(labels) => out.write_str(&labels.pairs().join(",")),
         }
     }
 }

@@ -8,7 +8,7 @@ use super::{Change, Departure, Mistake, Pick};
 use crate::advice::capacity::{pods_of, sort_for_removal};
 use crate::advice::near_miss::{likely_requirement, misspelt};
 use crate::cluster::api::{CsiNode, Effect, Node, ResourceSlice, Taint, VolumeAttachment};
-use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Kind, Object, Operator, Pod, Requirement, Str};
+use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Kind, Object, Pod, Requirement, Str};
 use crate::merge;
 
 const CONDITION_TAINTS: &str = "node.kubernetes.io/";
@@ -94,7 +94,7 @@ impl Sandbox {
         let likely = match pick {
             Pick::Node(name) => misspelt(name, nodes.iter().map(|host| host.name())).map(Str::to_string),
             Pick::Labelled(labels) => labels.iter().find_map(|(key, value)| {
-                let written = Requirement::new(key.clone(), Operator::In, [value.clone()]);
+                let written = Requirement::equals(key, value);
                 likely_requirement(nodes, &written).map(|likely| likely.to_string())
             }),
         };
@@ -224,7 +224,7 @@ impl Sandbox {
     pub fn shrink(&mut self, original: &Cluster) -> Vec<(Object, usize)> {
         let mut lacking = Vec::new();
         for (workload, replicas) in std::mem::take(&mut self.scaled) {
-            let mut pods = pods_of(original, &workload);
+            let mut pods = pods_of(original, workload.kind(), &workload.key());
             sort_for_removal(&mut pods, workload.kind());
             lacking.push((workload, replicas.saturating_sub(pods.len())));
             pods.truncate(pods.len().saturating_sub(replicas));

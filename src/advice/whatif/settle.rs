@@ -35,7 +35,8 @@ pub(super) fn forecast(mut sandbox: Sandbox, original: &Cluster, settings: &Sett
         sandbox.displaced.into_iter().partition(|pod| pod.controller().is_some());
     pods.extend(lost.into_iter().map(|pod| Affected { pod, fate: Fate::Lost }));
     let is_served = |pod: &&Arc<Pod>| !pod.is_terminating() && settings.knows(pod.scheduler_name());
-    let waiting = sandbox.cluster.waiting_pods().filter(is_served).cloned().collect();
+    let waiting = sandbox.cluster.waiting_pods().filter(is_served).cloned().collect_vec();
+    let unserved = sandbox.cluster.waiting_pods().len() - waiting.len();
     let mut placer = Placer::new(sandbox.cluster, settings);
     let mut homeless = Vec::new();
     for (group, fate) in [(owned, Fate::Moved as fn(Str) -> Fate), (waiting, Fate::Freed)] {
@@ -63,6 +64,7 @@ pub(super) fn forecast(mut sandbox: Sandbox, original: &Cluster, settings: &Sett
     }
     let cluster = std::mem::take(placer.cluster_mut());
     let (still_waiting, stranded): (Vec<_>, Vec<_>) = homeless.into_iter().partition(|one| one.is_waiting);
+    let still_waiting = still_waiting.len() + unserved;
     pods.extend(diagnose(&cluster, settings, stranded));
     drop_those_that_already_fit(&mut pods, original, settings);
     pods.sort_by_cached_key(|affected| (affected.fate.rank(), affected.pod.key()));
@@ -72,7 +74,7 @@ pub(super) fn forecast(mut sandbox: Sandbox, original: &Cluster, settings: &Sett
         chain([Kind::Node, Kind::Pod], (!sandbox.evicted.is_empty()).then_some(Kind::PodDisruptionBudget));
     let gaps = needed.filter_map(|kind| original.gap(kind, None)).collect();
     let (staying, held) = (sandbox.staying, sandbox.held);
-    Forecast { pods, budgets, staying, held, still_waiting: still_waiting.len(), gaps, cluster }
+    Forecast { pods, budgets, staying, held, still_waiting, gaps, cluster }
 }
 
 /// By priority, and then with replicas side by side.

@@ -9,7 +9,7 @@ use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 
 use super::{Page, at_most, more};
-use crate::advice::cause::owner_of;
+use crate::advice::owner_of;
 use crate::advice::whatif::{Affected, Change, Departure, Fate, Forecast, Pick};
 use crate::cli::{Format, Globals, Outcome, Output};
 use crate::fit::Settings;
@@ -92,9 +92,7 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
 }
 
 fn applying(path: &Path, namespace: &str) -> Result<Change> {
-    let objects: Vec<_> =
-        files::documents(path)?.iter().map(|document| document.object()).flatten_ok().try_collect()?;
-    Change::applying(path, objects, namespace).map_err(|problem| eyre!(problem))
+    Change::applying(path, files::objects(path)?, namespace).map_err(|problem| eyre!(problem))
 }
 
 fn as_json(changes: &[Change], forecast: &Forecast) -> Value {

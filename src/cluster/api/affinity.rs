@@ -77,11 +77,16 @@ open_enum! {
     pub enum InclusionPolicy { Honor, Ignore }
 }
 
-impl PodAffinity {
-    pub fn is_empty(&self) -> bool {
-        self.required.is_empty() && self.preferred.is_empty()
+impl Affinity {
+    /// Of affinity and of anti-affinity, required or preferred.
+    pub fn pod_terms(&self) -> impl Iterator<Item = &PodTerm> {
+        [&self.pod_affinity, &self.pod_anti_affinity].into_iter().flat_map(|rules| {
+            rules.required.iter().chain(rules.preferred.iter().map(|term| &term.pod_affinity_term))
+        })
     }
+}
 
+impl PodAffinity {
     /// Required terms, then preferred ones.
     pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut PodTerm> {
         let preferred = self.preferred.iter_mut().map(|term| &mut term.pod_affinity_term);

@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 
 use super::slim::{object, open_enum, slim};
-use super::{Affinity, ClaimTemplate, Condition, Disk, Effect, Spread, Taint};
+use super::{Affinity, ClaimTemplate, Condition, Disk, Effect, Node, Spread, Taint};
 use crate::cluster::{Labels, ResourceList, Shared, Str};
 
 object! {
@@ -152,6 +152,11 @@ impl PodSpec {
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.covers(taint))
+    }
+
+    /// The taints that keep it from being placed on a node.
+    pub fn untolerated<'a>(&'a self, node: &'a Node) -> impl Iterator<Item = &'a Taint> {
+        node.spec.taints.iter().filter(|taint| taint.blocks_scheduling() && !self.tolerates(taint))
     }
 }
 

@@ -97,13 +97,14 @@ pub enum IntOrPercent {
 }
 
 impl IntOrPercent {
-    /// This many of `total`. `None` for text that is no percentage.
-    pub fn of(&self, total: i64, round_up: bool) -> Option<i64> {
+    /// This many of `total`. Text that is no percentage counts as none.
+    pub fn of(&self, total: usize, round_up: bool) -> usize {
         match self {
-            Self::Int(count) => Some(i64::from(*count)),
+            Self::Int(count) => usize::try_from(*count).unwrap_or(0),
             Self::Percent(text) => {
-                let percent: i64 = text.strip_suffix('%')?.parse().ok()?;
-                Some(percent.checked_mul(total)?.checked_add(if round_up { 99 } else { 0 })? / 100)
+                let percent = text.strip_suffix('%').and_then(|digits| digits.parse().ok()).unwrap_or(0);
+                let hundredths = total.saturating_mul(percent);
+                if round_up { hundredths.div_ceil(100) } else { hundredths / 100 }
             }
         }
     }
@@ -117,6 +118,20 @@ impl Workload {
 
     pub fn template(&self) -> &PodTemplate {
         &self.pod_owner_spec().template
+    }
+
+    /// How many pods a Deployment's rolling update may add, and how many it may do without.
+    pub fn rolling_limits(&self) -> (usize, usize) {
+        let RollingUpdate { max_surge, max_unavailable } = &self.spec.strategy.rolling_update;
+        let (quarter, total) =
+            (IntOrPercent::Percent("25%".into()), usize::try_from(self.replicas()).unwrap_or(0));
+        let surge = max_surge.as_ref().unwrap_or(&quarter).of(total, true);
+        (surge, max_unavailable.as_ref().unwrap_or(&quarter).of(total, false).max(usize::from(surge == 0)))
+    }
+
+    /// Of a Deployment or one of its ReplicaSets.
+    pub fn revision(&self) -> Option<u64> {
+        self.metadata.annotations.get("deployment.kubernetes.io/revision")?.parse().ok()
     }
 
     /// How many pods it wants at once. A DaemonSet's number depends on the nodes instead.

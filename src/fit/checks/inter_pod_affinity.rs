@@ -212,7 +212,7 @@ impl Welcome {
     fn new(context: Context) -> Self {
         let (cluster, mut gap) = (context.cluster, None);
         let mut by_key: HashMap<&Str, Vec<Cohort>> = HashMap::default();
-        for cohort in cluster.cohorts_with_pod_terms() {
+        for cohort in cluster.cohorts_with_terms_on(context.pod.namespace()) {
             for term in &cohort.template.spec.affinity.pod_anti_affinity.required {
                 match (TermScope { term, home: &cohort.template.namespace })
                     .matches(cluster, context.pod.template())

@@ -11,8 +11,10 @@ mod taints;
 mod topology_spread;
 mod volumes;
 
+pub use devices::device_slots;
 pub(super) use node_affinity::named_nodes;
 pub(super) use policies::beyond_the_spec;
+pub use volumes::limits::attach_slots;
 pub(super) use volumes::volumes_for;
 
 use super::Plugin;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cluster::{Host, NodeSelector, NodeSet, Operator, Requirement, Str};
+use crate::cluster::{Host, NodeSelector, NodeSet, Requirement, Str};
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Fault, LabelMiss, Plugin, Reason, Rejection};
 use crate::merge::{Constraint, Origin};
@@ -12,7 +12,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints().sorted_by_key(|(place, _)| !is_enforced(*place)) {
         match constraint {
             Constraint::NodeLabel { key, value } => {
-                let wanted = Requirement::new(key.clone(), Operator::In, [value.clone()]);
+                let wanted = Requirement::equals(key, value);
                 let nodes = context.cluster.nodes().meeting(&wanted);
                 let reason = move |host: &Host| {
                     Reason::Labels(vec![LabelMiss {

@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use crate::cluster::api::DeviceClass;
-use crate::cluster::{PODS, Str, is_extended_resource};
+use crate::cluster::{Cluster, Level, NodeId, PODS, Str, is_extended_resource};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Doubt, Fault, Reason, Shortage, Verdict};
+use crate::fit::{Doubt, Fault, Reason, Shortage, Sweep, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -19,6 +19,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         let room = Room {
             resource: resource.clone(),
             wanted: *amount,
+            counts_pods: resource == PODS,
             may_be_a_device,
             unseen: context.unseen.clone(),
         };
@@ -29,34 +30,43 @@ pub fn prepare(context: Context, rules: &mut Rules) {
 struct Room {
     resource: Str,
     wanted: i64,
+    counts_pods: bool,
     /// A device class offers it, so a node that does not advertise it may have it all the same.
     may_be_a_device: bool,
     unseen: Arc<UnseenPods>,
 }
 
 impl Room {
+    fn level(&self, site: &Site) -> Level {
+        let level = site.host().level(&self.resource);
+        let change = site.change(|pod| pod.demand().requests.get(&self.resource));
+        Level { requested: level.requested.saturating_add(change).max(0), ..level }
+    }
+
     #[inline]
-    fn free(&self, site: &Site) -> i64 {
-        let resource = self.resource.as_str();
-        site.host().free(resource).saturating_sub(site.change(|pod| pod.demand().requests.get(resource)))
+    fn verdict(&self, node: NodeId, level: Level) -> Verdict {
+        match level.allocatable {
+            _ if self.wanted <= level.free() => Verdict::Match.unless_unseen(self.unseen.on(node)),
+            0 if self.may_be_a_device => Verdict::Unknown,
+            _ if self.counts_pods => Verdict::Mismatch(Fault::TooManyPods),
+            allocatable => Verdict::Mismatch(Fault::Insufficient { ever: self.wanted > allocatable }),
+        }
     }
 }
 
 impl Rule for Room {
-    #[inline]
     fn check(&self, site: &Site) -> Verdict {
-        if self.wanted <= self.free(site) {
-            return Verdict::Match.unless_unseen(self.unseen.on(site.id));
-        }
-        match site.host().allocatable.get(&self.resource) {
-            0 if self.may_be_a_device => Verdict::Unknown,
-            _ if self.resource == PODS => Verdict::Mismatch(Fault::TooManyPods),
-            allocatable => Verdict::Mismatch(Fault::Insufficient { ever: self.wanted > allocatable }),
-        }
+        self.verdict(site.id, self.level(site))
+    }
+
+    fn sweep(&self, cluster: &Cluster) -> Sweep {
+        let levels = cluster.nodes().levels(&self.resource);
+        Sweep::of(cluster, |node| self.verdict(node, levels.on(node)))
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
-        let (free, allocatable) = (self.free(site), site.host().allocatable.get(&self.resource));
+        let level = self.level(site);
+        let (free, allocatable) = (level.free(), level.allocatable);
         if allocatable == 0 && self.may_be_a_device {
             return Some(Reason::Unknown(Doubt::NotModelled(
                 "an extended resource that a device class offers".into(),

@@ -1,7 +1,7 @@
 //! TaintToleration, and NodeUnschedulable, which treats a cordon as a taint.
 
 use crate::cluster::api::Taint;
-use crate::cluster::{Host, NodeSet, Pod};
+use crate::cluster::{Host, NodeSet};
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Fault, Reason};
 use crate::merge::Constraint;
@@ -10,8 +10,8 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     for (place, _) in context.constraints().filter(|(_, constraint)| **constraint == Constraint::Tolerations)
     {
         let pod = context.pod.clone();
-        let nodes = all_but(context, |host| untolerated(&pod, host).next().is_some());
-        let reason = move |host: &Host| Reason::Taints(untolerated(&pod, host).cloned().collect());
+        let nodes = all_but(context, |host| pod.spec().untolerated(&host.node).next().is_some());
+        let reason = move |host: &Host| Reason::Taints(pod.spec().untolerated(&host.node).cloned().collect());
         rules.add(place, Within { nodes, fault: Fault::Taint, reason });
     }
 }
@@ -22,10 +22,6 @@ pub fn cordon(context: Context, rules: &mut Rules) {
         let nodes = all_but(context, |host| host.node.spec.unschedulable && !is_tolerated);
         rules.add(place, Within { nodes, fault: Fault::Unschedulable, reason: |_: &Host| Reason::Cordoned });
     }
-}
-
-fn untolerated<'a>(pod: &'a Pod, host: &'a Host) -> impl Iterator<Item = &'a Taint> {
-    host.node.spec.taints.iter().filter(|taint| taint.blocks_scheduling() && !pod.spec().tolerates(taint))
 }
 
 fn all_but(context: Context, fails: impl Fn(&Host) -> bool) -> NodeSet {

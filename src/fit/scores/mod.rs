@@ -8,6 +8,8 @@ mod topology_spread;
 
 use std::cmp::Reverse;
 
+use itertools::Itertools;
+
 use super::rule::Context;
 use super::{Fit, Plugin, Prepared};
 use crate::cluster::{NodeId, Nodes};
@@ -64,11 +66,18 @@ impl Scores {
 
     /// Each node with its total, the best first. The scheduler breaks ties at random; here names do.
     pub fn ranking(&self, nodes: &Nodes) -> Vec<(NodeId, i64)> {
+        self.totals().sorted_unstable_by_key(|(node, total)| (Reverse(*total), nodes[*node].name())).collect()
+    }
+
+    /// The first of the ranking.
+    pub fn best(&self, nodes: &Nodes) -> Option<NodeId> {
+        let leaders = self.totals().max_set_by_key(|(_, total)| *total);
+        leaders.into_iter().map(|(node, _)| node).min_by_key(|node| nodes[*node].name())
+    }
+
+    fn totals(&self) -> impl Iterator<Item = (NodeId, i64)> {
         let total = |index: usize| self.by_plugin.iter().map(|(_, scores)| scores[index]).sum();
-        let mut ranking: Vec<_> =
-            self.nodes.iter().enumerate().map(|(index, node)| (*node, total(index))).collect();
-        ranking.sort_unstable_by_key(|(node, total): &(NodeId, i64)| (Reverse(*total), nodes[*node].name()));
-        ranking
+        self.nodes.iter().enumerate().map(move |(index, node)| (*node, total(index)))
     }
 }
 

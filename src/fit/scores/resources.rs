@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::MAX_SCORE;
-use crate::cluster::{CPU, Demand, EPHEMERAL_STORAGE, Host, MEMORY, NodeId};
+use crate::cluster::{CPU, Demand, EPHEMERAL_STORAGE, Level, MEMORY, NodeId};
 use crate::fit::profile::Strategy;
 use crate::fit::rule::Context;
 
@@ -20,14 +20,13 @@ pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         if wanted == 0 && !is_always_scored(resource) {
             continue;
         }
+        let levels = context.cluster.nodes().levels(resource);
         for ((sum, weights), &node) in sums.iter_mut().zip(nodes) {
-            let host = &context.cluster.nodes()[node];
-            let allocatable = host.allocatable.get(resource);
+            let Level { allocatable, padded, .. } = levels.on(node);
             if allocatable == 0 {
                 continue;
             }
-            let score =
-                strategy.score(padded(host, resource).saturating_add(wanted).min(allocatable), allocatable);
+            let score = strategy.score(padded.saturating_add(wanted).min(allocatable), allocatable);
             if score > 0 || !matches!(strategy, Strategy::Shape(_)) {
                 *sum += score * weight;
                 *weights += weight;
@@ -40,15 +39,6 @@ pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         _ => sum / weights,
     };
     Some(sums.into_iter().map(mean).collect())
-}
-
-#[inline]
-fn padded(host: &Host, resource: &str) -> i64 {
-    match resource {
-        CPU => host.demand.padded_cpu,
-        MEMORY => host.demand.padded_memory,
-        _ => host.demand.requests.get(resource),
-    }
 }
 
 impl Strategy {
@@ -78,21 +68,18 @@ pub fn balance(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         .balanced_resources
         .iter()
         .map(|name| (name.as_str(), context.pod.demand().requests.get(name)));
-    let wanted = wanted.filter(|(name, amount)| *amount > 0 || is_always_scored(name)).collect_vec();
+    let wanted = wanted.filter(|(name, amount)| *amount > 0 || is_always_scored(name));
+    let wanted = wanted.map(|(name, amount)| (context.cluster.nodes().levels(name), amount)).collect_vec();
     if wanted.iter().all(|(_, amount)| *amount == 0) {
         return None;
     }
     let mut fractions = Vec::with_capacity(wanted.len());
     let score = |&node: &NodeId| {
-        let host = &context.cluster.nodes()[node];
         fractions.clear();
-        for &(name, amount) in &wanted {
-            let allocatable = host.allocatable.get(name);
+        for &(levels, amount) in &wanted {
+            let Level { allocatable, requested, .. } = levels.on(node);
             if allocatable > 0 {
-                fractions.push(
-                    (host.demand.requests.get(name).saturating_add(amount) as f64 / allocatable as f64)
-                        .min(1.0),
-                );
+                fractions.push((requested.saturating_add(amount) as f64 / allocatable as f64).min(1.0));
             }
         }
         ((1.0 - deviation(&fractions)) * MAX_SCORE as f64) as i64

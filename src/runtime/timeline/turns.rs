@@ -5,8 +5,8 @@ use jiff::Timestamp;
 
 use super::{History, change};
 use crate::cluster::{Cluster, Event, Key, Pod};
-use crate::fit::{self, Fit, Settings};
-use crate::merge::Question;
+use crate::fit::{Fit, Settings};
+use crate::merge::{Question, lift};
 
 /// A longer history is looked at in this many strides. A turn that is undone within one is missed.
 const MOST_STRIDES: usize = 400;
@@ -55,7 +55,7 @@ impl Search<'_> {
     fn look(&self, cluster: Cluster) -> Look {
         let fits = cluster.get::<Pod>(self.pod).filter(|pod| !pod.is_finished()).and_then(|pod| {
             let mut without = cluster.clone();
-            let pod = fit::lift(&mut without, pod);
+            let pod = lift(&mut without, pod);
             Fit::new(&without, self.settings, &Question::new(pod)).fits_somewhere()
         });
         Look { cluster, fits }

@@ -99,16 +99,23 @@ impl Stage<'_> {
         }
     }
 
-    /// Gives each newly refused pod the message that the scheduler would.
+    /// Gives each refused pod the message that the scheduler would, unless the script has given it one.
     pub fn write_refusals(&mut self) {
         let settings = Settings::default();
-        let is_new = |pod: &&Arc<Pod>| pod.status().conditions.iter().any(|it| it.message.is_empty());
-        for pod in self.cluster.waiting_pods().filter(is_new).cloned().collect_vec() {
+        let apps = self.script.steps.iter().flat_map(|step| &step.apps);
+        let scripted = apps.filter_map(|app| app.says.as_deref()).collect_vec();
+        let is_ours = |pod: &&Arc<Pod>| {
+            pod.status().conditions.iter().any(|it| !scripted.contains(&it.message.as_str()))
+        };
+        for pod in self.cluster.waiting_pods().filter(is_ours).cloned().collect_vec() {
             let fit = Fit::new(&self.cluster, &settings, &Question::new(pod.clone()));
-            let Some(message) = fit.message() else { continue };
-            self.put(pod.edited(|pod| {
+            let Some(message) = fit.message().filter(|_| fit.fitting().is_clear()) else { continue };
+            let told = pod.edited(|pod| {
                 pod.status.conditions.iter_mut().for_each(|it| it.message = message.as_str().into())
-            }));
+            });
+            if told != *pod {
+                self.put(told);
+            }
         }
     }
 

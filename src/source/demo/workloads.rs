@@ -63,6 +63,7 @@ impl Stage<'_> {
             "metadata": {
                 "name": name,
                 "namespace": namespace,
+                "uid": app.name,
                 "creationTimestamp": self.now - app.age.unwrap_or(if app.running == 0 { SignedDuration::ZERO } else { OLD }),
                 "annotations": {"deployment.kubernetes.io/revision": self.revision(app).to_string()},
             },

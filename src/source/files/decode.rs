@@ -11,10 +11,9 @@ use super::Error;
 use super::document::take_items;
 use super::piece::{Flaw, Header, Piece, Syntax};
 use super::split::Part;
-use crate::cluster::{Damage, Key, Kind, MetricId, Object, Sample, Str};
+use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, Sample, Str};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
-
-const DEFAULT_NAMESPACE: &str = "default";
+use crate::source::replicas::Replicas;
 
 pub enum Found {
     /// With the latest time that it shows to have passed.
@@ -27,24 +26,29 @@ pub enum Found {
     Failure(Error),
 }
 
-pub fn decode(part: Part, found: &mut Vec<Found>) {
-    match part {
-        Part::Piece(piece) => {
-            decode_piece(&piece, found).unwrap_or_else(|error| found.push(Found::Failure(error)))
+pub fn decode(parts: Vec<Part>) -> Vec<Found> {
+    let (mut found, mut replicas) = (Vec::with_capacity(parts.len()), Replicas::default());
+    for part in parts {
+        match part {
+            Part::Piece(piece) => {
+                let failure = decode_piece(&piece, &mut replicas, &mut found).err();
+                found.extend(failure.map(Found::Failure));
+            }
+            Part::ListEnd(items) => found.push(Found::ListEnd(items.as_ref().and_then(kind_of))),
         }
-        Part::ListEnd(items) => found.push(Found::ListEnd(items.as_ref().and_then(kind_of))),
     }
+    found
 }
 
 fn kind_of(header: &Header) -> Option<Kind> {
     Kind::find(&header.api_version, &header.kind)
 }
 
-fn decode_piece(piece: &Piece, found: &mut Vec<Found>) -> Result<(), Error> {
+fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) -> Result<(), Error> {
     let header = piece.header();
     let sample = |id, (node, sample)| Found::Sample(Box::new((id, node, sample)));
     match (kind_of(&header), header.kind.as_str()) {
-        (Some(kind), _) => decode_object(piece, kind, found)?,
+        (Some(kind), _) => decode_object(piece, kind, replicas, found)?,
         (None, "MetricValue") => {
             let value = read_or_warn::<MetricValue>(piece, found)?;
             found.extend(value.and_then(|value| Some(sample(value.id()?, value.sample()))));
@@ -72,10 +76,10 @@ fn decode_list(piece: &Piece, header: &Header, found: &mut Vec<Found>) -> Result
         }
         return Ok(());
     };
-    let implied = header.of_items().map(Arc::new);
+    let (implied, mut replicas) = (header.of_items().map(Arc::new), Replicas::default());
     for item in items {
         let item = Piece::new(item.to_string().into(), Syntax::Json, piece.place.at(0, 0));
-        decode_piece(&Piece { implied: implied.clone(), ..item }, found)?;
+        decode_piece(&Piece { implied: implied.clone(), ..item }, &mut replicas, found)?;
     }
     if !value.is_null() {
         found.push(Found::ListEnd(implied.as_deref().and_then(kind_of)));
@@ -83,8 +87,13 @@ fn decode_list(piece: &Piece, header: &Header, found: &mut Vec<Found>) -> Result
     Ok(())
 }
 
-fn decode_object(piece: &Piece, kind: Kind, found: &mut Vec<Found>) -> Result<(), Error> {
-    let flaw = match piece.object(kind) {
+fn decode_object(
+    piece: &Piece,
+    kind: Kind,
+    replicas: &mut Replicas,
+    found: &mut Vec<Found>,
+) -> Result<(), Error> {
+    let flaw = match piece.object(kind, replicas) {
         Ok(object) if !object.key().name.is_empty() => {
             let time = latest_time(&object, piece);
             found.push(Found::Object(object.or_in_namespace(DEFAULT_NAMESPACE), time));

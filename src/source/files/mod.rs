@@ -20,12 +20,12 @@ use assembly::Assembly;
 pub use document::Document;
 pub use error::{Error, Place};
 use itertools::Itertools;
-pub(super) use piece::AsKind;
+pub(super) use piece::{AsKind, text_of};
 use split::{Part, Parts};
 
 use super::parallel::{in_order, with_deep_stack};
 use super::recording::{self, Moment, Recording};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Object};
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -79,12 +79,17 @@ pub fn documents(path: &Path) -> Result<Vec<Document>, Error> {
             false => parts.split(input, false),
         })
     };
-    let parse = |part, parsed: &mut Vec<_>| {
-        if let Part::Piece(piece) = part {
-            parsed.push(document::flatten(&piece));
-        }
+    let parse = |parts: Vec<Part>| {
+        let flattened =
+            |part| if let Part::Piece(piece) = part { Some(document::flatten(&piece)) } else { None };
+        parts.into_iter().filter_map(flattened).collect()
     };
     let mut documents = Vec::new();
     with_deep_stack(|| in_order(produce, parse, |parsed| parsed.map(|found| documents.extend(found))))?;
     Ok(documents)
+}
+
+/// The objects at a path, of the kinds that podfit reads.
+pub fn objects(path: &Path) -> Result<Vec<Object>, Error> {
+    documents(path)?.iter().map(Document::object).flatten_ok().try_collect()
 }

@@ -13,6 +13,7 @@ use serde_saphyr::budget::BudgetBreach;
 use super::limits::{self, NESTING, OBJECT_BYTES, YAML_NODES};
 use super::{Error, Place};
 use crate::cluster::{Kind, Object, Str};
+use crate::source::replicas::Replicas;
 
 const EXCERPT_BYTES: usize = 16;
 
@@ -64,9 +65,7 @@ impl Header {
 
 impl Piece {
     pub fn new(bytes: Vec<u8>, syntax: Syntax, place: Place) -> Self {
-        let text =
-            String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into());
-        Self { text, syntax, place, implied: None }
+        Self { text: text_of(bytes), syntax, place, implied: None }
     }
 
     /// Reads no further than it must.
@@ -86,8 +85,8 @@ impl Piece {
         self.read_with(PhantomData)
     }
 
-    pub fn object(&self, kind: Kind) -> Result<Object, Flaw> {
-        match (self.syntax == Syntax::Json).then(|| kind.decode_json(&self.text)) {
+    pub fn object(&self, kind: Kind, replicas: &mut Replicas) -> Result<Object, Flaw> {
+        match (self.syntax == Syntax::Json).then(|| replicas.decode(kind, &self.text)) {
             Some(Ok(object)) => Ok(object),
             _ => self.read_with(AsKind(kind)),
         }
@@ -151,6 +150,11 @@ impl Piece {
         };
         Flaw { place: self.place.further(line as u64, column as u64), problem }
     }
+}
+
+/// Valid text, which is nearly all of it, is not copied.
+pub fn text_of(bytes: Vec<u8>) -> String {
+    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
 }
 
 pub const CUT_SHORT: &str = "the file ends in the middle of a document; copy or make it again";

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use itertools::Itertools;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 
@@ -16,6 +16,7 @@ use crate::cluster::{Event, MetricId, Reading};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 
 const PERIOD: Duration = Duration::from_secs(5);
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 const CUSTOM_GROUP: &str = "custom.metrics.k8s.io";
 const USAGE_GROUP: &str = "metrics.k8s.io";
 
@@ -63,11 +64,7 @@ async fn items<T: for<'de> Deserialize<'de>>(
 
 async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<(MetricId, Reading)> {
     let MetricId::Custom(name) = id else { return None };
-    let mut escaped = name.bytes().map(|byte| match byte {
-        b'0'..=b'9' | b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'-' => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    });
-    let path = format!("nodes/*/{}", escaped.join(""));
+    let path = format!("nodes/*/{}", utf8_percent_encode(name, ESCAPED));
     let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
         Ok(values) => Reading::Values(values.into_iter().map(MetricValue::sample).collect()),
         Err(why) => Reading::Failed(why.into()),

@@ -7,6 +7,7 @@ mod follow;
 mod kubeconfig;
 mod list;
 mod metrics;
+mod names;
 mod plugin;
 mod proto;
 mod server;

@@ -5,8 +5,8 @@ use std::io::IsTerminal;
 use std::process::{Command, Stdio};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use jiff::Timestamp;
-use k8s_openapi::ByteString;
 use kube::config::{AuthInfo, ExecConfig, ExecInteractiveMode};
 use serde::Deserialize;
 use serde_json::json;
@@ -58,14 +58,10 @@ pub(super) async fn log_in(
     let credential = ended.unwrap_or_else(|error| Err(error.to_string())).map_err(Fault::Unauthorized)?;
     user.token = credential.token.map(Into::into);
     if let (Some(certificate), Some(key)) = (credential.client_certificate_data, credential.client_key_data) {
-        user.client_certificate_data = base64(certificate);
-        user.client_key_data = base64(key).map(Into::into);
+        user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));
+        user.client_key_data = Some(BASE64_STANDARD.encode(key).into());
     }
     Ok(credential.expiration_timestamp)
-}
-
-fn base64(pem: String) -> Option<String> {
-    json!(ByteString(pem.into_bytes())).as_str().map(str::to_owned)
 }
 
 fn run(plugin: &ExecConfig, prompt: Prompt) -> Result<Credential, String> {

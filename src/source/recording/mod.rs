@@ -40,6 +40,12 @@ pub struct OutOfRange {
 }
 
 impl Recording {
+    pub fn add_from_the_start(&mut self, events: impl Iterator<Item = Event>) {
+        if let Some(first) = self.frames.first_mut() {
+            first.events.extend(events);
+        }
+    }
+
     /// The cluster at a moment, or at the end.
     pub fn cluster_at(&self, moment: Option<&Moment>) -> Result<Cluster, OutOfRange> {
         let (Some(first), Some(last)) = (self.frames.first(), self.frames.last()) else {

@@ -4,13 +4,14 @@ use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
 use super::{Frame, Moment, Recording, baseline};
-use crate::cluster::{Cluster, Event, Key, Kind, Object, Pod};
+use crate::cluster::{Cluster, Event, Key, Object, Pod};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
-use crate::source::files::{Error, Place, Snapshot};
+use crate::source::files::{Error, Place, Snapshot, text_of};
 use crate::source::parallel::{Queue, in_order};
 
 const CHUNK_BYTES: u64 = 128 << 10;
@@ -71,8 +72,7 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
         Some(cluster) => cluster,
         None => recording.cluster_at(at).map_err(|error| Error::at(place, error))?,
     };
-    let damaged = Kind::ALL.iter().flat_map(|kind| cluster.damaged(*kind));
-    warnings.extend(damaged.map(|it| format!("{place}: cannot read {} {}: {}", it.kind, it.key, it.problem)));
+    warnings.extend(cluster.all_damaged().map(|damage| format!("{place}: {damage}")));
     Ok(Snapshot { cluster, warnings, recording: Some(recording).filter(|it| it.frames.len() > 1) })
 }
 
@@ -80,9 +80,7 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
 pub fn overlay(mut recorded: Snapshot, dumped: Snapshot) -> Snapshot {
     let extra = || baseline(&dumped.cluster).filter(|event| !matches!(event, Event::Covered(..)));
     recorded.cluster.extend(extra());
-    if let Some(first) = recorded.recording.as_mut().and_then(|recording| recording.frames.first_mut()) {
-        first.events.extend(extra());
-    }
+    recorded.recording.iter_mut().for_each(|recording| recording.add_from_the_start(extra()));
     recorded.warnings.extend(dumped.warnings);
     recorded
 }
@@ -104,17 +102,13 @@ fn chunks(reader: &mut impl BufRead, queue: &mut Queue<Vec<u8>>) -> Result<(), S
     }
 }
 
-fn parse(chunk: Vec<u8>, lines: &mut Vec<Result<Parsed, Stop>>) {
-    for line in
-        String::from_utf8(chunk).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into()).lines()
-    {
-        let parsed = serde_json::from_str(line).map_err(Stop::damaged);
-        let has_failed = parsed.is_err();
-        lines.push(parsed);
-        if has_failed {
-            return;
-        }
-    }
+fn parse(chunks: Vec<Vec<u8>>) -> Vec<Result<Parsed, Stop>> {
+    let texts = chunks.into_iter().map(text_of).collect_vec();
+    let lines = texts.iter().flat_map(|text| text.lines());
+    lines
+        .map(|line| serde_json::from_str(line).map_err(Stop::damaged))
+        .take_while_inclusive(Result::is_ok)
+        .collect()
 }
 
 #[derive(Default)]
@@ -157,7 +151,9 @@ impl Player {
             Line::Measured(id, reading) => Event::Measured(id, reading),
         };
         let frame = self.recording.frames.last_mut().ok_or_else(|| Stop::damaged("an event has no time"))?;
-        self.latest.iter_mut().for_each(|cluster| cluster.apply(event.clone()));
+        if let Some(cluster) = &mut self.latest {
+            cluster.apply(event.clone());
+        }
         frame.events.push(event);
         Ok(())
     }

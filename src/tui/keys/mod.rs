@@ -69,8 +69,11 @@ fn defaults() -> impl Iterator<Item = (Chord, Action)> {
 
 pub fn no_such_action(name: &str) -> String {
     let names = Action::VARIANTS.iter().map(Action::to_string);
-    let nearest = names.min_by_key(|known| strsim::damerau_levenshtein(known, name)).unwrap_or_default();
-    format!("there is no action {name:?}; the nearest is {nearest:?}")
+    let distance = |known: &String| strsim::damerau_levenshtein(known, name);
+    match names.min_by_key(distance).filter(|nearest| distance(nearest) <= name.len().div_ceil(3)) {
+        Some(nearest) => format!("there is no action {name:?}; the nearest is {nearest:?}"),
+        None => format!("there is no action {name:?}; `:` in the dashboard lists them all"),
+    }
 }
 
 #[cfg(test)]

@@ -116,14 +116,9 @@ fn detect_ascii(variable: impl Fn(&str) -> Option<String>) -> bool {
         || variable("TERM").is_some_and(|term| term == "linux" || term.starts_with("vt"))
 }
 
-/// The nearest of xterm's 24 greys, or of its cube of 216 colours.
 fn nearest_indexed(color: Color) -> Color {
     let Color::Rgb(red, green, blue) = color else { return color };
-    if red.max(green).max(blue) - red.min(green).min(blue) < 32 && green < 244 {
-        return Color::Indexed(232 + (green.saturating_sub(3) / 10).min(23));
-    }
-    let level = |value: u8| if value < 48 { 0 } else { ((value - 35) / 40).max(1) };
-    Color::Indexed(16 + 36 * level(red) + 6 * level(green) + level(blue))
+    Color::Indexed(anstyle_lossy::rgb_to_xterm(anstyle::RgbColor(red, green, blue)).index())
 }
 
 #[cfg(test)]

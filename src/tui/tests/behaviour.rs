@@ -22,13 +22,14 @@ const LARGE_NODE: &str = "
 fn the_selection_stays_on_its_pod_as_rows_come_in_above() {
     let mut driver = Driver::on(shop());
     driver.press("j").put(NEW_POD).sees(&["aaa/first"]);
-    assert!(driver.selected().contains("shop/checkout"));
+    assert!(driver.selected().contains("ml/train"));
+    assert!(driver.press("k").selected().contains("aaa/first"));
 }
 
 #[test]
 fn an_open_pod_follows_the_cluster_until_it_is_gone() {
     let mut driver = Driver::on(shop());
-    driver.press("j enter").lacks("nodes that fit").put(LARGE_NODE).sees(&["nodes that fit", "web-9"]);
+    driver.press("enter").lacks("nodes that fit").put(LARGE_NODE).sees(&["nodes that fit", "web-9"]);
     driver.alter(|picture| picture.cluster.remove(Kind::Pod, &Key::new("shop", "checkout-7c9d-aaa")));
     driver.sees(&["It is not in the cluster"]).press("esc").sees(&["Problems"]);
 }
@@ -36,7 +37,7 @@ fn an_open_pod_follows_the_cluster_until_it_is_gone() {
 #[test]
 fn a_step_switched_off_is_marked_and_leaves_the_list_as_it_was() {
     let mut driver = Driver::on(shop());
-    driver.press("j enter space").sees(&["switched off", "1 step switched", "nodes that fit"]);
+    driver.press("enter space").sees(&["switched off", "1 step switched", "nodes that fit"]);
     driver.press("u").lacks("switched").press("space esc").lacks("nodes that fit");
 }
 
@@ -77,7 +78,7 @@ fn columns_sort_by_key_and_by_click() {
 #[test]
 fn a_click_selects_a_row_and_another_opens_it() {
     let mut driver = Driver::on(shop());
-    assert!(driver.click(10, 5).selected().contains("shop/checkout"));
+    assert!(driver.click(10, 5).selected().contains("ml/train"));
     driver.click(10, 5).sees(&["Matrix"]).lacks("Problems");
 }
 
@@ -89,7 +90,7 @@ fn a_pinned_node_is_compared_even_if_it_does_not_fit() {
 #[test]
 fn the_copied_command_is_the_fix_on_screen() {
     let mut driver = Driver::on(shop());
-    driver.press("c");
+    driver.press("j c");
     assert!(matches!(&driver.app.effects[..], [Effect::Copy(command)] if command.contains("nvidia.com/gpu")));
 }
 

@@ -5,14 +5,14 @@ use itertools::Itertools;
 use super::{Driver, shop};
 
 const SCREENS: [(&str, &str); 12] = [
-    ("problems", "j"),
-    ("steps", "j enter"),
-    ("switched off", "j space"),
-    ("fixes", "j f"),
-    ("matrix", "j m"),
-    ("victims", "j v"),
+    ("problems", ""),
+    ("steps", "enter"),
+    ("switched off", "space"),
+    ("fixes", "f"),
+    ("matrix", "m"),
+    ("victims", "v"),
     ("scores", "a / search enter b"),
-    ("map", "j M"),
+    ("map", "M"),
     ("nodes", "2 j"),
     ("node", "2 j enter"),
     ("classes", "4"),

@@ -12,6 +12,7 @@ use crate::tui::{Scene, Tone};
 use crate::words::amount;
 
 impl Row for Arc<Pod> {
+    const LARGEST_FIRST: &'static [&'static str] = &["CPU", "Memory"];
     const SORTS: &'static [Sort<Self>] = &[
         ("Age", |a, b| b.created.cmp(&a.created)),
         ("CPU", |a, b| b.demand().requests.cpu.cmp(&a.demand().requests.cpu)),

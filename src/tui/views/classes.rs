@@ -7,18 +7,19 @@ use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::catalog::Listed;
 use super::dossier::{Dossier, DossierPage, Entry, List};
-use super::{marks, nodes, side_by_side};
+use super::{marks, nodes};
 use crate::advice::admitted_by_class;
 use crate::cluster::api::SchedulingClass;
 use crate::cluster::{CPU, Cluster, Key, Kind, LabelSelector, Pod, Str, ZONE_LABEL};
 use crate::merge::class_constraints;
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, bar, load};
-use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
+use crate::tui::{Scene, Tone};
 use crate::words;
 
 #[derive(Default)]
-struct ClassRow {
+pub struct ClassRow {
     name: Str,
     /// `None` for a class that pods name, but that is not there.
     admits: Option<usize>,
@@ -27,6 +28,7 @@ struct ClassRow {
 }
 
 impl Row for ClassRow {
+    const LARGEST_FIRST: &'static [&'static str] = &["Pending", "Placed"];
     const SORTS: &'static [Sort<Self>] = &[
         ("Pending", |a, b| b.pending.cmp(&a.pending)),
         ("Placed", |a, b| b.placed.cmp(&a.placed)),
@@ -62,7 +64,7 @@ fn users(cluster: &Cluster) -> impl Iterator<Item = (&Str, &Arc<Pod>, usize)> {
     chain!(waiting, placed).filter_map(|(pod, count)| Some((pod.class_name()?, pod, count)))
 }
 
-fn rows(scene: &Scene, (): ()) -> Arc<[ClassRow]> {
+fn rows(scene: &Scene) -> Arc<[ClassRow]> {
     let mut rows: BTreeMap<&Str, ClassRow> = BTreeMap::new();
     for class in scene.cluster.all::<SchedulingClass>() {
         rows.entry(&class.metadata.name).or_default().admits =
@@ -118,9 +120,8 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
 /// A rule without a selector gets one from each pod, so that it is not shown as matching none.
 fn with_default_selectors(class: &SchedulingClass) -> SchedulingClass {
     let mut class = class.clone();
-    let stand_in = LabelSelector::of_labels(
-        [("<lineage labels>", Str::new_static("<the pod's own>"))].into_iter().collect(),
-    );
+    let stand_in =
+        LabelSelector::of_labels([("application", Str::new_static("the pod's own"))].into_iter().collect());
     let spec = &mut class.spec;
     let terms = chain!(spec.pod_affinity.terms_mut(), spec.pod_anti_affinity.terms_mut());
     let of_spreads = spec.topology_spread_constraints.iter_mut().map(|spread| &mut spread.label_selector);
@@ -152,49 +153,32 @@ fn admitted(cluster: &Cluster, class: &SchedulingClass) -> List {
     List { title: format!("Nodes it admits {}", hosts.len()), columns, entries: entries.collect() }
 }
 
-pub struct Classes {
-    rows: Derived<(), Arc<[ClassRow]>>,
-    table: Table<ClassRow>,
-    preview: Option<DossierPage>,
-}
+impl Listed for ClassRow {
+    const KIND: Kind = Kind::SchedulingClass;
+    const TITLE: &'static str = "Classes";
+    const WIDTH: u16 = 64;
 
-impl Classes {
-    pub fn new() -> Self {
-        Self { rows: Derived::default(), table: Table::new(0), preview: None }
+    fn all(scene: &Scene) -> Arc<[Self]> {
+        rows(scene)
     }
-}
 
-impl Screen for Classes {
-    fn refresh(&mut self, scene: &Scene) {
-        scene.derive(&mut self.rows, (), rows);
-        self.table.show(&scene.workers, self.rows.get());
-        match self.table.selected() {
-            Some(row) => self.preview.get_or_insert_with(|| page(row.name.clone())).follow(&row.name, scene),
-            None => self.preview = None,
+    fn name(&self) -> &Str {
+        &self.name
+    }
+
+    fn page(name: Str) -> DossierPage {
+        page(name)
+    }
+
+    fn absence(scene: &Scene) -> &'static str {
+        match scene.cluster.coverage_gap(Self::KIND, None) {
+            Some(_) => "SchedulingClasses cannot be listed.",
+            None => "This cluster has no SchedulingClass. They come with Cozystack's scheduler.",
         }
     }
 
-    fn update(&mut self, input: &Input, _: &Scene) -> Reply {
-        match input {
-            Input::Action(Action::Open | Action::Right | Action::NextPane) => {
-                self.preview.take().map_or(Reply::Done, Reply::open)
-            }
-            _ => self.table.update(input).into(),
-        }
-    }
-
-    fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        let (list, details) = side_by_side(canvas, area, 64, self.table.len());
-        let list = canvas.panel(list, self.table.title("Classes"), true);
-        let is_hidden = canvas.scene.cluster.coverage_gap(Kind::SchedulingClass, None).is_some();
-        if self.rows.get().is_some_and(|rows| rows.is_empty()) {
-            let text = if is_hidden {
-                "SchedulingClasses cannot be listed."
-            } else {
-                "This cluster has no SchedulingClass. They come with Cozystack's scheduler."
-            };
-            return canvas.notice(list, [text.into()]);
-        }
+    fn draw(table: &Table<Self>, canvas: &mut Canvas, area: Rect) {
+        let is_hidden = canvas.scene.cluster.coverage_gap(Self::KIND, None).is_some();
         let total = canvas.scene.cluster.nodes().len();
         let columns = [
             Column::name("Class"),
@@ -202,7 +186,7 @@ impl Screen for Classes {
             Column::number("Placed"),
             Column::text("Admits"),
         ];
-        self.table.draw(canvas, list, true, &columns, |row| {
+        table.draw(canvas, area, true, &columns, |row| {
             let admits = match row.admits {
                 Some(admits) => chain!(
                     bar(admits as f64, total as f64, 10, Tone::Accent),
@@ -216,22 +200,5 @@ impl Screen for Classes {
                 if row.pending > 0 { Tone::Bad } else { Tone::Muted }.paint(row.pending.to_string());
             vec![row.name.as_str().into(), pending.into(), row.placed.to_string().into(), admits]
         });
-        if let Some(preview) = &self.preview {
-            preview.draw_preview(canvas, details);
-        }
-    }
-
-    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
-        [Action::Open, Action::Find, Action::Sort, Action::Yaml, Action::Command]
-            .map(|action| (action, ""))
-            .into()
-    }
-
-    fn query(&mut self) -> Option<&mut String> {
-        Some(self.table.query())
-    }
-
-    fn subject(&self) -> Option<(Kind, Key)> {
-        Some((Kind::SchedulingClass, Key::global(self.table.selected()?.name.clone())))
     }
 }

@@ -24,9 +24,10 @@ pub fn is_well(standing: Standing) -> Option<bool> {
     (standing != Standing::Unknown).then_some(standing == Standing::Well)
 }
 
-/// A pod that fits but is not being placed is neither well nor known to be stuck.
+/// A pod that fits but is not being placed, or fits only by a slip, is neither well nor known to be stuck.
 pub fn outlook(explanation: &Explanation) -> Option<bool> {
-    let is_puzzling = matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked);
+    let is_puzzling =
+        matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked) || explanation.has_slip();
     is_well(explanation.standing()).filter(|is_well| !(*is_well && is_puzzling))
 }
 

@@ -1,6 +1,7 @@
 //! The screens. A tab is one file here, one action in the key table and one line in [`tabs`].
 
 mod all_pods;
+mod catalog;
 mod chains;
 mod classes;
 mod dossier;
@@ -16,11 +17,12 @@ mod reference;
 mod sandbox;
 mod yaml;
 
-pub use chains::Chains;
+pub use chains::chains;
 pub use map::Map;
 pub use reference::{help, warnings};
-pub use yaml::Yaml;
+pub use yaml::yaml;
 
+use catalog::Catalog;
 use ratatui::layout::Rect;
 
 use super::widgets::{Canvas, Slices};
@@ -39,9 +41,9 @@ pub fn tabs() -> Vec<Tab> {
     let tab = |action, screen| Tab { action, screen };
     vec![
         tab(Action::Pods, Box::new(pods::Pods::new())),
-        tab(Action::Nodes, Box::new(nodes::Nodes::new())),
+        tab(Action::Nodes, Box::new(Catalog::<nodes::NodeRow>::new())),
         tab(Action::Violations, Box::new(labels::Violations::new())),
-        tab(Action::Classes, Box::new(classes::Classes::new())),
+        tab(Action::Classes, Box::new(Catalog::<classes::ClassRow>::new())),
         tab(Action::Policies, Box::new(labels::Policies::new())),
         tab(Action::WhatIf, Box::new(sandbox::Sandbox::new())),
     ]
@@ -53,7 +55,7 @@ pub fn open(scene: &super::Scene, kind: Kind, key: Key) -> Reply {
         Kind::Node => Reply::open(node::page(key.name)),
         Kind::SchedulingClass => Reply::open(classes::page(key.name)),
         Kind::Pod => Reply::open(pod::PodPage::new(kind, key)),
-        _ => Reply::open(Yaml::new(scene, kind, key)),
+        _ => Reply::open(yaml(scene, kind, key)),
     }
 }
 

@@ -11,7 +11,10 @@ use super::dossier::{Dossier, DossierPage, Entry, List};
 use super::marks::{self, marked};
 use super::sees_all_pods;
 use crate::advice;
-use crate::cluster::{CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL};
+use crate::cluster::{
+    CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL, is_extended_resource,
+};
+use crate::fit::{attach_slots, device_slots};
 use crate::tui::widgets::{Column, field, load};
 use crate::tui::{Scene, Tone};
 use crate::words::{self, amount};
@@ -24,7 +27,8 @@ pub fn page(name: Str) -> DossierPage {
 pub fn usage(host: &Host, cluster: &Cluster) -> Vec<Line<'static>> {
     let names = chain!(host.allocatable.iter(), host.demand.requests.iter());
     let names = names.filter(|(name, amount)| {
-        *amount > 0 && (*name != EPHEMERAL_STORAGE || host.demand.requests.get(name) > 0)
+        is_extended_resource(name)
+            || (*amount > 0 && (*name != EPHEMERAL_STORAGE || host.demand.requests.get(name) > 0))
     });
     let names = names.map(|(name, _)| name).unique().collect_vec();
     let width = names.iter().map(|name| name.len()).max().unwrap_or(0).max(11);
@@ -47,7 +51,27 @@ pub fn usage(host: &Host, cluster: &Cluster) -> Vec<Line<'static>> {
         };
         chain!([Tone::Muted.paint(format!("{name:width$} "))], bar, [text.into()]).collect()
     };
-    names.into_iter().map(line).collect()
+    let slots = |(noun, (driver, used, all)): (&str, (Str, usize, usize))| {
+        let text = format!("  {used} of {all}, {driver}");
+        chain!(
+            [Tone::Muted.paint(format!("{noun:width$} "))],
+            load(used as i64, all as i64, 12),
+            [text.into()]
+        )
+        .collect()
+    };
+    let volumes = attach_slots(cluster, host)
+        .into_iter()
+        .filter(|_| sees_all_pods(cluster))
+        .map(|own| ("volumes", own));
+    let devices = device_slots(cluster, host.id)
+        .into_iter()
+        .filter(|_| cluster.gap(Kind::ResourceClaim, None).is_none());
+    names
+        .into_iter()
+        .map(line)
+        .chain(chain(volumes, devices.map(|own| ("devices", own))).map(slots))
+        .collect()
 }
 
 pub fn labels(labels: &Map<Str>) -> impl Iterator<Item = Line<'static>> {
@@ -95,11 +119,10 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
 
 /// Those that come nearest to fitting go first.
 fn pending(scene: &Scene, node: &str) -> List {
-    let problems = advice::problems(&scene.cluster, &scene.targets, &scene.settings);
-    let waiting = problems.iter().filter(|problem| {
-        problem.pods.first().is_some_and(|pod| pod.is_waiting() && scene.shows(pod.namespace()))
-    });
-    let entries = waiting.filter_map(|problem| {
+    let pods = scene.cluster.waiting_pods().filter(|pod| scene.shows(pod.namespace())).collect_vec();
+    let title = format!("Pending pods {}", pods.len());
+    let waiting = advice::waiting_problems(&scene.cluster, &scene.targets, &scene.settings, pods);
+    let entries = waiting.iter().filter_map(|problem| {
         let fit = problem.explanation.fit();
         let findings = fit.findings(fit.cluster().nodes().find(node)?.id);
         let reasons = findings
@@ -119,11 +142,7 @@ fn pending(scene: &Scene, node: &str) -> List {
     });
     let entries: Arc<[_]> =
         entries.sorted_by_key(|(failures, _)| *failures).map(|(_, entry)| entry).collect();
-    List {
-        title: format!("Pending pods {}", entries.len()),
-        columns: vec![Column::name(""), Column::prose("")],
-        entries,
-    }
+    List { title, columns: vec![Column::name(""), Column::prose("")], entries }
 }
 
 fn pods(host: &Host) -> List {

@@ -7,16 +7,17 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::catalog::Listed;
 use super::dossier::DossierPage;
-use super::{node, sees_all_pods, side_by_side};
+use super::{node, sees_all_pods};
 use crate::cluster::api::Node;
-use crate::cluster::{CPU, Host, Key, Kind, MEMORY, PODS, Str, ZONE_LABEL};
+use crate::cluster::{CPU, Host, Kind, MEMORY, PODS, Str, ZONE_LABEL};
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, load};
-use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
+use crate::tui::{Scene, Tone};
 
 const MEASURED: [&str; 3] = [CPU, MEMORY, PODS];
 
-struct NodeRow {
+pub struct NodeRow {
     node: Arc<Node>,
     /// Requested and allocatable, for each of [`MEASURED`].
     usage: [(i64, i64); 3],
@@ -28,10 +29,6 @@ impl NodeRow {
             node: host.node.clone(),
             usage: MEASURED.map(|name| (host.demand.requests.get(name), host.allocatable.get(name))),
         }
-    }
-
-    fn name(&self) -> &Str {
-        &self.node.metadata.name
     }
 
     fn zone(&self) -> &str {
@@ -52,6 +49,7 @@ impl NodeRow {
 }
 
 impl Row for NodeRow {
+    const LARGEST_FIRST: &'static [&'static str] = &["CPU", "Memory", "Pods", "State"];
     const SORTS: &'static [Sort<Self>] = &[
         ("CPU", |a, b| b.share(0).total_cmp(&a.share(0))),
         ("Memory", |a, b| b.share(1).total_cmp(&a.share(1))),
@@ -84,48 +82,32 @@ pub fn state(node: &Node) -> Span<'static> {
     }
 }
 
-pub struct Nodes {
-    rows: Derived<(), Arc<[NodeRow]>>,
-    table: Table<NodeRow>,
-    preview: Option<DossierPage>,
-}
+impl Listed for NodeRow {
+    const KIND: Kind = Kind::Node;
+    const TITLE: &'static str = "Nodes";
+    const WIDTH: u16 = 100;
 
-impl Nodes {
-    pub fn new() -> Self {
-        Self { rows: Derived::default(), table: Table::new(0), preview: None }
-    }
-}
-
-impl Screen for Nodes {
-    fn refresh(&mut self, scene: &Scene) {
-        scene.derive(&mut self.rows, (), |scene, ()| {
-            let nodes = scene.cluster.nodes();
-            nodes.sorted(nodes.all()).into_iter().map(NodeRow::of).collect()
-        });
-        self.table.show(&scene.workers, self.rows.get());
-        match self.table.selected() {
-            Some(row) => {
-                self.preview.get_or_insert_with(|| node::page(row.name().clone())).follow(row.name(), scene)
-            }
-            None => self.preview = None,
-        }
+    /// Those that are out of service first.
+    fn all(scene: &Scene) -> Arc<[Self]> {
+        let nodes = scene.cluster.nodes();
+        let mut hosts = nodes.sorted(nodes.all());
+        hosts.sort_by_cached_key(|host| (host.node.not_ready().is_none(), !host.node.spec.unschedulable));
+        hosts.into_iter().map(Self::of).collect()
     }
 
-    fn update(&mut self, input: &Input, _: &Scene) -> Reply {
-        match input {
-            Input::Action(Action::Open | Action::Right | Action::NextPane) => {
-                self.preview.take().map_or(Reply::Done, Reply::open)
-            }
-            _ => self.table.update(input).into(),
-        }
+    fn name(&self) -> &Str {
+        &self.node.metadata.name
     }
 
-    fn draw(&self, canvas: &mut Canvas, area: Rect) {
-        let (list, details) = side_by_side(canvas, area, 100, self.table.len());
-        let list = canvas.panel(list, self.table.title("Nodes"), true);
-        if self.rows.get().is_some_and(|rows| rows.is_empty()) {
-            return canvas.notice(list, ["No node is known.".into()]);
-        }
+    fn page(name: Str) -> DossierPage {
+        node::page(name)
+    }
+
+    fn absence(_: &Scene) -> &'static str {
+        "No node is known."
+    }
+
+    fn draw(table: &Table<Self>, canvas: &mut Canvas, area: Rect) {
         let columns = [
             Column::name("Node"),
             Column::text("CPU"),
@@ -135,8 +117,8 @@ impl Screen for Nodes {
             Column::text("Zone").optional(),
             Column::number("Age").optional(),
         ];
-        let (scene, bar_width) = (canvas.scene, if list.width < 95 { 5 } else { 8 });
-        self.table.draw(canvas, list, true, &columns, |row| {
+        let (scene, bar_width) = (canvas.scene, if area.width < 115 { 5 } else { 8 });
+        table.draw(canvas, area, true, &columns, |row| {
             let [cpu, memory, pods] = row.usage;
             let known =
                 |line| if sees_all_pods(&scene.cluster) { line } else { Line::from(Tone::Warn.paint("?")) };
@@ -150,22 +132,5 @@ impl Screen for Nodes {
                 Tone::Muted.paint(scene.age(row.created())).into(),
             ]
         });
-        if let Some(preview) = &self.preview {
-            preview.draw_preview(canvas, details);
-        }
-    }
-
-    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
-        [Action::Open, Action::Find, Action::Sort, Action::Map, Action::Yaml, Action::Command]
-            .map(|action| (action, ""))
-            .into()
-    }
-
-    fn query(&mut self) -> Option<&mut String> {
-        Some(self.table.query())
-    }
-
-    fn subject(&self) -> Option<(Kind, Key)> {
-        Some((Kind::Node, Key::global(self.table.selected()?.name().clone())))
     }
 }

@@ -112,7 +112,13 @@ impl Pods {
             let is_known = scene.cluster.gap(Kind::Pod, scene.namespace.as_deref()).is_none()
                 && (scene.namespace.is_some() || sees_all_pods(&scene.cluster));
             let (headline, all) = match (self.problems.is_searched(), is_known) {
-                (true, _) => ("No problem matches.".into(), "searches all pods (press enter first)"),
+                (true, _) => ("No problem matches.".into(), "searches all pods, after enter"),
+                (false, true)
+                    if let Some(name) =
+                        scene.namespace.as_ref().filter(|name| !scene.cluster.has_pods_in(name)) =>
+                {
+                    (marks::marked(None, words::no_pods_in(name)), "shows all pods")
+                }
                 (false, true) => {
                     (marks::marked(Some(true), format!("No pod is waiting{place}.")), "shows all pods")
                 }
@@ -191,7 +197,12 @@ impl Screen for Pods {
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let rows = if self.shows_all { self.all.len() } else { self.problems.len() };
-        let (list, details) = side_by_side(canvas, area, area.width * 2 / 5, rows);
+        let (list, details) = side_by_side(
+            canvas,
+            area,
+            if area.width >= 180 { area.width / 2 } else { area.width * 2 / 5 },
+            rows,
+        );
         if self.shows_all {
             let list = canvas.panel(list, self.all.title("All pods"), true);
             all_pods::draw(canvas, list, &self.all);

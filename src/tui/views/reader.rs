@@ -19,30 +19,50 @@ pub struct Reader {
     /// The query and the number of the match that the text was last scrolled to.
     shown: RefCell<(String, usize)>,
     wanted_match: usize,
+    /// The key that opened it closes it too.
+    toggle: Option<Action>,
+    source: Option<Source>,
 }
+
+/// Runs before each frame, and may change the text.
+type Source = Box<dyn FnMut(&Scene, &mut Vec<Line<'static>>)>;
 
 impl Reader {
     pub fn new(title: impl Into<String>, lines: Vec<Line<'static>>) -> Self {
         Self { title: title.into(), lines, ..Self::default() }
     }
 
-    /// Keeps the text at what `write` makes of the scene: see [`Scene::derive`].
-    pub fn follow<Q: Clone + PartialEq + Send + 'static>(
-        &mut self,
-        scene: &Scene,
-        lines: &mut Derived<Q, Vec<Line<'static>>>,
+    pub fn toggled_by(self, action: Action) -> Self {
+        Self { toggle: Some(action), ..self }
+    }
+
+    pub fn kept_by(self, source: impl FnMut(&Scene, &mut Vec<Line<'static>>) + 'static) -> Self {
+        Self { source: Some(Box::new(source)), ..self }
+    }
+
+    /// Its text is what `write` makes of the scene: see [`Scene::derive`].
+    pub fn following<Q: Clone + PartialEq + Send + 'static>(
+        title: impl Into<String>,
         question: Q,
         write: fn(&Scene, Q) -> Vec<Line<'static>>,
-    ) {
-        if scene.derive(lines, question, write) {
-            self.lines = lines.get().cloned().unwrap_or_default();
-        }
+    ) -> Self {
+        let mut latest = Derived::default();
+        Self::new(title, Vec::new()).kept_by(move |scene, lines| {
+            if scene.derive(&mut latest, question.clone(), write) {
+                *lines = latest.get().cloned().unwrap_or_default();
+            }
+        })
     }
 }
 
 impl Screen for Reader {
+    fn refresh(&mut self, scene: &Scene) {
+        self.source.iter_mut().for_each(|source| source(scene, &mut self.lines));
+    }
+
     fn update(&mut self, input: &Input, _: &Scene) -> Reply {
         match input {
+            Input::Action(action) if Some(*action) == self.toggle => Reply::Close,
             Input::Action(Action::Copy) => Reply::Copy("the text", self.lines.iter().join("\n")),
             Input::Action(Action::Open) if !self.query.is_empty() => {
                 self.wanted_match += 1;

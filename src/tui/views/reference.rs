@@ -5,10 +5,11 @@ use ratatui::text::Line;
 use strum::VariantArray;
 
 use super::reader::Reader;
-use crate::cluster::Kind;
+
 use crate::tui::keys::Scope;
 use crate::tui::widgets::heading;
 use crate::tui::{Action, Scene, Tone};
+use crate::words::capitalised;
 
 /// The keys of the screen that the user came from go first.
 pub fn help(scene: &Scene, hints: &[(Action, &str)]) -> Reader {
@@ -35,12 +36,8 @@ pub fn help(scene: &Scene, hints: &[(Action, &str)]) -> Reader {
 
 pub fn warnings(scene: &Scene) -> Reader {
     let rights = scene.health.missing.iter().map(|right| format!("No permission to {right}."));
-    let damaged = Kind::ALL
-        .iter()
-        .filter(|_| scene.origin.server.is_some())
-        .flat_map(|kind| scene.cluster.damaged(*kind));
-    let damaged =
-        damaged.map(|damage| format!("Cannot read {} {}: {}", damage.kind, damage.key, damage.problem));
+    let damaged = scene.cluster.all_damaged().filter(|_| scene.origin.server.is_some());
+    let damaged = damaged.map(|damage| capitalised(&damage.to_string()));
     let all = scene
         .origin
         .warnings

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use ratatui::text::Line;
 
-use super::text::{cut_end, cut_middle};
+use super::text::{cut_end, cut_middle, wrap};
 
 pub(super) const GAP: usize = 2;
 /// Less than this of a sentence says nothing.
@@ -53,6 +53,12 @@ impl Column {
     /// Left out of a narrow table, the last such column first.
     pub fn optional(self) -> Self {
         Self { is_optional: true, ..self }
+    }
+
+    /// How many lines a cell would like.
+    pub(super) fn lines(&self, cell: &Line, width: usize) -> usize {
+        let wraps = self.content == Content::Prose && (1..cell.width()).contains(&width);
+        if wraps { wrap([cell.clone()], width as u16).len() } else { 1 }
     }
 
     pub(super) fn fit<'a>(&self, cell: Line<'a>, width: usize) -> Line<'a> {

@@ -1,10 +1,8 @@
-//! Amounts as bars and plots.
+//! Amounts as bars.
 
 use ratatui::text::{Line, Span};
 
 use crate::tui::Tone;
-
-const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
 
 /// `width` columns, filled to `part` of `whole`. It is empty only for nothing, and full only for all.
 pub fn bar(part: f64, whole: f64, width: usize, tone: Tone) -> [Span<'static>; 2] {
@@ -32,10 +30,4 @@ pub fn load(used: i64, capacity: i64, width: usize) -> Line<'static> {
     let share = used as f64 / capacity as f64;
     let percent = Span::from(format!(" {:>3}%", (i128::from(used) * 100 / i128::from(capacity)).min(999)));
     bar(share, 1.0, width, load_tone(share)).into_iter().chain([percent]).collect()
-}
-
-/// One column for each value, between `low` and `high`.
-pub fn sparkline(values: impl IntoIterator<Item = f64>, low: f64, high: f64) -> String {
-    let level = |value: f64| (((value - low) / (high - low) * 7.0).ceil() as usize).min(7);
-    values.into_iter().map(|value| LEVELS[level(value)]).collect()
 }

@@ -10,7 +10,7 @@ mod text;
 
 pub use canvas::{Canvas, Hit, Slices};
 pub use columns::Column;
-pub use meter::{bar, load, sparkline};
+pub use meter::{bar, load};
 pub use scroll::{Scroll, motion, scrollbar};
 pub use table::{Row, Sort, Table};
 pub use text::{field, heading, wrap};

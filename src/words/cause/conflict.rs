@@ -85,7 +85,7 @@ impl Telling<'_> {
         let what = match &self.blocker.constraint {
             Constraint::Telemetry(_) => "Its telemetry policy".into(),
             Constraint::HostTree(_) => "Its host constraint".into(),
-            Constraint::Claim(claim) => format!("Its claim {claim}"),
+            Constraint::Claim(claim) => format!("Its volume claim {claim}"),
             other => format!("Its need for {}", constraint(other)),
         };
         let each = examples.iter().map(|(node, example)| match self.pool.size {
@@ -115,7 +115,9 @@ impl Telling<'_> {
 
     fn out_of_service(&self) -> Option<String> {
         let (nodes, all) = (&self.conflict.out_of_service, self.fit.cluster().nodes());
-        if nodes.is_empty() || matches!(self.conflict.obstacle, Obstacle::Skew { shut_out: Some(_), .. }) {
+        let is_told = matches!(self.conflict.obstacle, Obstacle::Skew { shut_out: Some(_), .. })
+            || matches!(self.blocker.constraint, Constraint::Tolerations | Constraint::Uncordoned);
+        if nodes.is_empty() || is_told {
             return None;
         }
         let state = match nodes.iter().filter(|node| all[**node].node.spec.unschedulable).count() {
@@ -132,7 +134,7 @@ impl Telling<'_> {
 
     fn preemption(&self) -> Option<String> {
         match &self.conflict.preemptible {
-            Ok(nodes) => Some(format!("Evicting pods of lower priority would make room on {}", count(*nodes, "node"))),
+            Ok(nodes) => Some(format!("The scheduler can make room by evicting pods of lower priority, on {}", count(*nodes, "node"))),
             Err(Futility::Nodes { no_lower_priority: 1, .. }) if self.pool.size == 1 && self.fit.pod().is_tied_to_node() => {
                 Some("No pod there has a lower priority, so none is evicted, and room on other nodes does not help".into())
             }

@@ -2,13 +2,11 @@
 
 use std::sync::Arc;
 
-use itertools::Itertools;
-
 use super::conflict::{Telling, failing};
 use super::pool::from;
 use crate::cluster::{Key, Kind, NodeId, Pod, Str};
 use crate::fit::{Finding, Skew};
-use crate::merge::{Constraint, Note};
+use crate::merge::{Constraint, Note, Origin};
 use crate::words::constraints::{domain_noun, pods_of, port, selected};
 use crate::words::reasons::domain_counts;
 use crate::words::{count, list};
@@ -80,28 +78,32 @@ impl Telling<'_> {
         } else {
             String::new()
         };
-        let exceeds = format!(
-            "Its {} spread{} allows a skew of {}, which one more pod on {}{but} would exceed (pods now: {})",
-            domain_noun(&skew.domain.key),
-            from(self.blocker),
+        let (noun, origin) = (domain_noun(&skew.domain.key), from(self.blocker));
+        let uneven = format!(
+            "more pod on {}{but} would exceed its max skew of {} (pods now: {})",
+            self.pool.any_in_brief(),
             skew.max_skew,
-            self.pool.any(),
             domain_counts(skew)
         );
         let why = shut_out.zip(skew.counts.first()).map(|((node, finding), (emptiest, _))| {
             let (name, sourced) = (self.name(*node), &self.fit.merged().constraints[finding.constraint]);
-            if sourced.origin.is_class() && sourced.constraint.selects_nodes() {
-                format!("Only its class excludes {emptiest}, so cozystack-scheduler still counts that one")
+            if let Origin::Class(class) = &sourced.origin && sourced.constraint.selects_nodes() { format!("Its class {class} excludes {emptiest}, which still counts for its {noun} spread")
             } else if emptiest == name {
-                format!("{name} still counts, but {}", failing(finding))
+                format!("{name} {}, but still counts for its {noun} spread{origin}", failing(finding))
             } else {
-                format!("{emptiest} still counts, but no node there can take it: {name} {}", failing(finding))
+                format!("{name} {}, so it cannot go to {emptiest}, which still counts for its {noun} spread{origin}", failing(finding))
             }
         });
-        let too_few = skew
-            .min_domains
-            .map(|least| format!("minDomains asks for {least}, and there are only {}", skew.counts.len()));
-        [exceeds].into_iter().chain(too_few.or(why)).join(". ")
+        let too_few = skew.min_domains.map(|least| {
+            format!(
+                "Its {noun} spread{origin} has minDomains {least}, and there are only {}",
+                skew.counts.len()
+            )
+        });
+        match too_few.or(why) {
+            Some(why) => format!("{why}. One {uneven}"),
+            None => format!("Its {noun} spread{origin} must stay even, and one {uneven}"),
+        }
     }
 
     pub(super) fn no_companion(&self, matching: &[Arc<Pod>], other_namespaces: &[Str]) -> String {

@@ -32,7 +32,10 @@ impl Telling<'_> {
                 let instead =
                     if is_retired { "the key is retired, and nodes now have" } else { "nodes have" };
                 let then = then.as_ref().map(|finding| {
-                    format!(". That alone is not enough: the nearest of those {}", failing(finding))
+                    format!(
+                        ". Correcting the label is not enough: the nearest such node {}",
+                        failing(finding)
+                    )
                 });
                 format!("{needs}: {instead} {}{}", label(likely), then.unwrap_or_default())
             }

@@ -13,6 +13,8 @@ pub struct Pool {
     first: String,
     /// What marks its nodes out, starting with a space. Empty for all the cluster's nodes.
     marks: String,
+    /// Only selectors, taints and cordons mark them out.
+    is_usual: bool,
 }
 
 /// Where a constraint comes from, if not from the pod.
@@ -98,6 +100,9 @@ impl Pool {
         Self {
             size: conflict.pool.count_ones(..),
             first,
+            is_usual: conflict.scope.iter().map(|place| &fit.merged().constraints[*place].constraint).all(
+                |own| own.selects_nodes() || matches!(own, Constraint::Tolerations | Constraint::Uncordoned),
+            ),
             marks: joined("with", " and ", with) + &joined("that", " and that ", that),
         }
     }
@@ -122,6 +127,11 @@ impl Pool {
             _ if self.is_whole_cluster() => "any node".into(),
             _ => format!("any of {}", self.the()),
         }
+    }
+
+    /// As [`Self::any`], for a sentence that has no room for the pod's own selectors.
+    pub fn any_in_brief(&self) -> String {
+        if self.is_usual && !self.is_whole_cluster() { "any node that it may use".into() } else { self.any() }
     }
 
     /// `all 4 nodes with disk=ssd`.

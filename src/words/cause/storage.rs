@@ -18,7 +18,7 @@ impl Telling<'_> {
                     }
                     false => pool.all_of_which("is elsewhere", "are elsewhere"),
                 };
-                format!("Its claim {claim} is bound to a volume {}, and {rest}", whereabouts(misses))
+                format!("Its volume claim {claim} is bound to a volume {}, and {rest}", whereabouts(misses))
             }
             Reason::Volume(VolumeProblem::AttachLimit { driver, attached, limit, .. }) => format!(
                 "Its volume needs an attach slot, but {} the limit of driver {driver} ({attached} of {limit} volumes on {name}), whatever CPU and memory is free",
@@ -27,17 +27,17 @@ impl Telling<'_> {
             Reason::Volume(VolumeProblem::InUse { claim, holder }) => {
                 let there = holder.node.as_deref().unwrap_or("its nominated node");
                 format!(
-                    "Its claim {claim} is ReadWriteOncePod, and {} on {there} already uses it",
+                    "Its volume claim {claim} is ReadWriteOncePod, and {} on {there} already uses it",
                     holder.key()
                 )
             }
             Reason::Volume(VolumeProblem::NoneToBind { claim, class, size }) => format!(
-                "Its claim {claim} needs a free {size} volume of class {class}, which makes none itself, and {} none",
+                "Its volume claim {claim} needs a free {size} volume of class {class}, which makes none itself, and {} none",
                 pool.all_of_which("has", "have")
             ),
             Reason::Device(DeviceProblem::TooFew(short)) => {
                 format!(
-                    "Its claim {} needs {}; {}",
+                    "Its device claim {} needs {}; {}",
                     short.claim,
                     devices_wanted(short),
                     self.devices_on(name, short)
@@ -59,9 +59,11 @@ impl Telling<'_> {
             (0, ..) => format!("{} no device of that class", self.pool.all_of_which("has", "have")),
             (_, 0, _) => format!("no device on {} passes that selector", self.pool.any()),
             _ if holders.is_empty() => format!("the most on {} is {selected} ({name})", self.pool.any()),
-            (.., 0) => format!("the {selected} such on {name} are allocated to {}{others}", list(holders, 2)),
+            (.., 0) => {
+                format!("the {selected} such on {name} are held by the claims {}{others}", list(holders, 2))
+            }
             _ => format!(
-                "of the {selected} such on {name}, all but {free} are allocated to {}{others}",
+                "of the {selected} such on {name}, all but {free} are held by the claims {}{others}",
                 list(holders, 2)
             ),
         }

@@ -43,6 +43,7 @@ pub fn tag(explanation: &Explanation) -> &str {
 fn placement(explanation: &Explanation) -> &str {
     let constraint = |place: usize| &explanation.fit().merged().constraints[place].constraint;
     match &explanation.placement.fitness {
+        Fitness::Fits { slip: Some(_) } => "typo",
         Fitness::Fits { .. } => "fits",
         Fitness::NoNodes => "no nodes",
         Fitness::Unknown(_) => "unknown",

@@ -16,7 +16,7 @@ use crate::advice::chain::marks::{
 };
 use crate::advice::chain::{Chain, Chooser, DelegateLabel, GlobalService, LabelForm, Leg, Role, Stage};
 use crate::cluster::api::PodChaperon;
-use crate::cluster::{Labels, Map, Str};
+use crate::cluster::{Labels, Str};
 use crate::words;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -107,7 +107,7 @@ pub fn lines(chain: &Chain, contexts: &[String]) -> Vec<Line> {
     let own_labels =
         chain.pod.labels().iter().filter(|(key, _)| chain.labels.iter().all(|label| label.key != **key));
     page.section(
-        format!("Marks on the pod, less {PREFIX}"),
+        "Admiralty's labels and annotations on the pod",
         marks(own_labels.chain(chain.pod.annotations().iter())),
     );
     if let Some(chaperon) = told.and_then(|leg| leg.chaperon.as_ref()).or(chain.chaperon.as_ref()) {
@@ -117,7 +117,7 @@ pub fn lines(chain: &Chain, contexts: &[String]) -> Vec<Line> {
                 && !chain.pod.annotations().contains(key)
         };
         let all = chaperon.metadata.labels.iter().chain(chaperon.metadata.annotations.iter());
-        page.section("Marks on its chaperon", marks(all.filter(is_new)));
+        page.section("Those on its chaperon", marks(all.filter(is_new)));
     }
     page.0
 }
@@ -214,7 +214,7 @@ fn marks<'a>(entries: impl Iterator<Item = (&'a Str, &'a Str)>) -> impl Iterator
 }
 
 fn pairs(labels: &Labels) -> String {
-    Map::iter(labels).map(|(key, value)| format!("{key}={value}")).join(",")
+    labels.pairs().join(",")
 }
 
 fn global_service(global: &GlobalService) -> String {

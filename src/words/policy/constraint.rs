@@ -63,15 +63,15 @@ pub fn invalid(error: &Invalid) -> String {
 /// Why the node is refused, on one line. Empty for a node that is admitted.
 pub fn refusal(judgement: &Judgement) -> String {
     let failed = judgement.failed_leaves();
-    let needs = failed.iter().map(|(own, count)| format!("{} (count {count})", leaf(own))).join("; ");
+    let needs = failed.iter().map(|(own, count)| format!("{} (it has {count})", leaf(own))).join("; ");
     match &judgement.refusal {
         None => String::new(),
         Some(Refusal::Exclusive(value)) => exclusive(value),
         Some(_) if failed.is_empty() => "an empty or never holds".into(),
         Some(_) if judgement.is_refused_despite_pods() => {
-            format!("fails: {needs}; host labels are judged first, so a pod count cannot make up for it")
+            format!("needs {needs}; host labels are judged first, so a pod count cannot make up for it")
         }
-        Some(_) => format!("fails: {needs}"),
+        Some(_) => format!("needs {needs}"),
     }
 }
 

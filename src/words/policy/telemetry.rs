@@ -9,7 +9,7 @@ use crate::policy::telemetry::{
     Absence, Breach, Conflict, Firing, Metric, POLICY_LABEL, Rule, SCHEDULING_RESOURCE, Strategy,
     StrategyKind, Warning,
 };
-use crate::words::{age, count, list};
+use crate::words::{age, count, list, sparkline};
 
 /// `temp > 70`.
 pub fn rule(rule: &Rule) -> String {
@@ -62,24 +62,20 @@ pub fn aged_value(measured: Option<Quantity>, stale: Option<SignedDuration>) -> 
 /// A sparkline of the metric on a node, from its lowest value to its highest. A reply without a
 /// value leaves a gap.
 pub fn trend(cluster: &Cluster, node: &str, metric: &Metric) -> String {
-    const LEVELS: [char; 8] = ['▁', '▂', '▃', '▄', '▅', '▆', '▇', '█'];
     const LONGEST: usize = 12;
     let history = cluster.nodes().find(node).map(|host| metric.history(cluster, host)).unwrap_or_default();
     let recent = &history[history.len().saturating_sub(LONGEST)..];
     let Some((low, high)) = recent.iter().flatten().minmax().into_option() else { return String::new() };
-    let level = |value: Quantity| match (*high - *low).as_f64() {
-        0.0 => LEVELS[3],
-        range => LEVELS[(((value - *low).as_f64() / range * 7.0).round() as usize).min(7)],
-    };
-    recent.iter().map(|value| value.map_or(' ', level)).collect()
+    sparkline(recent.iter().map(|value| value.map(Quantity::as_f64)), low.as_f64(), high.as_f64())
 }
 
-/// `temp > 70: is 71.5`.
+/// `temp is 71.5, which is > 70`.
 pub fn firing(firing: &Firing) -> String {
-    format!("{}: is {}", rule(&firing.rule), aged_value(Some(firing.value), firing.stale))
+    let (rule, value) = (&firing.rule, aged_value(Some(firing.value), firing.stale));
+    format!("{} is {value}, which is {}", rule.metric.name, threshold(rule))
 }
 
-/// `policy ops/heat, temp > 70: is 71.5`.
+/// `policy ops/heat, temp is 71.5, which is > 70`.
 pub fn breach(breach: &Breach) -> String {
     format!("policy {}, {}", breach.policy, breach.fired.iter().map(firing).join("; "))
 }

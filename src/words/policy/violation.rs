@@ -113,9 +113,12 @@ pub fn consequence(drift: &Drift) -> &'static str {
 pub fn labels(node: &NodeAudit) -> Vec<String> {
     match (node.has == node.wants, node.has.is_empty()) {
         (true, true) => Vec::new(),
-        (true, false) => vec![format!("has, as it should: {}", pairs(&node.has))],
+        (true, false) => vec![format!("the node has, as it should: {}", pairs(&node.has))],
         (false, _) => {
-            vec![format!("has:         {}", pairs(&node.has)), format!("should have: {}", pairs(&node.wants))]
+            vec![
+                format!("the node has:   {}", pairs(&node.has)),
+                format!("it should have: {}", pairs(&node.wants)),
+            ]
         }
     }
 }
@@ -124,7 +127,7 @@ pub fn pairs(labels: &Labels) -> String {
     if labels.is_empty() {
         return "no policy label".into();
     }
-    labels.iter().map(|(key, value)| format!("{key}={value}")).join(", ")
+    labels.pairs().join(", ")
 }
 
 pub fn orphan(orphan: &Orphan) -> String {

@@ -6,13 +6,14 @@ use json_patch::PatchOperation;
 use crate::advice::fixes::{Action, Target};
 use crate::words::printable;
 
+pub(super) fn kubectl(context: Option<&str>, namespace: &str, words: &[&str]) -> String {
+    let context = context.into_iter().flat_map(|name| ["--context", name]);
+    let namespace = Some(namespace).filter(|name| !name.is_empty()).into_iter().flat_map(|name| ["-n", name]);
+    chain!(["kubectl"], context, namespace, words.iter().copied()).map(quoted).join(" ")
+}
+
 pub(super) fn line(actions: &[Action], context: Option<&str>) -> String {
-    let kubectl = |namespace: &str, words: &[&str]| {
-        let context = context.into_iter().flat_map(|name| ["--context", name]);
-        let namespace =
-            Some(namespace).filter(|name| !name.is_empty()).into_iter().flat_map(|name| ["-n", name]);
-        chain!(["kubectl"], context, namespace, words.iter().copied()).map(quoted).join(" ")
-    };
+    let kubectl = |namespace: &str, words: &[&str]| kubectl(context, namespace, words);
     let patch = |target: &Target, patch: &[PatchOperation], more: &[&str]| {
         let (kind, patch) = (target.kind.name().to_lowercase(), serde_json::json!(patch).to_string());
         let words = ["patch", &kind, &operand(&target.key.name), "--type=json", "-p", &patch];
@@ -37,7 +38,7 @@ pub(super) fn line(actions: &[Action], context: Option<&str>) -> String {
 }
 
 /// A snapshot can hold a name that no server would accept, and kubectl must not take it for a flag.
-fn operand(name: &str) -> String {
+pub(super) fn operand(name: &str) -> String {
     if name.starts_with('-') { format!("\\{name}") } else { name.into() }
 }
 

@@ -2,7 +2,6 @@
 
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
-use similar::TextDiff;
 
 use crate::advice::fixes::Draft;
 use crate::words::printable;
@@ -20,9 +19,12 @@ pub(super) fn of(drafts: &[Draft]) -> String {
             }
             serde_saphyr::to_string(&document).unwrap_or_default().replace(" null\n", "\n")
         });
-        let diff = TextDiff::from_lines(&before, &after);
-        let lines = diff.iter_all_changes();
-        lines.map(|line| format!("{}{}", line.tag(), printable(line.value().trim_end()))).join("\n")
+        let lines = diff::lines(before.trim_end(), after.trim_end()).into_iter().map(|line| match line {
+            diff::Result::Left(text) => ('-', text),
+            diff::Result::Right(text) => ('+', text),
+            diff::Result::Both(text, _) => (' ', text),
+        });
+        lines.map(|(tag, text)| format!("{tag}{}", printable(text.trim_end()))).join("\n")
     });
     documents.collect_vec().join("\n ---\n")
 }

@@ -2,9 +2,9 @@
 
 use super::capitalised;
 use super::summary::{request, resource_name};
-use crate::advice::fixes::{Advice, Effect, Fate, Hazard, Holding, Manager, Target};
+use crate::advice::fixes::{Advice, Effect, Fate, Guarantee, Hazard, Holding, Manager, Side, Target};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
-use crate::words::{amount, count, list};
+use crate::words::{count, list};
 
 const MOST_NAMED: usize = 3;
 
@@ -31,18 +31,40 @@ pub(super) fn effect(effect: &Effect) -> String {
             Fate::Stranded => format!("{pod} is stopped, and its replacement would fit nowhere."),
             Fate::Unknown => format!("{pod} is stopped; whether its replacement fits is unknown."),
             Fate::Superseded => format!(
-                "{pod} is an old replica of the same Deployment. With maxUnavailable: 1 its rollouts would let one go first."
+                "{pod} is an old replica that may still be serving. Its ReplicaSet makes another, which may take the place first."
             ),
             Fate::Lost => format!("{pod} has no owner, so nothing will bring it back."),
         },
         Effect::OverBudget { pod, budget } => {
             format!("Deleting {pod} goes beyond the disruption budget {}.", budget.name)
         }
-        Effect::Reopened { node, waiting: 0 } => format!("Find out first why {node} was cordoned."),
-        Effect::Reopened { node, waiting } => format!(
-            "Find out first why {node} was cordoned. {} may land there too.",
-            count(*waiting, "other waiting pod")
-        ),
+        Effect::Reopened(node) => {
+            format!("Find out first why {node} was cordoned. Other pods may land there too.")
+        }
+        Effect::PlacesSome { placed, waiting } => {
+            format!("It makes room for only {placed} of the {waiting} replicas that wait.")
+        }
+        Effect::StillRefused => {
+            "The pod is then placed, but the kubelet refuses it, since its class overrides its nodeSelector."
+                .into()
+        }
+        Effect::GivesUp(Guarantee::Nodes) => {
+            "Its pods may then run on nodes that the rule was there to keep them off.".into()
+        }
+        Effect::GivesUp(Guarantee::Pods(Side::Affinity)) => {
+            "Its pods may then run away from those that they were to be near.".into()
+        }
+        Effect::GivesUp(Guarantee::Pods(Side::AntiAffinity)) => {
+            "Pods that were kept apart may then be lost in one failure.".into()
+        }
+        Effect::GivesUp(Guarantee::Spread) => {
+            "Its pods may then bunch up, so that one failure takes more of them.".into()
+        }
+        Effect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
+        Effect::OnlyThisClaim => {
+            "The StatefulSet's volumeClaimTemplates stay as they are, so its next replica may wait too."
+                .into()
+        }
         Effect::StartsDaemons { node, sets } => {
             format!("The label also starts {} on {node}.", list(sets, MOST_NAMED))
         }
@@ -71,13 +93,14 @@ pub(super) fn effect(effect: &Effect) -> String {
         Effect::Operated(target, kind, name) => {
             format!("{kind} {name} owns {} and may undo this: make the change there.", named(target))
         }
-        Effect::Rollout { workload, pods } => {
-            let pods = match pods {
-                Some(pods @ 2..) => format!("all its {pods} pods"),
-                _ => "its pods".to_owned(),
-            };
-            format!("The pod must be recreated: {} replaces {pods}.", named(workload))
+        Effect::Rollout { workload, running: 0 } => {
+            format!("The pod must be recreated, which {} does by itself.", named(workload))
         }
+        Effect::Rollout { workload, running } => format!(
+            "The pod must be recreated: {} also restarts its {}.",
+            named(workload),
+            count(*running, "running pod")
+        ),
         Effect::Recreated(target) => match target.kind {
             Kind::Pod => "The pod must be recreated: the command deletes it and creates it again.".into(),
             Kind::Job => format!(
@@ -127,7 +150,7 @@ fn caution(hazard: Hazard) -> &'static str {
         Hazard::Unhealthy => "These nodes are unhealthy, so the pod may not start there.",
         Hazard::QueueGate => "This jumps the queue, and the pod runs outside its quota.",
         Hazard::NoDevices => "The pod then runs without these devices, which helps only if it can do so.",
-        Hazard::Sliver => "This is a quarter or less of what the pod asked for, and it may not run on that.",
+        Hazard::Sliver => "The pod gets little or none of what it asked for, and may not run on that.",
     }
 }
 
@@ -142,7 +165,10 @@ pub(super) fn advice(advice: &Advice) -> String {
         Advice::CreateClaim { claim, elsewhere } => {
             let namesake = match &elsewhere[..] {
                 [] => String::new(),
-                others => format!("; the one in {} cannot be used from there", list(others, MOST_NAMED)),
+                others => format!(
+                    ". It starts empty: the one in {} keeps its data, and serves only pods in that namespace",
+                    list(others, MOST_NAMED)
+                ),
             };
             format!("Create the claim {} in the namespace {}{namesake}.", claim.name, claim.namespace)
         }
@@ -160,7 +186,7 @@ pub(super) fn advice(advice: &Advice) -> String {
             let parts = [
                 labels.get(ZONE_LABEL).map(|zone| format!(" in the zone {zone}")),
                 (!others.is_empty()).then(|| format!(" labelled {others}")),
-                (!size.is_empty()).then(|| format!(" with {size} free beside its DaemonSets")),
+                (!size.is_empty()).then(|| format!(" with {size} free once its DaemonSet pods run")),
             ];
             format!("Add a node{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(","))
         }
@@ -171,7 +197,7 @@ pub(super) fn advice(advice: &Advice) -> String {
             };
             let held = match &shortage.holders[..] {
                 [] => String::new(),
-                claims => format!(", or free those that {} hold", list(claims, MOST_NAMED)),
+                claims => format!(", or free those held by the claims {}", list(claims, MOST_NAMED)),
             };
             format!(
                 "Add a node with devices of the class {} ({} needed){matching}{held}.",
@@ -181,8 +207,8 @@ pub(super) fn advice(advice: &Advice) -> String {
         Advice::Holders { resource, nodes, holdings } => {
             let held = |Holding { workload, pods, amount: held }: &Holding| match pods {
                 _ if resource == PODS => format!("{workload} ({pods})"),
-                1 => format!("{workload} ({})", amount(resource, *held)),
-                _ => format!("{workload} ({} in {pods} pods)", amount(resource, *held)),
+                1 => format!("{workload} ({})", request(resource, *held)),
+                _ => format!("{workload} ({} in {pods} pods)", request(resource, *held)),
             };
             let what = if resource == PODS { "pod slots" } else { resource_name(resource) };
             let place = if *nodes == 1 { "the node".into() } else { format!("the {nodes} nodes") };

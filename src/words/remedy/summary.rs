@@ -6,6 +6,7 @@ use super::capitalised;
 use crate::advice::fixes::{Edit, Effect, Fate, Fix, Holder, Loosening, Side};
 use crate::cluster::api::PodTerm;
 use crate::cluster::{CPU, Pod, Resources};
+use crate::words::constraints::domain_noun;
 use crate::words::list;
 
 pub(super) fn of(Fix { edits, effects, .. }: &Fix) -> String {
@@ -74,18 +75,23 @@ fn phrase(edit: &Edit) -> Option<String> {
         }
         Edit::LoosenSpread { spread, how, .. } => {
             let change = match how {
-                Loosening::HonorTaints => "set nodeTaintsPolicy: Honor on".into(),
+                Loosening::HonorTaints => "leave cordoned and tainted nodes out of".into(),
                 Loosening::DropMinDomains => "drop minDomains from".into(),
                 Loosening::MaxSkew(skew) => format!("raise maxSkew to {skew} in"),
-                Loosening::ScheduleAnyway => "set ScheduleAnyway on".into(),
+                Loosening::ScheduleAnyway => "only prefer".into(),
             };
-            format!("{change} the spread over {}", spread.topology_key)
+            let field = match how {
+                Loosening::HonorTaints => " (nodeTaintsPolicy: Honor)",
+                Loosening::ScheduleAnyway => " (ScheduleAnyway)",
+                _ => "",
+            };
+            format!("{change} the {} spread{field}", domain_noun(&spread.topology_key))
         }
         Edit::SwitchClass { from, to: Some(to) } => format!("correct the class {from} to {to}"),
         Edit::SwitchClass { from, to: None } => format!("run without the class {from}"),
         Edit::SwitchClaim { from, to: Some(to) } => format!("correct the claim {from} to {to}"),
         Edit::SwitchClaim { from, to: None } => {
-            format!("mount an empty directory in place of the claim {from}")
+            format!("give up its data: mount an empty directory in place of the claim {from}")
         }
         Edit::SwitchStorageClass { claim, to, .. } => {
             format!("give the claim {} the storage class {to}", claim.name)

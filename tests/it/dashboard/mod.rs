@@ -93,7 +93,7 @@ fn the_mouse_picks_a_tab() {
 #[test]
 fn a_fix_is_copied_by_osc_52() {
     let mut pty = open(&[]);
-    pty.press("f").sees("kubectl").press("c").sees("clipboard");
+    pty.press("jf").sees("kubectl").press("c").sees("clipboard");
     // "kubect" in base64.
     assert!(pty.output().contains("\x1b]52;c;a3ViZWN0"));
 }
@@ -102,7 +102,7 @@ fn a_fix_is_copied_by_osc_52() {
 fn the_report_is_saved_but_overwrites_nothing() {
     let mut pty = open(&[]);
     pty.press("w").sees("Incident report").sees("# ").press("w\x15r.md\r").sees("Saved as r.md");
-    assert!(std::fs::read_to_string(pty.home.path().join("r.md")).unwrap().contains("ml/train"));
+    assert!(std::fs::read_to_string(pty.home.path().join("r.md")).unwrap().contains("shop/checkout"));
     pty.press("w\x15r.md\r").sees("Cannot create r.md");
 }
 
@@ -129,4 +129,21 @@ fn without_a_terminal_it_says_what_to_run() {
     let run = Command::new(PODFIT).args(["--snapshot", CLUSTER]).env_clear().output().unwrap();
     assert_eq!((run.status.code(), run.stdout.len()), (Some(2), 0));
     assert!(String::from_utf8_lossy(&run.stderr).contains("needs a terminal"));
+}
+
+#[test]
+fn a_policy_file_holds_at_every_moment_of_a_recording() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("policy.yaml");
+    let policy = "{apiVersion: telemetry.intel.com/v1alpha1, kind: TASPolicy, metadata: {name: from-a-file}}";
+    std::fs::write(&file, policy).unwrap();
+    let mut pty = Pty::start(&[PODFIT, "demo", "--policy", file.to_str().unwrap()], &[("TZ", "UTC")]);
+    pty.sees("shop/checkout").press("5").sees("from-a-file");
+    pty.sees("03:03:00")
+        .press("[")
+        .loses("03:03:00")
+        .press("2")
+        .sees("Nodes 4")
+        .press("5")
+        .sees("from-a-file");
 }

@@ -15,8 +15,7 @@ const MARGIN: u16 = 14;
 fn the_demo_opens_and_makes_a_picture() {
     let mut pty = Pty::start(&[PODFIT, "demo"], &[("COLORTERM", "truecolor")]);
     pty.sees("ci/builder").resize(150, 36).sees("┬").sees("shop/checkout");
-    pty.press("/shop/checkout\r").loses("ci/builder").sees("enter open").press("\x1b");
-    pty.sees("ci/builder").sees("Fix: Request").sees("only this").sees("p play");
+    pty.sees("Fix: Request").sees("nothing else fails").sees("p play");
     // The map and the pod's history come in last.
     std::thread::sleep(std::time::Duration::from_secs(3));
     let picture = pty.look(svg).unwrap();

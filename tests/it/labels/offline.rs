@@ -38,7 +38,7 @@ fn violations_give_the_rule_the_value_and_the_labels() {
         run.json(),
         json!([{
             "node": "a", "kind": "telemetry", "policy": "ops/p", "strategy": "labeling", "rule": "t > 50",
-            "value": "71.5", "detail": "policy ops/p, t > 50: is 71.5",
+            "value": "71.5", "detail": "policy ops/p, t is 71.5, which is > 50",
             "fired": [{"metric": "t", "operator": "GreaterThan", "target": 50, "value": "71.5"}],
             "labels": labels("~lvl=warm"), "wantedLabels": labels("~lvl=hot"),
         }])

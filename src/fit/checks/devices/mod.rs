@@ -10,7 +10,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::cluster::api::{DeviceClass, PodResourceClaim, ResourceClaim};
-use crate::cluster::{Gap, Host, Key, Kind, NodeId};
+use crate::cluster::{Cluster, Gap, Host, Key, Kind, NodeId, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, Within};
 use crate::fit::{DeviceProblem, Doubt, Fault, LabelMiss, Reason, Rejection, Verdict};
 use crate::merge::Constraint;
@@ -46,6 +46,19 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         add_unallocated(context, rules, &unallocated);
     }
     allocated.into_iter().for_each(|(place, claim)| add_allocated(context, rules, place, claim));
+}
+
+/// For each driver: how many of the devices that a node can reach are held, and how many there are.
+pub fn device_slots(cluster: &Cluster, node: NodeId) -> Vec<(Str, usize, usize)> {
+    let inventory = Inventory::of(cluster);
+    let by_driver = inventory
+        .reachable(node)
+        .map(|index| &inventory.devices[index])
+        .into_group_map_by(|own| &own.slice.driver);
+    let counted = by_driver.into_iter().map(|(driver, all)| {
+        (driver.clone(), all.iter().filter(|own| own.holder.is_some()).count(), all.len())
+    });
+    counted.sorted().collect()
 }
 
 fn add_unallocated(context: Context, rules: &mut Rules, unallocated: &[(usize, &Arc<ResourceClaim>)]) {

@@ -58,10 +58,6 @@ fn compare(a: &Value, b: &Value) -> Outcome<Ordering> {
     }
 }
 
-fn part(value: &Value, of: fn(&Comparable) -> Option<i64>) -> Outcome<i64> {
-    unwrapped(value).and_then(of).ok_or_else(|| ExecutionError::unsupported_target_type(value.clone()))
-}
-
 fn version_part(value: &Value, of: fn(&semver::Version) -> u64) -> Outcome<i64> {
     match unwrapped(value) {
         Some(Comparable::Version(version)) => Ok(i64::try_from(of(version)).unwrap_or(i64::MAX)),
@@ -87,11 +83,9 @@ fn library() -> Result<Context<'static, 'static>, cel::DeclarationError> {
     })?;
     context
         .add_function("isLessThan", |This(a): This<Value>, b: Value| compare(&a, &b).map(Ordering::is_lt))?;
-    context.add_function("asInteger", |This(value): This<Value>| {
-        part(&value, |own| match own {
-            Comparable::Quantity(quantity) if quantity.is_whole() => Some(quantity.units()),
-            _ => None,
-        })
+    context.add_function("asInteger", |This(value): This<Value>| match unwrapped(&value) {
+        Some(Comparable::Quantity(quantity)) if quantity.is_whole() => Ok(quantity.units()),
+        _ => Err(ExecutionError::unsupported_target_type(value.clone())),
     })?;
     context
         .add_function("major", |This(value): This<Value>| version_part(&value, |version| version.major))?;

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::cluster::api::{
     CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment,
 };
-use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
+use crate::cluster::{Cluster, Gap, Host, Key, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
 use crate::fit::{Fault, Reason, Verdict, VolumeProblem};
 use crate::merge::Constraint;
@@ -105,6 +105,29 @@ fn attachable(cluster: &Cluster, pod: &Pod, volume: &Volume) -> Option<Attachabl
     }
 }
 
+/// For each driver with a limit on a node: how many of its volumes the node's pods use, and the limit.
+pub fn attach_slots(cluster: &Cluster, host: &Host) -> Vec<(Str, usize, usize)> {
+    let drivers = cluster
+        .get::<CsiNode>(&Key::global(host.name().clone()))
+        .into_iter()
+        .flat_map(|node| &node.spec.drivers);
+    let limited = drivers.filter_map(|driver| {
+        let limit = usize::try_from(driver.allocatable.count?).unwrap_or(0);
+        Some((driver.name.clone(), in_use(cluster, host.volume_users.iter(), &driver.name).len(), limit))
+    });
+    limited.collect()
+}
+
+fn in_use<'a>(
+    cluster: &Cluster,
+    pods: impl Iterator<Item = &'a Arc<Pod>>,
+    driver: &Str,
+) -> HashSet<Attachable> {
+    let mounted =
+        pods.flat_map(|pod| pod.spec().volumes.iter().filter_map(|volume| attachable(cluster, pod, volume)));
+    mounted.filter(|volume| volume.driver == *driver).collect()
+}
+
 struct Slot {
     volume: Attachable,
     /// All the pod's volumes of the same driver.
@@ -136,9 +159,7 @@ impl Slot {
         {
             return None;
         }
-        let mounted = pods
-            .flat_map(|pod| pod.spec().volumes.iter().filter_map(|volume| attachable(cluster, pod, volume)));
-        let mut used: HashSet<_> = mounted.filter(|volume| volume.driver == *driver).collect();
+        let mut used = in_use(cluster, pods, driver);
         if used.contains(&self.volume) {
             return None;
         }

@@ -66,6 +66,7 @@ impl PolicyRow {
 }
 
 impl Row for PolicyRow {
+    const LARGEST_FIRST: &'static [&'static str] = &["Violating"];
     const SORTS: &'static [Sort<Self>] =
         &[("Violating", |a, b| b.violating.cmp(&a.violating)), ("Policy", |a, b| a.key.cmp(&b.key))];
 

@@ -25,6 +25,7 @@ struct ValueRow {
 }
 
 impl Row for ValueRow {
+    const LARGEST_FIRST: &'static [&'static str] = &["Value"];
     const SORTS: &'static [Sort<Self>] = &[
         ("Value", |a, b| b.value.cmp(&a.value)),
         ("Node", |a, b| a.node.cmp(&b.node)),

@@ -37,7 +37,7 @@ fn violations_show_rule_value_trend_and_labels_and_lead_on() {
     driver.press("3").sees(&[
         "▶ hot",
         "temp 71 > 70",
-        "temp > 70: is 91.5",
+        "temp is 91.5, which is > 70",
         "▁▄█",
         "should have: heat=violating",
         "missing on mute",

@@ -80,6 +80,8 @@ struct Found {
     rows: Arc<[ViolationRow]>,
     headline: String,
     caveats: Vec<String>,
+    /// So many of the caveats, the first, concern more than policies.
+    gaps: usize,
 }
 
 pub struct Violations {
@@ -106,7 +108,7 @@ fn find(scene: &Scene, (): ()) -> Found {
         let (violations, node) = (std::mem::take(&mut node.violations), Arc::new(node));
         violations.into_iter().map(move |violation| ViolationRow { node: node.clone(), violation })
     });
-    Found { rows: rows.collect(), headline, caveats }
+    Found { rows: rows.collect(), headline, caveats, gaps: audit.gaps.len() }
 }
 
 fn details(row: &ViolationRow, scene: &Scene) -> Vec<Line<'static>> {
@@ -118,8 +120,9 @@ fn details(row: &ViolationRow, scene: &Scene) -> Vec<Line<'static>> {
             Line::from(vec!["  ".repeat(line.depth).into(), mark, line.text.into()])
         }));
         lines.push(Tone::Muted.paint(words::consequence(drift)).into());
+    } else {
+        lines.extend(words::labels(&row.node).into_iter().map(Line::from));
     }
-    lines.extend(words::labels(&row.node).into_iter().map(Line::from));
     lines
 }
 
@@ -188,6 +191,7 @@ impl Screen for Violations {
         let Some(row) = self.table.selected() else { return };
         let title = Tone::Strong.paint(format!("{} · {}", row.node.name, words::subject(&row.violation)));
         let pane = canvas.panel(pane, title, self.is_reading);
+        let caveats = caveats.take(if row.policy().is_some() { usize::MAX } else { found.gaps });
         self.details.draw(
             canvas,
             pane,

@@ -42,12 +42,13 @@ const FIT: [Mark; 4] = [
     mark("✗", Tone::Bad, "fails"),
     mark("·", Tone::Muted, "not selected by the pod"),
 ];
-const LOAD: [Mark; 5] = [
+const LOAD: [Mark; 6] = [
     mark("▁", Tone::Good, "under 50%"),
     mark("▃", Tone::Good, "under 75%"),
     mark("▅", Tone::Warn, "under 90%"),
     mark("█", Tone::Bad, "fuller"),
     mark("?", Tone::Muted, "unknown"),
+    mark("✗", Tone::Bad, "not ready"),
 ];
 const VIOLATION: [Mark; 2] = [mark("▲", Tone::Bad, "violates"), mark("·", Tone::Muted, "none found")];
 
@@ -87,6 +88,7 @@ impl Coloring<'_> {
                     if fit.failed_on(host.id).any(selects) { 3 } else { 2 }
                 }
             },
+            Self::Load(_) if host.node.not_ready().is_some() => 5,
             Self::Load(cluster) if !sees_all_pods(cluster) => 4,
             Self::Load(_) => {
                 [0.5, 0.75, 0.9].partition_point(|bound| *bound <= share(CPU).max(share(MEMORY)))

@@ -13,8 +13,10 @@ pub use grid::Grid;
 
 use super::node;
 use super::pod::{Inquiry, Study, Why};
+use crate::advice::nearest_first;
 use crate::audit::Audit;
 use crate::cluster::{Key, Kind, Str};
+use crate::fit::Fit;
 use crate::tui::widgets::{Canvas, Slices};
 use crate::tui::{Action, Derived, Input, Prompt, Reply, Scene, Screen, Tone};
 use crate::words::{self, count};
@@ -30,6 +32,8 @@ enum Mode {
 struct Drawn {
     atlas: Arc<Atlas>,
     notes: Notes,
+    /// The node that the cursor starts on.
+    start: Option<Str>,
 }
 
 type Notes = Box<dyn Fn(&Str) -> Vec<Line<'static>> + Send>;
@@ -44,11 +48,17 @@ pub struct Map {
     selected: Option<Str>,
 }
 
+fn nearest(fit: &Fit) -> Option<Str> {
+    let nodes = fit.cluster().nodes();
+    nearest_first(fit, None, nodes.all()).first().map(|node| nodes[*node].name().clone())
+}
+
 fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
     let cluster = scene.cluster.clone();
     let study = if let Mode::Fit(inquiry) = &mode { Study::new(scene, inquiry.clone()) } else { None };
     match (study, mode) {
         (Some(study), _) => Drawn {
+            start: nearest(study.fit()),
             atlas: Atlas::new(study.fit().cluster(), label, &Coloring::Fit(study.fit())),
             notes: Box::new(move |name| {
                 let host = study.fit().cluster().nodes().find(name);
@@ -61,6 +71,7 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
             let atlas = Atlas::new(&cluster, label, &Coloring::Violation(violating));
             Drawn {
                 atlas,
+                start: audit.nodes.first().map(|node| node.name.clone()),
                 notes: Box::new(move |name| {
                     let own = audit.violations().filter(|(node, _)| node.name == *name);
                     own.map(|(_, violation)| {
@@ -78,6 +89,7 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
             }
         }
         (None, _) => Drawn {
+            start: None,
             atlas: Atlas::new(&cluster, label, &Coloring::Load(&cluster)),
             notes: Box::new(move |name| {
                 cluster.nodes().find(name).map(|host| node::usage(host, &cluster)).unwrap_or_default()
@@ -111,7 +123,8 @@ impl Screen for Map {
     fn refresh(&mut self, scene: &Scene) {
         if scene.derive(&mut self.drawn, (self.mode.clone(), self.label.clone()), survey) {
             let mut nodes = self.drawn.get().into_iter().flat_map(|drawn| &drawn.atlas.nodes);
-            let same = nodes.position(|(name, _)| Some(name) == self.selected.as_ref());
+            let wanted = self.selected.as_ref().or_else(|| self.drawn.get()?.start.as_ref());
+            let same = nodes.position(|(name, _)| Some(name) == wanted);
             self.go_to(same.unwrap_or(self.cursor));
         }
     }
@@ -144,7 +157,7 @@ impl Screen for Map {
     }
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
-        let Some(Drawn { atlas, notes }) = self.drawn.get() else { return };
+        let Some(Drawn { atlas, notes, .. }) = self.drawn.get() else { return };
         if let Some(name) = &self.selected {
             let room = area.height.saturating_sub(atlas.height(area.width) + 2).max(area.height.min(15) / 3);
             let title = Tone::Strong.paint(name.as_str());

@@ -59,7 +59,7 @@ pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
         ("Warnings", summary::warnings(study).collect()),
         ("What the scheduler last wrote on the pod", Vec::from_iter(said)),
         (
-            "What it would write now",
+            "What the scheduler would write now",
             Vec::from_iter(fit.message().map(|message| Tone::Plain.paint(message).into())),
         ),
         ("Cause", vec![study.cause.as_str().into()]),

@@ -4,19 +4,17 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
-use ratatui::text::{Line, Span};
+use ratatui::text::Line;
 
+use super::remedy::Remedy;
 use super::section::Section;
 use super::study::{Inquiry, Study};
 use crate::advice::Explanation;
 use crate::advice::cause::Cause;
-use crate::advice::chain::Role;
-use crate::advice::fixes::Remedies;
 use crate::runtime::evaluation::Latest;
-use crate::tui::widgets::{Canvas, Column, Row, Scroll, Slices, Table, heading};
+use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words::remedy::{FixText, Report};
-use crate::words::{count, list};
 
 const LIST: u8 = 0;
 const TEXT: u8 = 1;
@@ -24,69 +22,8 @@ const TEXT: u8 = 1;
 /// the cause changes.
 const SEARCH_INTERVAL_SECONDS: i64 = 2;
 
-enum Remedy {
-    Fix(FixText),
-    Advice(String),
-    LastResort(FixText),
-}
-
-impl Remedy {
-    fn fix(&self) -> Option<&FixText> {
-        match self {
-            Self::Fix(fix) | Self::LastResort(fix) => Some(fix),
-            Self::Advice(_) => None,
-        }
-    }
-
-    fn text(&self) -> &str {
-        match self {
-            Self::Fix(fix) | Self::LastResort(fix) => &fix.summary,
-            Self::Advice(text) => text,
-        }
-    }
-
-    fn label(&self) -> Span<'static> {
-        match self {
-            Self::Fix(_) => Tone::Good.paint("Fix"),
-            Self::Advice(_) => Tone::Accent.paint("Advice"),
-            Self::LastResort(_) => Tone::Warn.paint("Last resort"),
-        }
-    }
-
-    fn in_full(&self) -> Vec<Line<'_>> {
-        let Some(fix) = self.fix() else { return vec![self.text().into()] };
-        let tone = |line: &str| match line.chars().next() {
-            Some('+') => Tone::Good,
-            Some('-') => Tone::Bad,
-            _ => Tone::Muted,
-        };
-        let opens =
-            format!("{}. Tried on a copy of the cluster, it opens {}.", fix.summary, list(&fix.opens, 4));
-        let diff = fix.diff.lines().map(|line| Line::from(tone(line).paint(line)));
-        chain!(
-            [opens.into(), Line::from(vec![Tone::Muted.paint("$ "), Tone::Accent.paint(&fix.command)])],
-            fix.notes.iter().map(|note| Line::from(vec![Tone::Warn.paint("! "), note.as_str().into()])),
-            [Line::default(), heading("For a manifest in git")].into_iter().filter(|_| !fix.diff.is_empty()),
-            diff,
-        )
-        .collect()
-    }
-}
-
-impl Row for Remedy {
-    fn is(&self, other: &Self) -> bool {
-        self.text() == other.text()
-    }
-}
-
 pub fn find(explanation: &Explanation, scene: &Scene) -> Report {
-    // Admiralty rewrites a proxy, so a change that suits it would not suit its workload.
-    if explanation.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy) {
-        return Report::default();
-    }
-    let source = explanation.draft.as_ref().map(|draft| &draft.source);
-    let remedies =
-        Remedies::find(explanation.fit(), &scene.settings, &explanation.placement.question, source);
+    let remedies = explanation.remedies(&scene.settings);
     // A command pasted into another shell must reach the cluster that is on screen.
     Report::new(&remedies, scene.origin.server.as_ref().map(|_| scene.origin.name.as_str()))
 }
@@ -119,18 +56,36 @@ impl Fixes {
         self.found.get_if(|(inquiry, ..)| Some(inquiry) == self.inquiry.as_ref())
     }
 
-    /// One line for each remedy, for the overview.
-    pub fn in_brief(&self, study: &Study) -> Vec<Line<'_>> {
-        // Under a quota or a kubelet's refusal, a fix for placement would seem to answer that.
-        if study.explanation.cause != Cause::Placement {
+    /// The first remedy in full, if there is one and it has the room. Takes the rows used off `area`.
+    pub fn draw_first(&self, canvas: &mut Canvas, area: &mut Rect, study: &Study) {
+        let first = self
+            .table
+            .iter()
+            .find(|own| own.command().is_some())
+            .filter(|_| study.whole.cause != Cause::Running);
+        let Some(first) = first else { return };
+        let lines = first.in_full().into_iter().take_while(|line| line.width() > 0);
+        let rows = wrap(lines, area.width.saturating_sub(2));
+        if rows.len() + 2 <= area.height.into() {
+            let mut room = canvas.panel(area.take_top(rows.len() as u16 + 2), first.label(), false);
+            canvas.text(&mut room, rows, u16::MAX);
+        }
+    }
+
+    /// A line for each of the first few remedies. A first step does not count among `most`.
+    pub fn in_brief(&self, study: &Study, most: usize) -> Vec<Line<'_>> {
+        // A pod that runs needs nothing, even if it could not be placed again.
+        if study.whole.cause == Cause::Running {
             return Vec::new();
         }
         if self.found().is_none() && study.fit().fits_somewhere() == Some(false) {
             return vec![Tone::Muted.paint("Trying fixes…").into()];
         }
         let text = |remedy: &Remedy| remedy.fix().map_or_else(|| remedy.text().to_owned(), FixText::headline);
+        let has_first = matches!(self.table.iter().next(), Some(Remedy::First(_)));
         self.table
             .iter()
+            .take(most + usize::from(has_first))
             .map(|remedy| Line::from(vec![remedy.label(), ": ".into(), text(remedy).into()]))
             .collect()
     }
@@ -148,14 +103,14 @@ impl Section for Fixes {
         self.found.ask(&scene.workers, (study.inquiry.clone(), study.cause.clone(), self.looked.1), || {
             let (study, scene) = (study.clone(), scene.clone());
             move || {
-                let Report { fixes, mut advice, last_resorts, leads_with_advice, .. } =
-                    if study.is_proxy() { Report::default() } else { find(&study.explanation, &scene) };
-                let leading = if leads_with_advice { std::mem::take(&mut advice) } else { Vec::new() };
+                let report = find(&study.whole, &scene);
+                let (before, after) = report.advice_around_fixes();
+                let has_fixes = !report.fixes.is_empty();
                 let all = chain!(
-                    leading.into_iter().map(Remedy::Advice),
-                    fixes.into_iter().map(Remedy::Fix),
-                    advice.into_iter().map(Remedy::Advice),
-                    last_resorts.into_iter().map(Remedy::LastResort)
+                    before.iter().cloned().map(if has_fixes { Remedy::First } else { Remedy::Advice }),
+                    report.fixes.iter().cloned().map(Remedy::Fix),
+                    after.iter().cloned().map(Remedy::Advice),
+                    report.last_resorts.iter().cloned().map(Remedy::LastResort)
                 );
                 all.collect()
             }
@@ -168,11 +123,11 @@ impl Section for Fixes {
         self.is_on_text = input.pane().map_or(self.is_on_text, |pane| pane == TEXT);
         let Some(selected) = self.table.selected() else { return Reply::Ignored };
         match (input, selected.fix()) {
-            (Input::Action(Action::Copy), Some(fix)) => {
-                return Reply::Copy("the command", fix.command.clone());
-            }
-            (Input::Action(Action::Copy), None) => {
-                return Reply::Copy("the advice", selected.text().to_owned());
+            (Input::Action(Action::Copy), _) => {
+                let (what, text) = selected
+                    .command()
+                    .map_or(("the advice", selected.text()), |command| ("the command", command));
+                return Reply::Copy(what, text.to_owned());
             }
             (Input::Action(Action::CopyDiff), Some(fix)) if !fix.diff.is_empty() => {
                 return Reply::Copy("the diff", fix.diff.clone());
@@ -188,9 +143,7 @@ impl Section for Fixes {
     fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
         let Some(selected) = self.table.selected() else {
             let text = match study.fit().fits_somewhere() {
-                _ if study.is_proxy() => {
-                    "This pod is a stand-in. For fixes, open its candidate in the target's own context."
-                }
+                _ if study.is_proxy() => "This pod stands in for one in another cluster: see its chain.",
                 Some(true) => "Some node fits already, so there is no placement to fix.",
                 None => "No fix can be proven while some checks are unknown.",
                 Some(false) if self.found().is_none() => "Trying fixes…",
@@ -198,24 +151,27 @@ impl Section for Fixes {
             };
             return canvas.notice(area, [text.into()]);
         };
-        let top = area.take_top((self.table.len() as u16).min(area.height / 3).max(1));
+        let top = Rect { height: (area.height * 2 / 5).max(1), ..area };
         let columns = [Column::text(""), Column::prose(""), Column::text("")];
-        self.table.draw(canvas, top.padded(), !self.is_on_text, &columns, |remedy| {
-            let opens = remedy.fix().map(|fix| format!("→ {}", count(fix.opens.len(), "node")));
+        let drawn = self.table.draw(canvas, top.padded(), !self.is_on_text, &columns, |remedy| {
+            let outcome = remedy.fix().map(|fix| format!("→ {}", fix.outcome()));
             vec![
                 remedy.label().into(),
                 remedy.text().into(),
-                Tone::Muted.paint(opens.unwrap_or_default()).into(),
+                Tone::Muted.paint(outcome.unwrap_or_default()).into(),
             ]
         });
-        let title = selected.fix().map_or("", |_| "podfit does not apply it");
+        area.take_top(drawn.height);
+        let title = selected.command().map_or("", |_| "podfit does not run it");
         let area = canvas.panel(area, Tone::Muted.paint(title), self.is_on_text);
         self.scroll.draw(canvas, area, selected.in_full());
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
-        let Some(fix) = self.table.selected().and_then(Remedy::fix) else { return Vec::new() };
-        let diff = (!fix.diff.is_empty()).then_some((Action::CopyDiff, ""));
+        let Some(selected) = self.table.selected().filter(|own| own.command().is_some()) else {
+            return Vec::new();
+        };
+        let diff = selected.fix().filter(|fix| !fix.diff.is_empty()).map(|_| (Action::CopyDiff, ""));
         chain!(
             [(Action::Copy, "copy command")],
             diff,

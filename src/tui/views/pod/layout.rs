@@ -7,12 +7,15 @@ use super::study::Study;
 use super::{PodPage, details, summary, verdict};
 use crate::tui::widgets::{Canvas, Slices};
 use crate::tui::{Action, Tone};
+use crate::words::capitalised;
 
 /// From this width, the selected node and the map stand beside the section.
 const WITH_SIDE: u16 = 170;
 const SIDE_WIDTH: u16 = 68;
 /// From this height, nothing above the section is held to one line.
 const TALL: u16 = 28;
+
+const MOST_NODES_PREVIEWED: usize = 8;
 
 impl PodPage {
     pub(super) fn draw_page(&self, canvas: &mut Canvas, mut area: Rect) {
@@ -27,7 +30,7 @@ impl PodPage {
         let tabs = self
             .sections()
             .iter()
-            .map(|&section| (capitalized(section.binding().hint), section.into(), section == self.shown));
+            .map(|&section| (capitalised(section.binding().hint), section.into(), section == self.shown));
         canvas.tabs(area.take_top(1), tabs);
         self.section().draw(canvas, area, study);
     }
@@ -46,8 +49,11 @@ impl PodPage {
             canvas.panel(area.take_top(1), "", false);
         }
         let for_map = if is_roomy { self.map_height(area.width).min(area.height / 3) } else { 0 };
-        let steps = area.take_top(self.steps.height(usize::MAX).min(area.height - for_map));
+        let steps = area.take_top(self.steps.height(MOST_NODES_PREVIEWED).min(area.height - for_map));
         self.steps.draw_focused(canvas, steps, study, false);
+        let mut spare = Rect { height: area.height - for_map, ..area };
+        self.fixes.draw_first(canvas, &mut spare, study);
+        area.take_top(spare.y - area.y);
         if is_roomy {
             self.draw_map(canvas, area);
         }
@@ -97,8 +103,8 @@ impl PodPage {
                 summary::scheduler_said(study),
                 if is_tall { 4 } else { has_room.into() },
             );
-            let fixes = self.fixes.in_brief(study);
-            let fixes = fixes.into_iter().take(if is_tall { 4 } else { 1 }).map(|mut fix| {
+            let fixes = self.fixes.in_brief(study, if is_tall { 4 } else { 1 });
+            let fixes = fixes.into_iter().map(|mut fix| {
                 fix.spans.insert(0, "  ".into());
                 fix
             });
@@ -138,8 +144,4 @@ impl PodPage {
             self.grid.draw(canvas, area, atlas, None);
         }
     }
-}
-
-fn capitalized(word: &str) -> String {
-    word.chars().take(1).flat_map(char::to_uppercase).chain(word.chars().skip(1)).collect()
 }

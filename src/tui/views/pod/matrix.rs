@@ -11,48 +11,13 @@ use super::study::{FromStudy, Spot, Study};
 use super::verdict;
 use crate::cluster::NodeId;
 use crate::fit::Fit;
-use crate::merge::Constraint;
 use crate::tui::views::marks::mark;
 use crate::tui::widgets::{Canvas, Column, Slices, Table};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
+use crate::words::short_name;
 
 pub fn nearest_first(fit: &Fit) -> Vec<NodeId> {
-    let nodes = fit.cluster().nodes();
-    let selects = |place: usize| fit.merged().constraints[place].constraint.selects_nodes();
-    let distance = |node: &NodeId| {
-        (
-            fit.failed_on(*node).any(selects),
-            fit.failed_on(*node).count(),
-            fit.fits(*node).is_none(),
-            nodes[*node].name(),
-        )
-    };
-    nodes.all().ones().sorted_by_cached_key(distance).collect()
-}
-
-/// One word for a column's title.
-pub fn short_name(constraint: &Constraint) -> &str {
-    let last_part = |key| str::rsplit(key, '/').next().unwrap_or_default();
-    match constraint {
-        Constraint::Gate(_) => "gate",
-        Constraint::Class(_) => "class",
-        Constraint::NodeName(_) => "name",
-        Constraint::NodeLabel { key, .. } => last_part(key),
-        Constraint::NodeTerms(_) | Constraint::OwnNodeTerms(_) | Constraint::PreferNodes(_) => "labels",
-        Constraint::Claim(_) | Constraint::Disk(_) => "volume",
-        Constraint::Uncordoned => "cordon",
-        Constraint::Tolerations => "taints",
-        Constraint::Port(_) => "port",
-        Constraint::Request { resource, .. } => last_part(resource),
-        Constraint::Devices(_) => "devices",
-        Constraint::Spread(_) => "spread",
-        Constraint::Affinity(_) | Constraint::PreferAffinity(_) => "affinity",
-        Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "apart",
-        Constraint::Welcome => "repelled",
-        Constraint::Extensions(_) => "plugins",
-        Constraint::HostTree(_) => "host",
-        Constraint::Telemetry(_) => "telemetry",
-    }
+    crate::advice::nearest_first(fit, None, fit.cluster().nodes().all())
 }
 
 pub struct Matrix {
@@ -89,10 +54,8 @@ impl Section for Matrix {
         // The rows may be a moment behind the page, and the columns must be theirs.
         let study = self.table.selected().map_or(study, |spot| &spot.study);
         let (fit, constraints) = (study.fit(), &study.fit().merged().constraints);
-        let titles = study
-            .steps
-            .iter()
-            .map(|step| Column::text(short_name(&constraints[step.constraint].constraint).to_owned()));
+        let titles =
+            study.steps.iter().map(|step| Column::text(short_name(&constraints[step.constraint].constraint)));
         let columns = chain!([Column::name("Node"), Column::text("Fits")], titles).collect_vec();
         self.table.draw(canvas, area.padded(), true, &columns, |spot| {
             let cells = study.steps.iter().map(|step| match fit.sweep(step.constraint).passes(spot.node) {

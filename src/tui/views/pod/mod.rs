@@ -4,6 +4,7 @@ mod details;
 mod fixes;
 mod layout;
 mod matrix;
+mod remedy;
 mod report;
 mod scores;
 mod section;

@@ -177,7 +177,7 @@ impl Section for Scores {
                 parts.map(|(index, (from, to))| swatch(index, (to - from).min(width) as usize, has_color));
             let note = match Some(row.spot.name()) {
                 name if name == self.pinned.as_deref() => Tone::Accent.paint("pinned"),
-                name if name == study.explanation.pod.node.as_deref() => Tone::Good.paint("runs here"),
+                name if name == study.explanation.pod.node.as_deref() => Tone::Good.paint("placed here"),
                 _ => Span::default(),
             };
             vec![

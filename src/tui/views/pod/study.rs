@@ -29,6 +29,8 @@ pub struct Study {
     /// For an Admiralty proxy: the target in which `explanation` places its candidate.
     pub target: Option<Key>,
     pub explanation: Explanation,
+    /// Of the pod itself, which differs from `explanation` for a proxy.
+    pub whole: Explanation,
     pub is_well: Option<bool>,
     pub cause: String,
     pub warnings: Vec<String>,
@@ -76,9 +78,14 @@ impl Study {
             target: in_target.map(|(leg, _)| leg.target.clone()),
             is_well: marks::outlook(told),
             cause: words::cause(told),
-            warnings: explanation.warnings(&scene.settings).iter().map(words::warning).collect(),
+            warnings: explanation
+                .warnings_beside_the_cause(&scene.settings)
+                .iter()
+                .map(words::warning)
+                .collect(),
             steps: explanation.placement.steps(),
             explanation,
+            whole,
         }))
     }
 

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::study::Spot;
 use crate::cluster::NodeId;
-use crate::fit::{Finding, Fit};
+use crate::fit::{Finding, Fit, Reason};
 use crate::tui::Tone;
 use crate::tui::views::marks::marked;
 use crate::tui::views::node;
@@ -23,7 +23,7 @@ pub fn in_brief(spot: &Spot) -> Line<'static> {
     match findings.iter().min_by_key(|finding| (finding.fault.is_none(), finding.constraint)) {
         Some(finding) => marked(passes(finding), words::reason(&finding.reason)),
         None if spot.study.explanation.pod.node.as_deref() == Some(spot.name()) => {
-            marked(Some(true), "fits, and runs here")
+            marked(Some(true), "fits, and is placed here")
         }
         None => marked(Some(true), "fits"),
     }
@@ -37,7 +37,12 @@ pub fn reasons(spot: &Spot) -> Vec<Line<'static>> {
 pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
     let findings = fit.findings(node).into_iter().sorted_by_key(|finding| finding.constraint);
     let line = |finding: Finding| {
-        marked(passes(&finding), format!("{} ({})", words::reason(&finding.reason), finding.plugin))
+        let reason = words::reason(&finding.reason);
+        let is_about_the_node = !matches!(finding.reason, Reason::Rejected(_));
+        marked(
+            passes(&finding),
+            if is_about_the_node { format!("{reason} ({})", finding.plugin) } else { reason },
+        )
     };
     let lines = findings.map(line).collect_vec();
     if lines.is_empty() { vec![marked(Some(true), "fits")] } else { lines }

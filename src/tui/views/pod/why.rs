@@ -8,42 +8,39 @@ use super::verdict;
 use crate::cluster::{Key, Kind, Str};
 use crate::tui::views::{self, reader::Reader};
 use crate::tui::widgets::Canvas;
-use crate::tui::{Action, Derived, Input, Reply, Scene, Screen};
+use crate::tui::{Action, Input, Reply, Scene, Screen};
 
 pub struct Why {
-    inquiry: Inquiry,
     node: Str,
-    lines: Derived<(Inquiry, Str), Vec<Line<'static>>>,
     reader: Reader,
+}
+
+fn write(scene: &Scene, (inquiry, node): (Inquiry, Str)) -> Vec<Line<'static>> {
+    let spot = Study::new(scene, inquiry)
+        .and_then(|study| Some(study.spot(study.fit().cluster().nodes().find(&node)?.id)));
+    spot.map_or_else(|| vec!["The pod or the node is gone.".into()], |spot| verdict::in_full(&spot))
 }
 
 impl Why {
     pub fn new(inquiry: Inquiry, node: Str) -> Self {
-        let reader = Reader::new(format!("{} on {node}", inquiry.key), Vec::new());
-        Self { inquiry, node, lines: Derived::default(), reader }
+        let title = format!("{} on {node}", inquiry.key);
+        Self { reader: Reader::following(title, (inquiry, node.clone()), write), node }
+    }
+
+    /// A proxy's steps are about the nodes of another cluster.
+    fn is_here(&self, scene: &Scene) -> bool {
+        scene.cluster.nodes().find(&self.node).is_some()
     }
 }
 
 impl Screen for Why {
     fn refresh(&mut self, scene: &Scene) {
-        self.reader.follow(
-            scene,
-            &mut self.lines,
-            (self.inquiry.clone(), self.node.clone()),
-            |scene, (inquiry, node)| {
-                let spot = Study::new(scene, inquiry)
-                    .and_then(|study| Some(study.spot(study.fit().cluster().nodes().find(&node)?.id)));
-                spot.map_or_else(
-                    || vec!["The pod or the node is gone.".into()],
-                    |spot| verdict::in_full(&spot),
-                )
-            },
-        );
+        self.reader.refresh(scene);
     }
 
     fn update(&mut self, input: &Input, scene: &Scene) -> Reply {
         match self.reader.update(input, scene) {
-            Reply::Ignored if *input == Action::Open.into() => {
+            Reply::Ignored if *input == Action::Open.into() && self.is_here(scene) => {
                 views::open(scene, Kind::Node, Key::global(self.node.clone()))
             }
             reply => reply,
@@ -54,8 +51,10 @@ impl Screen for Why {
         self.reader.draw(canvas, area);
     }
 
-    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
-        vec![(Action::Open, "open the node"), (Action::Yaml, ""), (Action::Copy, "")]
+    fn hints(&self, scene: &Scene) -> Vec<(Action, &'static str)> {
+        let on_node =
+            [(Action::Open, "open the node"), (Action::Yaml, "")].into_iter().filter(|_| self.is_here(scene));
+        on_node.chain([(Action::Copy, "")]).collect()
     }
 
     fn subject(&self) -> Option<(Kind, Key)> {

@@ -40,17 +40,17 @@ pub fn first(action: Action, cluster: &Cluster, scene: &Scene) -> Option<Prompt>
 
 pub fn answer(action: Action, text: &str, scene: &Scene) -> Option<Answer> {
     let text = text.trim();
-    let more = |label: &str, joint: char| {
+    let more = |label: &str, joint: &str| {
         Answer::Partial(Prompt::new(action, label).with_text(format!("{text}{joint}")))
     };
     let departing = |how| text.parse().map(|nodes| Change::Depart(how, nodes));
     Some(Answer::Whole(match action {
-        Action::Label if !text.contains([' ', ':']) => return Some(more("Label (key=value, or key-)", ' ')),
+        Action::Label if !text.contains([' ', ':']) => return Some(more("Label (key=value, or key-)", " ")),
         Action::Taint if !text.contains([' ', ':']) => {
-            return Some(more("Taint (key=value:Effect, or key-)", ' '));
+            return Some(more("Taint (key=value:Effect, or key-)", " "));
         }
-        Action::AddNodes if !text.contains('=') => return Some(more("How many", '=')),
-        Action::Scale if !text.contains([' ', '=']) => return Some(more("Replicas", '=')),
+        Action::AddNodes if !text.contains('=') => return Some(more("How many", "=1")),
+        Action::Scale if !text.contains([' ', '=']) => return Some(more("Replicas", "=")),
         Action::Drain => departing(Departure::Drain),
         Action::Lose => departing(Departure::Outage),
         Action::RemoveNodes => departing(Departure::Removal),
@@ -69,9 +69,7 @@ fn applying(path: &Path, scene: &Scene) -> Result<Change, String> {
     if !path.is_file() || path == Path::new("-") {
         return Err(format!("there is no file {}", path.display()));
     }
-    let objects = files::documents(path)
-        .and_then(|documents| documents.iter().map(|document| document.object()).flatten_ok().try_collect());
-    Change::applying(path, objects.map_err(|error| error.to_string())?, &scene.origin.namespace)
+    Change::applying(path, files::objects(path).map_err(|error| error.to_string())?, &scene.origin.namespace)
 }
 
 fn nodes(cluster: &Cluster) -> impl Iterator<Item = (String, String)> {

@@ -26,9 +26,9 @@ const BUDGETS_SHOWN: usize = 2;
 const DETAIL_ROWS: u16 = 3;
 const CHANGES: [Action; 8] = [
     Action::Drain,
+    Action::AddNodes,
     Action::Lose,
     Action::RemoveNodes,
-    Action::AddNodes,
     Action::Label,
     Action::Taint,
     Action::Scale,

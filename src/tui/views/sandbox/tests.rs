@@ -22,7 +22,7 @@ fn changes_stack_and_are_taken_back_one_by_one() {
     let mut driver = Driver::on(cluster(CLUSTER));
     driver.press("6").sees(&["SANDBOX", "Nothing here touches the cluster", "Drain a node"]);
     driver.press("d nor enter").sees(&["1. Drain north", "1 stranded, 1 lost", "default/db-0", "3 CPU"]);
-    driver.press("a nor enter 1 enter").sees(&["2. Add 1 node like north", "1 lost, 1 moved", "north-new-1"]);
+    driver.press("a nor enter enter").sees(&["2. Add 1 node like north", "1 lost, 1 moved", "north-new-1"]);
     driver.press("u").sees(&["1 stranded"]).lacks("north-new-1");
     driver.press("u").sees(&["0 changes"]).lacks("stranded");
 }

@@ -1,19 +1,16 @@
 //! A list that can be searched and sorted, builds only its visible rows, and keeps its selection.
 
+mod drawing;
+
 use std::cell::{Cell, RefCell};
 use std::cmp::Ordering;
 use std::sync::Arc;
 
-use itertools::{Itertools, izip};
-use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::columns::{GAP, share};
-use super::scroll::{motion, scrollbar};
-use super::text::made_printable;
-use super::{Canvas, Column, Slices, fuzzy};
+use super::{fuzzy, motion};
 use crate::runtime::evaluation::{Latest, Workers};
-use crate::tui::look::SELECTED;
+
 use crate::tui::{Action, Input, Pane, Tone};
 
 /// Up to this many rows are searched and sorted between a key and its frame.
@@ -24,6 +21,8 @@ pub type Sort<R> = (&'static str, fn(&R, &R) -> Ordering);
 
 pub trait Row: Sized + Send + Sync + 'static {
     const SORTS: &'static [Sort<Self>] = &[];
+    /// The titles of those that descend.
+    const LARGEST_FIRST: &'static [&'static str] = &[];
 
     /// Whether both stand for the same thing, so that the selection can follow it.
     fn is(&self, other: &Self) -> bool;
@@ -49,6 +48,8 @@ struct Arranged<R> {
     rows: Arc<[R]>,
     shown: Vec<usize>,
     order: Order,
+    /// Where the row has gone that was selected when this was asked for.
+    anchor: Option<usize>,
 }
 
 pub struct Table<R> {
@@ -83,7 +84,17 @@ impl<R: Row> Arranged<R> {
         if order.is_reversed {
             shown.reverse();
         }
-        Self { rows, shown, order }
+        Self { rows, shown, order, anchor: None }
+    }
+
+    fn get(&self, place: usize) -> Option<&R> {
+        self.shown.get(place).map(|row| &self.rows[*row])
+    }
+
+    /// Looks no further from `place` than a frame has time for.
+    fn find_near(&self, place: usize, wanted: &R) -> Option<usize> {
+        let outwards = (0..=MOST_ARRANGED_AT_ONCE).flat_map(|by| [Some(place + by), place.checked_sub(by)]);
+        outwards.flatten().find(|place| self.get(*place).is_some_and(|row| row.is(wanted)))
     }
 }
 
@@ -110,30 +121,47 @@ impl<R: Row> Table<R> {
     pub fn show(&mut self, workers: &Workers, rows: Option<&Arc<[R]>>) {
         let is_new = rows.map_or(!self.rows.is_empty(), |rows| !Arc::ptr_eq(rows, &self.rows));
         if is_new {
-            (self.rows, self.generation) = (rows.cloned().unwrap_or_default(), self.generation + 1);
+            self.generation += 1;
+            let old = std::mem::replace(&mut self.rows, rows.cloned().unwrap_or_default());
+            if old.len() > MOST_ARRANGED_AT_ONCE {
+                workers.discard(old);
+            }
         }
         let at_once = Workers::inline();
         let workers = if self.rows.len() <= MOST_ARRANGED_AT_ONCE { &at_once } else { workers };
         let prepare = || {
-            let (rows, order) = (self.rows.clone(), self.order.clone());
-            move || Arc::new(Arranged::new(rows, order))
+            let (rows, order, old, cursor) =
+                (self.rows.clone(), self.order.clone(), self.arranged.clone(), self.cursor);
+            move || {
+                let new = Arranged::new(rows, order);
+                let anywhere = |selected| {
+                    (0..new.shown.len()).find(|place| new.get(*place).is_some_and(|row| row.is(selected)))
+                };
+                let anchor = old
+                    .get(cursor)
+                    .and_then(|selected| new.find_near(cursor, selected).or_else(|| anywhere(selected)));
+                Arc::new(Arranged { anchor, ..new })
+            }
         };
         if self.arranging.ask(workers, (self.generation, self.order.clone()), prepare)
             && let Some(arranged) = self.arranging.get().cloned()
         {
-            self.adopt(arranged);
+            let old = std::mem::replace(&mut self.arranged, arranged);
+            self.take_over_from(&old);
+            workers.discard(old);
         }
     }
 
-    fn adopt(&mut self, arranged: Arc<Arranged<R>>) {
-        let old = std::mem::replace(&mut self.arranged, arranged);
-        let (before, selected) = (self.cursor, old.shown.get(self.cursor).map(|row| &old.rows[*row]));
+    fn take_over_from(&mut self, old: &Arranged<R>) {
+        let before = self.cursor;
         let is_same_order = old.order == self.arranged.order && !std::mem::take(&mut self.is_starting_over);
         // A new search or sort starts at the top. Clearing the search keeps what was found.
         let follows = is_same_order || (self.order.query.is_empty() && !old.order.query.is_empty());
         self.cursor = if is_same_order { before.min(self.len().saturating_sub(1)) } else { 0 };
-        if let Some(selected) = selected.filter(|_| follows) {
-            self.select(|row| row.is(selected));
+        if let Some(selected) = old.get(before).filter(|_| follows) {
+            let mut likely = self.arranged.anchor.into_iter().chain([before]);
+            self.cursor =
+                likely.find_map(|place| self.arranged.find_near(place, selected)).unwrap_or(self.cursor);
         }
         if self.offset.get() > 0 {
             self.offset.set((self.offset.get() + self.cursor).saturating_sub(before));
@@ -161,7 +189,7 @@ impl<R: Row> Table<R> {
     }
 
     pub fn selected(&self) -> Option<&R> {
-        self.arranged.shown.get(self.cursor).map(|row| &self.arranged.rows[*row])
+        self.arranged.get(self.cursor)
     }
 
     /// The rows that the search leaves, in the order shown.
@@ -201,7 +229,7 @@ impl<R: Row> Table<R> {
     }
 }
 
-/// Its keys and its picture.
+/// Its keys.
 impl<R: Row> Table<R> {
     /// Takes moving, sorting and clicks. A click on the selected row comes back as [`Action::Open`].
     pub fn update(&mut self, input: &Input) -> bool {
@@ -222,89 +250,7 @@ impl<R: Row> Table<R> {
         }
         true
     }
-
-    /// Returns the columns' widths. `cells` gives a line for each column. Columns without titles get no header.
-    pub fn draw<'a>(
-        &'a self,
-        canvas: &mut Canvas,
-        mut area: Rect,
-        is_focused: bool,
-        columns: &[Column],
-        cells: impl Fn(&'a R) -> Vec<Line<'a>>,
-    ) -> Vec<usize> {
-        if self.is_empty() && self.is_searched() {
-            canvas.notice(area, ["Nothing matches.".into(), canvas.hint(Action::Back, "clears the search")]);
-            return Vec::new();
-        }
-        canvas.on_wheel(area, self.pane);
-        let header = area.take_top(columns.iter().any(|column| !column.title.is_empty()).into());
-        let offset = self.scroll_to_cursor(area.height.into());
-        scrollbar(canvas, area, offset, self.len());
-
-        let visible = self.arranged.shown.iter().skip(offset).take(area.height.into());
-        let rows =
-            visible.map(|row| cells(&self.arranged.rows[*row]).into_iter().map(made_printable).collect_vec());
-        let (rows, titles) =
-            (rows.collect_vec(), columns.iter().map(|column| self.heading(column)).collect_vec());
-        let widths =
-            share(columns, &self.measure(rows.iter().chain([&titles])), area.width.saturating_sub(2).into());
-        let draw_row = |canvas: &mut Canvas, mut place: Rect, marker: Span, cells: Vec<Line>| {
-            canvas.line(place.take_left(2), marker);
-            let mut places = Vec::new();
-            for (column, width, cell) in izip!(columns, &widths, cells) {
-                places.push(place.take_left(*width as u16));
-                place.take_left(if *width > 0 { GAP as u16 } else { 0 });
-                places.last().map(|place| canvas.line(*place, column.fit(cell, *width)));
-            }
-            places
-        };
-
-        for (column, place) in columns.iter().zip(draw_row(canvas, header, Span::default(), titles)) {
-            if let Some(sort) = R::SORTS.iter().position(|(title, _)| *title == column.title) {
-                canvas.on_click(place, Input::SortBy { pane: self.pane, sort });
-            }
-        }
-        for (row, cells) in (offset..).zip(rows) {
-            let (place, is_selected) = (area.take_top(1), row == self.cursor);
-            let marker = if is_focused { Tone::Accent.paint("▶") } else { Tone::Muted.paint("›") };
-            draw_row(canvas, place, if is_selected { marker } else { Span::default() }, cells);
-            if is_selected && is_focused {
-                canvas.shade(place, SELECTED);
-                canvas.on_click(place, Action::Open);
-            } else {
-                canvas.on_click(place, Input::Pick { pane: self.pane, row });
-            }
-        }
-        widths
-    }
-
-    fn heading(&self, column: &Column) -> Line<'static> {
-        let sorted_by = self.order.sort.and_then(|sort| R::SORTS.get(sort));
-        match sorted_by.is_some_and(|(title, _)| *title == column.title) {
-            true => Tone::Accent
-                .paint(format!("{}{}", column.title, if self.order.is_reversed { "▲" } else { "▼" }))
-                .into(),
-            false => Tone::Muted.paint(column.title.clone()).into(),
-        }
-    }
-
-    fn scroll_to_cursor(&self, height: usize) -> usize {
-        let lowest = (self.cursor + 1).saturating_sub(height.max(1));
-        self.offset.set(self.offset.get().min(self.len().saturating_sub(height)).clamp(lowest, self.cursor));
-        self.height.set(height);
-        self.offset.get()
-    }
-
-    fn measure<'a>(&self, rows: impl Iterator<Item = &'a Vec<Line<'a>>>) -> Vec<usize> {
-        let mut widest = self.widest.borrow_mut();
-        for row in rows {
-            widest.resize(row.len(), 0);
-            widest.iter_mut().zip(row).for_each(|(width, cell)| *width = cell.width().max(*width));
-        }
-        widest.clone()
-    }
 }
-
 #[cfg(test)]
 mod tests {
     use super::*;

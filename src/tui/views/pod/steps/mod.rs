@@ -1,21 +1,20 @@
 //! The constraints as a funnel, and the nodes that the selected step removes.
 
+mod drawing;
+
 use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
-use ratatui::style::Stylize;
-use ratatui::text::Line;
-use unicode_width::UnicodeWidthStr;
 
 use super::section::Section;
 use super::study::{FromStudy, Spot, Study};
-use super::verdict;
+
 use crate::advice::Step;
 use crate::merge::{Constraint, Sourced};
-use crate::tui::views::marks::{mark, marked};
-use crate::tui::widgets::{Canvas, Column, Row, Slices, Table, bar, load, wrap};
-use crate::tui::{Action, Input, Reply, Scene, Tone};
+
+use crate::tui::widgets::{Canvas, Row, Table};
+use crate::tui::{Action, Input, Reply, Scene};
 use crate::words::{self, count};
 
 const STEPS: u8 = 0;
@@ -87,7 +86,7 @@ fn rows(study: &Study) -> Arc<[StepRow]> {
         fits.then(|| row(Stage::Fitting, None)),
         constraints
             .iter()
-            .filter(|own| !own.constraint.is_hard())
+            .filter(|own| fits && !own.constraint.is_hard())
             .map(|own| row(Stage::Preference(own.clone()), None)),
     )
     .collect()
@@ -103,8 +102,12 @@ fn listing(study: &Arc<Study>, (stage, step): (Stage, Option<Step>)) -> Listing 
     let (title, ids) = match (stage, step) {
         (Stage::Step(sourced), Some(step)) => {
             let (removed, unknown) = (step.removed.count_ones(..), step.unknown.count_ones(..));
-            let earlier = &fit.sweep(step.constraint).failed;
+            let earlier = &step.on_the_last.as_ref().unwrap_or(fit.sweep(step.constraint)).failed;
             let (title, shown) = match (removed, unknown) {
+                _ if step.stops_pod => ("It stops the pod before any node is looked at".into(), nodes.none()),
+                (0, 0) if earlier.is_clear() && step.on_the_last.is_some() => {
+                    ("The nodes that got furthest would pass this step".into(), nodes.none())
+                }
                 (0, 0) if earlier.is_clear() => ("Every node passes this step".into(), step.removed.clone()),
                 (0, 0) => (
                     format!("{} this too, after an earlier step", verb(earlier.count_ones(..), "fail")),
@@ -112,7 +115,7 @@ fn listing(study: &Arc<Study>, (stage, step): (Stage, Option<Step>)) -> Listing 
                 ),
                 (0, _) => (format!("Unknown on {}", count(unknown, "node")), step.unknown.clone()),
                 _ if !sourced.on => {
-                    (format!("{} would fail here", count(removed, "node")), step.removed.clone())
+                    (format!("Switching it off lets {} past", count(removed, "node")), step.removed.clone())
                 }
                 _ => (format!("{} here", verb(removed, "fail")), &step.removed | &step.unknown),
             };
@@ -150,125 +153,6 @@ impl Steps {
             .stage
             .sourced()
             .map(|sourced| &sourced.constraint)
-    }
-
-    /// The rows that it takes to show every step, and some nodes.
-    pub fn height(&self, most_nodes: usize) -> u16 {
-        u16::try_from(self.steps.len() + 3 + self.nodes.len().min(most_nodes)).unwrap_or(u16::MAX)
-    }
-
-    pub fn draw_focused(&self, canvas: &mut Canvas, mut area: Rect, study: &Study, is_focused: bool) {
-        let (wanted, has_nodes) = (self.steps.len() as u16 + 1, is_focused || area.height >= self.height(1));
-        let least_for_nodes =
-            if has_nodes { (self.nodes.len().min(4) as u16 + 1).min(area.height / 2) } else { 0 };
-        let top = area.take_top(wanted.min(area.height - least_for_nodes));
-        let text_width = self.draw_steps(canvas, top.padded(), study, is_focused && !self.is_on_nodes);
-        if let Some(listing) = self.listing.get().filter(|_| has_nodes) {
-            self.draw_nodes(canvas, area, listing, text_width, is_focused && self.is_on_nodes);
-        }
-    }
-
-    /// Returns the room that the steps' texts got.
-    fn draw_steps(&self, canvas: &mut Canvas, area: Rect, study: &Study, is_focused: bool) -> usize {
-        let (total, bar_width) = (study.fit().cluster().nodes().len(), if area.width < 90 { 10 } else { 20 });
-        let digits = total.to_string().len();
-        let left = |left: usize, tone| {
-            let number = if left == 0 { Tone::Bad } else { Tone::Plain }.paint(format!(" {left:digits$}"));
-            Line::from_iter(chain!(bar(left as f64, total as f64, bar_width, tone), [number]))
-        };
-        let columns =
-            [Column::prose("Step"), Column::text("From"), Column::text("Nodes left"), Column::text("")];
-        let widths = self.steps.draw(canvas, area, is_focused, &columns, |row| {
-            let origin = row.stage.sourced().map(|sourced| sourced.origin.to_string()).unwrap_or_default();
-            let (text, left, note) = match (&row.stage, &row.step) {
-                (Stage::Step(sourced), _) if !sourced.on => (
-                    Tone::Muted.paint(&row.text).crossed_out(),
-                    Tone::Warn.paint("switched off").into(),
-                    Line::default(),
-                ),
-                (_, Some(step)) => {
-                    let note = match (step.removed.count_ones(..), step.unknown.count_ones(..)) {
-                        _ if step.stops_pod => Tone::Bad.paint("stops it"),
-                        (0, 0) => Tone::Muted.paint(""),
-                        (0, unknown) => Tone::Warn.paint(format!("{unknown}?")),
-                        (removed, _) => {
-                            if step.left == 0 { Tone::Bad } else { Tone::Muted }.paint(format!("−{removed}"))
-                        }
-                    };
-                    let tone = if step.unknown.is_clear() { Tone::Accent } else { Tone::Warn };
-                    (row.text.as_str().into(), left(step.left, tone), note.into())
-                }
-                (Stage::AllNodes, _) => {
-                    (Tone::Muted.paint(&row.text), left(total, Tone::Accent), Line::default())
-                }
-                (Stage::Fitting, _) => (
-                    Tone::Good.paint(&row.text),
-                    left(study.fit().fitting().count_ones(..), Tone::Good),
-                    mark(Some(true)).into(),
-                ),
-                _ => (Tone::Muted.paint(&row.text), Tone::Muted.paint("only ranks").into(), Line::default()),
-            };
-            vec![text.into(), Tone::Muted.paint(origin).into(), left, note]
-        });
-        widths.first().copied().unwrap_or(0)
-    }
-
-    fn draw_nodes(
-        &self,
-        canvas: &mut Canvas,
-        area: Rect,
-        listing: &Listing,
-        text_width: usize,
-        is_focused: bool,
-    ) {
-        let mut title = Line::from(Tone::Strong.paint(&listing.title));
-        title.extend(self.nodes.search_label());
-        let mut area = canvas.panel(area, title, is_focused);
-        if let Some(row) =
-            self.steps.selected().filter(|row| row.text.width() > text_width && area.height > 3)
-        {
-            canvas.text(&mut area, [Line::from(vec!["  ".into(), Tone::Muted.paint(&row.text)])], 2);
-        }
-        // A narrow row cuts its reason short, so the selected node's are given in full.
-        let has_room = usize::from(area.height) >= self.nodes.len() + 2 || (is_focused && area.height >= 5);
-        if let Some(spot) = self.nodes.selected().filter(|_| area.width < 100 && has_room) {
-            let reasons = wrap(verdict::reasons(spot), area.width);
-            let spare =
-                usize::from(area.height).saturating_sub(self.nodes.len()).max(usize::from(area.height / 2));
-            let mut foot = area.take_bottom(reasons.len().min(spare) as u16);
-            canvas.text(&mut foot, reasons, u16::MAX);
-        }
-        let columns =
-            [Column::name(""), Column::prose(""), Column::text("").optional(), Column::text("").optional()];
-        self.nodes.draw(canvas, area, is_focused, &columns, |spot| {
-            let fit = spot.study.fit();
-            let own = listing.constraint.filter(|_| {
-                listing.spots.first().is_some_and(|first| Arc::ptr_eq(&first.study, &spot.study))
-            });
-            let findings = own.map(|constraint| fit.findings_of(constraint, spot.node)).unwrap_or_default();
-            let Some(first) = findings.first() else {
-                return vec![spot.name().into(), verdict::in_brief(spot), Line::default(), Line::default()];
-            };
-            let reasons = findings.iter().map(|finding| words::reason(&finding.reason)).unique().join("; ");
-            let constraints = &fit.merged().constraints;
-            let others = fit.failed_on(spot.node).filter(|other| Some(*other) != own);
-            let also = match others
-                .map(|other| super::matrix::short_name(&constraints[other].constraint))
-                .unique()
-                .join(", ")
-            {
-                none if none.is_empty() && first.fault.is_some() => Tone::Good.paint("only this"),
-                none if none.is_empty() => Tone::Muted.paint(none),
-                others => Tone::Muted.paint(format!("also {others}")),
-            };
-            let fullness = match &constraints[first.constraint].constraint {
-                Constraint::Request { resource, .. } if first.fault.is_some() && area.width >= 100 => {
-                    load(spot.host().demand.requests.get(resource), spot.host().allocatable.get(resource), 8)
-                }
-                _ => Line::default(),
-            };
-            vec![spot.name().into(), marked(verdict::passes(first), reasons), also.into(), fullness]
-        });
     }
 }
 

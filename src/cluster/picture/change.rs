@@ -1,195 +1,13 @@
-//! The cluster itself: its objects, and the indexes that events keep up to date.
+//! Applies events to a cluster, and keeps its indexes up to date.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
-use imbl::OrdMap;
-use jiff::Timestamp;
 
-use super::api::{Node, Phase, Report};
-use super::cohorts::Cohorts;
-use super::{
-    Cohort, Coverage, Damage, Event, FastMap, Gap, Key, Kind, LabelSelector, Member, Metrics, Nodes, Object,
-    Pod, Stored, Str,
-};
+use super::{Cluster, Shelf};
+use crate::cluster::api::{Node, Phase, Report};
+use crate::cluster::{Coverage, Damage, Event, Key, Kind, Member, Object, Pod, Str};
 
-#[derive(Clone, Debug, Default)]
-struct Shelf {
-    objects: OrdMap<Key, Object>,
-    damaged: OrdMap<Key, Damage>,
-    coverage: Coverage,
-    revision: u64,
-}
-
-type PodsByKey = OrdMap<Key, Arc<Pod>>;
-
-/// A clone shares everything with its original until one of them changes.
-#[derive(Clone, Debug)]
-pub struct Cluster {
-    shelves: Arc<Vec<Shelf>>,
-    nodes: Arc<Nodes>,
-    cohorts: Cohorts,
-    waiting: PodsByKey,
-    nominated: PodsByKey,
-    unstarted: PodsByKey,
-    reports: FastMap<(Str, Key), OrdMap<Key, Arc<Report>>>,
-    metrics: Arc<Metrics>,
-    as_of: Option<Timestamp>,
-    version: Option<Str>,
-    revision: u64,
-}
-
-impl Default for Cluster {
-    fn default() -> Self {
-        Self {
-            shelves: Arc::new(vec![Shelf::default(); Kind::ALL.len()]),
-            nodes: Arc::default(),
-            cohorts: Cohorts::default(),
-            waiting: OrdMap::new(),
-            nominated: OrdMap::new(),
-            unstarted: OrdMap::new(),
-            reports: FastMap::default(),
-            metrics: Arc::default(),
-            as_of: None,
-            version: None,
-            revision: 0,
-        }
-    }
-}
-
-/// Looking things up.
-impl Cluster {
-    pub fn nodes(&self) -> &Nodes {
-        &self.nodes
-    }
-
-    pub fn object(&self, kind: Kind, key: &Key) -> Option<&Object> {
-        self.shelf(kind).objects.get(key)
-    }
-
-    /// In the order of their keys.
-    pub fn objects(&self, kind: Kind) -> impl ExactSizeIterator<Item = &Object> {
-        self.shelf(kind).objects.values()
-    }
-
-    /// `None` also where the object may exist unseen; [`Self::find`] tells the two apart.
-    pub fn get<T: Stored>(&self, key: &Key) -> Option<&Arc<T>> {
-        self.object(T::KIND, key).and_then(T::within)
-    }
-
-    /// The object, the certainty that there is none, or why that cannot be known.
-    pub fn find<T: Stored>(&self, key: &Key) -> Result<Option<&Arc<T>>, Gap> {
-        if let Some(object) = self.get(key) {
-            return Ok(Some(object));
-        }
-        let damage = self.shelf(T::KIND).damaged.get(key).map(Damage::gap);
-        damage.or_else(|| self.coverage_gap(T::KIND, Some(&key.namespace))).map_or(Ok(None), Err)
-    }
-
-    /// In the order of their keys.
-    pub fn all<T: Stored>(&self) -> impl Iterator<Item = &Arc<T>> {
-        self.objects(T::KIND).filter_map(T::within)
-    }
-
-    pub fn in_namespace<T: Stored>(&self, namespace: &Str) -> impl Iterator<Item = &Arc<T>> + use<'_, T> {
-        let namespace = namespace.clone();
-        let from_first = self.shelf(T::KIND).objects.range(Key::new(namespace.clone(), "")..);
-        from_first
-            .take_while(move |(key, _)| key.namespace == namespace)
-            .filter_map(|(_, object)| T::within(object))
-    }
-
-    /// The pods that have no node and have not ended.
-    pub fn waiting_pods(&self) -> impl ExactSizeIterator<Item = &Arc<Pod>> {
-        self.waiting.values()
-    }
-
-    /// The waiting pods for which preemption has picked a node.
-    pub fn nominated_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.nominated.values()
-    }
-
-    /// The pods that have a node, but are still pending there or were failed by its kubelet.
-    pub fn unstarted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.unstarted.values()
-    }
-
-    pub fn cohorts(&self) -> impl Iterator<Item = Cohort<'_>> {
-        self.cohorts.all()
-    }
-
-    /// The cohorts that a selector matches, in one namespace or in all.
-    pub fn cohorts_matching<'a>(
-        &'a self,
-        namespace: Option<&'a str>,
-        selector: &'a LabelSelector,
-    ) -> impl Iterator<Item = Cohort<'a>> {
-        self.cohorts.matching(namespace, selector)
-    }
-
-    /// The cohorts that have pod affinity or anti-affinity of their own.
-    pub fn cohorts_with_pod_terms(&self) -> impl Iterator<Item = Cohort<'_>> {
-        self.cohorts.with_pod_terms()
-    }
-
-    pub fn reports_about(&self, kind: Kind, key: &Key) -> impl Iterator<Item = &Arc<Report>> + use<'_> {
-        self.reports.get(&(Str::new_static(kind.name()), key.clone())).into_iter().flat_map(OrdMap::values)
-    }
-
-    pub fn metrics(&self) -> &Metrics {
-        &self.metrics
-    }
-
-    pub fn as_of(&self) -> Option<Timestamp> {
-        self.as_of
-    }
-
-    pub fn version(&self) -> Option<&Str> {
-        self.version.as_ref()
-    }
-
-    /// Grows with each change but the passing of time.
-    pub fn revision(&self) -> u64 {
-        self.revision
-    }
-
-    /// The revision at which a kind last changed.
-    pub fn revision_of(&self, kind: Kind) -> u64 {
-        self.shelf(kind).revision
-    }
-
-    fn shelf(&self, kind: Kind) -> &Shelf {
-        &self.shelves[kind as usize]
-    }
-}
-
-/// What is not known.
-impl Cluster {
-    pub fn coverage(&self, kind: Kind) -> &Coverage {
-        &self.shelf(kind).coverage
-    }
-
-    pub fn damaged(&self, kind: Kind) -> impl Iterator<Item = &Damage> {
-        self.shelf(kind).damaged.values()
-    }
-
-    /// Why the objects of a kind, in one namespace or in all, could not be listed.
-    pub fn coverage_gap(&self, kind: Kind, namespace: Option<&str>) -> Option<Gap> {
-        self.coverage(kind).gap(namespace).map(|cause| Gap { kind, cause })
-    }
-
-    /// As [`Self::coverage_gap`], and counting unreadable objects too. Of pods, only those that
-    /// hold room on a node count.
-    pub fn gap(&self, kind: Kind, namespace: Option<&str>) -> Option<Gap> {
-        let matters = |damage: &&Damage| {
-            namespace.is_none_or(|name| damage.key.namespace == name)
-                && (kind != Kind::Pod || damage.node.is_some())
-        };
-        self.coverage_gap(kind, namespace).or_else(|| self.damaged(kind).find(matters).map(Damage::gap))
-    }
-}
-
-/// Changing it.
 impl Cluster {
     pub fn apply(&mut self, event: Event) {
         match event {
@@ -225,7 +43,8 @@ impl Cluster {
             }
             old => old,
         };
-        let shelf = self.changing(kind);
+        self.revision += 1;
+        shelf.revision = self.revision;
         if !shelf.damaged.is_empty() {
             shelf.damaged.remove(&key);
         }

@@ -1,0 +1,81 @@
+//! A tab that lists the objects of one kind, beside a preview of the selected one's page.
+
+use std::sync::Arc;
+
+use ratatui::layout::Rect;
+
+use super::dossier::DossierPage;
+use super::side_by_side;
+use crate::cluster::{Key, Kind, Str};
+use crate::tui::widgets::{Canvas, Row, Table};
+use crate::tui::{Action, Derived, Input, Reply, Scene, Screen};
+
+pub trait Listed: Row {
+    const KIND: Kind;
+    const TITLE: &'static str;
+    /// Of the list, where the preview stands beside it.
+    const WIDTH: u16;
+
+    fn all(scene: &Scene) -> Arc<[Self]>;
+    fn name(&self) -> &Str;
+    fn page(name: Str) -> DossierPage;
+    /// What to say when there is none.
+    fn absence(scene: &Scene) -> &'static str;
+    fn draw(table: &Table<Self>, canvas: &mut Canvas, area: Rect);
+}
+
+pub struct Catalog<R> {
+    rows: Derived<(), Arc<[R]>>,
+    table: Table<R>,
+    preview: Option<DossierPage>,
+}
+
+impl<R: Listed> Catalog<R> {
+    pub fn new() -> Self {
+        Self { rows: Derived::default(), table: Table::new(0), preview: None }
+    }
+}
+
+impl<R: Listed> Screen for Catalog<R> {
+    fn refresh(&mut self, scene: &Scene) {
+        scene.derive(&mut self.rows, (), |scene, ()| R::all(scene));
+        self.table.show(&scene.workers, self.rows.get());
+        match self.table.selected().map(R::name) {
+            Some(name) => self.preview.get_or_insert_with(|| R::page(name.clone())).follow(name, scene),
+            None => self.preview = None,
+        }
+    }
+
+    fn update(&mut self, input: &Input, _: &Scene) -> Reply {
+        match input {
+            Input::Action(Action::Open | Action::Right | Action::NextPane) => {
+                self.preview.take().map_or(Reply::Done, Reply::open)
+            }
+            _ => self.table.update(input).into(),
+        }
+    }
+
+    fn draw(&self, canvas: &mut Canvas, area: Rect) {
+        let (list, details) = side_by_side(canvas, area, R::WIDTH, self.table.len());
+        let list = canvas.panel(list, self.table.title(R::TITLE), true);
+        if self.rows.get().is_some_and(|rows| rows.is_empty()) {
+            return canvas.notice(list, [R::absence(canvas.scene).into()]);
+        }
+        R::draw(&self.table, canvas, list);
+        self.preview.iter().for_each(|preview| preview.draw_preview(canvas, details));
+    }
+
+    fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
+        [Action::Open, Action::Find, Action::Sort, Action::Map, Action::Yaml, Action::Command]
+            .map(|action| (action, ""))
+            .into()
+    }
+
+    fn query(&mut self) -> Option<&mut String> {
+        Some(self.table.query())
+    }
+
+    fn subject(&self) -> Option<(Kind, Key)> {
+        Some((R::KIND, Key::global(self.table.selected()?.name().clone())))
+    }
+}
