@@ -4,6 +4,8 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use tokio::sync::{Notify, oneshot};
 
+use super::priority::give_way;
+
 type Job<T> = Box<dyn FnOnce() -> T + Send>;
 
 /// Starts jobs, and tells when one of them has a result.
@@ -41,7 +43,7 @@ impl Workers {
     /// Frees something large off the caller's thread.
     pub fn discard(&self, value: impl Send + 'static) {
         if !self.inline {
-            tokio::task::spawn_blocking(move || drop(value));
+            in_background(move || drop(value));
         }
     }
 
@@ -49,6 +51,14 @@ impl Workers {
     pub fn wake(&self) {
         self.finished.notify_one();
     }
+}
+
+/// Not on rayon's pool: a slow search there would keep a quick job from starting.
+fn in_background(work: impl FnOnce() + Send + 'static) {
+    tokio::task::spawn_blocking(move || {
+        give_way();
+        work();
+    });
 }
 
 /// The answer to a question `Q` that keeps changing. One job runs and at most one waits, so that
@@ -124,8 +134,7 @@ impl<Q: Clone + PartialEq + Send + 'static, T: Send + 'static> Latest<Q, T> {
                 finished.notify_one();
             }
         };
-        // Not on rayon's pool: a slow search there would keep a quick job from starting.
-        if workers.inline { drain() } else { drop(tokio::task::spawn_blocking(drain)) }
+        if workers.inline { drain() } else { in_background(drain) }
     }
 }
 

@@ -7,6 +7,7 @@ mod health;
 mod keeper;
 mod options;
 mod origin;
+mod priority;
 mod targets;
 pub mod timeline;
 
