@@ -255,7 +255,10 @@ impl Nodes {
         }
         for image in &new.status.images {
             for name in &image.names {
-                let holders = Arc::make_mut(images.entry(name.clone()).or_default());
+                let Some(holders) = images.get_mut(name).map(Arc::make_mut) else {
+                    images.insert(name.clone(), Arc::new(vec![(id, image.size_bytes)]));
+                    continue;
+                };
                 if holders.last().is_none_or(|(holder, _)| *holder != id) {
                     holders.push((id, image.size_bytes));
                 }

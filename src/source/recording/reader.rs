@@ -8,6 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
+
 use super::{Frame, Moment, Recording, baseline};
 use crate::cluster::{Cluster, Event, Key, Object, Pod};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
@@ -130,6 +131,9 @@ impl Player {
         let event = match line {
             Line::At(time) => {
                 let at = self.recording.frames.last().map_or(time, |last| last.at.max(time));
+                if let ([first], Some(cluster)) = (&mut self.recording.frames[..], &self.latest) {
+                    first.events = baseline(cluster).collect();
+                }
                 self.recording.frames.push(Frame { at, events: Vec::new() });
                 self.latest.iter_mut().for_each(|cluster| cluster.apply(Event::AsOf(at)));
                 return Ok(());
@@ -150,11 +154,15 @@ impl Player {
             Line::Damaged(damage) => Event::Damaged(*damage),
             Line::Measured(id, reading) => Event::Measured(id, reading),
         };
-        let frame = self.recording.frames.last_mut().ok_or_else(|| Stop::damaged("an event has no time"))?;
-        if let Some(cluster) = &mut self.latest {
-            cluster.apply(event.clone());
+        match (&mut self.recording.frames[..], &mut self.latest) {
+            ([], _) => return Err(Stop::damaged("an event has no time")),
+            // Many recordings have one frame, which nobody replays. It is filled once a second begins.
+            ([_], Some(cluster)) => cluster.apply(event),
+            ([.., frame], latest) => {
+                latest.iter_mut().for_each(|cluster| cluster.apply(event.clone()));
+                frame.events.push(event);
+            }
         }
-        frame.events.push(event);
         Ok(())
     }
 
