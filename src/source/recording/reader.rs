@@ -8,7 +8,6 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
-
 use super::{Frame, Moment, Recording, baseline};
 use crate::cluster::{Cluster, Event, Key, Object, Pod};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
