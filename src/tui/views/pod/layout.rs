@@ -109,9 +109,10 @@ impl PodPage {
                 fix
             });
             inner.take_top((is_tall && fixes.len() > 0).into());
+            let lines = if is_tall || (has_room && fixes.len() == 1) { 4 } else { 2 };
             for fix in fixes {
                 let top = inner;
-                canvas.text(&mut inner, [fix], 2);
+                canvas.text(&mut inner, [fix], lines);
                 canvas.on_click(Rect { height: inner.y - top.y, ..top }, Action::Fixes);
             }
         }
