@@ -24,7 +24,7 @@ fn the_dashboard_plans_leaves_out_confirms_and_undoes() {
     let site = Site::with(&[("a", "~lvl=warm"), ("b", "")]);
     let all = || ["a", "b"].map(|node| site.labels_of(node));
     let mut pty = start(&site, &[]);
-    pty.sees("live").press("3").sees("t > 50").press("e").sees("on 2 nodes").press("j ").sees("on 1 node");
+    pty.sees("live").press("3").sees("t 60 > 50").press("e").sees("on 2 nodes").press("j ").sees("on 1 node");
     pty.sees("You may patch").press("d").sees("the server accepted 1 of 1");
     pty.press("\r").sees("Change 1 node in context plane?").press("n\r").sees("cancelled");
     assert_eq!(all(), ["~lvl=warm", ""].map(labels));
