@@ -97,7 +97,7 @@ impl PodPage {
                 .get_if(|(key, _)| *key == study.inquiry.key)
                 .filter(|_| canvas.scene.history.is_some());
             let turn = turns.and_then(|turns| summary::last_turn(turns, canvas.scene));
-            canvas.text(&mut inner, turn, if has_room { 2 } else { 1 });
+            canvas.text(&mut inner, turn, if is_tall { 4 } else { 1 + u16::from(has_room) });
             canvas.text(
                 &mut inner,
                 summary::scheduler_said(study),
