@@ -54,9 +54,10 @@ impl<R: Row> Table<R> {
                 let mut own = place.take_left(*width as u16);
                 places.push(own);
                 place.take_left(if *width > 0 { GAP as u16 } else { 0 });
-                match column.lines(&cell, *width).min(place.height.into()) {
-                    0 | 1 => drop(canvas.line(own, column.fit(cell, *width))),
-                    _ => canvas.text(&mut own, [cell], place.height),
+                if place.height > 1 && column.lines(&cell, *width) > 1 {
+                    canvas.text(&mut own, [cell], place.height);
+                } else {
+                    canvas.line(own, column.fit(cell, *width));
                 }
             }
             places
