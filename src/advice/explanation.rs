@@ -190,9 +190,14 @@ impl Explanation {
         warnings
     }
 
+    /// Its chain, if it is an Admiralty proxy.
+    pub fn proxy_chain(&self) -> Option<&Chain> {
+        self.chain.as_deref().filter(|chain| chain.role == Role::Proxy)
+    }
+
     pub fn remedies(&self, settings: &Settings) -> Remedies {
         // Admiralty rewrites a proxy, so a change that suits it would not suit its workload.
-        let is_proxy = self.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy);
+        let is_proxy = self.proxy_chain().is_some();
         // A fix for placement would seem to answer a kubelet's or a controller's refusal.
         let is_past_placing =
             matches!(self.cause, Cause::KubeletRefused { .. } | Cause::NotCreated(_) | Cause::Finished);

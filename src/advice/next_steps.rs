@@ -3,7 +3,6 @@
 use itertools::{Itertools, chain};
 
 use super::cause::{Cause, Conflict, Fitness, Obstacle, Scarcity, Stall};
-use super::chain::Role;
 use super::{Explanation, Slip, owner_of};
 use crate::cluster::api::Deployment;
 use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str};
@@ -95,7 +94,7 @@ impl NextStep {
 
 pub(super) fn of(explanation: &Explanation) -> Vec<NextStep> {
     let pod = &explanation.pod;
-    if let Some(chain) = explanation.chain.as_ref().filter(|chain| chain.role == Role::Proxy) {
+    if let Some(chain) = explanation.proxy_chain() {
         let stuck = chain.in_target().filter(|(_, there)| there.fit().fits_somewhere() == Some(false));
         let ask = stuck.map(|(leg, _)| NextStep::AskTarget {
             target: leg.target.name.clone(),
@@ -190,12 +189,7 @@ fn for_obstacle(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
             match &term.label_selector {
                 Some(selector) => (matching.is_empty() && other_namespaces.is_empty())
                     .then(|| NextStep::StartCompanion(selector.clone())),
-                None => fit.merged().notes.iter().find_map(|note| match note {
-                    Note::LineageMissing { missing, .. } if !missing.is_empty() => {
-                        Some(NextStep::AddLabels(missing.clone()))
-                    }
-                    _ => None,
-                }),
+                None => fit.merged().missing_lineage().map(|keys| NextStep::AddLabels(keys.to_vec())),
             }
         }
         (Obstacle::Resource(shortfall), _) if shortfall.best.resource == PODS => Some(NextStep::MorePodSlots),

@@ -117,7 +117,7 @@ impl Cohorts {
 fn reach_of_terms(template: &Template) -> Option<Str> {
     let mut terms = template.spec.affinity.pod_terms().peekable();
     terms.peek()?;
-    let stays_home = terms.all(|term| term.namespaces.is_empty() && term.namespace_selector.is_none());
+    let stays_home = terms.all(|term| term.stays_home());
     Some(if stays_home { template.namespace.clone() } else { ANYWHERE })
 }
 

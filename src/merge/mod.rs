@@ -109,6 +109,14 @@ impl Merged {
         self.constraints.iter().filter(|sourced| sourced.on).map(|sourced| &sourced.constraint)
     }
 
+    /// The labels that the pod lacks for its class to make a selector.
+    pub fn missing_lineage(&self) -> Option<&[Str]> {
+        self.notes.iter().find_map(|note| match note {
+            Note::LineageMissing { missing, .. } if !missing.is_empty() => Some(&missing[..]),
+            _ => None,
+        })
+    }
+
     pub fn is_off(&self, constraint: &Constraint) -> bool {
         self.constraints.iter().any(|own| !own.on && !own.origin.is_class() && own.constraint == *constraint)
     }

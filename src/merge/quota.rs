@@ -107,10 +107,7 @@ fn in_scope(scope: ScopeRequirement, spec: &PodSpec) -> bool {
         "NotBestEffort" => !is_best_effort(),
         "PriorityClass" => Requirement::new("", scope.operator, scope.values)
             .admits(Some(&spec.priority_class_name).filter(|name| !name.is_empty())),
-        "CrossNamespacePodAffinity" => spec
-            .affinity
-            .pod_terms()
-            .any(|term| !term.namespaces.is_empty() || term.namespace_selector.is_some()),
+        "CrossNamespacePodAffinity" => spec.affinity.pod_terms().any(|term| !term.stays_home()),
         _ => false,
     }
 }

@@ -86,6 +86,13 @@ impl Affinity {
     }
 }
 
+impl PodTerm {
+    /// Whether it searches only the namespace of its own pod.
+    pub fn stays_home(&self) -> bool {
+        self.namespaces.is_empty() && self.namespace_selector.is_none()
+    }
+}
+
 impl PodAffinity {
     /// Required terms, then preferred ones.
     pub fn terms_mut(&mut self) -> impl Iterator<Item = &mut PodTerm> {

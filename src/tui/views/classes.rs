@@ -86,8 +86,7 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
     let own = users(cluster).filter(|(class, pod, _)| **class == name && scene.shows(pod.namespace()));
     let own = own.sorted_by_key(|(_, pod, _)| (!pod.is_waiting(), pod.key())).collect_vec();
     let entries = own.iter().map(|(_, pod, count)| {
-        let mut name = marks::name(&pod.key());
-        name.extend((*count > 1).then(|| Tone::Accent.paint(format!(" ×{count}"))));
+        let name = marks::folded(&pod.key(), *count);
         let scheduler = match scene.settings.profile(pod.scheduler_name()).defaults.reads_classes {
             true => Tone::Muted.paint(pod.scheduler_name().to_owned()),
             false => Tone::Warn.paint(format!("{} ignores the class", pod.scheduler_name())),

@@ -37,6 +37,13 @@ pub fn name(key: &Key) -> Line<'static> {
     Line::from(vec![Tone::Muted.paint(namespace), key.name.to_string().into()])
 }
 
+/// A name that stands for several pods has their number after it.
+pub fn folded(key: &Key, pods: usize) -> Line<'static> {
+    let mut line = name(key);
+    line.extend((pods > 1).then(|| Tone::Accent.paint(format!(" ×{pods}"))));
+    line
+}
+
 /// The word that kubectl has in its STATUS column.
 pub fn pod_status(pod: &Pod) -> Span<'static> {
     let status = pod.status();

@@ -53,9 +53,7 @@ impl Row for ProblemRow {
 
 /// The workload's name, with the number of its pods if they are several.
 pub fn folded_name(problem: &Problem) -> Line<'static> {
-    let mut name = marks::name(&problem.owner.1);
-    name.extend((problem.pods.len() > 1).then(|| Tone::Accent.paint(format!(" ×{}", problem.pods.len()))));
-    name
+    marks::folded(&problem.owner.1, problem.pods.len())
 }
 
 fn problem_rows(scene: &Scene, (): ()) -> Arc<[ProblemRow]> {

@@ -6,7 +6,7 @@ use super::conflict::{Telling, failing};
 use super::pool::from;
 use crate::cluster::{Key, Kind, NodeId, Pod, Str};
 use crate::fit::{Finding, Skew};
-use crate::merge::{Constraint, Note, Origin};
+use crate::merge::{Constraint, Origin};
 use crate::words::constraints::{domain_noun, pods_of, port, selected};
 use crate::words::reasons::domain_counts;
 use crate::words::{count, list};
@@ -87,7 +87,10 @@ impl Telling<'_> {
         );
         let why = shut_out.zip(skew.counts.first()).map(|((node, finding), (emptiest, _))| {
             let (name, sourced) = (self.name(*node), &self.fit.merged().constraints[finding.constraint]);
-            if let Origin::Class(class) = &sourced.origin && sourced.constraint.selects_nodes() { format!("Its class {class} excludes {emptiest}, which still counts for its {noun} spread")
+            if let Origin::Class(class) = &sourced.origin
+                && sourced.constraint.selects_nodes()
+            {
+                format!("Its class {class} excludes {emptiest}, which still counts for its {noun} spread")
             } else if emptiest == name {
                 format!("{name} {}, but still counts for its {noun} spread{origin}", failing(finding))
             } else {
@@ -110,12 +113,9 @@ impl Telling<'_> {
         let Constraint::Affinity(term) = &self.blocker.constraint else { return String::new() };
         let (noun, origin, merged) = (domain_noun(&term.topology_key), from(self.blocker), self.fit.merged());
         if term.label_selector.is_none() {
-            let lineage = merged.notes.iter().find_map(|note| match note {
-                Note::LineageMissing { missing, .. } if !missing.is_empty() => {
-                    Some(format!(", since the pod lacks the label {}", list(missing, 3)))
-                }
-                _ => None,
-            });
+            let lineage = merged
+                .missing_lineage()
+                .map(|keys| format!(", since the pod lacks the label {}", list(keys, 3)));
             return format!(
                 "Its required pod affinity{origin} has no selector and so matches no pod{}",
                 lineage.unwrap_or_default()
@@ -126,7 +126,7 @@ impl Telling<'_> {
         let (home, elsewhere) = (self.fit.pod().namespace(), list(other_namespaces, 3));
         match (matching, other_namespaces) {
             ([], []) => format!("{must}, and no such pod runs"),
-            ([], _) if term.namespaces.is_empty() && term.namespace_selector.is_none() => {
+            ([], _) if term.stays_home() => {
                 format!(
                     "{must}, but the rule names no namespace and so searches only {home}, while such a pod runs in {elsewhere}"
                 )

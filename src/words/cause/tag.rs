@@ -2,13 +2,12 @@
 
 use crate::advice::Explanation;
 use crate::advice::cause::{Cause, Fitness, Obstacle, Stall};
-use crate::advice::chain::Role;
 use crate::cluster::{EPHEMERAL_STORAGE, PODS};
 use crate::fit::{Reason, Rejection, VolumeProblem};
 use crate::merge::{Constraint, Refusal};
 
 pub fn tag(explanation: &Explanation) -> &str {
-    if explanation.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy) {
+    if explanation.proxy_chain().is_some() {
         return "remote";
     }
     match &explanation.cause {

@@ -31,6 +31,7 @@ impl Text {
 
 pub fn across_clusters<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
     study
+        .whole
         .chain
         .as_ref()
         .map(|chain| chains::styled(words::chain::lines(chain, &scene.contexts)))
@@ -38,7 +39,7 @@ pub fn across_clusters<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
 }
 
 pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
-    let (pod, fit) = (&study.pod, study.fit());
+    let (pod, fit) = (&study.whole.pod, study.fit());
     let said = study.explanation.scheduler_said().map(|said| said.message.as_str().into());
     let constraints =
         fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit()).map(|own| {

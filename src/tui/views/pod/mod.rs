@@ -86,7 +86,7 @@ impl PodPage {
     }
 
     fn sections(&self) -> &'static [Action] {
-        let has_chain = self.study().is_some_and(|study| study.chain.is_some());
+        let has_chain = self.study().is_some_and(|study| study.whole.chain.is_some());
         &SECTIONS[..SECTIONS.len() - usize::from(!has_chain)]
     }
 

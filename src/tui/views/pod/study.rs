@@ -2,7 +2,6 @@
 
 use std::sync::Arc;
 
-use crate::advice::chain::{Chain, Role};
 use crate::advice::{Explanation, Step};
 use crate::cluster::{Host, Key, Kind, NodeId, Pod};
 use crate::fit::Fit;
@@ -24,8 +23,6 @@ pub struct Inquiry {
 pub struct Study {
     pub inquiry: Inquiry,
     pub revision: u64,
-    pub pod: Arc<Pod>,
-    pub chain: Option<Arc<Chain>>,
     /// For an Admiralty proxy: the target in which `explanation` places its candidate.
     pub target: Option<Key>,
     pub explanation: Explanation,
@@ -73,8 +70,6 @@ impl Study {
         Some(Arc::new(Self {
             inquiry,
             revision: scene.revision,
-            pod: whole.pod.clone(),
-            chain: whole.chain.clone(),
             target: in_target.map(|(leg, _)| leg.target.clone()),
             is_well: marks::outlook(told),
             cause: words::cause(told),
@@ -94,7 +89,7 @@ impl Study {
     }
 
     pub fn is_proxy(&self) -> bool {
-        self.chain.as_ref().is_some_and(|chain| chain.role == Role::Proxy)
+        self.whole.proxy_chain().is_some()
     }
 
     /// Keeps `latest` at the result of `job` for this study and `question`.

@@ -12,7 +12,7 @@ use crate::tui::{Action, Scene, Tone};
 use crate::words::count;
 
 pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
-    let pod = &study.pod;
+    let pod = &study.whole.pod;
     let state = match (&pod.node, study.inquiry.kind) {
         (Some(node), _) => format!("on {node}"),
         (None, Kind::Pod) => format!("pending {}", scene.age(pod.created)),
