@@ -12,6 +12,7 @@ mod fit;
 mod merge;
 mod policy;
 mod runtime;
+mod simulate;
 mod source;
 mod tui;
 mod words;

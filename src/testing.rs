@@ -3,7 +3,7 @@
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
 
-use crate::cluster::{Cluster, Event, Kind, Object};
+use crate::cluster::{Cluster, Delta, Kind, Object};
 
 /// The same cases on every run.
 pub fn seeded(cases: u32) -> Config {
@@ -21,5 +21,5 @@ pub fn objects(yaml: &str) -> Vec<Object> {
 }
 
 pub fn cluster(yaml: &str) -> Cluster {
-    objects(yaml).into_iter().map(Event::Put).collect()
+    objects(yaml).into_iter().map(Delta::Put).collect()
 }

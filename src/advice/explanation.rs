@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use super::cause::{self, Cause, Fitness, Scaling};
-use super::chain::{Chain, Role, Target};
+use super::cause::{self, Cause, Feasibility, Scaling};
+use super::chain::{AttachedCluster, Chain, Role};
 use super::fixes::Remedies;
 use super::{Step, Warning, next_steps, steps, warnings};
 use crate::cluster::api::Condition;
@@ -17,7 +17,7 @@ use crate::policy::telemetry::{self, Policy, Ranked, StrategyKind};
 pub struct Placement {
     pub question: Question,
     pub fit: Fit,
-    pub fitness: Fitness,
+    pub feasibility: Feasibility,
     message: OnceLock<Option<String>>,
     scores: OnceLock<Scores>,
     preemption: OnceLock<Option<Preemption>>,
@@ -26,11 +26,11 @@ pub struct Placement {
 impl Placement {
     pub fn new(cluster: &Cluster, settings: &Settings, question: Question) -> Self {
         let fit = Fit::new(cluster, settings, &question);
-        let fitness = Fitness::of(&fit, settings, &question);
+        let feasibility = Feasibility::of(&fit, settings, &question);
         Self {
             question,
             fit,
-            fitness,
+            feasibility,
             message: OnceLock::new(),
             scores: OnceLock::new(),
             preemption: OnceLock::new(),
@@ -48,7 +48,7 @@ impl Placement {
 
     /// `None` unless the pod is known to fit nowhere, and the filters are the reason.
     pub fn preemption(&self) -> Option<&Preemption> {
-        let applies = matches!(self.fitness, Fitness::Conflict(_));
+        let applies = matches!(self.feasibility, Feasibility::Conflict(_));
         self.preemption.get_or_init(|| applies.then(|| self.fit.preemption())).as_ref()
     }
 
@@ -69,7 +69,7 @@ impl Placement {
     }
 
     pub(super) fn parsed_host_tree(&self) -> Option<constraint::Constraint> {
-        self.fit.merged().active().find_map(|own| match own {
+        self.fit.merged().active().find_map(|constraint| match constraint {
             Constraint::HostTree(text) => constraint::Constraint::parse(text).ok().flatten(),
             _ => None,
         })
@@ -139,7 +139,7 @@ impl Explanation {
     }
 
     /// Follows a pod of Admiralty's into the attached clusters.
-    pub fn across(self, targets: &[Target], settings: &Settings) -> Self {
+    pub fn across(self, targets: &[AttachedCluster], settings: &Settings) -> Self {
         Self { chain: Chain::of(&self, targets, settings).map(Arc::new), ..self }
     }
 
@@ -176,14 +176,15 @@ impl Explanation {
 
     /// Whether it fits on the strength of a request that was likely mistyped.
     pub fn has_slip(&self) -> bool {
-        self.cause == Cause::Placement && matches!(self.placement.fitness, Fitness::Fits { slip: Some(_) })
+        self.cause == Cause::Placement
+            && matches!(self.placement.feasibility, Feasibility::Fits { slip: Some(_) })
     }
 
     /// Without the slip that the cause tells already.
     pub fn warnings_beside_the_cause(&self, settings: &Settings) -> Vec<Warning> {
         let mut warnings = self.warnings(settings);
-        if let (Cause::Placement, Fitness::Fits { slip: Some((slip, _)) }) =
-            (&self.cause, &self.placement.fitness)
+        if let (Cause::Placement, Feasibility::Fits { slip: Some((slip, _)) }) =
+            (&self.cause, &self.placement.feasibility)
         {
             warnings.retain(|warning| *warning != Warning::Slip(slip.clone()));
         }

@@ -1,21 +1,16 @@
 //! The cause, fixes, what-if and the chain across clusters, all by running `fit` on changed copies.
 
-pub mod capacity;
 pub mod cause;
 pub mod chain;
 mod explanation;
 pub mod fixes;
-pub mod near_miss;
 mod next_steps;
-mod owners;
 mod problems;
 mod steps;
 mod warnings;
-pub mod whatif;
 
 pub use explanation::{Explanation, Placement, Standing};
 pub use next_steps::NextStep;
-pub use owners::{is_superseded, owner_of, owners};
 pub use problems::{Problem, admitted_by_class, explain_all, other_problems, problems, waiting_problems};
 pub use steps::{Step, nearest_first};
 pub use warnings::{Slip, Warning};

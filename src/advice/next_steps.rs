@@ -2,12 +2,12 @@
 
 use itertools::{Itertools, chain};
 
-use super::cause::{Cause, Conflict, Fitness, Obstacle, Scarcity, Stall};
-use super::{Explanation, Slip, owner_of};
+use super::cause::{Cause, Conflict, ConflictKind, Feasibility, Scarcity, Stall};
+use super::{Explanation, Slip};
 use crate::cluster::api::Deployment;
-use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str};
+use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str, owner_of};
 use crate::fit::{Eviction, Fit, Futility, Reason, VolumeProblem};
-use crate::merge::{Constraint, Note, Refusal};
+use crate::merge::{AdmissionError, Constraint, Note};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NextStep {
@@ -98,7 +98,7 @@ pub(super) fn of(explanation: &Explanation) -> Vec<NextStep> {
         let stuck = chain.in_target().filter(|(_, there)| there.fit().fits_somewhere() == Some(false));
         let ask = stuck.map(|(leg, _)| NextStep::AskTarget {
             target: leg.target.name.clone(),
-            pod: leg.pod.as_ref().map(|own| own.key()),
+            pod: leg.pod.as_ref().map(|candidate| candidate.key()),
         });
         return Vec::from_iter(ask);
     }
@@ -123,7 +123,9 @@ pub(super) fn of(explanation: &Explanation) -> Vec<NextStep> {
 
 fn quota(explanation: &Explanation) -> Option<NextStep> {
     explanation.draft.as_ref()?.refusals.iter().find_map(|refusal| {
-        let Refusal::QuotaExceeded { quota, resource, wanted, used, .. } = refusal else { return None };
+        let AdmissionError::QuotaExceeded { quota, resource, wanted, used, .. } = refusal else {
+            return None;
+        };
         let quota = Key::new(explanation.pod.namespace().clone(), quota.clone());
         Some(NextStep::RaiseQuota { quota, resource: resource.clone(), needed: *used + *wanted })
     })
@@ -135,22 +137,23 @@ fn for_placement(explanation: &Explanation) -> Vec<NextStep> {
         let Note::SelectorOverridden { class, key, theirs, .. } = note.clone() else { return None };
         Some(NextStep::AgreeWithClass { class, key, theirs })
     });
-    let scaling = explanation.scaling.as_ref().filter(|own| own.is_adding).map(|_| NextStep::AwaitAutoscaler);
+    let scaling =
+        explanation.scaling.as_ref().filter(|scaling| scaling.is_adding).map(|_| NextStep::AwaitAutoscaler);
     let mut steps = chain(overridden, scaling).collect_vec();
-    match &placement.fitness {
-        Fitness::Fits { slip: Some((Slip::Request { container, resource, written, meant }, _)) } => {
+    match &placement.feasibility {
+        Feasibility::Fits { slip: Some((Slip::Request { container, resource, written, meant }, _)) } => {
             let (container, resource) = (container.clone(), resource.clone());
             steps.push(NextStep::CorrectRequest { container, resource, written: *written, meant: *meant });
         }
-        Fitness::Conflict(conflict) => {
-            let cheapest = placement.preemption().and_then(|own| own.as_ref().ok()?.first());
+        Feasibility::Conflict(conflict) => {
+            let cheapest = placement.preemption().and_then(|preemption| preemption.as_ref().ok()?.first());
             steps.extend(cheapest.map(|Eviction { node, victims, .. }| NextStep::AwaitPreemption {
                 node: fit.cluster().nodes()[*node].name().clone(),
                 victims: victims.iter().map(|victim| victim.key()).collect(),
             }));
             steps.extend(chain!(
                 nodes_that_are_down(fit, conflict),
-                for_obstacle(fit, conflict),
+                for_conflict(fit, conflict),
                 priority(fit, conflict)
             ));
         }
@@ -168,32 +171,35 @@ fn nodes_that_are_down(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
 
 fn priority(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
     let is_outranked = matches!(conflict.preemptible, Err(Futility::Nodes { no_lower_priority: 1.., .. }));
-    let lacks_room = matches!(conflict.obstacle, Obstacle::Resource(_));
+    let lacks_room = matches!(conflict.kind, ConflictKind::Resource(_));
     (is_outranked && lacks_room && fit.pod().is_tied_to_node()).then_some(NextStep::RaisePriority)
 }
 
-fn for_obstacle(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
+fn for_conflict(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
     let (cluster, pod) = (fit.cluster(), fit.pod());
-    match (&conflict.obstacle, &fit.merged().constraints[conflict.blocker].constraint) {
-        (Obstacle::Held { is_own_rollout: true, .. }, _) => {
+    match (&conflict.kind, &fit.merged().constraints[conflict.blocker].constraint) {
+        (ConflictKind::Held { is_own_rollout: true, .. }, _) => {
             let (_, key) = owner_of(cluster, pod);
-            let lets_one_go = cluster.get::<Deployment>(&key).is_some_and(|own| own.rolling_limits().1 > 0);
+            let lets_one_go =
+                cluster.get::<Deployment>(&key).is_some_and(|deployment| deployment.rolling_limits().1 > 0);
             (!lets_one_go).then_some(NextStep::LetOldPodGo(key))
         }
-        (Obstacle::Held { by, .. }, Constraint::Port(_)) => Some(NextStep::FreePorts {
+        (ConflictKind::Held { by, .. }, Constraint::Port(_)) => Some(NextStep::FreePorts {
             holders: by.iter().map(|(_, key)| key.clone()).collect(),
             on_host_network: pod.spec().host_network,
             on_new_nodes_too: by.iter().all(|(kind, _)| *kind == Kind::DaemonSet),
         }),
-        (Obstacle::NoCompanion { matching, other_namespaces }, Constraint::Affinity(term)) => {
+        (ConflictKind::NoCompanion { matching, other_namespaces }, Constraint::Affinity(term)) => {
             match &term.label_selector {
                 Some(selector) => (matching.is_empty() && other_namespaces.is_empty())
                     .then(|| NextStep::StartCompanion(selector.clone())),
                 None => fit.merged().missing_lineage().map(|keys| NextStep::AddLabels(keys.to_vec())),
             }
         }
-        (Obstacle::Resource(shortfall), _) if shortfall.best.resource == PODS => Some(NextStep::MorePodSlots),
-        (Obstacle::Resource(shortfall), _) => {
+        (ConflictKind::Resource(shortfall), _) if shortfall.best.resource == PODS => {
+            Some(NextStep::MorePodSlots)
+        }
+        (ConflictKind::Resource(shortfall), _) => {
             let Scarcity::NotOffered { similar } = &shortfall.scarcity else { return None };
             let (offered, all) = (similar.first()?, cluster.nodes());
             let offering = all.sorted(&all.filter(|host| host.allocatable.get(offered) > 0));
@@ -203,10 +209,10 @@ fn for_obstacle(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
                 nodes: offering.into_iter().map(|host| host.name().clone()).collect(),
             })
         }
-        (Obstacle::Example(_, Reason::Volume(VolumeProblem::AttachLimit { driver, .. })), _) => {
+        (ConflictKind::Example(_, Reason::Volume(VolumeProblem::AttachLimit { driver, .. })), _) => {
             Some(NextStep::MoreAttachSlots(driver.clone()))
         }
-        (Obstacle::Example(_, Reason::Volume(VolumeProblem::Elsewhere { claim, .. })), _) => {
+        (ConflictKind::Example(_, Reason::Volume(VolumeProblem::Elsewhere { claim, .. })), _) => {
             Some(NextStep::MoveData(claim.clone()))
         }
         (_, Constraint::Telemetry(policy)) => Some(NextStep::AwaitMetric(policy.clone())),

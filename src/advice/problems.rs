@@ -8,10 +8,10 @@ use jiff::Timestamp;
 use rayon::prelude::*;
 
 use super::cause::{self, Cause};
-use super::chain::{self, Role, Target};
-use super::{Explanation, Standing, owner_of};
+use super::chain::{self, AttachedCluster, Role};
+use super::{Explanation, Standing};
 use crate::cluster::api::SchedulingClass;
-use crate::cluster::{Cluster, Key, Kind, LabelSelector, NodeSet, Pod, Shared, Str, Template};
+use crate::cluster::{Cluster, Key, Kind, LabelSelector, NodeSet, Pod, Shared, Str, Template, owner_of};
 use crate::fit::Settings;
 use crate::merge::Blueprint;
 
@@ -40,7 +40,7 @@ fn shape(pod: &Pod) -> (Shared<Template>, Option<Str>) {
 /// In the order of their keys. Each shape of pod is evaluated once, on all cores.
 pub fn explain_all<'a>(
     cluster: &Cluster,
-    targets: &[Target],
+    targets: &[AttachedCluster],
     settings: &Settings,
     pods: impl IntoIterator<Item = &'a Arc<Pod>>,
 ) -> Vec<Explanation> {
@@ -52,7 +52,7 @@ pub fn explain_all<'a>(
             .iter()
             .map(|pod| Explanation::sharing(first.placement.clone(), settings, pod))
             .collect_vec();
-        others.into_iter().chain([first]).map(|own| own.across(targets, settings)).collect()
+        others.into_iter().chain([first]).map(|explanation| explanation.across(targets, settings)).collect()
     };
     let mut all: Vec<_> = shapes.into_par_iter().flat_map_iter(explain).collect();
     all.sort_by_cached_key(|explanation| explanation.pod.key());
@@ -60,7 +60,7 @@ pub fn explain_all<'a>(
 }
 
 /// Waiting pods first, then pods that their node does not start, then workloads without pods.
-pub fn problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> Vec<Problem> {
+pub fn problems(cluster: &Cluster, targets: &[AttachedCluster], settings: &Settings) -> Vec<Problem> {
     let mut problems = waiting_problems(cluster, targets, settings, cluster.waiting_pods());
     problems.extend(other_problems(cluster, targets, settings));
     problems
@@ -69,20 +69,22 @@ pub fn problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> V
 /// Of pods that have no node.
 pub fn waiting_problems<'a>(
     cluster: &Cluster,
-    targets: &[Target],
+    targets: &[AttachedCluster],
     settings: &Settings,
     pods: impl IntoIterator<Item = &'a Arc<Pod>>,
 ) -> Vec<Problem> {
     let waiting = explain_all(cluster, targets, settings, pods);
-    let by_cause = waiting.into_iter().into_group_map_by(|own| {
-        let fitness = &own.placement.fitness;
-        let blocker = fitness.blocker().map(|place| own.fit().merged().constraints[place].constraint.stage());
+    let by_cause = waiting.into_iter().into_group_map_by(|explanation| {
+        let feasibility = &explanation.placement.feasibility;
+        let blocker = feasibility
+            .blocker()
+            .map(|place| explanation.fit().merged().constraints[place].constraint.stage());
         (
-            owner_of(cluster, &own.pod),
-            std::mem::discriminant(&own.cause),
-            std::mem::discriminant(fitness),
+            owner_of(cluster, &explanation.pod),
+            std::mem::discriminant(&explanation.cause),
+            std::mem::discriminant(feasibility),
             blocker,
-            stage_of(own),
+            stage_of(explanation),
         )
     });
     let waiting = by_cause.into_iter().filter_map(|((owner, ..), all)| Problem::of_all(owner, all));
@@ -90,12 +92,14 @@ pub fn waiting_problems<'a>(
 }
 
 /// Those that are not the scheduler's doing.
-pub fn other_problems(cluster: &Cluster, targets: &[Target], settings: &Settings) -> Vec<Problem> {
+pub fn other_problems(cluster: &Cluster, targets: &[AttachedCluster], settings: &Settings) -> Vec<Problem> {
     let elsewhere =
         explain_all(cluster, targets, settings, &chain::without_running_delegate(cluster, targets));
-    let elsewhere = elsewhere.into_iter().filter(|own| own.standing() == Standing::Stuck).collect_vec();
-    let is_elsewhere =
-        |pod: &Arc<Pod>| Role::of(pod) == Some(Role::Proxy) && elsewhere.iter().any(|own| own.pod == *pod);
+    let elsewhere =
+        elsewhere.into_iter().filter(|explanation| explanation.standing() == Standing::Stuck).collect_vec();
+    let is_elsewhere = |pod: &Arc<Pod>| {
+        Role::of(pod) == Some(Role::Proxy) && elsewhere.iter().any(|explanation| explanation.pod == *pod)
+    };
     let unstarted = cluster.unstarted_pods().filter(|pod| !is_elsewhere(pod)).filter_map(|pod| {
         let cause = cause::on_its_node(cluster, pod).filter(Cause::is_trouble)?;
         Some(((owner_of(cluster, pod), std::mem::discriminant(&cause)), pod.clone()))
@@ -116,8 +120,9 @@ pub fn other_problems(cluster: &Cluster, targets: &[Target], settings: &Settings
         })
     });
     let unstarted = sorted(unstarted.collect());
-    let by_stage =
-        elsewhere.into_iter().into_group_map_by(|own| (owner_of(cluster, &own.pod), stage_of(own)));
+    let by_stage = elsewhere
+        .into_iter()
+        .into_group_map_by(|explanation| (owner_of(cluster, &explanation.pod), stage_of(explanation)));
     let elsewhere = by_stage.into_iter().filter_map(|((owner, _), all)| Problem::of_all(owner, all));
     unstarted.chain(sorted(elsewhere.collect())).chain(sorted(podless.collect())).collect()
 }
@@ -129,14 +134,14 @@ fn stage_of(explanation: &Explanation) -> Option<std::mem::Discriminant<chain::S
 
 /// The largest first.
 fn sorted(problems: Vec<Problem>) -> impl Iterator<Item = Problem> {
-    problems
-        .into_iter()
-        .sorted_by_cached_key(|own| (Reverse(own.pods.len()), own.owner.1.clone(), own.explanation.pod.key()))
+    problems.into_iter().sorted_by_cached_key(|problem| {
+        (Reverse(problem.pods.len()), problem.owner.1.clone(), problem.explanation.pod.key())
+    })
 }
 
 impl Problem {
     fn of_all(owner: (Kind, Key), all: Vec<Explanation>) -> Option<Self> {
-        let pods = all.iter().map(|own| own.pod.clone()).collect();
+        let pods = all.iter().map(|explanation| explanation.pod.clone()).collect();
         Some(Self::new(owner, pods, all.into_iter().next()?))
     }
 

@@ -23,7 +23,7 @@ pub struct Step {
 }
 
 pub(super) fn of(fit: &Fit) -> Vec<Step> {
-    let rejections = fit.rejections();
+    let pre_filter_failures = fit.pre_filter_failures();
     let mut left = fit.cluster().nodes().all().clone();
     let (mut steps, mut last) = (Vec::new(), left.clone());
     for (place, sourced) in fit.merged().constraints.iter().enumerate() {
@@ -33,7 +33,7 @@ pub(super) fn of(fit: &Fit) -> Vec<Step> {
             continue;
         }
         let (removed, unknown) = (&left & &sweep.failed, &left & &sweep.unknown);
-        let stops_pod = rejections.iter().any(|(own, _)| *own == place);
+        let stops_pod = pre_filter_failures.iter().any(|(stopping, _)| *stopping == place);
         let on_the_last =
             left.is_clear().then(|| Sweep { failed: &last & &sweep.failed, unknown: &last & &sweep.unknown });
         if !left.is_clear() {

@@ -2,11 +2,13 @@
 
 use itertools::{Itertools, chain};
 
-use super::cause::{Cause, Fitness};
+use super::Explanation;
+use super::cause::{Cause, Feasibility};
 use super::chain::marks::PROXY_SCHEDULER;
-use super::{Explanation, near_miss};
-use crate::cluster::{CPU, Coverage, Damage, EPHEMERAL_STORAGE, Gap, Host, Kind, MEMORY, Pod, Quantity, Str};
-use crate::fit::{Fit, Rejection, Settings, same_tally};
+use crate::cluster::{
+    CPU, Coverage, Damage, EPHEMERAL_STORAGE, Gap, Host, Kind, MEMORY, Pod, Quantity, Str, near_miss,
+};
+use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
 use crate::merge::{Constraint, Note};
 use crate::policy::telemetry;
 
@@ -108,34 +110,36 @@ pub(super) fn of(explanation: &Explanation, settings: &Settings) -> Vec<Warning>
 fn gives_other_reasons(explanation: &Explanation) -> bool {
     let said = explanation.scheduler_said().filter(|said| said.reason == "Unschedulable");
     let is_comparable = explanation.placement.question.switched.is_empty()
-        && matches!(explanation.placement.fitness, Fitness::Conflict(_))
+        && matches!(explanation.placement.feasibility, Feasibility::Conflict(_))
         && explanation.pod.scheduler_name() != PROXY_SCHEDULER;
     let ours = said.filter(|_| is_comparable).and_then(|said| Some((explanation.fit().message()?, said)));
     ours.is_some_and(|(ours, said)| !same_tally(&ours, &said.message))
 }
 
 fn kinds_not_in_dump(fit: &Fit) -> impl Iterator<Item = Kind> {
-    let of_rejections = fit.rejections().into_iter().filter_map(|(_, rejection)| match rejection {
-        Rejection::ClaimMissing(_) | Rejection::EphemeralClaimMissing(_) => Some(Kind::PersistentVolumeClaim),
-        Rejection::ClaimUnbound(_) => Some(Kind::StorageClass),
-        Rejection::VolumeMissing { .. } => Some(Kind::PersistentVolume),
-        Rejection::DeviceClaimMissing { .. } => Some(Kind::ResourceClaim),
-        Rejection::DeviceClassMissing { .. } => Some(Kind::DeviceClass),
-        Rejection::ClassMissing(_) => Some(Kind::SchedulingClass),
+    let of_rejections = fit.pre_filter_failures().into_iter().filter_map(|(_, rejection)| match rejection {
+        PreFilterFailure::ClaimMissing(_) | PreFilterFailure::EphemeralClaimMissing(_) => {
+            Some(Kind::PersistentVolumeClaim)
+        }
+        PreFilterFailure::ClaimUnbound(_) => Some(Kind::StorageClass),
+        PreFilterFailure::VolumeMissing { .. } => Some(Kind::PersistentVolume),
+        PreFilterFailure::DeviceClaimMissing { .. } => Some(Kind::ResourceClaim),
+        PreFilterFailure::DeviceClassMissing { .. } => Some(Kind::DeviceClass),
+        PreFilterFailure::ClassMissing(_) => Some(Kind::SchedulingClass),
         _ => None,
     });
-    let has_devices = fit.merged().active().any(|own| matches!(own, Constraint::Devices(_)));
+    let has_devices = fit.merged().active().any(|constraint| matches!(constraint, Constraint::Devices(_)));
     let kinds = of_rejections.chain(has_devices.then_some(Kind::ResourceSlice)).unique();
     kinds.filter(|kind| *fit.cluster().coverage(*kind) == Coverage::NotInDump)
 }
 
 fn slips(fit: &Fit) -> Vec<Slip> {
     let (pod, nodes) = (fit.pod(), fit.cluster().nodes());
-    let of_rules =
-        fit.merged().constraints.iter().filter(|own| own.on).filter_map(|own| match &own.constraint {
+    let of_rules = fit.merged().constraints.iter().filter(|sourced| sourced.on).filter_map(|sourced| {
+        match &sourced.constraint {
             Constraint::Spread(spread) => {
                 let counts_itself =
-                    spread.label_selector.as_ref().map_or(own.origin.is_class(), |selector| {
+                    spread.label_selector.as_ref().map_or(sourced.origin.is_class(), |selector| {
                         !selector.is_empty() && selector.matches(pod.labels())
                     });
                 (!counts_itself).then(|| Slip::SpreadSelectsOthers(spread.topology_key.clone()))
@@ -149,7 +153,8 @@ fn slips(fit: &Fit) -> Vec<Slip> {
                 })
             }
             _ => None,
-        });
+        }
+    });
     request_slips(pod).chain(of_rules).collect()
 }
 

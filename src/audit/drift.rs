@@ -8,7 +8,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use crate::cluster::api::{Effect, Taint};
+use crate::cluster::api::{Taint, TaintEffect};
 use crate::cluster::{Cluster, Gap, Member, NodeId, Pod, Str};
 use crate::fit::{Doubt, Plugin, Prepared, Reason, Settings};
 use crate::merge::{ClassProblem, Constraint, Origin, Question, Sourced};
@@ -18,11 +18,11 @@ use crate::policy::constraint::{CONSTRAINT_ANNOTATION, EXCLUSIVE_LABEL, Judgemen
 pub struct Drift {
     pub pod: Arc<Pod>,
     pub node: NodeId,
-    pub fault: Fault,
+    pub cause: DriftCause,
 }
 
 #[derive(Clone, Debug)]
-pub enum Fault {
+pub enum DriftCause {
     Rule(Arc<Sourced>, Box<Reason>),
     /// `NoExecute`, and not tolerated.
     Taint(Taint),
@@ -33,7 +33,7 @@ pub enum Fault {
 impl Drift {
     /// For a host constraint that failed.
     pub fn judgement(&self) -> Option<&Judgement> {
-        let Fault::Rule(_, reason) = &self.fault else { return None };
+        let DriftCause::Rule(_, reason) = &self.cause else { return None };
         judgement(reason)
     }
 }
@@ -53,7 +53,7 @@ pub(super) fn drifts(
     let exclusive = nodes.topology(EXCLUSIVE_LABEL);
     let of_replicas = |members: &[Member]| {
         let running =
-            members.iter().filter(|own| nodes.all().contains(own.node) && !own.pod.is_terminating());
+            members.iter().filter(|member| nodes.all().contains(member.node) && !member.pod.is_terminating());
         let mut found = Vec::new();
         let Some(first) = running.clone().next().filter(|first| wanted(&first.pod)) else { return found };
         let rules = running
@@ -72,10 +72,10 @@ pub(super) fn drifts(
         let may_be_stranger = !has_tree && class_gap.is_none() && !first.pod.is_tied_to_node();
         for member in running {
             let reserved = exclusive.domain_of(member.node).filter(|_| may_be_stranger);
-            let stranger = reserved.map(|domain| Fault::Stranger(exclusive.value(domain).clone()));
+            let stranger = reserved.map(|domain| DriftCause::Stranger(exclusive.value(domain).clone()));
             let plain = evicting_taints(cluster, member).chain(stranger).map(Ok);
             let faults = plain.chain(rules.iter().flat_map(|rules| broken_rules(rules, member)));
-            found.extend(faults.map_ok(|fault| Drift { pod: member.pod.clone(), node: member.node, fault }));
+            found.extend(faults.map_ok(|cause| Drift { pod: member.pod.clone(), node: member.node, cause }));
         }
         found
     };
@@ -113,25 +113,26 @@ fn has_host_tree(rules: &Prepared) -> bool {
     plugins.any(|plugin| plugin == Plugin::HostConstraint)
 }
 
-fn evicting_taints<'a>(cluster: &'a Cluster, member: &'a Member) -> impl Iterator<Item = Fault> {
+fn evicting_taints<'a>(cluster: &'a Cluster, member: &'a Member) -> impl Iterator<Item = DriftCause> {
     let nodes = cluster.nodes();
     let taints = nodes.marked().contains(member.node).then(|| &nodes[member.node].node.spec.taints);
-    let evicts = |taint: &&Taint| taint.effect == Effect::NoExecute && !member.pod.spec().tolerates(taint);
-    taints.into_iter().flatten().filter(evicts).cloned().map(Fault::Taint)
+    let evicts =
+        |taint: &&Taint| taint.effect == TaintEffect::NoExecute && !member.pod.spec().tolerates(taint);
+    taints.into_iter().flatten().filter(evicts).cloned().map(DriftCause::Taint)
 }
 
-fn broken_rules(rules: &Prepared, member: &Member) -> impl Iterator<Item = Result<Fault, Gap>> {
-    let findings = rules.findings_with(member.node, &[], std::slice::from_ref(&member.pod));
-    findings.into_iter().filter_map(|finding| {
-        let sourced = rules.merged().constraints.get(finding.constraint)?;
-        let refusal = judgement(&finding.reason).and_then(|judgement| judgement.refusal.clone());
-        match (finding.reason, refusal) {
+fn broken_rules(rules: &Prepared, member: &Member) -> impl Iterator<Item = Result<DriftCause, Gap>> {
+    let failed_checks = rules.failed_checks_with(member.node, &[], std::slice::from_ref(&member.pod));
+    failed_checks.into_iter().filter_map(|failure| {
+        let sourced = rules.merged().constraints.get(failure.constraint)?;
+        let refusal = judgement(&failure.reason).and_then(|judgement| judgement.refusal.clone());
+        match (failure.reason, refusal) {
             // The pod may be older than the scheduler's configuration, or have gone round it.
             _ if sourced.origin == Origin::Profile => None,
             (Reason::Unknown(Doubt::Gap(gap)), _) => Some(Err(gap)),
             (Reason::Unknown(_), _) => None,
-            (_, Some(Refusal::Exclusive(value))) => Some(Ok(Fault::Stranger(value))),
-            (reason, _) => Some(Ok(Fault::Rule(Arc::new(sourced.clone()), Box::new(reason)))),
+            (_, Some(Refusal::Exclusive(value))) => Some(Ok(DriftCause::Stranger(value))),
+            (reason, _) => Some(Ok(DriftCause::Rule(Arc::new(sourced.clone()), Box::new(reason)))),
         }
     })
 }

@@ -1,13 +1,13 @@
 //! Violations, and the label plan with its effect on pods.
 
 mod drift;
-mod effects;
+mod impact;
 mod plan;
 #[cfg(test)]
 mod tests;
 mod violations;
 
-pub use drift::{Drift, Fault};
-pub use effects::{Effect, Effects, Shift};
-pub use plan::{Caution, Change, Edit, Goal, Obstacle, Plan};
+pub use drift::{Drift, DriftCause};
+pub use impact::{Impact, PodImpact, Shift};
+pub use plan::{Caution, Edit, Goal, NoPlan, Plan, Relabel};
 pub use violations::{Audit, NodeAudit, Orphan, Violation};

@@ -16,7 +16,7 @@ use crate::policy::telemetry::{
 pub struct Plan {
     pub goal: Goal,
     /// By node name.
-    pub changes: Vec<Change>,
+    pub changes: Vec<Relabel>,
     pub cautions: Vec<Caution>,
 }
 
@@ -29,7 +29,7 @@ pub enum Goal {
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Change {
+pub struct Relabel {
     pub node: Str,
     pub uid: Str,
     /// The node has no labels at all, so a patch has to create their map.
@@ -69,7 +69,7 @@ pub enum Caution {
 
 /// Why there is no plan.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum NoPlan {
     Unseen(Gap),
     NoSuchPolicy {
         wanted: Key,
@@ -83,10 +83,10 @@ pub enum Obstacle {
 }
 
 impl Plan {
-    pub fn enforce(cluster: &Cluster, key: &Key) -> Result<Self, Obstacle> {
-        let Some(policy) = cluster.find(key).map_err(Obstacle::Unseen)?.map(Policy::new) else {
+    pub fn enforce(cluster: &Cluster, key: &Key) -> Result<Self, NoPlan> {
+        let Some(policy) = cluster.find(key).map_err(NoPlan::Unseen)?.map(Policy::new) else {
             let known = cluster.all::<TasPolicy>().map(|policy| policy.key()).collect();
-            return Err(Obstacle::NoSuchPolicy { wanted: key.clone(), known });
+            return Err(NoPlan::NoSuchPolicy { wanted: key.clone(), known });
         };
         if let Some(outage) = policy.label_strategies().find_map(|strategy| outage(cluster, strategy)) {
             return Err(outage);
@@ -105,14 +105,14 @@ impl Plan {
     }
 
     /// The policy need not exist any more.
-    pub fn cleanup(cluster: &Cluster, key: &Key) -> Result<Self, Obstacle> {
+    pub fn cleanup(cluster: &Cluster, key: &Key) -> Result<Self, NoPlan> {
         let owns =
             |label: &str, value: &str| writer_of(label, value).is_some_and(|(name, _)| name == key.name);
         Self::aligning(cluster, Goal::Cleanup(key.clone()), key, &[], owns)
     }
 
     /// Adds the cautions that any change of labels calls for.
-    pub fn new(goal: Goal, changes: Vec<Change>, cautions: Vec<Caution>) -> Self {
+    pub fn new(goal: Goal, changes: Vec<Relabel>, cautions: Vec<Caution>) -> Self {
         let marks =
             |edit: &Edit| edit.new.as_deref() == Some(VIOLATING) && labeling_owner(&edit.key).is_none();
         let evicts = changes.iter().flat_map(|change| &change.edits).any(marks);
@@ -137,9 +137,9 @@ impl Plan {
         key: &Key,
         strategies: &[&Strategy],
         owns: impl Fn(&str, &str) -> bool,
-    ) -> Result<Self, Obstacle> {
+    ) -> Result<Self, NoPlan> {
         if let Some(gap) = cluster.coverage_gap(Kind::Node, None) {
-            return Err(Obstacle::Unseen(gap));
+            return Err(NoPlan::Unseen(gap));
         }
         let mut namesakes = Policy::all(cluster);
         namesakes.retain(|other| other.key.name == key.name && other.key != *key);
@@ -173,14 +173,14 @@ impl Plan {
                 keepers.extend(keeper.map(|other| other.key.clone()));
                 keeper.is_none()
             });
-            changes.extend(Change::of(host, edits).map(|change| Change { because, ..change }));
+            changes.extend(Relabel::of(host, edits).map(|change| Relabel { because, ..change }));
         }
         cautions.extend(keepers.into_iter().map(Caution::Namesake));
         Ok(Self::new(goal, changes, cautions))
     }
 }
 
-impl Change {
+impl Relabel {
     /// `None` without edits.
     pub fn of(host: &Host, edits: Vec<Edit>) -> Option<Self> {
         (!edits.is_empty()).then(|| Self {
@@ -202,9 +202,9 @@ pub(super) fn writer_of<'a>(label: &'a str, value: &str) -> Option<(&'a str, Str
     }
 }
 
-pub(super) fn outage(cluster: &Cluster, strategy: &Strategy) -> Option<Obstacle> {
+pub(super) fn outage(cluster: &Cluster, strategy: &Strategy) -> Option<NoPlan> {
     strategy.metrics().find_map(|metric| {
-        Some(Obstacle::Outage { metric: metric.name.clone(), absence: metric.absence(cluster)? })
+        Some(NoPlan::Outage { metric: metric.name.clone(), absence: metric.absence(cluster)? })
     })
 }
 

@@ -1,8 +1,8 @@
 use itertools::Itertools;
 
-use super::effects::relabelled;
+use super::impact::relabelled;
 use super::*;
-use crate::cluster::{Cluster, Coverage, Event, Key, Kind, MetricId, Reading};
+use crate::cluster::{Cluster, Coverage, Delta, Key, Kind, MetricId, Reading};
 use crate::fit::Settings;
 use crate::policy::telemetry::tests::{measured, policy};
 use crate::testing::cluster;
@@ -34,14 +34,16 @@ fn p() -> Key {
 }
 
 fn shown(plan: &Plan) -> String {
-    let change = |own: &Change| format!("{} {}", own.node, own.edits.iter().map(plan_words::edit).join(" "));
+    let change = |relabel: &Relabel| {
+        format!("{} {}", relabel.node, relabel.edits.iter().map(plan_words::edit).join(" "))
+    };
     plan.changes.iter().map(change).join("; ").replace(OWN, "p/")
 }
 
 fn found(cluster: &Cluster) -> Vec<String> {
     let audit = Audit::of(cluster, &Settings::default());
-    let line = |(node, own): (&NodeAudit, &Violation)| {
-        format!("{} {} {}", node.name, violation::kind(own), violation::subject(own))
+    let line = |(node, violation): (&NodeAudit, &Violation)| {
+        format!("{} {} {}", node.name, violation::kind(violation), violation::subject(violation))
     };
     audit.violations().map(line).map(|line| line.replace("pod default/", "")).collect()
 }
@@ -63,7 +65,7 @@ fn a_plan_touches_only_the_policy_and_is_empty_the_second_time() {
         ("labeling", "", "a=1", "telemetry.aware.scheduling.p: x", "a - telemetry.aware.scheduling.p=x"),
     ] {
         let mut cluster = of(&[node("a", &format!("{foreign}, {labels}")), node("b", foreign)]);
-        cluster.extend([Event::Put(policy("ops/p", strategy, rules)), measured("t", value)]);
+        cluster.extend([Delta::Put(policy("ops/p", strategy, rules)), measured("t", value)]);
         let plan = Plan::enforce(&cluster, &p()).unwrap();
         assert_eq!(shown(&plan), expected, "{strategy} {rules} on {labels}");
         assert_eq!(
@@ -76,14 +78,14 @@ fn a_plan_touches_only_the_policy_and_is_empty_the_second_time() {
 
 #[test]
 fn an_outage_makes_no_plan_and_no_all_clear() {
-    let failed = Event::Measured(MetricId::Custom("t".into()), Reading::Failed("503".into()).into());
+    let failed = Delta::Measured(MetricId::Custom("t".into()), Reading::Failed("503".into()).into());
     for events in
         [vec![], vec![measured("t", "a=60"), measured("t", "")], vec![measured("t", "a=60"), failed]]
     {
         let mut cluster = of(&[node("a", "~lvl: hot")]);
         cluster.put(policy("ops/p", "labeling", "t>50 lvl=hot"));
         cluster.extend(events);
-        assert!(matches!(Plan::enforce(&cluster, &p()), Err(Obstacle::Outage { .. })));
+        assert!(matches!(Plan::enforce(&cluster, &p()), Err(NoPlan::Outage { .. })));
         let audit = Audit::of(&cluster, &Settings::default());
         assert!(audit.nodes.is_empty() && !audit.is_conclusive());
     }
@@ -96,7 +98,7 @@ fn cleanup_spares_other_values_other_policies_and_what_a_namesake_wants() {
         node("b", "p: mine"),
     ]);
     assert_eq!(shown(&Plan::cleanup(&cluster, &p()).unwrap()), "a - p=violating - p/lvl=hot - p/old=x");
-    cluster.extend([Event::Put(policy("dev/p", "labeling", "t>50 lvl=hot")), measured("t", "a=60")]);
+    cluster.extend([Delta::Put(policy("dev/p", "labeling", "t>50 lvl=hot")), measured("t", "a=60")]);
     let plan = Plan::cleanup(&cluster, &p()).unwrap();
     assert_eq!(shown(&plan), "a - p=violating - p/old=x");
     assert!(plan.cautions.contains(&Caution::Namesake(Key::new("dev", "p"))));
@@ -108,10 +110,10 @@ fn orphans_are_listed_only_where_the_policies_are_known() {
         of(&[node("a", "~lvl: hot, gone: violating, zone: b, telemetry.aware.scheduling.old/x: z")]);
     cluster.put(policy("ops/p", "labeling", ""));
     let orphans = |cluster: &Cluster| {
-        Audit::of(cluster, &Settings::default()).orphans.iter().map(|own| &own.policy).join(" ")
+        Audit::of(cluster, &Settings::default()).orphans.iter().map(|orphan| &orphan.policy).join(" ")
     };
     assert_eq!(orphans(&cluster), "gone old");
-    cluster.apply(Event::Covered(Kind::TasPolicy, Coverage::Forbidden));
+    cluster.apply(Delta::Covered(Kind::TasPolicy, Coverage::Forbidden));
     assert_eq!(orphans(&cluster), "");
 }
 
@@ -200,7 +202,7 @@ fn drift_says_nothing_where_data_is_missing() {
         ),
     ] {
         let mut cluster = of(&[node("a", "zone: one"), pod("w1", "a", annotations, &spec)]);
-        cluster.apply(Event::Covered(kind, Coverage::Forbidden));
+        cluster.apply(Delta::Covered(kind, Coverage::Forbidden));
         let audit = Audit::of(&cluster, &Settings::default());
         assert!(audit.nodes.is_empty() && !audit.is_conclusive(), "{kind}");
     }
@@ -220,14 +222,13 @@ fn a_plan_names_the_pods_that_it_would_affect() {
         pod("w3", "", "", &avoids),
         pod("v1", "a", "", "nodeSelector: {disk: ssd}"),
     ]);
-    cluster.extend([Event::Put(policy("ops/p", "deschedule", "t>0")), measured("t", "a=1 b=0")]);
-    let effects =
-        Effects::of(&cluster, &Settings::default(), &Plan::enforce(&cluster, &p()).unwrap().changes);
+    cluster.extend([Delta::Put(policy("ops/p", "deschedule", "t>0")), measured("t", "a=1 b=0")]);
+    let impact = Impact::of(&cluster, &Settings::default(), &Plan::enforce(&cluster, &p()).unwrap().changes);
     assert_eq!(
-        effects
+        impact
             .pods
             .iter()
-            .map(|own| format!("{} {:?} {}", own.pod.name, own.shift, own.nodes.join(",")))
+            .map(|impact| format!("{} {:?} {}", impact.pod.name, impact.shift, impact.nodes.join(",")))
             .collect_vec(),
         ["w1 Displaced a", "w2 Restored b", "w3 Loses a", "w3 Gains b"]
     );

@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::drift::drifts;
 use super::plan::{outage, writer_of};
-use super::{Drift, Fault};
+use super::{Drift, DriftCause};
 use crate::cluster::{Cluster, Gap, Host, Kind, Labels, Str};
 use crate::fit::Settings;
 use crate::policy::telemetry::{Breach, Firing, Policy, Strategy, StrategyKind, Warning};
@@ -81,8 +81,9 @@ impl Audit {
     /// Drops what concerns pods elsewhere. Policies act on nodes whatever their namespace.
     pub fn keep_namespace(&mut self, namespace: &str) {
         for node in &mut self.nodes {
-            node.violations
-                .retain(|own| !matches!(own, Violation::Pod(drift) if drift.pod.namespace() != namespace));
+            node.violations.retain(
+                |violation| !matches!(violation, Violation::Pod(drift) if drift.pod.namespace() != namespace),
+            );
         }
         self.nodes.retain(|node| !node.violations.is_empty());
     }
@@ -107,7 +108,9 @@ impl NodeAudit {
             if writer.is_some() || wants.contains(key) {
                 has.insert(key.clone(), value.clone());
             }
-            let is_blind = |own: &&Strategy| writer == Some(identity(own)) && outage(cluster, own).is_some();
+            let is_blind = |strategy: &&Strategy| {
+                writer == Some(identity(strategy)) && outage(cluster, strategy).is_some()
+            };
             let is_unjudged = writer.is_some()
                 && (strategies.iter().any(is_blind) || cluster.gap(Kind::TasPolicy, None).is_some());
             if is_unjudged && !wants.contains(key) {
@@ -136,8 +139,9 @@ impl NodeAudit {
             ((firing.value.as_f64() - target).abs() / target.abs().max(1.0)).to_bits()
         };
         let evicts = self.breaches().any(|breach| breach.strategy == StrategyKind::Deschedule);
-        let is_tainted =
-            |own: &Violation| matches!(own, Violation::Pod(Drift { fault: Fault::Taint(_), .. }));
+        let is_tainted = |violation: &Violation| {
+            matches!(violation, Violation::Pod(Drift { cause: DriftCause::Taint(_), .. }))
+        };
         (
             self.violations.iter().any(is_tainted),
             evicts,

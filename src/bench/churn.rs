@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use crate::cluster::{Cluster, Event, Kind, Object, Pod, Shared, Template};
+use crate::cluster::{Cluster, Delta, Kind, Object, Pod, Shared, Template};
 
 pub const UPDATES_PER_SECOND: usize = 500;
 
@@ -21,8 +21,8 @@ impl Churn {
     }
 
     /// Applies so many updates, and returns them.
-    pub fn advance(&mut self, updates: usize) -> Vec<Event> {
-        let mut events = Vec::new();
+    pub fn advance(&mut self, updates: usize) -> Vec<Delta> {
+        let mut deltas = Vec::new();
         for _ in 0..updates / 2 {
             let revision = self.replaced / self.running.len().max(1);
             let Some(old) = self.running.pop_front() else { break };
@@ -32,11 +32,11 @@ impl Churn {
             new.name = format!("{}{:08}", old.template().generate_name, self.replaced).into();
             (new.uid, new.node, new.created) = (old.uid.as_str().into(), old.node.clone(), old.created);
             let new = Arc::new(new);
-            events.extend([Event::Remove(Kind::Pod, old.key()), Event::Put(Object::Pod(new.clone()))]);
+            deltas.extend([Delta::Remove(Kind::Pod, old.key()), Delta::Put(Object::Pod(new.clone()))]);
             self.running.push_back(new);
             self.replaced += 1;
         }
-        self.cluster.extend(events.iter().cloned());
-        events
+        self.cluster.extend(deltas.iter().cloned());
+        deltas
     }
 }

@@ -13,12 +13,12 @@ use color_eyre::eyre::{OptionExt, ensure, eyre};
 use jiff::{SignedDuration, Timestamp};
 
 use crate::advice::fixes::Remedies;
-use crate::advice::whatif::{Change, Departure, Forecast, Pick};
 use crate::audit::Audit;
 use crate::cluster::{Cluster, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
 use crate::runtime::timeline::Timeline;
+use crate::simulate::whatif::{Change, Departure, Forecast, Pick};
 use crate::source::files;
 
 pub struct Subject {

@@ -56,8 +56,8 @@ fn to_json(survey: &Survey) -> Value {
             "warnings": Value::from_iter(chain.notes.iter().map(words::note)),
         })
     };
-    let orphan = |own: &Orphan| json!({ "target": own.target, "kind": own.kind, "name": own.key.to_string(), "parent": own.parent });
-    let service = |own: &GlobalService| json!({ "name": own.service.key().to_string(), "selector": own.service.spec.selector, "originalSelector": own.original_selector });
+    let orphan = |orphan: &Orphan| json!({ "target": orphan.target, "kind": orphan.kind, "name": orphan.key.to_string(), "parent": orphan.parent });
+    let service = |global: &GlobalService| json!({ "name": global.service.key().to_string(), "selector": global.service.spec.selector, "originalSelector": global.original_selector });
     json!({
         "targets": Value::from_iter(survey.targets.iter().map(target)),
         "pods": Value::from_iter(survey.chains.iter().map(|chain| pod(chain))),

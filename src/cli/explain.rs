@@ -7,10 +7,11 @@ use serde::{Serialize, Serializer};
 
 use super::subject::{self, Subject};
 use super::{Format, Globals, Outcome, Output, chains, json, text};
-use crate::advice::capacity::Outlook;
-use crate::advice::{Explanation, Standing, owner_of};
+use crate::advice::{Explanation, Standing};
 use crate::cluster::Cluster;
+use crate::cluster::owner_of;
 use crate::fit::{Fit, Settings};
+use crate::simulate::capacity::Outlook;
 use crate::words::{self, Report, remedy};
 
 #[derive(Debug, clap::Args)]
@@ -81,7 +82,7 @@ impl From<Standing> for Outcome {
     fn from(standing: Standing) -> Self {
         match standing {
             Standing::Well => Self::Well,
-            Standing::Stuck => Self::Finding,
+            Standing::Stuck => Self::FailedCheck,
             Standing::Unknown => Self::NoAnswer,
         }
     }
@@ -113,7 +114,9 @@ impl<'a> Printer<'a> {
             if let Some(chain) = &explanation.chain {
                 report.chain = words::chain::lines(chain, &chains::contexts(self.globals));
             }
-            report.more.extend(outlook.iter().flat_map(|own| remedy::OutlookText::new(own).sentences));
+            report
+                .more
+                .extend(outlook.iter().flat_map(|outlook| remedy::OutlookText::new(outlook).sentences));
             report.more.extend(
                 self.evaluate_ms(explanation).map(|ms| format!("Evaluated on all nodes in {ms:.2} ms.")),
             );
@@ -133,8 +136,8 @@ impl<'a> Printer<'a> {
         full
     }
 
-    fn remedies(&self, explanation: &Explanation) -> remedy::Report {
-        remedy::Report::new(&explanation.remedies(self.settings), self.context.as_deref())
+    fn remedies(&self, explanation: &Explanation) -> remedy::RemediesText {
+        remedy::RemediesText::new(&explanation.remedies(self.settings), self.context.as_deref())
     }
 
     /// Evaluates the pod afresh, with nothing kept from its explanation.

@@ -38,7 +38,7 @@ pub struct Full<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     telemetry_ranking: Vec<RankJson<'a>>,
     #[serde(flatten)]
-    remedies: remedy::Report,
+    remedies: remedy::RemediesText,
     #[serde(skip_serializing_if = "Option::is_none")]
     targets: Option<Vec<TargetJson<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -100,12 +100,12 @@ impl Brief {
 }
 
 impl<'a> Full<'a> {
-    pub fn new(explanation: &'a Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
+    pub fn new(explanation: &'a Explanation, settings: &Settings, remedies: remedy::RemediesText) -> Self {
         let (placement, fit) = (&explanation.placement, explanation.fit());
         let name = |node| fit.cluster().nodes()[node].name();
         let evictions = placement.preemption().into_iter().flatten().flatten();
         let ranking = placement.telemetry_ranking().into_iter().flat_map(|(_, ranked)| ranked);
-        let constraints = fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit());
+        let constraints = fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit());
         let chain = explanation.chain.as_deref();
         let target = |leg: &'a Leg| TargetJson {
             name: &leg.target.name,
@@ -113,7 +113,7 @@ impl<'a> Full<'a> {
             explanation: leg
                 .explanation
                 .as_ref()
-                .map(|own| Self::new(own, settings, remedy::Report::default())),
+                .map(|explanation| Self::new(explanation, settings, remedy::RemediesText::default())),
         };
         let notes = chain.into_iter().flat_map(|chain| &chain.notes).map(words::chain::note);
         Self {
@@ -125,14 +125,19 @@ impl<'a> Full<'a> {
             constraints: constraints.map(ConstraintJson::new).collect(),
             nodes: explanation,
             preemption: evictions
-                .map(|own| (name(own.node), own.victims.iter().map(|pod| pod.key().to_string()).collect()))
+                .map(|planned| {
+                    (name(planned.node), planned.victims.iter().map(|pod| pod.key().to_string()).collect())
+                })
                 .collect(),
             preemption_note: placement
                 .preemption()
-                .and_then(|own| own.as_ref().err())
+                .and_then(|preemption| preemption.as_ref().err())
                 .map(|why| words::futility(fit, why)),
             telemetry_ranking: ranking
-                .map(|own| RankJson { node: name(own.node), value: own.value.map(|value| value.to_string()) })
+                .map(|ranked| RankJson {
+                    node: name(ranked.node),
+                    value: ranked.value.map(|value| value.to_string()),
+                })
                 .collect(),
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
@@ -156,12 +161,12 @@ fn nodes<S: Serializer>(explanation: &&Explanation, to: S) -> Result<S::Ok, S::E
 
 fn node<'a>(explanation: &Explanation, host: &'a Host) -> NodeJson<'a> {
     let fit = explanation.fit();
-    let findings = if fit.fitting().contains(host.id) { Vec::new() } else { fit.findings(host.id) };
-    let reasons = findings.iter().map(|finding| ReasonJson {
-        check: finding.plugin.name(),
-        message: fit.scheduler_words(host.id, finding).unwrap_or("unknown".into()),
-        detail: words::reason(&finding.reason),
-        unknown: finding.fault.is_none(),
+    let failed_checks = if fit.fitting().contains(host.id) { Vec::new() } else { fit.failed_checks(host.id) };
+    let reasons = failed_checks.iter().map(|failure| ReasonJson {
+        check: failure.plugin.name(),
+        message: fit.scheduler_words(host.id, failure).unwrap_or("unknown".into()),
+        detail: words::reason(&failure.reason),
+        unknown: failure.status.is_none(),
     });
     let scores = explanation.placement.scores().of(host.id).map(|(plugin, score)| (plugin.name(), score));
     NodeJson {

@@ -72,11 +72,12 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
 }
 
 fn summary(format: Format, waiting: &[Explanation], others: &[Group], is_partial: bool) -> Output {
-    let by_cause = waiting.iter().into_group_map_by(|own| (words::tag(own), words::cause(own)));
+    let by_cause =
+        waiting.iter().into_group_map_by(|explanation| (words::tag(explanation), words::cause(explanation)));
     let groups = by_cause.into_iter().map(|((tag, cause), all)| Group {
         tag: tag.into(),
         cause,
-        names: all.iter().map(|own| own.pod.key().to_string()).collect(),
+        names: all.iter().map(|explanation| explanation.pod.key().to_string()).collect(),
     });
     let groups = groups
         .sorted_by_cached_key(|group| (Reverse(group.names.len()), group.names.first().cloned()))

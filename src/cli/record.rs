@@ -114,7 +114,7 @@ impl Record {
         loop {
             tokio::select! {
                 _ = &mut stop => break,
-                Some((at, events)) = tap.recv() => writer.append(at, events)?,
+                Some((at, deltas)) = tap.recv() => writer.append(at, deltas)?,
                 Ok(()) = pictures.changed() => {
                     let state = pictures.borrow_and_update().health.state.clone();
                     if let (State::Stale { since, why }, false) = (&state, was_stale) {
@@ -124,7 +124,7 @@ impl Record {
                 }
             }
         }
-        std::iter::from_fn(|| tap.try_recv().ok()).try_for_each(|(at, events)| writer.append(at, events))?;
+        std::iter::from_fn(|| tap.try_recv().ok()).try_for_each(|(at, deltas)| writer.append(at, deltas))?;
         let end = Timestamp::now();
         writer.finish(end)?;
         Ok((cluster, start, end))
@@ -143,7 +143,7 @@ impl Record {
         let end = length.and_then(|length| start.checked_add(length).ok()).map_or(last, |end| end.min(last));
         let mut writer = self.begin(&cluster, start)?;
         for frame in recording.frames.into_iter().filter(|frame| start < frame.at && frame.at <= end) {
-            writer.append(frame.at, frame.events)?;
+            writer.append(frame.at, frame.deltas)?;
         }
         writer.finish(end)?;
         Ok((cluster, start, end))

@@ -5,8 +5,7 @@ use color_eyre::eyre::eyre;
 use itertools::Itertools;
 
 use super::Globals;
-use crate::advice::owners;
-use crate::cluster::{Cluster, Coverage, Key, Kind, Object, Str};
+use crate::cluster::{Cluster, Coverage, Key, Kind, Object, Str, owners};
 use crate::runtime::Loaded;
 use crate::words;
 
@@ -97,7 +96,7 @@ impl Reference {
     /// The dashboard names a problem after its workload, which need not be in the picture.
     fn as_workload(&self, cluster: &Cluster, key: &Key) -> Option<Object> {
         let is_meant =
-            |(kind, own): &(Kind, Key)| own == key && (self.kind == Kind::Pod || self.kind == *kind);
+            |(kind, owner): &(Kind, Key)| owner == key && (self.kind == Kind::Pod || self.kind == *kind);
         let mut troubled = cluster.waiting_pods().chain(cluster.unstarted_pods());
         let pod = troubled.find(|pod| owners(cluster, pod).iter().any(is_meant)).cloned().map(Object::Pod);
         let workloads = Kind::WORKLOADS.into_iter().filter(|_| self.kind == Kind::Pod);

@@ -106,8 +106,8 @@ impl Demand {
         let pod = Requests { spec, status };
         let mut requests = Resources::default();
         let lists = spec.all_containers().map(|container| &container.resources.requests);
-        let held = status.all_container_statuses().flat_map(|own| {
-            own.resources.iter().flat_map(|actual| [&actual.requests, &own.allocated_resources])
+        let held = status.all_container_statuses().flat_map(|status| {
+            status.resources.iter().flat_map(|actual| [&actual.requests, &status.allocated_resources])
         });
         for name in lists.chain(held).chain([&spec.resources.requests, &spec.overhead]).flat_map(Map::keys) {
             if requests.get(name) == 0 {

@@ -59,7 +59,7 @@ impl Host {
 
     pub(super) fn remove(&mut self, pod: &Arc<Pod>) {
         for list in [&mut self.pods, &mut self.port_holders, &mut self.volume_users] {
-            list.retain(|own| !Arc::ptr_eq(own, pod));
+            list.retain(|listed| !Arc::ptr_eq(listed, pod));
         }
         // Summing again stays right where an absurd request had saturated the total.
         (self.demand, self.lowest_priority) = Default::default();

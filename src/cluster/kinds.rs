@@ -158,7 +158,7 @@ kinds! {
     DaemonSet: "DaemonSet", "apps/v1", "daemonsets", Namespaced;
     Job: "Job", "batch/v1", "jobs", Namespaced;
     CronJob: "CronJob", "batch/v1", "cronjobs", Namespaced;
-    Report: "Event", "v1", "events", Namespaced;
+    Event: "Event", "v1", "events", Namespaced;
     TasPolicy: "TASPolicy", "telemetry.intel.com/v1alpha1", "taspolicies", Namespaced;
     Target: "Target", "multicluster.admiralty.io/v1alpha1", "targets", Namespaced;
     ClusterTarget: "ClusterTarget", "multicluster.admiralty.io/v1alpha1", "clustertargets", Global;

@@ -17,13 +17,13 @@ pub type ResourceList = Map<Quantity>;
 
 impl<V> Map<V> {
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(own, _)| own.as_str().cmp(key))
+        self.0.binary_search_by(|(stored, _)| stored.as_str().cmp(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&V> {
         // Comparing lengths first makes a scan quicker than a search at the usual sizes.
         if self.0.len() <= 16 {
-            return self.0.iter().find(|(own, _)| own == key).map(|(_, value)| value);
+            return self.0.iter().find(|(stored, _)| stored == key).map(|(_, value)| value);
         }
         self.position(key).ok().map(|index| &self.0[index].1)
     }
@@ -70,7 +70,7 @@ impl<V: Clone> Map<V> {
 
 impl Labels {
     pub fn has(&self, key: &str, value: &str) -> bool {
-        self.get(key).is_some_and(|own| own == value)
+        self.get(key).is_some_and(|stored| stored == value)
     }
 
     /// Each as `key=value`.

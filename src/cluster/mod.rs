@@ -1,16 +1,18 @@
-//! A compact, indexed picture of a cluster, changed by [`Event`]s. Cloning one is cheap.
+//! A compact, indexed picture of a cluster, changed by [`Delta`]s. Cloning one is cheap.
 
 pub mod api;
 mod cohorts;
 mod coverage;
+mod delta;
 mod demand;
-mod event;
 mod host;
 mod kinds;
 mod levels;
 mod map;
 mod metrics;
+pub mod near_miss;
 mod nodes;
+mod owners;
 mod picture;
 mod pod;
 mod quantity;
@@ -19,14 +21,15 @@ mod topology;
 
 pub use cohorts::{Cohort, Member};
 pub use coverage::{Coverage, Damage, Gap, GapCause};
+pub use delta::Delta;
 pub use demand::{CPU, Demand, EPHEMERAL_STORAGE, MEMORY, PODS, Resources, is_extended_resource};
-pub use event::Event;
 pub use host::Host;
 pub use kinds::{Key, Kind, Object, Stored};
 pub use levels::{Level, Levels};
 pub use map::{Annotations, Labels, Map, ResourceList};
 pub use metrics::{MetricId, Metrics, Reading, Sample};
 pub use nodes::{NodeId, NodeSet, Nodes};
+pub use owners::{is_superseded, owner_of, owners, pods_of};
 pub use picture::Cluster;
 pub use pod::{DEFAULT_SCHEDULER, Pod, Template};
 pub use quantity::Quantity;

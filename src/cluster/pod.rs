@@ -131,6 +131,12 @@ impl Pod {
         self.spec().volumes.iter().filter_map(|volume| volume.claim_name(&self.name))
     }
 
+    /// Claims that are made for the pod and named after it.
+    pub fn has_claims_of_its_own(&self) -> bool {
+        self.spec().volumes.iter().any(|volume| volume.ephemeral.is_some())
+            || self.spec().resource_claims.iter().any(|claim| !claim.resource_claim_template_name.is_empty())
+    }
+
     pub fn placed_on(&self, node: Str) -> Self {
         Self { node: Some(node), ..self.clone() }
     }

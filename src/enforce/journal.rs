@@ -9,7 +9,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::audit::{Change, Edit};
+use crate::audit::{Edit, Relabel};
 use crate::cluster::Str;
 
 const VERSION: u32 = 1;
@@ -89,7 +89,9 @@ fn at(path: &Path) -> impl FnOnce(io::Error) -> JournalError {
 impl Journals {
     pub fn of_user() -> Self {
         let folders = etcetera::choose_base_strategy().ok();
-        Self(folders.map(|own| own.state_dir().unwrap_or_else(|| own.data_dir()).join("podfit/journal")))
+        Self(folders.map(|strategy| {
+            strategy.state_dir().unwrap_or_else(|| strategy.data_dir()).join("podfit/journal")
+        }))
     }
 
     fn folder(&self) -> Result<&Path, JournalError> {
@@ -128,8 +130,8 @@ impl Journals {
 }
 
 impl Journal {
-    pub(super) fn sending(&mut self, change: &Change) -> Result<(), JournalError> {
-        let Change { node, uid, edits, .. } = change.clone();
+    pub(super) fn sending(&mut self, change: &Relabel) -> Result<(), JournalError> {
+        let Relabel { node, uid, edits, .. } = change.clone();
         self.append(&Line::Sending(Entry { node, uid, edits })).map_err(at(&self.path))
     }
 

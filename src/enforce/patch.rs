@@ -3,13 +3,13 @@
 use json_patch::jsonptr::Token;
 use serde_json::{Value, json};
 
-use crate::audit::Change;
+use crate::audit::Relabel;
 
 const LABELS: &str = "/metadata/labels";
 
 /// Tests first, then `add` and `replace`, then `remove`. The API server lets a test for null pass
 /// where the path is absent. Unlike a resource version, this survives the node's status updates.
-pub fn of(change: &Change) -> Value {
+pub fn of(change: &Relabel) -> Value {
     let path = |key: &str| format!("{LABELS}/{}", Token::new(key).encoded());
     let mut steps = Vec::new();
     if !change.uid.is_empty() {

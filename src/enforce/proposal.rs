@@ -3,7 +3,7 @@
 use std::sync::Mutex;
 
 use super::{JournalError, Journals, Mode, Past, Writer};
-use crate::audit::{Obstacle, Plan};
+use crate::audit::{NoPlan, Plan};
 use crate::cluster::{Cluster, Key, Kind, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -28,7 +28,7 @@ enum Source {
 #[derive(Debug)]
 pub enum NoProposal {
     NothingToUndo,
-    Obstacle(Obstacle),
+    NoPlan(NoPlan),
     Journal(JournalError),
 }
 
@@ -39,14 +39,14 @@ impl Request {
             Self::Cleanup(key) => (Plan::cleanup(cluster, key), format!("cleanup {key}")),
             Self::Undo => {
                 if let Some(gap) = cluster.gap(Kind::Node, None) {
-                    return Err(NoProposal::Obstacle(Obstacle::Unseen(gap)));
+                    return Err(NoProposal::NoPlan(NoPlan::Unseen(gap)));
                 }
                 let past = journals.last_on(cluster).map_err(NoProposal::Journal)?;
                 let past = past.ok_or(NoProposal::NothingToUndo)?;
                 return Ok(Proposal { plan: past.plan(cluster), source: Source::Journal(past) });
             }
         };
-        Ok(Proposal { plan: plan.map_err(NoProposal::Obstacle)?, source: Source::Command(command.into()) })
+        Ok(Proposal { plan: plan.map_err(NoProposal::NoPlan)?, source: Source::Command(command.into()) })
     }
 }
 

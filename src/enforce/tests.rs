@@ -4,7 +4,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::*;
-use crate::audit::{Caution, Change, Edit};
+use crate::audit::{Caution, Edit, Relabel};
 use crate::cluster::Cluster;
 use crate::testing::cluster;
 use crate::words::policy::plan as words;
@@ -42,7 +42,7 @@ fn a_patch_tests_each_label_that_it_touches_and_no_other() {
     let edits =
         vec![edit("a", Some("1"), None), edit("p/b", None, Some("")), edit("c", Some("1"), Some("2"))];
     let change =
-        Change::of(nodes("u", ["a: '1', c: '1', os: linux", "", ""]).nodes().find("a").unwrap(), edits);
+        Relabel::of(nodes("u", ["a: '1', c: '1', os: linux", "", ""]).nodes().find("a").unwrap(), edits);
     assert_eq!(
         patch::of(&change.unwrap()),
         json!([
@@ -68,10 +68,10 @@ fn undo_restores_what_was_written_and_skips_what_others_changed() {
     ] {
         let plan = undo(&folder, &nodes("u", labels)).unwrap().plan;
         let shown =
-            |change: &Change| format!("{} {}", change.node, change.edits.iter().map(words::edit).join(" "));
+            |change: &Relabel| format!("{} {}", change.node, change.edits.iter().map(words::edit).join(" "));
         assert_eq!(plan.changes.iter().map(shown).join("; "), edits);
         assert_eq!(
-            plan.cautions.iter().filter(|own| matches!(own, Caution::ChangedSince { .. })).count(),
+            plan.cautions.iter().filter(|caution| matches!(caution, Caution::ChangedSince { .. })).count(),
             skipped
         );
     }

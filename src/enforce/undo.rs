@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::journal::Entry;
 use super::{JournalError, Journals, Past};
-use crate::audit::{Caution, Change, Edit, Goal, Plan};
+use crate::audit::{Caution, Edit, Goal, Plan, Relabel};
 use crate::cluster::{Cluster, Host, Str};
 
 impl Journals {
@@ -57,7 +57,7 @@ impl Past {
                     None => cautions.push(Caution::ChangedSince { node: node.clone(), key: key.clone() }),
                 }
             }
-            changes.extend(Change::of(host, edits));
+            changes.extend(Relabel::of(host, edits));
         }
         Plan::new(Goal::Undo(self.header.command.clone(), self.header.started), changes, cautions)
     }

@@ -14,7 +14,7 @@ use kube::core::Status;
 use kube::{Api, Client};
 
 use super::{Journal, JournalError, patch};
-use crate::audit::{Change, Edit};
+use crate::audit::{Edit, Relabel};
 use crate::cluster::{Cluster, Str, api};
 
 const AT_ONCE: usize = 8;
@@ -82,8 +82,8 @@ impl Writer {
     }
 
     /// One result for each change, as they finish.
-    pub fn apply<'a>(&'a self, changes: Vec<Change>, mode: &'a Mode) -> impl Stream<Item = NodeResult> + 'a {
-        let one = move |change: Change| async move {
+    pub fn apply<'a>(&'a self, changes: Vec<Relabel>, mode: &'a Mode) -> impl Stream<Item = NodeResult> + 'a {
+        let one = move |change: Relabel| async move {
             let (node, mut skipped) = (change.node.clone(), Vec::new());
             let error =
                 self.change(change, mode, &mut skipped).await.err().map(|failure| failure.to_string());
@@ -110,7 +110,7 @@ impl Writer {
         Ok(cluster)
     }
 
-    async fn change(&self, mut change: Change, mode: &Mode, skipped: &mut Vec<Str>) -> Result<(), Failure> {
+    async fn change(&self, mut change: Relabel, mode: &Mode, skipped: &mut Vec<Str>) -> Result<(), Failure> {
         let mut attempt = 1;
         while !change.edits.is_empty() {
             mode.note(|journal| journal.sending(&change))?;
@@ -131,7 +131,7 @@ impl Writer {
     }
 
     /// Drops the edits that others have overtaken. False if the node is as the plan saw it.
-    async fn catch_up(&self, change: &mut Change, skipped: &mut Vec<Str>) -> Result<bool, Failure> {
+    async fn catch_up(&self, change: &mut Relabel, skipped: &mut Vec<Str>) -> Result<bool, Failure> {
         let node =
             self.call(Api::<Node>::all(self.client.clone()).get_metadata(&change.node)).await?.metadata;
         if node.uid.unwrap_or_default() != change.uid {
@@ -145,7 +145,7 @@ impl Writer {
         Ok(*change != seen)
     }
 
-    async fn patch(&self, change: &Change, mode: &Mode) -> Result<(), Failure> {
+    async fn patch(&self, change: &Relabel, mode: &Mode) -> Result<(), Failure> {
         let dry_run = if matches!(mode, Mode::DryRun) { "&dryRun=All" } else { "" };
         let path = format!("/api/v1/nodes/{}?fieldManager=podfit{dry_run}", change.node);
         let request = http::Request::patch(path).header(CONTENT_TYPE, "application/json-patch+json");
@@ -159,7 +159,8 @@ impl Writer {
         if status.is_success() {
             return Ok(());
         }
-        let message = serde_json::from_slice::<Status>(&body).map(|own| own.message).unwrap_or_default();
+        let message =
+            serde_json::from_slice::<Status>(&body).map(|status| status.message).unwrap_or_default();
         let message = if message.is_empty() { status.to_string() } else { message };
         Err(Failure::Refused { code: status.as_u16(), message })
     }

@@ -124,9 +124,9 @@ impl Settings {
                 path: format!("profiles[{index}].pluginConfig"),
                 problem,
             })?;
-            profile.siblings = profiles.iter().map(|own| own.name().into()).collect();
+            profile.siblings = profiles.iter().map(|sibling| sibling.name().into()).collect();
             extenders.iter().for_each(|extender| extender.add_to(&mut profile));
-            self.profiles.retain(|own| own.name != profile.name);
+            self.profiles.retain(|known| known.name != profile.name);
             self.profiles.push(Arc::new(profile));
         }
         Ok(self)
@@ -189,24 +189,25 @@ impl ProfileEntry {
         let points = &self.plugins;
         let all = points.multi_point.over_defaults();
         let (filters, scores) = (points.filter.over(&all), points.score.over(&all));
-        let has = |set: &PluginSet, plugin| set.over(&all).iter().any(|own| own.plugin() == Some(plugin));
+        let has =
+            |set: &PluginSet, plugin| set.over(&all).iter().any(|listed| listed.plugin() == Some(plugin));
         let gates = has(&points.pre_enqueue, Plugin::SchedulingGates).then_some(Plugin::SchedulingGates);
         let known = filters.iter().filter_map(Weighted::plugin);
         profile.filters = gates
             .into_iter()
-            .chain(known.filter(|own| own.filters() && *own != Plugin::SchedulingGates))
+            .chain(known.filter(|filter| filter.filters() && *filter != Plugin::SchedulingGates))
             .collect();
         profile.weights = scores
             .iter()
-            .filter_map(|own| Some((own.plugin().filter(|plugin| plugin.scores())?, own.weight())))
+            .filter_map(|listed| Some((listed.plugin().filter(|plugin| plugin.scores())?, listed.weight())))
             .collect();
         profile.preempts = has(&points.post_filter, Plugin::DefaultPreemption);
         let foreign = |list: &[Weighted]| {
-            list.iter().filter(|own| own.is_foreign()).map(|own| own.name.clone()).collect()
+            list.iter().filter(|listed| listed.is_foreign()).map(|listed| listed.name.clone()).collect()
         };
         (profile.foreign_filters, profile.foreign_scores) = (foreign(&filters), foreign(&scores));
         profile.defaults.reads_classes =
-            name == COZYSTACK_SCHEDULER || filters.iter().any(|own| own.name.starts_with("Cozystack"));
+            name == COZYSTACK_SCHEDULER || filters.iter().any(|listed| listed.name.starts_with("Cozystack"));
         for config in &self.plugin_config {
             config.apply(&mut profile)?;
         }
@@ -271,7 +272,7 @@ impl ScoringStrategy {
         };
         if !self.resources.is_empty() {
             profile.scored_resources =
-                self.resources.iter().map(|own| (own.name.clone(), own.weight())).collect();
+                self.resources.iter().map(|resource| (resource.name.clone(), resource.weight())).collect();
         }
         Ok(())
     }

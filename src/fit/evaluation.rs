@@ -113,7 +113,8 @@ impl Fit {
     /// Whether any node fits. `None` where none is known to, and something is unknown.
     pub fn fits_somewhere(&self) -> Option<bool> {
         let nodes_unseen = self.cluster.coverage_gap(crate::cluster::Kind::Node, None).is_some();
-        let open = !self.overall.unknown.is_clear() || (nodes_unseen && self.rejections().is_empty());
+        let open =
+            !self.overall.unknown.is_clear() || (nodes_unseen && self.pre_filter_failures().is_empty());
         if self.fitting.is_clear() { (!open).then_some(false) } else { Some(true) }
     }
 

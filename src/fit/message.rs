@@ -7,15 +7,15 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::rule::{Bound, Site};
-use super::{Fault, Finding, Fit, Plugin, Prepared, Reason, Rejection, Verdict};
+use super::{FailedCheck, FilterStatus, Fit, Plugin, PreFilterFailure, Prepared, Reason, Verdict};
 use crate::cluster::{Kind, NodeId};
 use crate::merge::Constraint;
 
 /// What the scheduler would report for one node: the faults of its first failing plugin, each
 /// with the place of its constraint. Empty for a node that passes.
-pub(super) type Status = Vec<(Fault, usize)>;
+pub(super) type NodeStatuses = Vec<(FilterStatus, usize)>;
 
-impl Rejection {
+impl PreFilterFailure {
     /// The order in which the scheduler comes upon them.
     pub(super) fn rank(&self) -> u8 {
         match self {
@@ -73,25 +73,25 @@ impl Rejection {
 
 impl Prepared {
     /// The scheduler's words for one finding. An unknown one has none.
-    pub fn scheduler_words(&self, node: NodeId, finding: &Finding) -> Option<Cow<'static, str>> {
-        Some(match (&finding.reason, finding.fault?) {
+    pub fn scheduler_words(&self, node: NodeId, failure: &FailedCheck) -> Option<Cow<'static, str>> {
+        Some(match (&failure.reason, failure.status?) {
             (Reason::Rejected(rejection), _) => rejection.text().into(),
-            (_, Fault::NodeAffinity) if !self.is_named(node) => {
-                self.text(Fault::NotNamed, finding.constraint)
+            (_, FilterStatus::NodeAffinity) if !self.is_named(node) => {
+                self.text(FilterStatus::NotNamed, failure.constraint)
             }
-            (_, fault) => self.text(fault, finding.constraint),
+            (_, status) => self.text(status, failure.constraint),
         })
     }
 
-    fn text(&self, fault: Fault, constraint: usize) -> Cow<'static, str> {
-        match (fault, self.merged.constraints.get(constraint).map(|sourced| &sourced.constraint)) {
-            (Fault::Insufficient { .. }, Some(Constraint::Request { resource, .. })) => {
-                format!("{} {resource}", fault.text()).into()
+    fn text(&self, status: FilterStatus, constraint: usize) -> Cow<'static, str> {
+        match (status, self.merged.constraints.get(constraint).map(|sourced| &sourced.constraint)) {
+            (FilterStatus::Insufficient { .. }, Some(Constraint::Request { resource, .. })) => {
+                format!("{} {resource}", status.text()).into()
             }
-            (Fault::NotNamed, _) if self.profile.defaults.reads_classes => {
-                fault.text().replace('[', "[Cozystack").into()
+            (FilterStatus::NotNamed, _) if self.profile.defaults.reads_classes => {
+                status.text().replace('[', "[Cozystack").into()
             }
-            _ => fault.text().into(),
+            _ => status.text().into(),
         }
     }
 
@@ -100,12 +100,12 @@ impl Prepared {
     }
 
     /// `None` where a check that the scheduler would run first is unknown.
-    pub(super) fn status(&self, node: NodeId) -> Option<Status> {
+    pub(super) fn status(&self, node: NodeId) -> Option<NodeStatuses> {
         if self.unreadable_nodes.contains_key(&node) {
             return None;
         }
         if !self.is_named(node) {
-            return Some(vec![(Fault::NotNamed, 0)]);
+            return Some(vec![(FilterStatus::NotNamed, 0)]);
         }
         let plain = Site::plain(&self.cluster, node);
         let rules = self.active_rules().filter(|bound| bound.plugin != Plugin::HostConstraint);
@@ -119,22 +119,22 @@ impl Prepared {
     }
 }
 
-fn first_failing<'a>(rules: impl Iterator<Item = &'a Bound>, site: &Site) -> Option<Status> {
-    let (mut status, mut failing) = (Status::new(), None);
+fn first_failing<'a>(rules: impl Iterator<Item = &'a Bound>, site: &Site) -> Option<NodeStatuses> {
+    let (mut statuses, mut failing) = (NodeStatuses::new(), None);
     for bound in rules {
         if failing.is_some_and(|plugin| plugin != bound.plugin) {
             break;
         }
         match bound.rule.check(site) {
             Verdict::Unknown => return None,
-            Verdict::Mismatch(fault) if status.iter().all(|(earlier, _)| fault.joins(*earlier)) => {
+            Verdict::Mismatch(status) if statuses.iter().all(|(earlier, _)| status.joins(*earlier)) => {
                 failing = Some(bound.plugin);
-                status.push((fault, bound.constraint));
+                statuses.push((status, bound.constraint));
             }
             _ => {}
         }
     }
-    Some(status)
+    Some(statuses)
 }
 
 impl Fit {
@@ -142,28 +142,30 @@ impl Fit {
     /// `None` where a node is unknown, or the scheduler would hold the pod back in silence.
     pub fn message(&self) -> Option<String> {
         let total = self.cluster.nodes().len();
-        let rejections = self.rejections();
-        match rejections.first().map(|(_, rejection)| *rejection) {
-            Some(gated @ Rejection::Gated(_)) => return Some(gated.text()),
-            Some(Rejection::DeviceClaimMissing { .. } | Rejection::DeviceClaimDeleted(_)) => return None,
+        let pre_filter_failures = self.pre_filter_failures();
+        match pre_filter_failures.first().map(|(_, rejection)| *rejection) {
+            Some(gated @ PreFilterFailure::Gated(_)) => return Some(gated.text()),
+            Some(PreFilterFailure::DeviceClaimMissing { .. } | PreFilterFailure::DeviceClaimDeleted(_)) => {
+                return None;
+            }
             _ if self.cluster.coverage_gap(Kind::Node, None).is_some() => return None,
             _ if total == 0 => return Some("no nodes available to schedule pods".into()),
-            Some(error @ (Rejection::ClassMissing(_) | Rejection::ClassInvalid { .. })) => {
+            Some(error @ (PreFilterFailure::ClassMissing(_) | PreFilterFailure::ClassInvalid { .. })) => {
                 return Some(error.text());
             }
             Some(rejection) => return Some(format!("0/{total} nodes are available: {}.", rejection.text())),
             None => {}
         }
-        let mut by_fault: HashMap<(Fault, usize), usize> = HashMap::default();
+        let mut by_status: HashMap<(FilterStatus, usize), usize> = HashMap::default();
         let mut available = total;
         for node in self.overall().failed.union(&self.overall().unknown) {
             let status = self.status(node)?;
             available -= usize::from(!status.is_empty());
-            status.into_iter().for_each(|fault| *by_fault.entry(fault).or_default() += 1);
+            status.into_iter().for_each(|status| *by_status.entry(status).or_default() += 1);
         }
         let mut by_text: BTreeMap<Cow<str>, usize> = BTreeMap::new();
-        for ((fault, constraint), nodes) in by_fault {
-            *by_text.entry(self.text(fault, constraint)).or_default() += nodes;
+        for ((status, constraint), nodes) in by_status {
+            *by_text.entry(self.text(status, constraint)).or_default() += nodes;
         }
         // The scheduler sorts the whole strings, so `10 …` comes before `2 …`.
         let tally = by_text.iter().map(|(text, nodes)| format!("{nodes} {text}")).sorted().join(", ");
@@ -181,11 +183,11 @@ pub fn same_tally(ours: &str, theirs: &str) -> bool {
 fn reasons_in(message: &str) -> Vec<&str> {
     const TAILS: [&str; 5] =
         [" no new claims", " still not schedulable", " deallocation of", " preemption: ", ". not found"];
-    const OLDER: [(&str, Fault); 4] = [
-        ("node(s) had untolerated taint", Fault::Taint),
-        ("node(s) had volume node affinity conflict", Fault::VolumeAffinity),
-        ("node has pod using PersistentVolumeClaim", Fault::ClaimInUse),
-        ("node(s) didn't satisfy plugin(s)", Fault::NotNamed),
+    const OLDER: [(&str, FilterStatus); 4] = [
+        ("node(s) had untolerated taint", FilterStatus::Taint),
+        ("node(s) had volume node affinity conflict", FilterStatus::VolumeAffinity),
+        ("node has pod using PersistentVolumeClaim", FilterStatus::ClaimInUse),
+        ("node(s) didn't satisfy plugin(s)", FilterStatus::NotNamed),
     ];
     let end = TAILS.iter().filter_map(|tail| message.find(tail)).min().unwrap_or(message.len());
     let sentence = message[..end].trim_end_matches('.');
@@ -196,10 +198,10 @@ fn reasons_in(message: &str) -> Vec<&str> {
         tally.split(", ").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
     reasons
         .map(|text| {
-            OLDER.iter().find(|(old, _)| text.starts_with(old)).map_or(text, |(_, fault)| fault.text())
+            OLDER.iter().find(|(old, _)| text.starts_with(old)).map_or(text, |(_, status)| status.text())
         })
         // Up to 1.31 the nodes that an affinity does not name are left out of the tally.
-        .filter(|text| !text.is_empty() && *text != Fault::NotNamed.text())
+        .filter(|text| !text.is_empty() && *text != FilterStatus::NotNamed.text())
         .sorted()
         .dedup()
         .collect()

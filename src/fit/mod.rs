@@ -4,7 +4,7 @@
 mod checks;
 mod config;
 mod evaluation;
-mod fault;
+mod filter_status;
 mod message;
 mod placing;
 mod plugin;
@@ -19,12 +19,12 @@ mod spread_domains;
 
 pub use checks::{attach_slots, device_slots};
 pub use evaluation::{Fit, Sweep};
-pub use fault::Fault;
+pub use filter_status::FilterStatus;
 pub use message::same_tally;
 pub use plugin::Plugin;
 pub use pod_terms::TermScope;
 pub use preemption::{Eviction, Futility, Preemption, budget_covers};
-pub use prepared::{Finding, Prepared};
+pub use prepared::{FailedCheck, Prepared};
 pub use profile::{Profile, Settings};
 pub use reason::*;
 pub use rule::Verdict;

@@ -5,18 +5,18 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::rule::{Bound, Context, Site, UnseenPods};
-use super::{Fault, Plugin, Profile, Reason, Rejection, Settings, Verdict, checks};
+use super::{FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Settings, Verdict, checks};
 use crate::cluster::{Cluster, Gap, Kind, NodeId, NodeSet, Pod};
 use crate::merge::{Constraint, Merged, Question};
 
 /// One check that a node does not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Finding {
+pub struct FailedCheck {
     pub plugin: Plugin,
     /// The place of its constraint in [`Merged::constraints`].
     pub constraint: usize,
     /// `None` where the answer is unknown.
-    pub fault: Option<Fault>,
+    pub status: Option<FilterStatus>,
     pub reason: Reason,
 }
 
@@ -98,7 +98,7 @@ impl Prepared {
 
     /// What stops the pod before any node is looked at, with the place of its constraint,
     /// in the order in which the scheduler would come upon them.
-    pub fn rejections(&self) -> Vec<(usize, &Rejection)> {
+    pub fn pre_filter_failures(&self) -> Vec<(usize, &PreFilterFailure)> {
         let all = self.active_rules().filter_map(|bound| Some((bound.constraint, bound.rule.rejection()?)));
         let mut all: Vec<_> = all.collect();
         all.sort_by_key(|(_, rejection)| rejection.rank());
@@ -120,22 +120,27 @@ impl Prepared {
     }
 
     /// Every check in force that a node does not pass, in the scheduler's order.
-    pub fn findings(&self, node: NodeId) -> Vec<Finding> {
-        self.findings_with(node, &[], &[])
+    pub fn failed_checks(&self, node: NodeId) -> Vec<FailedCheck> {
+        self.failed_checks_with(node, &[], &[])
     }
 
-    /// As [`Self::findings`], under the suppositions of [`Self::fits_with`].
-    pub fn findings_with(&self, node: NodeId, added: &[Arc<Pod>], removed: &[Arc<Pod>]) -> Vec<Finding> {
-        let mut findings: Vec<_> =
-            self.active_rules().filter_map(|bound| self.finding(bound, node, added, removed)).collect();
-        findings.dedup_by(|a, b| a.reason == b.reason && (a.fault.is_none() || a.plugin == b.plugin));
-        findings
+    /// As [`Self::failed_checks`], under the suppositions of [`Self::fits_with`].
+    pub fn failed_checks_with(
+        &self,
+        node: NodeId,
+        added: &[Arc<Pod>],
+        removed: &[Arc<Pod>],
+    ) -> Vec<FailedCheck> {
+        let mut failed_checks: Vec<_> =
+            self.active_rules().filter_map(|bound| self.failure(bound, node, added, removed)).collect();
+        failed_checks.dedup_by(|a, b| a.reason == b.reason && (a.status.is_none() || a.plugin == b.plugin));
+        failed_checks
     }
 
     /// What one constraint finds on a node, whether or not it is switched on.
-    pub fn findings_of(&self, constraint: usize, node: NodeId) -> Vec<Finding> {
+    pub fn failed_checks_of(&self, constraint: usize, node: NodeId) -> Vec<FailedCheck> {
         let own = self.rules.iter().filter(|bound| bound.constraint == constraint);
-        own.filter_map(|bound| self.finding(bound, node, &[], &[])).collect()
+        own.filter_map(|bound| self.failure(bound, node, &[], &[])).collect()
     }
 
     /// The plugins that test a constraint. None does where the profile has turned them off.
@@ -175,23 +180,23 @@ impl Prepared {
         then(bound.rule.check(&site), &site)
     }
 
-    fn finding(
+    fn failure(
         &self,
         bound: &Bound,
         id: NodeId,
         added: &[Arc<Pod>],
         removed: &[Arc<Pod>],
-    ) -> Option<Finding> {
+    ) -> Option<FailedCheck> {
         self.judge(bound, id, added, removed, |verdict, site| {
-            let (fault, reason) = match (verdict, self.unreadable_nodes.get(&id)) {
+            let (status, reason) = match (verdict, self.unreadable_nodes.get(&id)) {
                 (Verdict::Match | Verdict::NotApplicable, _) => return None,
-                (Verdict::Mismatch(fault), _) => (Some(fault), bound.rule.reason(site)?),
+                (Verdict::Mismatch(status), _) => (Some(status), bound.rule.reason(site)?),
                 (Verdict::Unknown, Some(gap)) => (None, gap.clone().into()),
                 (Verdict::Unknown, None) => {
                     (None, bound.rule.reason(site).or_else(|| self.unseen.on(id).cloned().map(Reason::from))?)
                 }
             };
-            Some(Finding { plugin: bound.plugin, constraint: bound.constraint, fault, reason })
+            Some(FailedCheck { plugin: bound.plugin, constraint: bound.constraint, status, reason })
         })
     }
 }

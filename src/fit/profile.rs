@@ -121,7 +121,7 @@ impl Profile {
             Extension | TelemetryAwareScheduling | HostConstraint => {
                 Some(self.filters.len() + plugin as usize)
             }
-            _ => self.filters.iter().position(|own| *own == plugin),
+            _ => self.filters.iter().position(|listed| *listed == plugin),
         }
     }
 
@@ -139,9 +139,9 @@ impl Profile {
 
     fn extenders_for(&self, pod: &Pod) -> impl Iterator<Item = &Extender> {
         let requests = &pod.demand().requests;
-        self.extenders
-            .iter()
-            .filter(|own| own.managed.is_empty() || own.managed.iter().any(|name| requests.get(name) > 0))
+        self.extenders.iter().filter(|extender| {
+            extender.managed.is_empty() || extender.managed.iter().any(|name| requests.get(name) > 0)
+        })
     }
 
     pub(super) fn ignores(&self, resource: &str) -> bool {

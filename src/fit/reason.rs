@@ -9,7 +9,7 @@ use crate::policy::telemetry::Breach;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
-    Rejected(Rejection),
+    Rejected(PreFilterFailure),
     Unknown(Doubt),
     Cordoned,
     OtherNode {
@@ -42,7 +42,7 @@ pub enum Reason {
 
 /// What stops the pod on every node at once.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Rejection {
+pub enum PreFilterFailure {
     Gated(Str),
     /// `made` is false for one that its template has not produced yet.
     DeviceClaimMissing {

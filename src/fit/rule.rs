@@ -4,21 +4,21 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Doubt, Fault, Plugin, Profile, Reason, Rejection, Sweep};
+use super::{Doubt, FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Sweep};
 use crate::cluster::{Cluster, Gap, Host, Kind, NodeId, NodeSet, Pod};
 use crate::merge::{Constraint, Merged, Sourced};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Verdict {
     Match,
-    Mismatch(Fault),
+    Mismatch(FilterStatus),
     NotApplicable,
     Unknown,
 }
 
 impl Verdict {
-    pub(super) fn passing_if(passes: bool, fault: Fault) -> Self {
-        if passes { Self::Match } else { Self::Mismatch(fault) }
+    pub(super) fn passing_if(passes: bool, status: FilterStatus) -> Self {
+        if passes { Self::Match } else { Self::Mismatch(status) }
     }
 
     pub fn passes(self) -> bool {
@@ -75,7 +75,7 @@ pub(super) trait Rule: Send + Sync {
         Sweep::of(cluster, |node| self.check(&Site::plain(cluster, node)))
     }
 
-    fn rejection(&self) -> Option<&Rejection> {
+    fn rejection(&self) -> Option<&PreFilterFailure> {
         None
     }
 
@@ -84,16 +84,16 @@ pub(super) trait Rule: Send + Sync {
     fn count_in(&mut self, _site: &Site, _replica: &Arc<Pod>) {}
 }
 
-impl Rule for Rejection {
+impl Rule for PreFilterFailure {
     fn check(&self, _: &Site) -> Verdict {
-        Verdict::Mismatch(Fault::Rejected)
+        Verdict::Mismatch(FilterStatus::Rejected)
     }
 
     fn reason(&self, _: &Site) -> Option<Reason> {
         Some(Reason::Rejected(self.clone()))
     }
 
-    fn rejection(&self) -> Option<&Rejection> {
+    fn rejection(&self) -> Option<&PreFilterFailure> {
         Some(self)
     }
 }
@@ -111,13 +111,13 @@ impl Rule for Doubt {
 /// A rule that the pods on a node cannot change, so that its answer is a set of nodes.
 pub(super) struct Within<F> {
     pub nodes: NodeSet,
-    pub fault: Fault,
+    pub status: FilterStatus,
     pub reason: F,
 }
 
 impl<F: Fn(&Host) -> Reason + Send + Sync> Rule for Within<F> {
     fn check(&self, site: &Site) -> Verdict {
-        Verdict::passing_if(self.nodes.contains(site.id), self.fault)
+        Verdict::passing_if(self.nodes.contains(site.id), self.status)
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {

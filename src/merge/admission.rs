@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::{Origin, Part};
 use crate::cluster::api::{
-    Affinity, Container, Effect, LimitItem, LimitRange, PodManifest, PodSpec, PriorityClass, Requirements,
-    RestartPolicy, RuntimeClass, Toleration, TolerationOperator,
+    Affinity, Container, LimitItem, LimitRange, PodManifest, PodSpec, PriorityClass, Requirements,
+    RestartPolicy, RuntimeClass, TaintEffect, Toleration, TolerationOperator,
 };
 use crate::cluster::{
     CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList, Shared, Str,
@@ -16,7 +16,7 @@ const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
 
 /// Why the API server would not create a pod.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum AdmissionError {
     NoContainers,
     /// A PriorityClass or RuntimeClass that does not exist.
     Missing(Kind, Str),
@@ -57,13 +57,13 @@ pub enum Refusal {
 #[derive(Debug, Default)]
 pub(super) struct Admitted {
     pub origins: Vec<(Part, Origin)>,
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<AdmissionError>,
     pub unseen: Vec<Gap>,
 }
 
 pub(super) fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
     let mut admitted = Admitted::default();
-    admitted.refusals.extend(pod.spec.containers.is_empty().then_some(Refusal::NoContainers));
+    admitted.refusals.extend(pod.spec.containers.is_empty().then_some(AdmissionError::NoContainers));
     apply_defaults(&mut pod.spec);
     admitted.limit_ranges(cluster, pod);
     admitted.priority(cluster, &mut pod.spec);
@@ -97,11 +97,11 @@ pub(super) fn apply_defaults(spec: &mut PodSpec) {
     });
     if !spec.resources.limits.is_empty() {
         let is_requested =
-            |name: &&str| spec.all_containers().any(|own| own.resources.requests.contains(name));
+            |name: &&str| spec.all_containers().any(|container| container.resources.requests.contains(name));
         let totals = [CPU, MEMORY]
             .into_iter()
             .filter(is_requested)
-            .map(|name| (name, spec.peak(|own| own.resources.requests.get(name).copied())));
+            .map(|name| (name, spec.peak(|container| container.resources.requests.get(name).copied())));
         let mut defaults: ResourceList = totals.collect();
         defaults.fill_from(&spec.resources.limits);
         spec.resources.requests.fill_from(&defaults);
@@ -117,11 +117,12 @@ pub(super) fn apply_defaults(spec: &mut PodSpec) {
 fn tolerate_brief_outages(spec: &mut PodSpec) {
     let mut tolerations = Vec::clone(&spec.tolerations);
     for key in ["node.kubernetes.io/not-ready", "node.kubernetes.io/unreachable"] {
-        let covers = |own: &Toleration| {
-            (own.key == key || own.key.is_empty()) && matches!(own.effect, Effect::NoExecute | Effect::Unset)
+        let covers = |toleration: &Toleration| {
+            (toleration.key == key || toleration.key.is_empty())
+                && matches!(toleration.effect, TaintEffect::NoExecute | TaintEffect::Unset)
         };
         if !tolerations.iter().any(covers) {
-            let (operator, effect) = (TolerationOperator::Exists, Effect::NoExecute);
+            let (operator, effect) = (TolerationOperator::Exists, TaintEffect::NoExecute);
             tolerations.push(Toleration {
                 key: key.into(),
                 operator,
@@ -177,11 +178,9 @@ impl Admitted {
         self.refusals.extend(pod.spec.all_containers().find_map(request_above_limit));
         for (range, item) in items {
             match item.kind.as_str() {
-                "Container" => self.refusals.extend(
-                    pod.spec
-                        .all_containers()
-                        .find_map(|own| out_of_range(range, item, Some(&own.name), &own.resources)),
-                ),
+                "Container" => self.refusals.extend(pod.spec.all_containers().find_map(|container| {
+                    out_of_range(range, item, Some(&container.name), &container.resources)
+                })),
                 "Pod" => self.refusals.extend(out_of_range(range, item, None, &totals(&pod.spec))),
                 _ => {}
             }
@@ -199,7 +198,7 @@ impl Admitted {
         } else {
             cluster.find::<PriorityClass>(&Key::global(name.clone()))
         };
-        match (class, BUILT_IN_PRIORITIES.iter().find(|(own, _)| name == *own)) {
+        match (class, BUILT_IN_PRIORITIES.iter().find(|(built_in, _)| name == *built_in)) {
             (Ok(Some(class)), _) => {
                 spec.priority = Some(class.value);
                 spec.priority_class_name = class.metadata.name.clone();
@@ -207,7 +206,7 @@ impl Admitted {
             }
             (_, Some((_, value))) => spec.priority = Some(*value),
             (Ok(None), None) if name.is_empty() => spec.priority = spec.priority.or(Some(0)),
-            (Ok(None), None) => self.refusals.push(Refusal::Missing(Kind::PriorityClass, name)),
+            (Ok(None), None) => self.refusals.push(AdmissionError::Missing(Kind::PriorityClass, name)),
             (Err(gap), None) => self.unseen.push(gap),
         }
     }
@@ -217,7 +216,7 @@ impl Admitted {
         let class = match cluster.find::<RuntimeClass>(&Key::global(name.clone())) {
             _ if name.is_empty() => return,
             Ok(Some(class)) => class,
-            Ok(None) => return self.refusals.push(Refusal::Missing(Kind::RuntimeClass, name)),
+            Ok(None) => return self.refusals.push(AdmissionError::Missing(Kind::RuntimeClass, name)),
             Err(gap) => return self.unseen.push(gap),
         };
         spec.overhead = class.overhead.pod_fixed.clone();
@@ -225,7 +224,7 @@ impl Admitted {
             match spec.node_selector.get(key) {
                 Some(own) if own != value => self
                     .refusals
-                    .push(Refusal::RuntimeSelectorConflict { class: name.clone(), key: key.clone() }),
+                    .push(AdmissionError::RuntimeSelectorConflict { class: name.clone(), key: key.clone() }),
                 Some(_) => {}
                 None => self.origins.push((
                     Part::NodeLabel(key.clone()),
@@ -239,10 +238,10 @@ impl Admitted {
     }
 }
 
-fn request_above_limit(container: &Container) -> Option<Refusal> {
+fn request_above_limit(container: &Container) -> Option<AdmissionError> {
     container.resources.requests.iter().find_map(|(resource, &request)| {
         let limit = *container.resources.limits.get(resource).filter(|limit| request > **limit)?;
-        Some(Refusal::RequestAboveLimit {
+        Some(AdmissionError::RequestAboveLimit {
             container: container.name.clone(),
             resource: resource.clone(),
             request,
@@ -254,16 +253,21 @@ fn request_above_limit(container: &Container) -> Option<Refusal> {
 /// The pod's requests and limits as a whole, without overhead.
 pub(super) fn totals(spec: &PodSpec) -> Requirements {
     let total = |of: fn(&Requirements) -> &ResourceList| {
-        let names = spec.all_containers().flat_map(|own| of(&own.resources).keys()).unique();
+        let names = spec.all_containers().flat_map(|container| of(&container.resources).keys()).unique();
         let mut list = of(&spec.resources).clone();
         list.fill_from(
             &names
-                .map(|name| (name.clone(), spec.peak(|own| of(&own.resources).get(name).copied())))
+                .map(|name| {
+                    (name.clone(), spec.peak(|container| of(&container.resources).get(name).copied()))
+                })
                 .collect(),
         );
         list
     };
-    Requirements { requests: total(|own| &own.requests), limits: total(|own| &own.limits) }
+    Requirements {
+        requests: total(|requirements| &requirements.requests),
+        limits: total(|requirements| &requirements.limits),
+    }
 }
 
 fn out_of_range(
@@ -271,26 +275,22 @@ fn out_of_range(
     item: &LimitItem,
     container: Option<&Str>,
     own: &Requirements,
-) -> Option<Refusal> {
+) -> Option<AdmissionError> {
     let ratio = |name: &str| {
         let (limit, request) =
             (own.limits.get(name)?, own.requests.get(name).filter(|request| !request.is_zero())?);
         Some(Quantity::from_millis((limit.as_f64() / request.as_f64() * 1000.0).ceil() as i64))
     };
-    let refuse = |bound,
-                  (resource, allowed): (&Str, &Quantity),
-                  actual: Option<Quantity>,
-                  is_within: fn(&Quantity, &Quantity) -> bool| {
-        let (range, container, resource) = (range.clone(), container.cloned(), resource.clone());
-        (!actual.is_some_and(|actual| is_within(&actual, allowed))).then_some(Refusal::OutOfRange {
-            range,
-            container,
-            resource,
-            bound,
-            allowed: *allowed,
-            actual,
-        })
-    };
+    let refuse =
+        |bound,
+         (resource, allowed): (&Str, &Quantity),
+         actual: Option<Quantity>,
+         is_within: fn(&Quantity, &Quantity) -> bool| {
+            let (range, container, resource) = (range.clone(), container.cloned(), resource.clone());
+            (!actual.is_some_and(|actual| is_within(&actual, allowed))).then_some(
+                AdmissionError::OutOfRange { range, container, resource, bound, allowed: *allowed, actual },
+            )
+        };
     item.min
         .iter()
         .find_map(|entry| {

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Origin, Question, Refusal, admission, controllers, planned, quota};
+use super::{AdmissionError, Origin, Question, admission, controllers, planned, quota};
 use crate::cluster::api::{Meta, Namespace};
 use crate::cluster::{Cluster, Coverage, Gap, Key, Kind, Object, Pod};
 
@@ -15,7 +15,7 @@ pub struct Draft {
     /// With the claims and the ReplicaSet that come with the pod, and without a pod that it replaces.
     pub cluster: Cluster,
     /// Why the API server would not create it.
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<AdmissionError>,
     /// What admission depends on, but could not be seen.
     pub unseen: Vec<Gap>,
     pub lacks_namespace: bool,

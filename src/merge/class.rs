@@ -78,7 +78,7 @@ fn add(merged: &mut Merged, mut theirs: Sourced, class: &Str) {
     let pod = merged.pod.clone();
     match &mut theirs.constraint {
         Constraint::NodeLabel { key, value } => {
-            if let Some(own) = pod.spec().node_selector.get(key).filter(|own| *own != value) {
+            if let Some(own) = pod.spec().node_selector.get(key).filter(|selected| *selected != value) {
                 let dropped = Constraint::NodeLabel { key: key.clone(), value: own.clone() };
                 merged.constraints.retain(|sourced| sourced.constraint != dropped);
                 let (class, key, own, theirs) = (class.clone(), key.clone(), own.clone(), value.clone());

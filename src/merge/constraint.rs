@@ -42,7 +42,7 @@ pub enum Constraint {
     Affinity(PodTerm),
     AntiAffinity(PodTerm),
     /// The anti-affinity of the pods that are already there.
-    Welcome,
+    ExistingAntiAffinity,
     /// Plugins or extenders in the scheduler's configuration that podfit does not model.
     Extensions(Vec<Str>),
     PreferNodes(WeightedNodeTerm),
@@ -109,7 +109,7 @@ impl Constraint {
             Self::Devices(_) => 9,
             Self::Affinity(_) => 10,
             Self::AntiAffinity(_) => 11,
-            Self::Welcome => 12,
+            Self::ExistingAntiAffinity => 12,
             Self::Spread(spread) if spread.is_hard() => 13,
             Self::Extensions(_) => 14,
             Self::Spread(_)
@@ -132,7 +132,7 @@ impl Constraint {
     /// Whether every pod has it without asking.
     pub fn is_implicit(&self) -> bool {
         match self {
-            Self::Uncordoned | Self::Tolerations | Self::Welcome => true,
+            Self::Uncordoned | Self::Tolerations | Self::ExistingAntiAffinity => true,
             Self::Request { resource, .. } => resource == crate::cluster::PODS,
             _ => false,
         }

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use super::planned;
 use crate::cluster::api::{
-    ClaimSource, Effect, Meta, OwnerReference, PersistentVolumeClaim, PodManifest, PodTemplate, ReplicaSet,
-    StatefulSet, Toleration, TolerationOperator, Volume, Workload,
+    ClaimSource, Meta, OwnerReference, PersistentVolumeClaim, PodManifest, PodTemplate, ReplicaSet,
+    StatefulSet, TaintEffect, Toleration, TolerationOperator, Volume, Workload,
 };
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Shared, Str};
 
@@ -181,17 +181,17 @@ fn from_daemon_set(cluster: &mut Cluster, pod: &mut PodManifest) {
         theirs == pod.metadata.controller().map(|owner| (&owner.kind, &owner.name))
     };
     let present: Vec<_> =
-        cluster.in_namespace::<Pod>(&pod.metadata.namespace).filter(is_own).map(|own| own.key()).collect();
+        cluster.in_namespace::<Pod>(&pod.metadata.namespace).filter(is_own).map(|pod| pod.key()).collect();
     present.iter().for_each(|key| cluster.remove(Kind::Pod, key));
     let troubles = [
-        ("not-ready", Effect::NoExecute),
-        ("unreachable", Effect::NoExecute),
-        ("disk-pressure", Effect::NoSchedule),
-        ("memory-pressure", Effect::NoSchedule),
-        ("pid-pressure", Effect::NoSchedule),
-        ("unschedulable", Effect::NoSchedule),
+        ("not-ready", TaintEffect::NoExecute),
+        ("unreachable", TaintEffect::NoExecute),
+        ("disk-pressure", TaintEffect::NoSchedule),
+        ("memory-pressure", TaintEffect::NoSchedule),
+        ("pid-pressure", TaintEffect::NoSchedule),
+        ("unschedulable", TaintEffect::NoSchedule),
     ];
-    let network = pod.spec.host_network.then_some(("network-unavailable", Effect::NoSchedule));
+    let network = pod.spec.host_network.then_some(("network-unavailable", TaintEffect::NoSchedule));
     let added = troubles.into_iter().chain(network).map(|(trouble, effect)| Toleration {
         key: format!("node.kubernetes.io/{trouble}").into(),
         operator: TolerationOperator::Exists,

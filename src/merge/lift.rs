@@ -20,7 +20,7 @@ pub fn lift(cluster: &mut Cluster, pod: &Arc<Pod>) -> Arc<Pod> {
                 && volumes.contains(&attachment.spec.source.persistent_volume_name)
         };
         let attachments: Vec<_> =
-            cluster.all::<VolumeAttachment>().filter(is_own).map(|own| own.key()).collect();
+            cluster.all::<VolumeAttachment>().filter(is_own).map(|attachment| attachment.key()).collect();
         attachments.iter().for_each(|key| cluster.remove(Kind::VolumeAttachment, key));
     }
     let mut lifted = Pod::clone(pod);

@@ -15,7 +15,7 @@ mod quota;
 
 use std::sync::Arc;
 
-pub use admission::Refusal;
+pub use admission::AdmissionError;
 pub use blueprint::{Blueprint, Draft};
 pub use class::{ClassProblem, class_constraints};
 pub use constraint::{Constraint, Origin, Part, Sourced};
@@ -63,7 +63,11 @@ impl Question {
     }
 
     fn origin_of(&self, part: &Part) -> Origin {
-        self.admitted.iter().find(|(own, _)| own == part).map_or(&self.origin, |(_, origin)| origin).clone()
+        self.admitted
+            .iter()
+            .find(|(admitted, _)| admitted == part)
+            .map_or(&self.origin, |(_, origin)| origin)
+            .clone()
     }
 }
 
@@ -118,6 +122,8 @@ impl Merged {
     }
 
     pub fn is_off(&self, constraint: &Constraint) -> bool {
-        self.constraints.iter().any(|own| !own.on && !own.origin.is_class() && own.constraint == *constraint)
+        self.constraints
+            .iter()
+            .any(|sourced| !sourced.on && !sourced.origin.is_class() && sourced.constraint == *constraint)
     }
 }

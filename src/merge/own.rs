@@ -28,7 +28,7 @@ pub fn constraints(question: &Question, defaults: &Defaults) -> Vec<Sourced> {
     );
     let spreads =
         spec.topology_spread_constraints.iter().map(|spread| with_label_keys(spread, pod, defaults));
-    let of_cluster = [Constraint::Tolerations, Constraint::Uncordoned, Constraint::Welcome];
+    let of_cluster = [Constraint::Tolerations, Constraint::Uncordoned, Constraint::ExistingAntiAffinity];
     chain!(
         listed(spec.scheduling_gates.iter().map(|gate| Constraint::Gate(gate.name.clone())), origin),
         listed(pod.node.clone().map(Constraint::NodeName), origin),

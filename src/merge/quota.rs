@@ -1,10 +1,10 @@
 //! Whether a ResourceQuota would refuse a pod.
 
-use super::{Refusal, admission};
+use super::{AdmissionError, admission};
 use crate::cluster::api::{PodSpec, ResourceQuota, ScopeRequirement};
 use crate::cluster::{CPU, Cluster, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
 
-pub(super) fn refusal(cluster: &Cluster, pod: &Pod) -> Option<Refusal> {
+pub(super) fn refusal(cluster: &Cluster, pod: &Pod) -> Option<AdmissionError> {
     let mut quotas =
         cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()));
     quotas.find_map(|quota| unstated(quota, pod.spec()).or_else(|| exceeded(cluster, quota, pod)))
@@ -26,19 +26,19 @@ fn usage(spec: &PodSpec, name: &str) -> Quantity {
     own.into_iter().chain(overhead).copied().sum()
 }
 
-fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<Refusal> {
+fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<AdmissionError> {
     let has_pod_level = spec.resources != Default::default();
     quota.spec.hard.keys().filter(|_| !has_pod_level).find_map(|name| {
         let (of_limits, resource) =
             Some(counted(name)).filter(|(_, resource)| matches!(*resource, CPU | MEMORY))?;
-        let container = spec.all_containers().find(|own| {
+        let container = spec.all_containers().find(|container| {
             !if of_limits {
-                own.resources.limits.contains(resource)
+                container.resources.limits.contains(resource)
             } else {
-                own.resources.requests.contains(resource)
+                container.resources.requests.contains(resource)
             }
         })?;
-        Some(Refusal::QuotaNeeds {
+        Some(AdmissionError::QuotaNeeds {
             quota: quota.metadata.name.clone(),
             resource: name.clone(),
             container: container.name.clone(),
@@ -50,8 +50,8 @@ fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<Refusal> {
 fn used(cluster: &Cluster, quota: &ResourceQuota, name: &str) -> Quantity {
     quota.status.used.get(name).copied().unwrap_or_else(|| {
         let pods = cluster.in_namespace::<Pod>(&quota.metadata.namespace);
-        let counted = pods.filter(|own| !own.is_finished() && covers(quota, own.spec()));
-        counted.map(|own| usage(own.spec(), name)).sum()
+        let counted = pods.filter(|pod| !pod.is_finished() && covers(quota, pod.spec()));
+        counted.map(|pod| usage(pod.spec(), name)).sum()
     })
 }
 
@@ -68,11 +68,11 @@ pub fn quota_room(cluster: &Cluster, pod: &Pod) -> Option<(Str, usize)> {
     rooms.min_by_key(|(_, room)| *room)
 }
 
-fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<Refusal> {
+fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<AdmissionError> {
     quota.spec.hard.iter().find_map(|(name, &hard)| {
         let wanted = Some(usage(pod.spec(), name)).filter(|wanted| !wanted.is_zero())?;
         let used = used(cluster, quota, name);
-        (used + wanted > hard).then(|| Refusal::QuotaExceeded {
+        (used + wanted > hard).then(|| AdmissionError::QuotaExceeded {
             quota: quota.metadata.name.clone(),
             resource: name.clone(),
             wanted,

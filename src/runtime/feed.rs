@@ -12,31 +12,31 @@ use tokio::task::JoinSet;
 use tokio::time::timeout;
 
 use super::health::missing_rights;
-use super::keeper::{Arrival, ESSENTIAL, Keeper};
 use super::origin::{self, Opened};
+use super::reflector::{Arrival, ESSENTIAL, Reflector};
 use super::targets::{self, Attachment};
-use super::{Fault, Health, Options, Origin, State, Target};
-use crate::cluster::{Cluster, Event, Kind, Str};
+use super::{AttachedCluster, Health, Options, Origin, RequestError, State};
+use crate::cluster::{Cluster, Delta, Kind, Str};
 use crate::source::live::{LoginError, Mode, Prompt};
 use crate::source::recording::Recording;
 use crate::words;
 
 /// Each later batch of events that changed a picture, with its time.
 pub type Tap = mpsc::UnboundedReceiver<Batch>;
-type Batch = (Timestamp, Vec<Event>);
+type Batch = (Timestamp, Vec<Delta>);
 
 #[derive(Clone, Debug, Default)]
 pub struct Picture {
     pub cluster: Cluster,
     pub health: Health,
-    pub targets: Vec<Target>,
+    pub targets: Vec<AttachedCluster>,
 }
 
 #[derive(Debug)]
 pub struct Loaded {
     pub cluster: Cluster,
     pub origin: Origin,
-    pub targets: Vec<Target>,
+    pub targets: Vec<AttachedCluster>,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -61,7 +61,7 @@ pub(super) struct Outlet {
 }
 
 impl Outlet {
-    pub fn publish(&self, cluster: &Cluster, health: Health, changes: Vec<Event>, arrival: Arrival) {
+    pub fn publish(&self, cluster: &Cluster, health: Health, changes: Vec<Delta>, arrival: Arrival) {
         let mut taps = self.taps();
         if !changes.is_empty() {
             let now = cluster.as_of().unwrap_or_else(Timestamp::now);
@@ -99,7 +99,9 @@ impl Feed {
     /// As [`Self::start`], but fails with [`LoginNeeded`] rather than touch the terminal.
     pub async fn switch(options: &Options) -> Result<Self> {
         Self::with_targets(options, Prompt::Never).await.map_err(|error| match error.downcast() {
-            Ok(error @ LoginError::Server { fault: Fault::Unauthorized(_), .. }) => LoginNeeded(error).into(),
+            Ok(error @ LoginError::Server { error: RequestError::Unauthorized(_), .. }) => {
+                LoginNeeded(error).into()
+            }
             Ok(error) => error.into(),
             Err(error) => error,
         })
@@ -128,11 +130,11 @@ impl Feed {
             origin::open(options, prompt, patience).await?;
         let (outlet, mut tasks) = (Arc::<Outlet>::default(), JoinSet::new());
         if let Some(server) = &origin.server {
-            let keeper = Keeper::new(server.clone(), policies);
-            keeper.publish(&outlet, Vec::new());
-            tasks.spawn(keeper.run(mode, outlet.clone()));
+            let reflector = Reflector::new(server.clone(), policies);
+            reflector.publish(&outlet, Vec::new());
+            tasks.spawn(reflector.run(mode, outlet.clone()));
         } else {
-            let policies = policies.into_iter().map(Event::Put);
+            let policies = policies.into_iter().map(Delta::Put);
             recording.iter_mut().for_each(|recording| recording.add_from_the_start(policies.clone()));
             cluster.extend(policies);
             let health =
@@ -170,7 +172,7 @@ impl Feed {
     /// Lets the credential plugin use the terminal.
     pub async fn log_in(&self) -> Result<()> {
         let Some(server) = &self.origin.server else { return Ok(()) };
-        Ok(server.log_in(Prompt::Allowed).await.map_err(|fault| server.error(fault))?)
+        Ok(server.log_in(Prompt::Allowed).await.map_err(|error| server.error(error))?)
     }
 
     /// Waits for pods and nodes as long as objects keep coming, then a short while for the rest.
@@ -185,12 +187,13 @@ impl Feed {
             }
             let moves_on = |now: &Arrival| now.objects > before.objects || awaited(now).is_none();
             if timeout(server.timeout(), arrival.wait_for(moves_on)).await.is_err() {
-                let fault = awaited(&arrival.borrow()).flatten().unwrap_or(Fault::Silent(server.timeout()));
-                bail!(server.error(fault));
+                let error =
+                    awaited(&arrival.borrow()).flatten().unwrap_or(RequestError::Silent(server.timeout()));
+                bail!(server.error(error));
             }
         }
         let has_rest =
-            |now: &Arrival| now.has_metrics && now.unlisted.keys().all(|kind| *kind == Kind::Report);
+            |now: &Arrival| now.has_metrics && now.unlisted.keys().all(|kind| *kind == Kind::Event);
         let _ = timeout(server.timeout() / 4, arrival.wait_for(has_rest)).await;
         let _ = timeout(server.timeout() / 20, arrival.wait_for(|now| now.unlisted.is_empty())).await;
         Ok(self.picture())
@@ -211,7 +214,7 @@ impl Feed {
         if !arrival.unlisted.is_empty() {
             let kinds = words::list(arrival.unlisted.keys().map(|kind| kind.plural()), 4);
             let why = match arrival.unlisted.values().flatten().next() {
-                Some(fault) => fault.to_string(),
+                Some(error) => error.to_string(),
                 None => "a longer --request-timeout waits longer".to_owned(),
             };
             warnings.push(format!("{kinds} did not arrive in time ({why}); what depends on that is unknown"));

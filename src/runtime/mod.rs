@@ -4,10 +4,10 @@ pub mod config;
 pub mod evaluation;
 mod feed;
 mod health;
-mod keeper;
 mod options;
 mod origin;
 mod priority;
+mod reflector;
 mod targets;
 pub mod timeline;
 
@@ -16,5 +16,5 @@ pub use health::{Health, State};
 pub use options::{Options, TargetOption, contexts};
 pub use origin::{Origin, ReadOnly};
 
-pub use crate::advice::chain::Target;
-pub use crate::source::live::{Fault, Server, Settings};
+pub use crate::advice::chain::AttachedCluster;
+pub use crate::source::live::{RequestError, Server, Settings};

@@ -9,7 +9,7 @@ use color_eyre::eyre::bail;
 use itertools::Itertools;
 
 use super::feed::Outlet;
-use super::{Feed, Options, Picture, Settings, State, Target, TargetOption, contexts};
+use super::{AttachedCluster, Feed, Options, Picture, Settings, State, TargetOption, contexts};
 use crate::cluster::{Cluster, Kind, Str};
 use crate::source::demo;
 use crate::source::live::{Mode, Prompt};
@@ -19,15 +19,17 @@ const PATIENCE: Duration = Duration::from_secs(5);
 const BETWEEN_ATTEMPTS: Duration = Duration::from_secs(10);
 
 pub(super) enum Attachment {
-    Fixed(Box<Target>),
+    Fixed(Box<AttachedCluster>),
     Live(Str, Box<Options>),
 }
 
 impl Attachment {
-    pub fn at_first(&self) -> Target {
+    pub fn at_first(&self) -> AttachedCluster {
         match self {
-            Self::Fixed(target) => Target::clone(target),
-            Self::Live(name, _) => Target { name: name.clone(), cluster: Err("still loading".into()) },
+            Self::Fixed(target) => AttachedCluster::clone(target),
+            Self::Live(name, _) => {
+                AttachedCluster { name: name.clone(), cluster: Err("still loading".into()) }
+            }
         }
     }
 }
@@ -46,7 +48,7 @@ pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<At
         } else if Path::new(place).exists() {
             let files = Options { snapshots: vec![PathBuf::from(place)], ..Options::default() };
             let cluster = Ok(super::origin::open(&files, Prompt::Never, PATIENCE).await?.cluster);
-            attached.push(Attachment::Fixed(Target { name: name.clone(), cluster }.into()));
+            attached.push(Attachment::Fixed(AttachedCluster { name: name.clone(), cluster }.into()));
         } else {
             bail!(
                 "--target {name}={place}: there is no such context, file or folder\n\
@@ -57,9 +59,11 @@ pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<At
     if options.demo {
         let names = source.objects(Kind::Target).chain(source.objects(Kind::ClusterTarget));
         for name in names.map(|target| target.key().name).unique() {
-            let cluster = demo::target(&name).filter(|_| options.targets.iter().all(|own| own.name != name));
+            let cluster =
+                demo::target(&name).filter(|_| options.targets.iter().all(|given| given.name != name));
             attached.extend(
-                cluster.map(|cluster| Attachment::Fixed(Target { name, cluster: Ok(cluster) }.into())),
+                cluster
+                    .map(|cluster| Attachment::Fixed(AttachedCluster { name, cluster: Ok(cluster) }.into())),
             );
         }
     }
@@ -70,7 +74,7 @@ fn first_line(error: &color_eyre::Report) -> Str {
     error.to_string().lines().next().unwrap_or_default().into()
 }
 
-pub(super) async fn load(attachment: Attachment) -> Target {
+pub(super) async fn load(attachment: Attachment) -> AttachedCluster {
     match attachment {
         Attachment::Fixed(target) => *target,
         Attachment::Live(name, options) => {
@@ -78,7 +82,7 @@ pub(super) async fn load(attachment: Attachment) -> Target {
             let loading = async {
                 Feed::alone(&options, Mode::ListOnce, Prompt::Allowed, patience).await?.loaded().await
             };
-            Target {
+            AttachedCluster {
                 name,
                 cluster: loading.await.map(|picture| picture.cluster).map_err(|error| first_line(&error)),
             }

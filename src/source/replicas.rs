@@ -83,7 +83,8 @@ pub struct Replicas {
 impl Replicas {
     /// Gives what [`Kind::decode_json`] would.
     pub fn decode(&mut self, kind: Kind, text: &str) -> serde_json::Result<Object> {
-        if let Some(pod) = self.pattern.as_ref().filter(|_| kind == Kind::Pod).and_then(|own| own.fill(text))
+        if let Some(pod) =
+            self.pattern.as_ref().filter(|_| kind == Kind::Pod).and_then(|pattern| pattern.fill(text))
         {
             return Ok(pod.into());
         }
@@ -91,7 +92,7 @@ impl Replicas {
         if let Object::Pod(pod) = &object {
             let is_like = |other: &Pod| (other.template(), other.status()) == (pod.template(), pod.status());
             // A second pattern for the same pods would fail where the first has.
-            let has_failed = self.pattern.as_ref().is_some_and(|own| is_like(&own.pod));
+            let has_failed = self.pattern.as_ref().is_some_and(|pattern| is_like(&pattern.pod));
             if self.last.replace(pod.clone()).is_some_and(|last| is_like(&last)) && !has_failed {
                 self.pattern = Some(Pattern::new(text, pod.clone()));
             }
@@ -208,15 +209,17 @@ mod tests {
 
     fn pointers(value: &Value, at: String) -> Vec<String> {
         let inner: Vec<_> = match value {
-            Value::Object(fields) => fields.iter().map(|(key, own)| (key.replace('/', "~1"), own)).collect(),
+            Value::Object(fields) => {
+                fields.iter().map(|(key, child)| (key.replace('/', "~1"), child)).collect()
+            }
             Value::Array(items) => {
-                items.iter().enumerate().map(|(index, own)| (index.to_string(), own)).collect()
+                items.iter().enumerate().map(|(index, child)| (index.to_string(), child)).collect()
             }
             _ => Vec::new(),
         };
         inner
             .into_iter()
-            .flat_map(|(step, own)| pointers(own, format!("{at}/{step}")))
+            .flat_map(|(step, child)| pointers(child, format!("{at}/{step}")))
             .chain([at.clone()])
             .collect()
     }

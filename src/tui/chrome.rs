@@ -189,7 +189,7 @@ fn hints(app: &App, canvas: &mut Canvas, mut row: Rect) {
     };
     let last = last
         .into_iter()
-        .filter(|(action, _)| own.iter().all(|(own, _)| own != action))
+        .filter(|(action, _)| own.iter().all(|(shown, _)| shown != action))
         .map(drawn)
         .collect_vec();
     let mut room =

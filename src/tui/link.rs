@@ -71,8 +71,8 @@ impl Link {
             app.start_timeline(Timeline::live(cluster, start));
             self.tap = Some(tap);
         }
-        while let Some((at, events)) = self.tap.as_mut().and_then(|tap| tap.try_recv().ok()) {
-            app.remember(at, events);
+        while let Some((at, deltas)) = self.tap.as_mut().and_then(|tap| tap.try_recv().ok()) {
+            app.remember(at, deltas);
         }
     }
 }

@@ -12,7 +12,7 @@ use super::app::{App, Effect};
 use super::keys::Scope;
 use super::widgets::{Canvas, Slices};
 use super::{Action, Input, Pane, Prompt, Reply, Tone};
-use crate::cluster::Event;
+use crate::cluster::Delta;
 use crate::runtime::timeline::{self, Timeline};
 use crate::runtime::{Picture, State};
 use crate::source::recording::Moment;
@@ -38,9 +38,9 @@ impl App {
         self.share_history();
     }
 
-    pub fn remember(&mut self, at: Timestamp, events: Vec<Event>) {
+    pub fn remember(&mut self, at: Timestamp, deltas: Vec<Delta>) {
         if let Some(timeline) = &mut self.timeline {
-            timeline.push(at, events);
+            timeline.push(at, deltas);
         }
     }
 

@@ -9,14 +9,14 @@ use crate::cluster::{Cluster, Str};
 use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
 use crate::runtime::timeline::History;
-use crate::runtime::{Health, Origin, Picture, State, Target};
+use crate::runtime::{AttachedCluster, Health, Origin, Picture, State};
 use crate::words;
 
 /// Cheap to clone, so that background work can take it along.
 #[derive(Clone)]
 pub struct Scene {
     pub cluster: Cluster,
-    pub targets: Vec<Target>,
+    pub targets: Vec<AttachedCluster>,
     pub health: Health,
     pub origin: Arc<Origin>,
     pub settings: Arc<Settings>,

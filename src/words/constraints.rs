@@ -117,7 +117,7 @@ pub fn constraint(constraint: &Constraint) -> String {
         Constraint::Spread(own) => format!("prefer {}", spread(own)),
         Constraint::Affinity(term) => beside("same", term),
         Constraint::AntiAffinity(term) => beside("other", term),
-        Constraint::Welcome => "other pods' anti-affinity".into(),
+        Constraint::ExistingAntiAffinity => "other pods' anti-affinity".into(),
         Constraint::Extensions(names) => list(names, 3),
         Constraint::PreferNodes(term) => {
             format!("prefer {} (weight {})", node_term(&term.preference), term.weight)
@@ -155,7 +155,7 @@ pub fn short_name(constraint: &Constraint) -> String {
         Constraint::Devices(_) => "devices",
         Constraint::Affinity(_) | Constraint::PreferAffinity(_) => "affinity",
         Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "anti-affinity",
-        Constraint::Welcome => "others' rules",
+        Constraint::ExistingAntiAffinity => "others' rules",
         Constraint::Extensions(_) => "plugins",
         Constraint::HostTree(_) => "host",
         Constraint::Telemetry(_) => "telemetry",
@@ -183,7 +183,7 @@ pub fn constraint_kind(constraint: &Constraint) -> &'static str {
         Constraint::Spread(_) => "preferredTopologySpread",
         Constraint::Affinity(_) => "podAffinity",
         Constraint::AntiAffinity(_) => "podAntiAffinity",
-        Constraint::Welcome => "existingAntiAffinity",
+        Constraint::ExistingAntiAffinity => "existingAntiAffinity",
         Constraint::Extensions(_) => "extension",
         Constraint::PreferNodes(_) => "preferredNodeAffinity",
         Constraint::PreferAffinity(_) => "preferredPodAffinity",

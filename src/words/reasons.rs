@@ -7,7 +7,7 @@ use super::{amount, count, list, policy, request};
 use crate::cluster::api::Taint;
 use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
 use crate::fit::{
-    Crowd, DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, Reason, Rejection, Shortage, Skew,
+    Crowd, DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, PreFilterFailure, Reason, Shortage, Skew,
     VolumeProblem,
 };
 
@@ -67,37 +67,39 @@ pub fn reason(reason: &Reason) -> String {
     }
 }
 
-pub(super) fn rejection(rejection: &Rejection) -> String {
+pub(super) fn rejection(rejection: &PreFilterFailure) -> String {
     match rejection {
-        Rejection::Gated(gate) => format!("held by the scheduling gate {gate}"),
-        Rejection::DeviceClaimMissing { claim, made: true } => {
+        PreFilterFailure::Gated(gate) => format!("held by the scheduling gate {gate}"),
+        PreFilterFailure::DeviceClaimMissing { claim, made: true } => {
             format!("its ResourceClaim {claim} does not exist")
         }
-        Rejection::DeviceClaimMissing { claim, .. } => {
+        PreFilterFailure::DeviceClaimMissing { claim, .. } => {
             format!("no ResourceClaim has been made from the template {claim} yet")
         }
-        Rejection::DeviceClaimDeleted(claim) => format!("its ResourceClaim {claim} is being deleted"),
-        Rejection::NamesConflict => "its node affinity requires two different node names at once".into(),
-        Rejection::ClaimMissing(claim) => format!("its volume claim {claim} does not exist"),
-        Rejection::EphemeralClaimMissing(claim) => {
+        PreFilterFailure::DeviceClaimDeleted(claim) => format!("its ResourceClaim {claim} is being deleted"),
+        PreFilterFailure::NamesConflict => {
+            "its node affinity requires two different node names at once".into()
+        }
+        PreFilterFailure::ClaimMissing(claim) => format!("its volume claim {claim} does not exist"),
+        PreFilterFailure::EphemeralClaimMissing(claim) => {
             format!("the claim {claim} of its ephemeral volume has not been made yet")
         }
-        Rejection::ClaimLost { claim, volume } => {
+        PreFilterFailure::ClaimLost { claim, volume } => {
             format!("its volume claim {claim} has lost its volume {volume}")
         }
-        Rejection::ClaimDeleted(claim) => format!("its volume claim {claim} is being deleted"),
-        Rejection::ClaimNotOwned { claim, .. } => {
+        PreFilterFailure::ClaimDeleted(claim) => format!("its volume claim {claim} is being deleted"),
+        PreFilterFailure::ClaimNotOwned { claim, .. } => {
             format!("its ephemeral volume needs the claim name {}, which another claim has", claim.name)
         }
-        Rejection::ClaimUnbound(claim) => format!("its volume claim {claim} has no volume"),
-        Rejection::VolumeMissing { claim, volume } => {
+        PreFilterFailure::ClaimUnbound(claim) => format!("its volume claim {claim} has no volume"),
+        PreFilterFailure::VolumeMissing { claim, volume } => {
             format!("its volume claim {claim} is bound to the volume {volume}, which does not exist")
         }
-        Rejection::DeviceClassMissing { claim, class, .. } => {
+        PreFilterFailure::DeviceClassMissing { claim, class, .. } => {
             format!("its ResourceClaim {claim} asks for the device class {class}, which does not exist")
         }
-        Rejection::ClassMissing(class) => format!("its SchedulingClass {class} does not exist"),
-        Rejection::ClassInvalid { class, terms, requirement } => {
+        PreFilterFailure::ClassMissing(class) => format!("its SchedulingClass {class} does not exist"),
+        PreFilterFailure::ClassInvalid { class, terms, requirement } => {
             format!("its SchedulingClass {class} has an invalid selector in its {terms}: {requirement}")
         }
     }

@@ -32,7 +32,7 @@ pub struct Report {
     pub telemetry: Option<String>,
     pub preemption: Vec<String>,
     pub scheduler_said: Option<String>,
-    pub remedies: remedy::Report,
+    pub remedies: remedy::RemediesText,
 }
 
 #[derive(Debug)]
@@ -83,7 +83,7 @@ pub fn score_name(plugin: Plugin) -> &'static str {
 }
 
 impl Report {
-    pub fn new(explanation: &Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
+    pub fn new(explanation: &Explanation, settings: &Settings, remedies: remedy::RemediesText) -> Self {
         let Some(way) = &explanation.chain else {
             return Self::within_cluster(explanation, settings, remedies);
         };
@@ -106,7 +106,11 @@ impl Report {
         self.target.iter().fold("Steps".to_owned(), |heading, target| format!("{heading} in {target}"))
     }
 
-    fn within_cluster(explanation: &Explanation, settings: &Settings, remedies: remedy::Report) -> Self {
+    fn within_cluster(
+        explanation: &Explanation,
+        settings: &Settings,
+        remedies: remedy::RemediesText,
+    ) -> Self {
         let (placement, fit) = (&explanation.placement, explanation.fit());
         let nodes = fit.cluster().nodes();
         let ranking = placement.scores().ranking(nodes);
@@ -120,8 +124,8 @@ impl Report {
         };
         let telemetry =
             placement.telemetry_ranking().filter(|(_, ranked)| !ranked.is_empty()).map(|(_, ranked)| {
-                let each = ranked.iter().map(|own| {
-                    format!("{} ({})", nodes[own.node].name(), policy::telemetry::value(own.value))
+                let each = ranked.iter().map(|ranked| {
+                    format!("{} ({})", nodes[ranked.node].name(), policy::telemetry::value(ranked.value))
                 });
                 format!("Its telemetry policy ranks them: {}.", list(each, NODES_SHOWN))
             });
@@ -130,7 +134,7 @@ impl Report {
                 let each = evictions
                     .iter()
                     .take(NODES_SHOWN)
-                    .map(|own| format!("On {} it {}.", nodes[own.node].name(), eviction(own)));
+                    .map(|planned| format!("On {} it {}.", nodes[planned.node].name(), eviction(planned)));
                 let more = evictions
                     .len()
                     .checked_sub(NODES_SHOWN + 1)
@@ -203,10 +207,10 @@ impl Report {
 }
 
 fn advice(advice: &[remedy::AdviceText]) -> Vec<String> {
-    let each = advice.iter().flat_map(|own| {
-        [vec![escape(&own.text)]]
+    let each = advice.iter().flat_map(|entry| {
+        [vec![escape(&entry.text)]]
             .into_iter()
-            .chain(own.command.iter().map(|command| code_block("sh", command)))
+            .chain(entry.command.iter().map(|command| code_block("sh", command)))
     });
     each.collect_vec().join(&String::new())
 }
@@ -256,12 +260,12 @@ fn grouped(fit: &Fit, constraint: usize, nodes: &[NodeId]) -> Vec<[String; 2]> {
     let mut others = 0;
     for &node in nodes {
         let why = fit
-            .findings_of(constraint, node)
+            .failed_checks_of(constraint, node)
             .iter()
-            .map(|finding| reason(&finding.reason))
+            .map(|failure| reason(&failure.reason))
             .dedup()
             .join("; ");
-        match groups.iter().position(|(own, _)| *own == why) {
+        match groups.iter().position(|(known, _)| *known == why) {
             Some(group) => groups[group].1.push(node),
             None if groups.len() < NODES_SHOWN => groups.push((why, vec![node])),
             None => others += 1,

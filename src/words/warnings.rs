@@ -74,7 +74,7 @@ fn note(note: &Note) -> String {
             "Class {class} overrides the pod's {key}={own} with {key}={theirs}. The kubelet goes by the pod's own selector, and will refuse it on any node that the scheduler picks."
         ),
         Note::Contradiction(all) => {
-            let from = |own: &Sourced| format!("{} ({})", sourced(own), own.origin);
+            let from = |rule: &Sourced| format!("{} ({})", sourced(rule), rule.origin);
             let together = if all.len() > 1 { " at once" } else { "" };
             format!("No node can ever satisfy {}{together}.", list(all.iter().map(from), 4))
         }

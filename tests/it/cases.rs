@@ -110,11 +110,14 @@ impl Case {
             (self.warning.clone(), texts(&answer["warnings"], text)),
             (self.advice.clone(), texts(&answer["advice"], text)),
             (self.fix.clone(), texts(&answer["fixes"], |fix| text(&fix["summary"]))),
-            (self.constraint.clone(), texts(&answer["constraints"], |own| pair(own, "origin", "text"))),
+            (
+                self.constraint.clone(),
+                texts(&answer["constraints"], |constraint| pair(constraint, "origin", "text")),
+            ),
         ];
         let reasons = self.reasons.iter().map(|(name, part)| {
             let node = nodes.iter().find(|node| node["name"] == **name).unwrap();
-            (Some(part.clone()), texts(&node["reasons"], |own| pair(own, "check", "detail")))
+            (Some(part.clone()), texts(&node["reasons"], |reason| pair(reason, "check", "detail")))
         });
         let equal = equal
             .into_iter()
@@ -146,7 +149,7 @@ fn every_case_gets_its_answer() {
         let cases = documents
             .iter()
             .filter(|document| document["kind"] == "Case")
-            .map(|own| Case::deserialize(own).unwrap())
+            .map(|document| Case::deserialize(document).unwrap())
             .collect_vec();
         assert!(!cases.is_empty(), "{} has no case", file.display());
         faults.extend(cases.iter().flat_map(|case| case.faults(file)));

@@ -25,7 +25,7 @@ fn pages() -> Vec<PathBuf> {
 fn commands(page: &str) -> Vec<(Vec<String>, Vec<&str>)> {
     let blocks = Regex::new(r"(?s)```(sh|bash|console)\n(.*?)```").unwrap();
     let mut found: Vec<(Vec<String>, Vec<&str>)> = Vec::new();
-    for (_, [language, block]) in blocks.captures_iter(page).map(|own| own.extract()) {
+    for (_, [language, block]) in blocks.captures_iter(page).map(|found| found.extract()) {
         let mut is_output = false;
         for line in block.lines() {
             let Some(typed) = line.strip_prefix("$ ").or((language != "console").then_some(line)) else {

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::Obstacle;
+use super::ConflictKind;
 use crate::cluster::{NodeId, NodeSet};
 use crate::fit::{Fit, Futility};
 use crate::merge::Constraint;
@@ -20,7 +20,7 @@ pub struct Conflict {
     pub scope: Vec<usize>,
     /// The nodes that pass all of `scope`. Never empty.
     pub pool: NodeSet,
-    pub obstacle: Obstacle,
+    pub kind: ConflictKind,
     /// What would still leave no node in the pool, were the blocker gone.
     pub behind: Option<usize>,
     /// The nodes that would fit but for a cordon, or for being not ready.
@@ -78,14 +78,14 @@ impl Conflict {
             .iter()
             .copied()
             .find(|place| *place != blocker && pool.is_subset(&fit.sweep(*place).failed));
-        let obstacle = Obstacle::of(fit, blocker, &pool)?;
+        let kind = ConflictKind::of(fit, blocker, &pool)?;
         let out_of_service = out_of_service(fit, &suspects);
         Some(Self {
             constraints,
             blocker,
             scope,
             pool,
-            obstacle,
+            kind,
             behind,
             out_of_service,
             preemptible: fit.preemptible_nodes(),

@@ -1,31 +1,31 @@
 //! The one thing to tell first about a pod, as data.
 
 mod conflict;
-mod fitness;
-mod obstacle;
-mod reports;
+mod conflict_kind;
+mod events;
+mod feasibility;
 
 use std::sync::Arc;
 
 use jiff::SignedDuration;
 
 pub use conflict::Conflict;
-pub use fitness::{ClaimHint, Fitness};
-pub use obstacle::{Obstacle, Scarcity, Shortfall};
-pub use reports::{CreateFailure, Scaling, Stall, failing_to_create};
+pub use conflict_kind::{ConflictKind, Scarcity, Shortfall};
+pub use events::{CreateFailure, Scaling, Stall, failing_to_create};
+pub use feasibility::{ClaimHint, Feasibility};
 
 use super::Placement;
 use crate::cluster::api::{Condition, Phase};
 use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Kind, NodeId, Pod, Str};
-use crate::fit::{Finding, Rejection, Settings};
-use crate::merge::{Constraint, Draft, Refusal};
+use crate::fit::{FailedCheck, PreFilterFailure, Settings};
+use crate::merge::{AdmissionError, Constraint, Draft};
 
 /// A scheduler that is up looks at a new pod well within this.
 const SCHEDULER_PATIENCE: SignedDuration = SignedDuration::from_secs(120);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Cause {
-    /// The placement tells it: see [`Fitness`].
+    /// The placement tells it: see [`Feasibility`].
     Placement,
     Running,
     Finished,
@@ -47,13 +47,13 @@ pub enum Cause {
     /// It fits, but these are the scheduler's last words.
     Disagreement(Str),
     /// The API server would not create it.
-    Refused(Refusal),
+    Refused(AdmissionError),
     /// Its controller has tried to create it, and failed.
     NotCreated(CreateFailure),
     /// A DaemonSet: how many nodes it is meant for, and how many of them it misses, with the first.
     EveryNode {
         meant: usize,
-        missed: Option<(usize, NodeId, Box<Finding>)>,
+        missed: Option<(usize, NodeId, Box<FailedCheck>)>,
     },
 }
 
@@ -82,7 +82,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
     if pod.is_terminating() {
         return Cause::Deleted;
     }
-    if matches!(placement.fitness, Fitness::Rejected { rejection: Rejection::Gated(_), .. }) {
+    if matches!(placement.feasibility, Feasibility::Rejected { rejection: PreFilterFailure::Gated(_), .. }) {
         return Cause::Placement;
     }
     let fits = !placement.fit.fitting().is_clear();
@@ -100,7 +100,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
             if cluster
                 .nodes()
                 .find(node)
-                .is_some_and(|host| fits || host.pods.iter().any(|own| own.is_terminating())) =>
+                .is_some_and(|host| fits || host.pods.iter().any(|pod| pod.is_terminating())) =>
         {
             Cause::Nominated(node.clone())
         }
@@ -126,7 +126,7 @@ fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
 pub(super) fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
     let status = pod.status();
     match status.phase {
-        Phase::Failed if reports::is_kubelet_refusal(&status.reason) => {
+        Phase::Failed if events::is_kubelet_refusal(&status.reason) => {
             Some(Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() })
         }
         Phase::Succeeded | Phase::Failed => Some(Cause::Finished),
@@ -153,8 +153,8 @@ pub(super) fn of_draft(placement: &Placement, draft: &Draft) -> Cause {
     let meant = nodes.filter(|host| !fit.failed_on(host.id).any(decides_where));
     let missed: Vec<_> =
         nodes.sorted(&meant).into_iter().filter(|host| fit.fits(host.id) != Some(true)).collect();
-    let first = missed
-        .first()
-        .and_then(|host| Some((missed.len(), host.id, Box::new(fit.findings(host.id).into_iter().next()?))));
+    let first = missed.first().and_then(|host| {
+        Some((missed.len(), host.id, Box::new(fit.failed_checks(host.id).into_iter().next()?)))
+    });
     Cause::EveryNode { meant: meant.count_ones(..), missed: first }
 }

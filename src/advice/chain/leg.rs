@@ -7,14 +7,14 @@ use jiff::Timestamp;
 
 use super::marks::*;
 use super::original::{DelegateLabel, Original, split_labels};
-use super::{Note, Target};
+use super::{AttachedCluster, Note};
 use crate::advice::cause::Cause;
 use crate::advice::{Explanation, Placement, Standing};
 use crate::cluster::api::{
     ClusterTarget, Condition, Meta, Phase, PodChaperon, PodManifest, Target as TargetObject,
 };
 use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, Pod, Str};
-use crate::fit::{Finding, Fit, Settings};
+use crate::fit::{FailedCheck, Fit, Settings};
 use crate::merge::{Origin, Question, lift};
 
 /// In the order of a pod's life.
@@ -52,7 +52,7 @@ pub struct Leg {
     /// Without a namespace for a ClusterTarget.
     pub target: Key,
     /// Why the proxy does not fit the virtual node.
-    pub objections: Vec<Finding>,
+    pub objections: Vec<FailedCheck>,
     pub stage: Stage,
     pub chaperon: Option<Arc<PodChaperon>>,
     /// The candidate or delegate.
@@ -69,7 +69,7 @@ pub(super) struct Route {
     pub is_self: bool,
 }
 
-/// By Target, or by ClusterTarget under an empty namespace. A virtual node outlives its target.
+/// By AttachedCluster, or by ClusterTarget under an empty namespace. A virtual node outlives its target.
 pub(super) fn routes(source: &Cluster) -> BTreeMap<Key, Route> {
     let namespaced = source.all::<TargetObject>().map(|target| (target.key(), target.spec.is_self));
     let global = source.all::<ClusterTarget>().map(|target| (target.key(), target.spec.is_self));
@@ -87,7 +87,7 @@ impl Route {
         &self,
         key: &Key,
         source: &'a Cluster,
-        attached: &'a [Target],
+        attached: &'a [AttachedCluster],
     ) -> Option<Result<&'a Cluster, &'a Str>> {
         let named = |name: &str| attached.iter().find(|target| target.name == name);
         let target = named(&key.to_string()).or_else(|| named(&key.name));
@@ -121,7 +121,7 @@ impl Walk<'_> {
         };
         let virtual_node = route.virtual_node;
         let refused = virtual_node.filter(|id| self.fit.fits(*id) == Some(false));
-        let objections = refused.map(|id| self.fit.findings(id)).unwrap_or_default();
+        let objections = refused.map(|id| self.fit.failed_checks(id)).unwrap_or_default();
         let mut leg = Leg {
             target,
             objections,
@@ -156,7 +156,7 @@ impl Walk<'_> {
         let namespace = self.proxy.namespace();
         let mut chaperons = cluster
             .in_namespace::<PodChaperon>(namespace)
-            .filter(|own| is_child_of(&own.metadata, self.proxy));
+            .filter(|chaperon| is_child_of(&chaperon.metadata, self.proxy));
         leg.chaperon = chaperons.next().cloned();
         if chaperons.next().is_some() {
             self.notes.push(Note::SeveralChaperons(leg.target.name.clone()));

@@ -25,7 +25,7 @@ use original::{Original, split_labels};
 
 /// A target cluster that the user has attached.
 #[derive(Clone, Debug)]
-pub struct Target {
+pub struct AttachedCluster {
     pub name: Str,
     /// Or why there is none to show.
     pub cluster: Result<Cluster, Str>,
@@ -73,7 +73,7 @@ pub struct Chain {
 
 impl Chain {
     /// `None` for a pod that has nothing to do with Admiralty.
-    pub fn of(explanation: &Explanation, attached: &[Target], settings: &Settings) -> Option<Self> {
+    pub fn of(explanation: &Explanation, attached: &[AttachedCluster], settings: &Settings) -> Option<Self> {
         let (pod, cluster) = (&explanation.pod, explanation.fit().cluster());
         let mut chain = Self {
             pod: pod.clone(),
@@ -92,7 +92,7 @@ impl Chain {
             Role::Elected => {
                 let namespace = cluster.get::<Namespace>(&Key::global(pod.namespace().clone()));
                 let is_enabled =
-                    namespace.map(|own| own.metadata.labels.has(marks::WEBHOOK_LABEL, "enabled"));
+                    namespace.map(|namespace| namespace.metadata.labels.has(marks::WEBHOOK_LABEL, "enabled"));
                 if explanation.draft.is_some() && is_enabled != Some(false) {
                     chain.standing = Some(Standing::Unknown);
                     chain.notes.push(Note::WillBeProxied);
@@ -109,7 +109,7 @@ impl Chain {
         Some(chain)
     }
 
-    fn follow(&mut self, explanation: &Explanation, attached: &[Target], settings: &Settings) {
+    fn follow(&mut self, explanation: &Explanation, attached: &[AttachedCluster], settings: &Settings) {
         let (proxy, fit) = (&*explanation.pod, explanation.fit());
         let (source, original) = (fit.cluster(), Original::of(proxy));
         let routes = routes(source);
@@ -132,7 +132,7 @@ impl Chain {
         self.notes.extend(
             attached
                 .iter()
-                .map(|own| own.name.clone())
+                .map(|target| target.name.clone())
                 .filter(|name| !is_known(name))
                 .map(Note::UnknownTarget),
         );
@@ -141,14 +141,17 @@ impl Chain {
             Constraint::NodeLabel { key, .. } if key == marks::PROVIDER_LABEL => Chooser::Default,
             _ => original.chooser,
         };
-        let choosing =
-            fit.merged().constraints.iter().filter(|own| own.origin == Origin::Pod && is_placement_rule(own));
+        let choosing = fit
+            .merged()
+            .constraints
+            .iter()
+            .filter(|sourced| sourced.origin == Origin::Pod && is_placement_rule(sourced));
         self.choosing_cluster =
-            choosing.map(|own| (own.constraint.clone(), chooser(&own.constraint))).collect();
+            choosing.map(|sourced| (sourced.constraint.clone(), chooser(&sourced.constraint))).collect();
 
         let Some(written) = original.pod else { return };
         let selects = |global: &GlobalService| {
-            global.original_selector.as_ref().is_some_and(|own| written.labels().includes(own))
+            global.original_selector.as_ref().is_some_and(|selector| written.labels().includes(selector))
         };
         self.services = source
             .in_namespace::<Service>(proxy.namespace())
@@ -157,7 +160,8 @@ impl Chain {
             .collect();
         let question = Question { origin: Origin::SourcePod, ..Question::new(written) };
         let merged = Merged::new(source, &question, &fit.profile().defaults);
-        let is_written = |own: &Sourced| own.origin == Origin::SourcePod && !own.constraint.is_implicit();
+        let is_written =
+            |sourced: &Sourced| sourced.origin == Origin::SourcePod && !sourced.constraint.is_implicit();
         self.original = merged.constraints.into_iter().filter(is_written).collect();
     }
 

@@ -100,7 +100,7 @@ impl Original {
     fn delegate_labels(&self, labels: &Labels) -> Labels {
         let key =
             |key: &Str, value: &Str| if self.is_exempt(key, value) { key.clone() } else { prefixed(key) };
-        labels.iter().map(|(own, value)| (key(own, value), value.clone())).collect()
+        labels.iter().map(|(source_key, value)| (key(source_key, value), value.clone())).collect()
     }
 
     /// The pod that a target would be sent.
@@ -137,10 +137,10 @@ impl Original {
 /// A delegate's labels, less those that link it to its parent. `original` is the source pod.
 pub(super) fn split_labels(labels: &Labels, original: Option<&Pod>) -> Vec<DelegateLabel> {
     let on_source = |key: &Str, value: &Str| {
-        let mut sources = original?.labels().iter().filter(|(own, _)| !labels.contains(own));
+        let mut sources = original?.labels().iter().filter(|(source_key, _)| !labels.contains(source_key));
         sources
-            .find(|(own, own_value)| prefixed(own) == *key && *own_value == value)
-            .map(|(own, _)| own.clone())
+            .find(|(source_key, own_value)| prefixed(source_key) == *key && *own_value == value)
+            .map(|(source_key, _)| source_key.clone())
     };
     let own = labels.iter().filter(|(key, _)| ![PARENT_UID, PARENT_CLUSTER].contains(&key.as_str()));
     own.map(|(key, value)| DelegateLabel {

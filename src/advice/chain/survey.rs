@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use super::leg::{Route, is_child_of, routes};
 use super::marks::*;
-use super::{Chain, Target};
+use super::{AttachedCluster, Chain};
 use crate::advice::{Explanation, Standing};
 use crate::cluster::api::{Meta, Phase, PodChaperon, Service};
 use crate::cluster::{Cluster, Coverage, Key, Kind, Labels, Member, Pod, Str};
@@ -68,7 +68,7 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(source: &Cluster, attached: &[Target], settings: &Settings) -> Self {
+    pub fn of(source: &Cluster, attached: &[AttachedCluster], settings: &Settings) -> Self {
         let link = |(key, route): (Key, Route)| {
             let link = match route.cluster(&key, source, attached) {
                 Some(Ok(cluster)) => Link::Attached { nodes: cluster.nodes().len() },
@@ -122,7 +122,7 @@ fn pods_with_roles(cluster: &Cluster) -> Vec<(Role, Arc<Pod>)> {
     with_role.sorted_by_cached_key(|(_, pod)| pod.key()).collect()
 }
 
-fn orphans(source: &Cluster, attached: &[Target]) -> Vec<Orphan> {
+fn orphans(source: &Cluster, attached: &[AttachedCluster]) -> Vec<Orphan> {
     let remote =
         attached.iter().filter_map(|target| Some((Some(&target.name), target.cluster.as_ref().ok()?)));
     let is_own_target = routes(source).values().any(|route| route.is_self);
@@ -169,9 +169,9 @@ fn without_proxy<'a>(source: &'a Cluster, target: &'a Cluster) -> impl Iterator<
             || matches!(namesake(child), Ok(Some(proxy)) if is_child_of(child, proxy))
     };
     // Succeeded proxies are not listed.
-    let unfinished = target.all::<PodChaperon>().filter(|own| own.status.phase != Phase::Succeeded);
+    let unfinished = target.all::<PodChaperon>().filter(|chaperon| chaperon.status.phase != Phase::Succeeded);
     let (linked, unlinked): (Vec<_>, Vec<_>) =
-        unfinished.map(|own| &own.metadata).partition(|own| has_parent(own));
+        unfinished.map(|chaperon| &chaperon.metadata).partition(|child| has_parent(child));
     // A target may serve several sources. The linked chaperons tell this one's name.
     let own_names: HashSet<_> = linked.iter().map(|child| child.labels.get(PARENT_CLUSTER)).collect();
     unlinked
@@ -181,7 +181,7 @@ fn without_proxy<'a>(source: &'a Cluster, target: &'a Cluster) -> impl Iterator<
 }
 
 /// The bound proxies, whose status may look well, with no running delegate in any attached target.
-pub fn without_running_delegate(source: &Cluster, attached: &[Target]) -> Vec<Arc<Pod>> {
+pub fn without_running_delegate(source: &Cluster, attached: &[AttachedCluster]) -> Vec<Arc<Pod>> {
     let routes = routes(source);
     let clusters = routes.iter().filter_map(|(key, route)| route.cluster(key, source, attached)?.ok());
     let clusters = clusters.unique_by(|cluster| std::ptr::from_ref(*cluster)).collect_vec();

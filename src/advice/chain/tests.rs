@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::marks::*;
 use super::*;
-use crate::cluster::{Coverage, Event, Kind};
+use crate::cluster::{Coverage, Delta, Kind};
 use crate::words;
 
 /// A source with one pending proxy, and a target whose one node lacks the label that it wants.
@@ -63,7 +63,7 @@ impl Default for World {
 
 fn cluster_of<'a>(objects: impl IntoIterator<Item = (Kind, &'a Value)>) -> Cluster {
     let present = objects.into_iter().filter(|(_, object)| !object.is_null());
-    present.map(|(kind, object)| Event::Put(kind.decode(object).unwrap())).collect()
+    present.map(|(kind, object)| Delta::Put(kind.decode(object).unwrap())).collect()
 }
 
 impl World {
@@ -73,7 +73,7 @@ impl World {
         world
     }
 
-    fn clusters(&self) -> (Cluster, Vec<Target>) {
+    fn clusters(&self) -> (Cluster, Vec<AttachedCluster>) {
         let extra = self.extra.iter().map(|(kind, object)| (*kind, object));
         let source =
             cluster_of([(Kind::Pod, &self.proxy), (Kind::Node, &self.virtual_node)].into_iter().chain(extra));
@@ -82,8 +82,8 @@ impl World {
             (Kind::PodChaperon, &self.chaperon),
             (Kind::Pod, &self.candidate),
         ]);
-        target.apply(Event::Covered(Kind::PodChaperon, self.chaperons_seen.clone()));
-        let attach = |link: Result<(), &str>| Target {
+        target.apply(Delta::Covered(Kind::PodChaperon, self.chaperons_seen.clone()));
+        let attach = |link: Result<(), &str>| AttachedCluster {
             name: "west".into(),
             cluster: link.map(|()| target).map_err(Str::from),
         };
@@ -227,8 +227,9 @@ fn a_context_named_like_the_target_is_suggested() {
 
 #[test]
 fn labels_are_prefixed_unless_the_pattern_exempts_them() {
-    let forms =
-        |world: World| world.chain().legs[0].labels.iter().map(|own| own.form.clone()).collect::<Vec<_>>();
+    let forms = |world: World| {
+        world.chain().legs[0].labels.iter().map(|label| label.form.clone()).collect::<Vec<_>>()
+    };
     let split = [LabelForm::Prefixed(Some("app.example.com/name".into())), LabelForm::Original];
     assert_eq!(forms(World::default()), split);
     let planned = World::with(|world| {

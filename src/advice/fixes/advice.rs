@@ -7,10 +7,9 @@ use itertools::{Itertools, chain};
 
 use super::trial::Case;
 use super::{Edit, Fix, Hazard, new_node};
-use crate::advice::owner_of;
 use crate::cluster::api::{PersistentVolumeClaim, StorageClass};
-use crate::cluster::{Key, Labels, NodeSet, Resources, Str};
-use crate::fit::{DeviceProblem, DeviceShortage, Fit, Reason, Rejection};
+use crate::cluster::{Key, Labels, NodeSet, Resources, Str, owner_of};
+use crate::fit::{DeviceProblem, DeviceShortage, Fit, PreFilterFailure, Reason};
 use crate::merge::Constraint;
 
 const MOST_HOLDINGS: usize = 5;
@@ -54,15 +53,16 @@ pub struct Holding {
 }
 
 pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
-    let rejections =
-        case.fit.rejections().into_iter().filter_map(|(_, rejection)| on_rejection(case, rejection));
+    let pre_filter_failures =
+        case.fit.pre_filter_failures().into_iter().filter_map(|(_, rejection)| on_rejection(case, rejection));
     let only_makes_room = |fix: &Fix| {
         fix.is_drastic()
             || fix.edits.iter().any(|edit| matches!(edit, Edit::Lower { .. } | Edit::PreferPods { .. }))
     };
     let scarce = holders(case.fit);
-    let lacks_room = case.fit.rejections().iter().all(|(_, own)| !matches!(own, Rejection::Gated(_)))
-        || !scarce.is_empty();
+    let lacks_room =
+        case.fit.pre_filter_failures().iter().all(|(_, own)| !matches!(own, PreFilterFailure::Gated(_)))
+            || !scarce.is_empty();
     let node = (lacks_room && fixes.iter().all(only_makes_room)).then(|| new_node::labels(case)).flatten();
     let node = node.map(|labels| Advice::AddNode { room: case.pod().demand().requests.clone(), labels });
     let is_open = |advice: &Advice| {
@@ -70,24 +70,26 @@ pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
         !matches!(advice, Advice::ChooseStorageClass { .. })
             || !fixes.iter().flat_map(|fix| &fix.edits).any(switches)
     };
-    chain!(rejections.filter(is_open), unused_keys(case.fit), node, devices(case.fit), scarce).collect()
+    chain!(pre_filter_failures.filter(is_open), unused_keys(case.fit), node, devices(case.fit), scarce)
+        .collect()
 }
 
-fn on_rejection(case: &Case, rejection: &Rejection) -> Option<Advice> {
+fn on_rejection(case: &Case, rejection: &PreFilterFailure) -> Option<Advice> {
     let (cluster, key) =
         (case.cluster(), |name: &Str| Key::new(case.pod().namespace().clone(), name.clone()));
     match rejection {
-        Rejection::Gated(gate) => {
+        PreFilterFailure::Gated(gate) => {
             let is_queued = Edit::RemoveGate(gate.clone()).hazard() == Some(Hazard::QueueGate);
             is_queued.then(|| Advice::AwaitQueue(gate.clone()))
         }
-        Rejection::ClassMissing(class) => Some(Advice::CreateClass(class.clone())),
-        Rejection::ClaimMissing(name) => {
-            let namesakes = cluster.all::<PersistentVolumeClaim>().filter(|own| own.metadata.name == *name);
-            let elsewhere = namesakes.map(|own| own.metadata.namespace.clone()).collect();
+        PreFilterFailure::ClassMissing(class) => Some(Advice::CreateClass(class.clone())),
+        PreFilterFailure::ClaimMissing(name) => {
+            let namesakes =
+                cluster.all::<PersistentVolumeClaim>().filter(|claim| claim.metadata.name == *name);
+            let elsewhere = namesakes.map(|claim| claim.metadata.namespace.clone()).collect();
             Some(Advice::CreateClaim { claim: key(name), elsewhere })
         }
-        Rejection::ClaimUnbound(name) => {
+        PreFilterFailure::ClaimUnbound(name) => {
             let claim = cluster.get::<PersistentVolumeClaim>(&key(name))?;
             let classes = cluster.all::<StorageClass>().filter(|class| class.provisions());
             let classes = classes.map(|class| class.metadata.name.clone()).collect_vec();
@@ -107,8 +109,8 @@ fn devices(fit: &Fit) -> Vec<Advice> {
             && fit.cluster().nodes().all().is_subset(&fit.sweep(*place).failed)
     });
     let nearest = claims.filter_map(|(place, _)| {
-        let findings = fit.sweep(place).failed.ones().flat_map(|node| fit.findings_of(place, node));
-        let shortages = findings.filter_map(|finding| match finding.reason {
+        let failed_checks = fit.sweep(place).failed.ones().flat_map(|node| fit.failed_checks_of(place, node));
+        let shortages = failed_checks.filter_map(|failure| match failure.reason {
             Reason::Device(DeviceProblem::TooFew(shortage)) => Some(shortage),
             _ => None,
         });
@@ -127,7 +129,7 @@ fn unused_keys(fit: &Fit) -> Vec<Advice> {
     let is_unused = |key: &&Str| {
         !nodes.is_empty()
             && nodes.topology(key).is_empty()
-            && crate::advice::near_miss::likely_key(nodes, key).is_none()
+            && crate::cluster::near_miss::likely_key(nodes, key).is_none()
     };
     keys.filter(is_unused).unique().cloned().map(Advice::LabelNodes).collect()
 }
@@ -174,5 +176,6 @@ fn holdings(fit: &Fit, resource: &str, nodes: &NodeSet) -> Vec<Holding> {
         }
     }
     let all = by_workload.into_iter().map(|(workload, (pods, amount))| Holding { workload, pods, amount });
-    all.k_smallest_by_key(MOST_HOLDINGS, |own| (Reverse(own.amount), own.workload.clone())).collect()
+    all.k_smallest_by_key(MOST_HOLDINGS, |holding| (Reverse(holding.amount), holding.workload.clone()))
+        .collect()
 }

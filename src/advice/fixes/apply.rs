@@ -3,7 +3,7 @@
 use itertools::chain;
 use serde_json::{Value, json};
 
-use super::draft::{Draft, child};
+use super::edited::{EditedObject, child};
 use super::{Edit, Loosening, Side};
 use crate::cluster::api::{
     CLASS_ANNOTATION, Container, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint, Toleration,
@@ -34,7 +34,7 @@ impl Side {
     }
 }
 
-impl Draft {
+impl EditedObject {
     /// `None` where the object lacks what the edit would change.
     pub(super) fn apply(&mut self, edit: &Edit) -> Option<()> {
         match edit {
@@ -48,7 +48,7 @@ impl Draft {
             Edit::Unpin(_) => self.remove(&self.spec("nodeName")),
             Edit::DropHostPort(port) => {
                 let own = self.containers().find_map(|(path, container)| {
-                    let index = container.ports.iter().position(|own| own.clashes_with(port))?;
+                    let index = container.ports.iter().position(|declared| declared.clashes_with(port))?;
                     Some(format!("{path}/ports/{index}/hostPort"))
                 })?;
                 self.remove(&own)
@@ -73,7 +73,7 @@ impl Draft {
             Edit::CorrectTopologyKey { from, to, .. } => self.correct_topology_key(from, to),
             Edit::PreferPods { side, term, .. } => self.prefer_pods(*side, term),
             Edit::SearchNamespaces { term, namespaces, .. } => {
-                let found = self.find(&self.pod_terms(Side::Affinity), |own| same_term(own, term))?;
+                let found = self.find(&self.pod_terms(Side::Affinity), |written| same_term(written, term))?;
                 self.set(&format!("{found}/namespaces"), namespaces)
             }
             Edit::LoosenSpread { spread, how, .. } => self.loosen(spread, how),
@@ -86,7 +86,9 @@ impl Draft {
             Edit::SwitchClaim { from, to } => self.switch_claim(from, to.as_ref()),
             Edit::SwitchStorageClass { to, .. } => self.set("/spec/storageClassName", to),
             Edit::Uncordon(_) => {
-                if let Some(taint) = self.find("/spec/taints", |own: &Taint| own.key == UNSCHEDULABLE_TAINT) {
+                if let Some(taint) =
+                    self.find("/spec/taints", |existing: &Taint| existing.key == UNSCHEDULABLE_TAINT)
+                {
                     self.remove(&taint)?;
                 }
                 self.set("/spec/unschedulable", false)
@@ -127,7 +129,9 @@ impl Draft {
 
     fn request(&mut self, container: Option<&Str>, resource: &str, amount: Quantity) -> Option<()> {
         let resources = match container {
-            Some(name) => format!("{}/resources", self.containers().find(|(_, own)| own.name == *name)?.0),
+            Some(name) => {
+                format!("{}/resources", self.containers().find(|(_, container)| container.name == *name)?.0)
+            }
             None => self.spec("resources"),
         };
         let [request, limit] =
@@ -160,7 +164,9 @@ impl Draft {
     }
 
     fn node_rule(&self, term: usize, rule: &Requirement) -> Option<String> {
-        self.find(&format!("{}/matchExpressions", self.node_term(term)), |own: &Requirement| own == rule)
+        self.find(&format!("{}/matchExpressions", self.node_term(term)), |written: &Requirement| {
+            written == rule
+        })
     }
 
     fn prefer_nodes(&mut self) -> Option<()> {
@@ -176,7 +182,7 @@ impl Draft {
         let path = self.affinity(side.field());
         let mut rules: PodAffinity = self.read(&path);
         let pod_affinity_term =
-            rules.required.remove(rules.required.iter().position(|own| same_term(own, term))?);
+            rules.required.remove(rules.required.iter().position(|written| same_term(written, term))?);
         rules.preferred.push(WeightedPodTerm { weight: FULL_WEIGHT, pod_affinity_term });
         self.set(&path, rules)
     }
@@ -184,7 +190,7 @@ impl Draft {
     fn correct_topology_key(&mut self, from: &str, to: &str) -> Option<()> {
         let spreads = self.spec("topologySpreadConstraints");
         // The API server refuses two spread constraints of one key and kind.
-        if self.find(&spreads, |own: &Spread| own.topology_key == to).is_some() {
+        if self.find(&spreads, |written: &Spread| written.topology_key == to).is_some() {
             return None;
         }
         let mut found = None;
@@ -198,17 +204,19 @@ impl Draft {
 
     fn loosen(&mut self, spread: &Spread, how: &Loosening) -> Option<()> {
         let list = self.spec("topologySpreadConstraints");
-        let on_key = |own: &Spread| own.topology_key == spread.topology_key;
-        let path = self.find(&list, |own: &Spread| {
+        let on_key = |written: &Spread| written.topology_key == spread.topology_key;
+        let path = self.find(&list, |written: &Spread| {
             let selector = |rule: &Spread| unfolded(&rule.label_selector, &rule.match_label_keys);
-            on_key(own) && own.is_hard() && selector(own) == selector(spread)
+            on_key(written) && written.is_hard() && selector(written) == selector(spread)
         })?;
         let field = |name: &str| format!("{path}/{name}");
         match how {
             Loosening::HonorTaints => self.set(&field("nodeTaintsPolicy"), "Honor"),
             Loosening::DropMinDomains => self.remove(&field("minDomains")),
             Loosening::MaxSkew(skew) => self.set(&field("maxSkew"), skew),
-            Loosening::ScheduleAnyway if self.find(&list, |own| on_key(own) && !own.is_hard()).is_some() => {
+            Loosening::ScheduleAnyway
+                if self.find(&list, |written| on_key(written) && !written.is_hard()).is_some() =>
+            {
                 self.remove(&path)
             }
             Loosening::ScheduleAnyway => {

@@ -5,13 +5,11 @@ use json_patch::jsonptr::{Pointer, PointerBuf};
 use json_patch::{AddOperation, PatchOperation, TestOperation};
 
 use super::apply::folded_requirements;
-use super::draft::{Draft, Target, child, removal};
 use super::edit::harm_of;
+use super::edited::{EditedObject, ObjectRef, child, removal};
 use super::trial::{Case, on_pod};
-use super::{Edit, Effect, Fate, Fix, effects, owner};
-use crate::advice::capacity::pods_of;
-use crate::advice::owners;
-use crate::cluster::{Key, Kind, Object, Str};
+use super::{Edit, Fate, Fix, SideEffect, owner, side_effects};
+use crate::cluster::{Key, Kind, Object, Str, owners, pods_of};
 use crate::fit::Fit;
 
 /// The labels by which a Job's generated selector finds its pods.
@@ -19,9 +17,9 @@ const JOB_UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/contro
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
-    Patch(Target, Vec<PatchOperation>),
+    Patch(ObjectRef, Vec<PatchOperation>),
     /// Deletes the object and creates it again with the patch applied.
-    Recreate(Target, Vec<PatchOperation>),
+    Recreate(ObjectRef, Vec<PatchOperation>),
     DeletePod(Key),
     Uncordon(Str),
     Label {
@@ -34,8 +32,8 @@ pub enum Action {
 #[derive(Default)]
 pub(super) struct Delivery {
     pub actions: Vec<Action>,
-    pub drafts: Vec<Draft>,
-    pub effects: Vec<Effect>,
+    pub drafts: Vec<EditedObject>,
+    pub effects: Vec<SideEffect>,
 }
 
 impl Fix {
@@ -47,18 +45,18 @@ impl Fix {
             delivery.own(case, &edits)?;
         }
         let Delivery { actions, drafts, effects: own } = delivery;
-        let mut effects = chain(effects::of(case, &edits, &drafts, after), own).collect_vec();
+        let mut effects = chain(side_effects::of(case, &edits, &drafts, after), own).collect_vec();
         effects.sort_by_key(|effect| !effect.is_risk());
         let only_swaps_replicas = edits.iter().any(|edit| {
             matches!(edit, Edit::Move { pod, .. } if pod.controller() == case.pod().controller()
-                && effects.contains(&Effect::Moved { pod: pod.key(), fate: Fate::Stranded }))
+                && effects.contains(&SideEffect::Moved { pod: pod.key(), fate: Fate::Stranded }))
         });
         if only_swaps_replicas {
             return None;
         }
         let opened = after.cluster().nodes().sorted(after.fitting());
         Some(Self {
-            harm: harm_of(&edits).saturating_add_signed(effects.iter().map(Effect::harm).sum()),
+            harm: harm_of(&edits).saturating_add_signed(effects.iter().map(SideEffect::harm).sum()),
             opens: opened.iter().map(|host| host.name().clone()).collect(),
             changes: case.changes(&edits)?,
             edits,
@@ -77,15 +75,15 @@ impl Edit {
 }
 
 impl Delivery {
-    fn patch(&mut self, draft: Draft) {
+    fn patch(&mut self, draft: EditedObject) {
         self.actions.push(Action::Patch(draft.target.clone(), draft.patch.clone()));
         self.drafts.push(draft);
     }
 
-    fn recreate(&mut self, draft: Draft, stale: impl IntoIterator<Item = String>) {
+    fn recreate(&mut self, draft: EditedObject, stale: impl IntoIterator<Item = String>) {
         let patch = draft.patch.iter().cloned().chain(stale.into_iter().filter_map(|path| removal(&path)));
         self.actions.push(Action::Recreate(draft.target.clone(), patch.collect()));
-        self.effects.push(Effect::Recreated(draft.target.clone()));
+        self.effects.push(SideEffect::Recreated(draft.target.clone()));
         self.drafts.push(draft);
     }
 
@@ -111,7 +109,7 @@ impl Delivery {
     fn own(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
         let subject = case.subject(edits)?;
         if case.source.is_some() && subject.read::<Str>("/metadata/uid").is_empty() {
-            self.effects.push(Effect::NotApplied(subject.target.clone()));
+            self.effects.push(SideEffect::NotApplied(subject.target.clone()));
         }
         if subject.target.kind != Kind::Pod {
             self.workload(case, subject, None);
@@ -119,7 +117,7 @@ impl Delivery {
         }
         let owners = owners(case.cluster(), case.pod())
             .into_iter()
-            .map(|(kind, key)| Target { kind, key })
+            .map(|(kind, key)| ObjectRef { kind, key })
             .collect_vec();
         let in_place = on_pod(edits).all(Edit::suits_a_live_pod);
         // A gate is there to be taken off the pod, and a Job's template cannot change.
@@ -145,11 +143,11 @@ impl Delivery {
     }
 
     /// The edits made in a workload's template, if it holds all that they change.
-    fn in_template(&mut self, case: &Case, target: &Target, edits: &[Edit]) -> Option<Draft> {
+    fn in_template(&mut self, case: &Case, target: &ObjectRef, edits: &[Edit]) -> Option<EditedObject> {
         let seen = case.cluster().object(target.kind, &target.key).filter(|object| {
             object.workload().is_some_and(|workload| !workload.template().spec.containers.is_empty())
         });
-        let mut draft = seen.map(Draft::new).or_else(|| owner::inferred(target, case.pod()))?;
+        let mut draft = seen.map(EditedObject::new).or_else(|| owner::inferred(target, case.pod()))?;
         let is_outdated = seen.is_some_and(|object| is_outdated(case, object));
         for edit in on_pod(edits) {
             let mut edited = draft.clone();
@@ -161,18 +159,18 @@ impl Delivery {
             }
         }
         if is_outdated || seen.is_some_and(|object| has_moved_on(case, object)) {
-            self.effects.push(Effect::OutdatedPod(target.clone()));
+            self.effects.push(SideEffect::OutdatedPod(target.clone()));
         }
         if seen.is_none() {
             let widened = draft.patch.iter().map(|operation| widened(&draft, operation)).dedup();
             draft.patch = chain(name_tests(&draft), widened).collect();
-            self.effects.push(Effect::TemplateUnseen(target.clone()));
+            self.effects.push(SideEffect::TemplateUnseen(target.clone()));
         }
         Some(draft)
     }
 
     /// `stuck` is the pod that waits, if one does.
-    fn workload(&mut self, case: &Case, draft: Draft, stuck: Option<Key>) {
+    fn workload(&mut self, case: &Case, draft: EditedObject, stuck: Option<Key>) {
         let target = draft.target.clone();
         let workload = case.cluster().object(target.kind, &target.key).and_then(Object::workload);
         if target.kind == Kind::Job {
@@ -186,24 +184,26 @@ impl Delivery {
         }
         let replaces_its_pods = match target.kind {
             Kind::Deployment => true,
-            Kind::DaemonSet => workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"),
+            Kind::DaemonSet => {
+                workload.is_none_or(|workload| workload.spec.update_strategy.kind != "OnDelete")
+            }
             _ => false,
         };
         let rolls = replaces_its_pods
             || (target.kind == Kind::StatefulSet
-                && workload.is_none_or(|own| own.spec.update_strategy.kind != "OnDelete"));
+                && workload.is_none_or(|workload| workload.spec.update_strategy.kind != "OnDelete"));
         if rolls {
             let running = pods_of(case.cluster(), target.kind, &target.key)
                 .iter()
                 .filter(|pod| pod.node.is_some())
                 .count();
-            self.effects.push(Effect::Rollout { workload: target.clone(), running });
+            self.effects.push(SideEffect::Rollout { workload: target.clone(), running });
         }
         match (target.kind, stuck) {
-            (Kind::CronJob, Some(_)) => self.effects.push(Effect::NextRun(target)),
+            (Kind::CronJob, Some(_)) => self.effects.push(SideEffect::NextRun(target)),
             (_, Some(pod)) if !replaces_its_pods => {
                 self.actions.push(Action::DeletePod(pod));
-                self.effects.push(Effect::PodDeleted(target));
+                self.effects.push(SideEffect::PodDeleted(target));
             }
             _ => {}
         }
@@ -214,7 +214,7 @@ impl Delivery {
 fn has_moved_on(case: &Case, top: &Object) -> bool {
     let direct = owners(case.cluster(), case.pod()).into_iter().next();
     let direct = direct.and_then(|(kind, key)| case.cluster().object(kind, &key)?.workload());
-    let direct = direct.filter(|own| !own.template().spec.containers.is_empty());
+    let direct = direct.filter(|workload| !workload.template().spec.containers.is_empty());
     direct.zip(top.workload()).is_some_and(|(direct, top)| direct.template().spec != top.template().spec)
 }
 
@@ -222,12 +222,12 @@ fn has_moved_on(case: &Case, top: &Object) -> bool {
 fn is_outdated(case: &Case, owner: &Object) -> bool {
     let Object::StatefulSet(set) = owner else { return false };
     let (newest, own) = (&set.status.update_revision, case.pod().labels().get("controller-revision-hash"));
-    !newest.is_empty() && own.is_some_and(|own| own != newest)
+    !newest.is_empty() && own.is_some_and(|revision| revision != newest)
 }
 
 /// Admission may have given the pod its requests and tolerations, so that an unseen template has
 /// no such list to reach into.
-fn widened(draft: &Draft, operation: &PatchOperation) -> PatchOperation {
+fn widened(draft: &EditedObject, operation: &PatchOperation) -> PatchOperation {
     let is_filled =
         |list: &&Pointer| ["/requests", "/tolerations"].iter().any(|name| list.as_str().ends_with(name));
     let whole = operation.path().parent().filter(is_filled).and_then(|list| {
@@ -237,7 +237,7 @@ fn widened(draft: &Draft, operation: &PatchOperation) -> PatchOperation {
 }
 
 /// Makes a patch fail where an injected container has shifted the positions that it relies on.
-fn name_tests(draft: &Draft) -> Vec<PatchOperation> {
+fn name_tests(draft: &EditedObject) -> Vec<PatchOperation> {
     let is_patched =
         |path: &str| draft.patch.iter().any(|op| op.path().as_str().starts_with(&format!("{path}/")));
     let patched = draft.containers().filter(|(path, _)| is_patched(path));

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::cluster::api::{Effect, PodTerm, Port, Spread, Taint};
+use crate::cluster::api::{PodTerm, Port, Spread, Taint, TaintEffect};
 use crate::cluster::{Key, MEMORY, Pod, Quantity, Requirement, Str, is_extended_resource};
 
 /// From here on a fix is better not made before the advice has been read.
@@ -246,7 +246,7 @@ impl Edit {
                 Loosening::ScheduleAnyway => 32,
             },
             Self::Tolerate { taint, .. } if mentions(&taint.key, &["gpu"]) => 30,
-            Self::Tolerate { taint, .. } if taint.effect == Effect::NoExecute => 28,
+            Self::Tolerate { taint, .. } if taint.effect == TaintEffect::NoExecute => 28,
             Self::Tolerate { .. } | Self::Unpin(_) => 20,
             Self::WidenTerm { .. } => 22,
             Self::Uncordon(_) | Self::SwitchStorageClass { was_unset: true, .. } => 25,

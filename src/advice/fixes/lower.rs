@@ -9,7 +9,7 @@ use crate::cluster::{CPU, Cluster, MEMORY, Pod, Quantity, Resources, Str, is_ext
 /// The edit that brings a pod's request down to the most that `free` holds.
 pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> Option<Edit> {
     let (spec, step) = (pod.spec(), step_of(resource));
-    let amount = |quantity: Option<&Quantity>| quantity.map(|own| Resources::amount(resource, *own));
+    let amount = |quantity: Option<&Quantity>| quantity.map(|listed| Resources::amount(resource, *listed));
     let quantity = |amount: i64| Resources::quantity(resource, amount);
     let overhead = amount(spec.overhead.get(resource)).unwrap_or(0);
     let room = free.checked_sub(overhead)?;
@@ -22,7 +22,7 @@ pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> 
             asked
                 .iter()
                 .zip(amounts)
-                .find(|((own, _), _)| own.name == container.name)
+                .find(|((asking, _), _)| asking.name == container.name)
                 .map(|(_, to)| quantity(*to))
         };
         Resources::amount(resource, spec.peak(own))
@@ -32,8 +32,8 @@ pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> 
     let highest = asked.iter().map(|(_, amount)| *amount).max().unwrap_or(0);
     let mut amounts = capped(largest(highest, step, |cap| peak(&capped(cap)) <= room)?);
     for (index, (_, original)) in asked.iter().enumerate() {
-        let with = |own: i64| [&amounts[..index], &[own], &amounts[index + 1..]].concat();
-        amounts = with(largest(*original, step, |own| peak(&with(own)) <= room)?);
+        let with = |candidate: i64| [&amounts[..index], &[candidate], &amounts[index + 1..]].concat();
+        amounts = with(largest(*original, step, |candidate| peak(&with(candidate)) <= room)?);
     }
     let lowered = asked.iter().zip(&amounts).filter(|((_, from), to)| from != *to).collect_vec();
     if !lowered
@@ -46,7 +46,7 @@ pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> 
         lowered.iter().map(|((container, _), to)| (Some(container.name.clone()), quantity(**to))).collect();
     let mut total = peak(&amounts);
     if let Some(pod_level) = amount(spec.resources.requests.get(resource)) {
-        total = total.max(largest(pod_level, step, |own| own <= room)?);
+        total = total.max(largest(pod_level, step, |candidate| candidate <= room)?);
         requests.extend((total < pod_level).then(|| (None, quantity(total))));
     }
     let (from, to) = (pod.demand().requests.get(resource), total + overhead);

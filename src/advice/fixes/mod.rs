@@ -3,14 +3,14 @@
 mod advice;
 mod apply;
 mod delivery;
-mod draft;
 mod edit;
-mod effects;
+mod edited;
 mod lower;
 mod new_node;
 mod options;
 mod owner;
 mod search;
+mod side_effects;
 mod slips;
 #[cfg(test)]
 mod tests;
@@ -19,10 +19,10 @@ mod victims;
 
 pub use advice::{Advice, Holding};
 pub use delivery::Action;
-pub use draft::{Change, Draft, Target};
 pub use edit::{Edit, Hazard, Holder, Loosening, Side};
-pub use effects::{Effect, Guarantee};
+pub use edited::{EditedObject, ObjectChange, ObjectRef};
 pub use owner::Manager;
+pub use side_effects::{Guarantee, SideEffect};
 pub use victims::Fate;
 
 use super::NextStep;
@@ -37,12 +37,12 @@ pub struct Fix {
     pub edits: Vec<Edit>,
     /// Exactly the nodes that fit after `changes`, sorted.
     pub opens: Vec<Str>,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ObjectChange>,
     /// What an operator does, in order.
     pub actions: Vec<Action>,
     /// The objects that `actions` change, before and after.
-    pub drafts: Vec<Draft>,
-    pub effects: Vec<Effect>,
+    pub drafts: Vec<EditedObject>,
+    pub effects: Vec<SideEffect>,
     harm: u32,
 }
 

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::trial::Case;
 use crate::cluster::api::Node;
 use crate::cluster::{HOSTNAME_LABEL, Labels, Operator, Requirement, Resources, Str};
-use crate::fit::{Finding, Fit, Prepared, Reason, VolumeProblem};
+use crate::fit::{FailedCheck, Fit, Prepared, Reason, VolumeProblem};
 use crate::merge::{Constraint, Question};
 
 const NAME: &str = "podfit-new-node";
@@ -23,30 +23,33 @@ pub(super) fn labels(case: &Case) -> Option<Labels> {
     let mut untried = vec![Labels::default()];
     for _ in 0..MOST_TRIALS {
         let labels = untried.pop()?;
-        let Some(finding) = findings(case, &question, &labels)?.into_iter().next() else {
+        let Some(failure) = failed_checks(case, &question, &labels)?.into_iter().next() else {
             return Some(labels);
         };
-        untried.extend(cures(case, &labels, &finding.reason).into_iter().rev());
+        untried.extend(cures(case, &labels, &failure.reason).into_iter().rev());
     }
     None
 }
 
 /// A DaemonSet that holds the port on every node meant for the pod would hold it on a new one.
 fn daemons_hold_a_port(fit: &Fit) -> bool {
-    let is_taken = |finding: &Finding| {
-        matches!(&finding.reason, Reason::PortTaken { holder, .. } if holder.is_tied_to_node())
-            || fit.merged().constraints[finding.constraint].constraint.selects_nodes()
-            || matches!(finding.reason, Reason::Taints(_))
+    let is_taken = |failure: &FailedCheck| {
+        matches!(&failure.reason, Reason::PortTaken { holder, .. } if holder.is_tied_to_node())
+            || fit.merged().constraints[failure.constraint].constraint.selects_nodes()
+            || matches!(failure.reason, Reason::Taints(_))
     };
     let (nodes, ports) = (
         fit.cluster().nodes(),
-        fit.merged().constraints.iter().positions(|own| matches!(own.constraint, Constraint::Port(_))),
+        fit.merged()
+            .constraints
+            .iter()
+            .positions(|sourced| matches!(sourced.constraint, Constraint::Port(_))),
     );
     ports.into_iter().any(|place| !fit.sweep(place).failed.is_clear())
-        && nodes.iter().all(|host| fit.findings(host.id).iter().any(is_taken))
+        && nodes.iter().all(|host| fit.failed_checks(host.id).iter().any(is_taken))
 }
 
-fn findings(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<Finding>> {
+fn failed_checks(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<FailedCheck>> {
     let mut node = Node::default();
     node.metadata.name = NAME.into();
     node.metadata.labels = labels.clone();
@@ -56,23 +59,23 @@ fn findings(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<Fin
         requests.map(|(name, amount)| (name, Resources::quantity(name, amount))).collect();
     let mut cluster = case.cluster().clone();
     cluster.put(node);
-    let mut findings =
-        Prepared::new(&cluster, case.settings, question).findings(cluster.nodes().find(NAME)?.id);
+    let mut failed_checks =
+        Prepared::new(&cluster, case.settings, question).failed_checks(cluster.nodes().find(NAME)?.id);
     // A node without a topology key escapes the rules on it, but a real one would have it.
-    findings.extend(escaped_key(case, labels).map(|key| Finding {
+    failed_checks.extend(escaped_key(case, labels).map(|key| FailedCheck {
         plugin: crate::fit::Plugin::InterPodAffinity,
         constraint: 0,
-        fault: None,
+        status: None,
         reason: Reason::MissingTopologyKey(key),
     }));
-    Some(findings)
+    Some(failed_checks)
 }
 
 /// A key that the nodes have, that could keep the pod off a node, and that `labels` lacks.
 fn escaped_key(case: &Case, labels: &Labels) -> Option<Str> {
     let nodes = case.cluster().nodes();
-    let reasons = nodes.iter().take(MOST_TRIALS).flat_map(|host| case.fit.findings(host.id));
-    let keys = reasons.flat_map(|finding| match finding.reason {
+    let reasons = nodes.iter().take(MOST_TRIALS).flat_map(|host| case.fit.failed_checks(host.id));
+    let keys = reasons.flat_map(|failure| match failure.reason {
         Reason::Avoided(domain, _) | Reason::Repelled(domain, _) => vec![domain.key],
         Reason::Volume(VolumeProblem::Elsewhere { misses, .. }) => {
             misses.into_iter().map(|miss| miss.wanted.key).take(1).collect()
@@ -109,8 +112,9 @@ fn cures(case: &Case, labels: &Labels, reason: &Reason) -> Vec<Labels> {
 
 /// The values of a key that the pod's volumes ask for, which no node need have.
 fn volume_values(case: &Case, key: &Str) -> Vec<Str> {
-    let findings = case.cluster().nodes().iter().take(1).flat_map(|host| case.fit.findings(host.id));
-    let misses = findings.flat_map(|finding| match finding.reason {
+    let failed_checks =
+        case.cluster().nodes().iter().take(1).flat_map(|host| case.fit.failed_checks(host.id));
+    let misses = failed_checks.flat_map(|failure| match failure.reason {
         Reason::Volume(VolumeProblem::Elsewhere { misses, .. }) => misses,
         _ => Vec::new(),
     });

@@ -4,13 +4,13 @@ use itertools::{Itertools, chain};
 
 use super::edit::taint_hazard;
 use super::{Edit, Hazard, Holder, Loosening, Side, lower, slips, victims};
-use crate::advice::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::api::{
     InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
     SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
+use crate::cluster::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str};
-use crate::fit::{Finding, Fit, Reason, VolumeProblem};
+use crate::fit::{FailedCheck, Fit, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
 
 /// Alternatives, each of edits that go together.
@@ -18,9 +18,9 @@ pub(super) type Choices = Vec<Vec<Edit>>;
 
 const MOST_STORAGE_CLASSES: usize = 3;
 
-pub(super) fn for_finding(fit: &Fit, node: NodeId, finding: &Finding) -> Choices {
-    let (host, sourced) = (&fit.cluster().nodes()[node], &fit.merged().constraints[finding.constraint]);
-    let mut choices = match (&finding.reason, &sourced.constraint) {
+pub(super) fn for_failure(fit: &Fit, node: NodeId, failure: &FailedCheck) -> Choices {
+    let (host, sourced) = (&fit.cluster().nodes()[node], &fit.merged().constraints[failure.constraint]);
+    let mut choices = match (&failure.reason, &sourced.constraint) {
         (Reason::Rejected(rejection), _) => slips::for_rejection(fit, rejection),
         (Reason::Cordoned, _) => alone([Edit::Uncordon(host.name().clone())]),
         // No kubelet stands behind such a node, and only the pods meant for it run there.
@@ -46,10 +46,10 @@ pub(super) fn for_finding(fit: &Fit, node: NodeId, finding: &Finding) -> Choices
             _,
         ) => alone(storage_classes(fit, claim)),
         _ => holder_of(fit, sourced)
-            .map(|holder| relax(fit, host, finding, sourced, holder))
+            .map(|holder| relax(fit, host, failure, sourced, holder))
             .unwrap_or_default(),
     };
-    choices.extend(victims::moves(fit, node, finding));
+    choices.extend(victims::moves(fit, node, failure));
     choices
 }
 
@@ -116,13 +116,15 @@ fn get_past(fit: &Fit, host: &Host, taint: &Taint) -> Edit {
 fn is_meant(pod: &Pod, taint: &Taint) -> bool {
     let is_like = |written: &Str, real: &Str| written == real || misspelt(written, [real]).is_some();
     matches!(taint_hazard(&taint.key), None | Some(Hazard::ControlPlane))
-        && pod.spec().tolerations.iter().any(|own| {
-            successor(&own.key) == Some(&taint.key)
-                || (is_like(&own.key, &taint.key) && is_like(&own.value, &taint.value) && !own.covers(taint))
+        && pod.spec().tolerations.iter().any(|toleration| {
+            successor(&toleration.key) == Some(&taint.key)
+                || (is_like(&toleration.key, &taint.key)
+                    && is_like(&toleration.value, &taint.value)
+                    && !toleration.covers(taint))
         })
 }
 
-fn relax(fit: &Fit, host: &Host, finding: &Finding, sourced: &Sourced, holder: Holder) -> Choices {
+fn relax(fit: &Fit, host: &Host, failure: &FailedCheck, sourced: &Sourced, holder: Holder) -> Choices {
     let prefer = |side| {
         let term = own_pod_terms(fit, &holder, side).required.get(sourced.index)?.clone();
         Some(Edit::PreferPods { holder: holder.clone(), side, term })
@@ -141,7 +143,7 @@ fn relax(fit: &Fit, host: &Host, finding: &Finding, sourced: &Sourced, holder: H
         Constraint::Spread(_) => {
             let Some(spread) = own_spreads(fit, &holder).get(sourced.index) else { return Vec::new() };
             let loosened = |how| Edit::LoosenSpread { holder: holder.clone(), spread: spread.clone(), how };
-            alone(loosenings(fit, spread, &finding.reason).into_iter().map(loosened))
+            alone(loosenings(fit, spread, &failure.reason).into_iter().map(loosened))
         }
         _ => Vec::new(),
     }
@@ -164,11 +166,14 @@ fn label(fit: &Fit, host: &Host, wanted: &Requirement) -> Option<Edit> {
 }
 
 fn relax_terms(fit: &Fit, host: &Host, holder: Holder) -> Choices {
-    let names_it = |own: &NodeTerm| own.match_fields.iter().all(|rule| rule.admits_node_name(host.name()));
-    let terms =
-        own_terms(fit, &holder).iter().enumerate().filter(|(_, own)| !own.is_empty() && names_it(own));
-    let misses = terms.map(|(term, own)| {
-        (term, own.match_expressions.iter().filter(|rule| !rule.matches(host.labels())).collect_vec())
+    let names_it =
+        |written: &NodeTerm| written.match_fields.iter().all(|rule| rule.admits_node_name(host.name()));
+    let terms = own_terms(fit, &holder)
+        .iter()
+        .enumerate()
+        .filter(|(_, written)| !written.is_empty() && names_it(written));
+    let misses = terms.map(|(term, written)| {
+        (term, written.match_expressions.iter().filter(|rule| !rule.matches(host.labels())).collect_vec())
     });
     let mut choices = alone([Edit::PreferNodes(holder.clone())]);
     let Some((term, missed)) = misses.min_by_key(|(_, missed)| missed.len()) else { return choices };

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::apply::{folded_requirements, template_path};
-use super::draft::{Draft, Target};
+use super::edited::{EditedObject, ObjectRef};
 use crate::cluster::api::Meta;
 use crate::cluster::{Kind, Pod, Str};
 
@@ -35,19 +35,20 @@ impl Manager {
 }
 
 /// What a workload that podfit has not seen must look like, to have made this pod.
-pub(super) fn inferred(target: &Target, pod: &Pod) -> Option<Draft> {
+pub(super) fn inferred(target: &ObjectRef, pod: &Pod) -> Option<EditedObject> {
     let mut manifest = pod.manifest();
-    let tolerations = manifest.spec.tolerations.iter().filter(|own| {
-        let is_default = own.toleration_seconds == Some(300) || target.kind == Kind::DaemonSet;
-        !(is_default && own.key.starts_with("node.kubernetes.io/"))
+    let tolerations = manifest.spec.tolerations.iter().filter(|toleration| {
+        let is_default = toleration.toleration_seconds == Some(300) || target.kind == Kind::DaemonSet;
+        !(is_default && toleration.key.starts_with("node.kubernetes.io/"))
     });
     manifest.spec.tolerations = tolerations.cloned().collect::<Vec<_>>().into();
     let Meta { labels, annotations, .. } = manifest.metadata;
     let template =
         json!({ "metadata": { "labels": labels, "annotations": annotations }, "spec": manifest.spec });
     let identity = json!({ "name": target.key.name, "namespace": target.key.namespace });
-    let mut draft = Draft::of_json(target.clone(), json!({ "kind": target.kind, "metadata": identity }));
+    let mut draft =
+        EditedObject::of_json(target.clone(), json!({ "kind": target.kind, "metadata": identity }));
     draft.set(template_path(target.kind), template)?;
     folded_requirements(&draft.after, "").iter().try_for_each(|path| draft.remove(path))?;
-    Some(Draft::of_json(target.clone(), draft.after))
+    Some(EditedObject::of_json(target.clone(), draft.after))
 }

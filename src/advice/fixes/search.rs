@@ -83,7 +83,11 @@ fn adds_nothing(edits: &[Edit], fix: &Fix) -> bool {
 /// The edits to make before looking at nodes: a cure for each rejection, with and without the
 /// corrections of near misses.
 fn starts(case: &Case) -> Choices {
-    let needs = case.fit.rejections().into_iter().map(|(_, own)| slips::for_rejection(case.fit, own));
+    let needs = case
+        .fit
+        .pre_filter_failures()
+        .into_iter()
+        .map(|(_, rejection)| slips::for_rejection(case.fit, rejection));
     let mut starts = combinations(needs.collect());
     starts.truncate(MOST_STARTS);
     let corrections = slips::corrections(case.fit);
@@ -100,7 +104,7 @@ fn combinations(mut needs: Vec<Choices>) -> Choices {
         return Vec::new();
     };
     let with = |need: usize, choice: &Vec<Edit>| {
-        let each = firsts.iter().enumerate().map(|(own, first)| if own == need { choice } else { first });
+        let each = firsts.iter().enumerate().map(|(place, first)| if place == need { choice } else { first });
         each.fold(Vec::new(), |all, edits| joined(&all, edits))
     };
     let others = needs
@@ -132,7 +136,9 @@ fn undoes(cure: &[Edit], earlier: &[Edit]) -> bool {
 
 /// The ways to cure all that a node fails.
 fn cures(fit: &Fit, node: NodeId) -> Choices {
-    combinations(fit.findings(node).iter().map(|finding| options::for_finding(fit, node, finding)).collect())
+    combinations(
+        fit.failed_checks(node).iter().map(|failure| options::for_failure(fit, node, failure)).collect(),
+    )
 }
 
 /// One node for each way of failing, those that fail the least first.

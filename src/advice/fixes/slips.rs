@@ -5,10 +5,10 @@ use itertools::{Itertools, chain};
 
 use super::options::{Choices, holder_of, own_terms, storage_classes};
 use super::{Edit, Holder};
-use crate::advice::near_miss::{likely_key, likely_requirement, misspelt};
 use crate::cluster::Requirement;
 use crate::cluster::api::{PersistentVolumeClaim, SchedulingClass};
-use crate::fit::{Fit, Rejection};
+use crate::cluster::near_miss::{likely_key, likely_requirement, misspelt};
+use crate::fit::{Fit, PreFilterFailure};
 use crate::merge::{Constraint, Sourced};
 
 /// Corrections for every hard rule that names a label which no node has.
@@ -34,8 +34,8 @@ fn correct(fit: &Fit, sourced: &Sourced, holder: Holder) -> Vec<Edit> {
         }
         Constraint::NodeTerms(_) => {
             let terms = own_terms(fit, &holder).iter().enumerate();
-            let rules =
-                terms.flat_map(|(term, own)| own.match_expressions.iter().map(move |rule| (term, rule)));
+            let rules = terms
+                .flat_map(|(term, written)| written.match_expressions.iter().map(move |rule| (term, rule)));
             let corrected = rules.filter_map(|(term, from)| {
                 let to = likely_requirement(nodes, from)?;
                 Some(Edit::CorrectTerm { holder: holder.clone(), term, from: from.clone(), to })
@@ -51,17 +51,17 @@ fn correct(fit: &Fit, sourced: &Sourced, holder: Holder) -> Vec<Edit> {
 }
 
 /// The ways out of a rejection.
-pub(super) fn for_rejection(fit: &Fit, rejection: &Rejection) -> Choices {
+pub(super) fn for_rejection(fit: &Fit, rejection: &PreFilterFailure) -> Choices {
     let (cluster, pod) = (fit.cluster(), fit.pod());
     let edits = match rejection {
-        Rejection::Gated(name) => vec![Edit::RemoveGate(name.clone())],
-        Rejection::NamesConflict => vec![Edit::PreferNodes(Holder::Pod)],
-        Rejection::ClassMissing(from) | Rejection::ClassInvalid { class: from, .. } => {
+        PreFilterFailure::Gated(name) => vec![Edit::RemoveGate(name.clone())],
+        PreFilterFailure::NamesConflict => vec![Edit::PreferNodes(Holder::Pod)],
+        PreFilterFailure::ClassMissing(from) | PreFilterFailure::ClassInvalid { class: from, .. } => {
             let names = cluster.all::<SchedulingClass>().map(|class| &class.metadata.name);
             let targets = chain(misspelt(from, names).cloned().map(Some), [None]);
             targets.map(|to| Edit::SwitchClass { from: from.clone(), to }).collect()
         }
-        Rejection::ClaimMissing(from) => {
+        PreFilterFailure::ClaimMissing(from) => {
             let claims = cluster.in_namespace::<PersistentVolumeClaim>(pod.namespace());
             let likely = misspelt(from, claims.map(|claim| &claim.metadata.name));
             // A StatefulSet is there for the sake of its data.
@@ -69,7 +69,7 @@ pub(super) fn for_rejection(fit: &Fit, rejection: &Rejection) -> Choices {
             let edit = Edit::SwitchClaim { from: from.clone(), to: likely.cloned() };
             Vec::from_iter((likely.is_some() || !keeps_data).then_some(edit))
         }
-        Rejection::ClaimUnbound(claim) => storage_classes(fit, claim),
+        PreFilterFailure::ClaimUnbound(claim) => storage_classes(fit, claim),
         _ => Vec::new(),
     };
     edits.into_iter().map(|edit| vec![edit]).collect_vec()

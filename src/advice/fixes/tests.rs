@@ -2,12 +2,12 @@ use itertools::Itertools;
 use proptest::prelude::*;
 use serde_json::{Value, json};
 
-use super::{Change, Remedies};
+use super::{ObjectChange, Remedies};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Blueprint, Question};
 use crate::testing::{cluster, objects, seeded};
-use crate::words::remedy::Report;
+use crate::words::remedy::RemediesText;
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const CLASS: &str = "annotations: {scheduler.cozystack.io/scheduling-class: fast}";
@@ -36,7 +36,7 @@ fn fit(cluster: &Cluster) -> (Fit, Question) {
 }
 
 /// The nodes that fit after the changes, as anyone with a JSON Patch library would find them.
-fn opened_by<'a>(cluster: &Cluster, changes: impl Iterator<Item = &'a Change>) -> Vec<String> {
+fn opened_by<'a>(cluster: &Cluster, changes: impl Iterator<Item = &'a ObjectChange>) -> Vec<String> {
     let mut cluster = cluster.clone();
     for change in changes {
         let mut document = cluster.object(change.kind, &change.key()).unwrap().to_json();
@@ -51,7 +51,7 @@ fn opened_by<'a>(cluster: &Cluster, changes: impl Iterator<Item = &'a Change>) -
 }
 
 /// The remedies of the pod `p`, each checked to open what it claims and to need all its parts.
-fn report(documents: &[String]) -> Report {
+fn report(documents: &[String]) -> RemediesText {
     let (cluster, settings) = (cluster(&documents.join("\n---\n")), Settings::default());
     let (fit, question) = fit(&cluster);
     let remedies = Remedies::find(&fit, &settings, &question, None);
@@ -66,7 +66,7 @@ fn report(documents: &[String]) -> Report {
             assert!(case.after(&fewer).is_none_or(|after| after.fitting().is_clear()), "{:?}", fix.edits);
         }
     }
-    Report::new(&remedies, None)
+    RemediesText::new(&remedies, None)
 }
 
 fn headlines(documents: &[String]) -> Vec<String> {
@@ -293,7 +293,7 @@ fn the_tool_that_manages_an_object_is_named() {
 #[test]
 fn nothing_is_proposed_on_a_guess() {
     let mut cluster = cluster(&[node("a", "", &taint("spot")), pod("p", "1", "")].join("\n---\n"));
-    cluster.apply(crate::cluster::Event::Covered(Kind::Pod, crate::cluster::Coverage::Forbidden));
+    cluster.apply(crate::cluster::Delta::Covered(Kind::Pod, crate::cluster::Coverage::Forbidden));
     let (fit, question) = fit(&cluster);
     assert!(Remedies::find(&fit, &Settings::default(), &question, None).fixes.is_empty());
 }

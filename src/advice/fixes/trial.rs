@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::chain;
 
-use super::draft::{Change, Draft, Target};
+use super::edited::{EditedObject, ObjectChange, ObjectRef};
 use super::{Edit, Holder};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::fit::{Fit, Settings};
@@ -21,13 +21,13 @@ pub(super) struct Case<'a> {
 /// What edits do to the objects around the pod.
 #[derive(Default)]
 pub(super) struct Surroundings {
-    pub drafts: Vec<Draft>,
-    pub deletions: Vec<Change>,
+    pub drafts: Vec<EditedObject>,
+    pub deletions: Vec<ObjectChange>,
 }
 
 impl Edit {
     /// The object that it changes, unless that is the pod.
-    pub(super) fn target(&self) -> Option<Target> {
+    pub(super) fn target(&self) -> Option<ObjectRef> {
         let (kind, key) = match (self, self.holder()) {
             (_, Some(Holder::Class(name))) => (Kind::SchedulingClass, Key::global(name.clone())),
             (Self::SwitchStorageClass { claim, .. }, _) => (Kind::PersistentVolumeClaim, claim.clone()),
@@ -37,7 +37,7 @@ impl Edit {
             (Self::Move { pod, .. }, _) => (Kind::Pod, pod.key()),
             _ => return None,
         };
-        Some(Target { kind, key })
+        Some(ObjectRef { kind, key })
     }
 }
 
@@ -64,8 +64,8 @@ impl<'a> Case<'a> {
     }
 
     /// The pod's own part of the edits, made in the pod or in what it is made from.
-    pub fn subject(&self, edits: &[Edit]) -> Option<Draft> {
-        let mut draft = Draft::new(self.source.unwrap_or(&Object::Pod(self.pod().clone())));
+    pub fn subject(&self, edits: &[Edit]) -> Option<EditedObject> {
+        let mut draft = EditedObject::new(self.source.unwrap_or(&Object::Pod(self.pod().clone())));
         on_pod(edits).try_for_each(|edit| draft.apply(edit))?;
         Some(draft)
     }
@@ -75,12 +75,12 @@ impl<'a> Case<'a> {
         for (edit, target) in edits.iter().filter_map(|edit| Some((edit, edit.target()?))) {
             if let Edit::Move { attachments, .. } = edit {
                 let attached =
-                    attachments.iter().map(|key| Change::deletion(Kind::VolumeAttachment, key.clone()));
-                all.deletions.extend(chain([Change::deletion(target.kind, target.key)], attached));
+                    attachments.iter().map(|key| ObjectChange::deletion(Kind::VolumeAttachment, key.clone()));
+                all.deletions.extend(chain([ObjectChange::deletion(target.kind, target.key)], attached));
             } else if let Some(draft) = all.drafts.iter_mut().find(|draft| draft.target == target) {
                 draft.apply(edit)?;
             } else {
-                let mut draft = Draft::new(self.cluster().object(target.kind, &target.key)?);
+                let mut draft = EditedObject::new(self.cluster().object(target.kind, &target.key)?);
                 draft.apply(edit)?;
                 all.drafts.push(draft);
             }
@@ -88,10 +88,10 @@ impl<'a> Case<'a> {
         Some(all)
     }
 
-    pub fn changes(&self, edits: &[Edit]) -> Option<Vec<Change>> {
+    pub fn changes(&self, edits: &[Edit]) -> Option<Vec<ObjectChange>> {
         let (subject, around) = (self.subject(edits)?, self.surroundings(edits)?);
         let patched = chain([&subject], &around.drafts).filter(|draft| !draft.patch.is_empty());
-        Some(patched.map(Draft::change).chain(around.deletions).collect())
+        Some(patched.map(EditedObject::change).chain(around.deletions).collect())
     }
 
     /// `None` where an edit finds nothing to change.

@@ -6,10 +6,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Edit;
-use crate::advice::is_superseded;
 use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
-use crate::cluster::{Cluster, Key, NodeId, Pod, Str};
-use crate::fit::{Finding, Fit, Reason, Settings, VolumeProblem};
+use crate::cluster::{Cluster, Key, NodeId, Pod, Str, is_superseded};
+use crate::fit::{FailedCheck, Fit, Reason, Settings, VolumeProblem};
 use crate::merge::{Question, lift};
 
 /// More than this is a drain, and no small change.
@@ -34,8 +33,8 @@ fn is_movable(pod: &Pod) -> bool {
 }
 
 /// The moves that cure a finding, or `None` where few enough cannot.
-pub(super) fn moves(fit: &Fit, node: NodeId, finding: &Finding) -> Option<Vec<Edit>> {
-    let pods = match &finding.reason {
+pub(super) fn moves(fit: &Fit, node: NodeId, failure: &FailedCheck) -> Option<Vec<Edit>> {
+    let pods = match &failure.reason {
         Reason::Avoided(_, crowd) | Reason::Repelled(_, crowd) => {
             (crowd.count <= MOST_VICTIMS).then(|| crowd.first.clone())?
         }
@@ -80,7 +79,7 @@ fn fewest(
     is_problem: impl Fn(&Reason) -> bool,
 ) -> Option<Vec<Arc<Pod>>> {
     let cures = |removed: &[Arc<Pod>]| {
-        !fit.findings_with(node, &[], removed).iter().any(|finding| is_problem(&finding.reason))
+        !fit.failed_checks_with(node, &[], removed).iter().any(|failure| is_problem(&failure.reason))
     };
     let mut removed = candidates(fit, &fit.cluster().nodes()[node].pods, size);
     if !cures(&removed) {

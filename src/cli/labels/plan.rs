@@ -6,7 +6,7 @@ use std::io;
 use itertools::Itertools;
 use serde::Serialize;
 
-use crate::audit::{Change, Effects, Plan};
+use crate::audit::{Impact, Plan, Relabel};
 use crate::cli::{Format, Output};
 use crate::cluster::Str;
 use crate::enforce::NodeResult;
@@ -27,25 +27,25 @@ struct Row<'a> {
 }
 
 /// JSON waits for the results, so until then the plan goes to stderr as text.
-pub fn show(plan: &Plan, effects: &Effects, format: Format) -> io::Result<()> {
+pub fn show(plan: &Plan, impact: &Impact, format: Format) -> io::Result<()> {
     let lines = match format {
         Format::Json => {
-            show_aside(plan, effects);
+            show_aside(plan, impact);
             return Ok(());
         }
-        Format::Text => text(plan, effects),
-        Format::Markdown => as_markdown(plan, effects),
+        Format::Text => text(plan, impact),
+        Format::Markdown => as_markdown(plan, impact),
     };
     let mut out = Output::default();
     lines.iter().for_each(|line| out.line(line));
     out.print()
 }
 
-pub fn show_aside(plan: &Plan, effects: &Effects) {
-    text(plan, effects).iter().for_each(Output::note);
+pub fn show_aside(plan: &Plan, impact: &Impact) {
+    text(plan, impact).iter().for_each(Output::note);
 }
 
-pub fn print_json(changes: &[Change], results: &[NodeResult], is_dry_run: bool) -> io::Result<()> {
+pub fn print_json(changes: &[Relabel], results: &[NodeResult], is_dry_run: bool) -> io::Result<()> {
     let results: HashMap<_, _> = results.iter().map(|result| (&result.node, result)).collect();
     let rows = changes.iter().map(|change| {
         let result = results.get(&change.node);
@@ -69,24 +69,24 @@ fn title(plan: &Plan) -> String {
     format!("{}: {}.", words::goal(&plan.goal), words::summary(plan.changes.iter()))
 }
 
-fn text(plan: &Plan, effects: &Effects) -> Vec<String> {
+fn text(plan: &Plan, impact: &Impact) -> Vec<String> {
     let mut changes = Vec::new();
     for change in &plan.changes {
         changes.push(format!("{}  {}", change.node, words::because(change)));
         changes.extend(change.edits.iter().map(|edit| format!("  {}", words::edit(edit))));
     }
-    let heading = (!plan.changes.is_empty()).then(|| words::effects_heading(effects));
-    let pods = effects.pods.iter().map(|effect| format!("  {} {}", effect.pod, words::effect(effect)));
+    let heading = (!plan.changes.is_empty()).then(|| words::impact_heading(impact));
+    let pods = impact.pods.iter().map(|effect| format!("  {} {}", effect.pod, words::effect(effect)));
     let cautions = plan.cautions.iter().map(|caution| format!("warning: {}", words::caution(caution)));
     sections([vec![title(plan)], changes, heading.into_iter().chain(pods).collect(), cautions.collect()])
 }
 
-fn as_markdown(plan: &Plan, effects: &Effects) -> Vec<String> {
+fn as_markdown(plan: &Plan, impact: &Impact) -> Vec<String> {
     let rows = plan.changes.iter().flat_map(|change| {
         change.edits.iter().map(|edit| [change.node.to_string(), words::edit(edit), words::because(change)])
     });
-    let pods = effects.pods.iter().map(|effect| [effect.pod.to_string(), words::effect(effect)]);
-    let heading = (!plan.changes.is_empty()).then(|| markdown::escape(&words::effects_heading(effects)));
+    let pods = impact.pods.iter().map(|effect| [effect.pod.to_string(), words::effect(effect)]);
+    let heading = (!plan.changes.is_empty()).then(|| markdown::escape(&words::impact_heading(impact)));
     sections([
         vec![format!("## {}", markdown::escape(&title(plan)))],
         table_if_any(["Node", "Label", "Because"], rows),

@@ -79,7 +79,7 @@ pub async fn run(globals: &Globals) -> Result<Outcome> {
     lines.iter().for_each(|line| out.line(line));
     out.print()?;
     Ok(match (audit.nodes.is_empty(), audit.is_conclusive()) {
-        (false, _) => Outcome::Finding,
+        (false, _) => Outcome::FailedCheck,
         (true, true) => Outcome::Well,
         (true, false) => Outcome::NoAnswer,
     })
@@ -91,7 +91,7 @@ fn row<'a>(node: &'a NodeAudit, violation: &'a Violation) -> Row<'a> {
         Violation::Pod(drift) => Row {
             pod: Some(drift.pod.key().to_string()),
             rule: words::broken_rule(drift),
-            detail: words::fault(drift),
+            detail: words::cause(drift),
             ..common
         },
         Violation::Telemetry(breach) => {

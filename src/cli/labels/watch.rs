@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 
 use super::write::{self, Flags};
 use super::{PolicyName, plan};
-use crate::audit::{Caution, Change, Effects, Obstacle, Plan};
+use crate::audit::{Caution, Impact, NoPlan, Plan, Relabel};
 use crate::cli::{Format, Globals, Outcome, Output};
 use crate::cluster::{Cluster, Key};
 use crate::enforce::{Journals, Mode, NoProposal, Request, Writer};
@@ -22,7 +22,7 @@ use crate::words::policy::plan as words;
 const BETWEEN_PASSES: Duration = Duration::from_millis(500);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(5);
 
-struct Keeper<'a> {
+struct LabelWatcher<'a> {
     key: Key,
     flags: &'a Flags,
     globals: &'a Globals,
@@ -30,7 +30,7 @@ struct Keeper<'a> {
     mode: Mode,
     policy: Option<Policy>,
     /// What the last pass said, so that the next one does not repeat it.
-    said: HashSet<String>,
+    last_notices: HashSet<String>,
 }
 
 pub async fn run(name: &PolicyName, flags: &Flags, globals: &Globals) -> Result<Outcome> {
@@ -50,17 +50,17 @@ pub async fn run(name: &PolicyName, flags: &Flags, globals: &Globals) -> Result<
     flags.confirm(&format!("Keep the labels of {key} in step, without asking again,"), origin)?;
     let mode = proposal.mode(&journals, &origin.name, origin.address())?;
     Output::note(format!("Watching {key}. Ctrl-C stops and leaves the labels; podfit undo takes them back."));
-    let (policy, said) = (cluster.get(&key).map(Policy::new), notices(&first).collect());
-    let keeper = Keeper { key, flags, globals, writer, mode, policy, said };
+    let (policy, last_notices) = (cluster.get(&key).map(Policy::new), notices(&first).collect());
+    let watcher = LabelWatcher { key, flags, globals, writer, mode, policy, last_notices };
     tokio::select! {
-        result = keeper.run(feed.pictures(), first.changes) => result?,
+        result = watcher.run(feed.pictures(), first.changes) => result?,
         signal = tokio::signal::ctrl_c() => signal?,
     }
     Ok(Outcome::Well)
 }
 
-impl Keeper<'_> {
-    async fn run(mut self, mut pictures: Receiver<Picture>, mut shown: Vec<Change>) -> Result<()> {
+impl LabelWatcher<'_> {
+    async fn run(mut self, mut pictures: Receiver<Picture>, mut shown: Vec<Relabel>) -> Result<()> {
         loop {
             let picture = pictures.borrow_and_update().clone();
             let Some(plan) = self.plan(&picture).filter(|plan| !plan.changes.is_empty()) else {
@@ -69,10 +69,10 @@ impl Keeper<'_> {
                 continue;
             };
             if plan.changes != shown {
-                let effects = Effects::of(&picture.cluster, &self.globals.settings()?, &plan.changes);
+                let impact = Impact::of(&picture.cluster, &self.globals.settings()?, &plan.changes);
                 let mut plan = plan.clone();
                 plan.cautions.retain(|caution| *caution == Caution::Evictions);
-                plan::show(&plan, &effects, self.globals.output)?;
+                plan::show(&plan, &impact, self.globals.output)?;
             }
             let results = write::apply(&self.writer, &plan.changes, &self.mode).await;
             if self.globals.output == Format::Json {
@@ -97,7 +97,7 @@ impl Keeper<'_> {
             return None;
         }
         let plan = match Plan::enforce(cluster, &self.key) {
-            Err(Obstacle::NoSuchPolicy { .. }) => Plan::cleanup(cluster, &self.key),
+            Err(NoPlan::NoSuchPolicy { .. }) => Plan::cleanup(cluster, &self.key),
             plan => plan,
         };
         if let Ok(now) = cluster.find(&self.key) {
@@ -109,7 +109,7 @@ impl Keeper<'_> {
                 Some(plan)
             }
             Err(obstacle) => {
-                self.say([words::no_proposal(&NoProposal::Obstacle(obstacle))]);
+                self.say([words::no_proposal(&NoProposal::NoPlan(obstacle))]);
                 None
             }
         }
@@ -135,8 +135,8 @@ impl Keeper<'_> {
 
     fn say(&mut self, notices: impl IntoIterator<Item = String>) {
         let notices = Vec::from_iter(notices);
-        notices.iter().filter(|notice| !self.said.contains(*notice)).for_each(Output::warn);
-        self.said = notices.into_iter().collect();
+        notices.iter().filter(|notice| !self.last_notices.contains(*notice)).for_each(Output::warn);
+        self.last_notices = notices.into_iter().collect();
     }
 }
 
@@ -151,7 +151,7 @@ fn notices(plan: &Plan) -> impl Iterator<Item = String> {
     })
 }
 
-fn is_past(change: &Change, cluster: &Cluster) -> bool {
+fn is_past(change: &Relabel, cluster: &Cluster) -> bool {
     let host = cluster.nodes().find(&change.node);
     host.is_none_or(|host| change.edits.iter().all(|edit| host.labels().get(&edit.key) != edit.old.as_ref()))
 }

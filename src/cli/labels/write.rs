@@ -7,7 +7,7 @@ use color_eyre::eyre::{bail, ensure, eyre};
 use futures::StreamExt;
 
 use super::plan;
-use crate::audit::{Change, Effects, Plan};
+use crate::audit::{Impact, Plan, Relabel};
 use crate::cli::{Format, Globals, Outcome, Output};
 use crate::cluster::{Cluster, Str};
 use crate::enforce::{Journals, Mode, NoProposal, NodeResult, Request, Writer};
@@ -49,11 +49,11 @@ impl Flags {
 
     /// Shows the plan, with its effect on pods.
     pub fn present(&self, plan: &Plan, cluster: &Cluster, globals: &Globals) -> Result<()> {
-        let effects = Effects::of(cluster, &globals.settings()?, &plan.changes);
-        plan::show(plan, &effects, globals.output)?;
+        let impact = Impact::of(cluster, &globals.settings()?, &plan.changes);
+        plan::show(plan, &impact, globals.output)?;
         let will_ask = !self.yes && !self.dry_run && has_terminal();
         if will_ask && globals.output != Format::Json && !io::stdout().is_terminal() {
-            plan::show_aside(plan, &effects);
+            plan::show_aside(plan, &impact);
         }
         Ok(())
     }
@@ -82,7 +82,7 @@ fn has_terminal() -> bool {
 
 pub async fn run(request: &Request, loaded: &Loaded, flags: &Flags, globals: &Globals) -> Result<Outcome> {
     let (Loaded { cluster, origin, .. }, journals) = (loaded, Journals::of_user());
-    let as_json = |changes: &[Change], results: &[NodeResult]| match globals.output {
+    let as_json = |changes: &[Relabel], results: &[NodeResult]| match globals.output {
         Format::Json => plan::print_json(changes, results, flags.dry_run),
         _ => Ok(()),
     };
@@ -126,7 +126,7 @@ pub async fn run(request: &Request, loaded: &Loaded, flags: &Flags, globals: &Gl
 }
 
 /// Prints each node's result as it arrives.
-pub async fn apply(writer: &Writer, changes: &[Change], mode: &Mode) -> Vec<NodeResult> {
+pub async fn apply(writer: &Writer, changes: &[Relabel], mode: &Mode) -> Vec<NodeResult> {
     let noted = |(index, result): (usize, NodeResult)| {
         let outcome = words::result(&result, matches!(mode, Mode::DryRun));
         Output::note(format!("[{}/{}] {}: {outcome}", index + 1, changes.len(), result.node));
@@ -150,5 +150,9 @@ fn report(results: &[NodeResult], is_dry_run: bool, format: Format) -> Result<Ou
             out.print()?;
         }
     }
-    Ok(if results.iter().all(|result| result.skipped.is_empty()) { Outcome::Well } else { Outcome::Finding })
+    Ok(if results.iter().all(|result| result.skipped.is_empty()) {
+        Outcome::Well
+    } else {
+        Outcome::FailedCheck
+    })
 }

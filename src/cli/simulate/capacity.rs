@@ -6,10 +6,10 @@ use color_eyre::Result;
 use itertools::Itertools;
 
 use super::Page;
-use crate::advice::capacity::{Capacity, MOST_REPLICAS};
 use crate::cli::subject::{Flags, Subject};
 use crate::cli::{Format, Globals, Outcome, Output};
 use crate::cluster::Object;
+use crate::simulate::capacity::{Capacity, MOST_REPLICAS};
 use crate::words::list;
 use crate::words::remedy::CapacityText;
 

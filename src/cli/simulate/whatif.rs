@@ -9,10 +9,10 @@ use itertools::{Itertools, chain};
 use serde_json::{Value, json};
 
 use super::{Page, at_most, more};
-use crate::advice::owner_of;
-use crate::advice::whatif::{Affected, Change, Departure, Fate, Forecast, Pick};
 use crate::cli::{Format, Globals, Outcome, Output};
+use crate::cluster::owner_of;
 use crate::fit::Settings;
+use crate::simulate::whatif::{Affected, Change, Departure, Fate, Forecast, Pick};
 use crate::source::files;
 use crate::words::remedy::forecast as words;
 use crate::words::{cause, list};
@@ -99,9 +99,12 @@ fn as_json(changes: &[Change], forecast: &Forecast) -> Value {
     let of = |test: fn(&Fate) -> bool| forecast.pods.iter().filter(move |affected| test(&affected.fate));
     let key = |affected: &Affected| affected.pod.key().to_string();
     let names = |test| of(test).map(key).collect_vec();
-    let nodes = |test| of(test).map(|own| (key(own), own.fate.node())).collect::<BTreeMap<_, _>>();
+    let nodes =
+        |test| of(test).map(|affected| (key(affected), affected.fate.node())).collect::<BTreeMap<_, _>>();
     let messages = |test| {
-        of(test).map(|own| json!({ "pod": key(own), "message": words::detail(&own.fate) })).collect_vec()
+        of(test)
+            .map(|affected| json!({ "pod": key(affected), "message": words::detail(&affected.fate) }))
+            .collect_vec()
     };
     let budgets = forecast.budgets.iter().map(|budget| {
         json!({
@@ -162,8 +165,9 @@ fn title(fate: &Fate) -> &'static str {
 }
 
 fn route(pods: &[&Affected]) -> String {
-    let from = list(pods.iter().filter_map(|own| own.pod.node.as_ref()).sorted().dedup(), NODES_NAMED);
-    let to = list(pods.iter().filter_map(|own| own.fate.node()).sorted().dedup(), NODES_NAMED);
+    let from =
+        list(pods.iter().filter_map(|affected| affected.pod.node.as_ref()).sorted().dedup(), NODES_NAMED);
+    let to = list(pods.iter().filter_map(|affected| affected.fate.node()).sorted().dedup(), NODES_NAMED);
     match (from.is_empty(), to.is_empty()) {
         (true, true) => String::new(),
         (true, false) => format!(" → {to}"),

@@ -14,12 +14,12 @@ object! {
         pub status: BudgetStatus,
     }
 
-    /// A core `Event`.
-    pub struct Report {
+    /// A core `Delta`.
+    pub struct Event {
         pub involved_object: ObjectReference,
         pub reason: Str,
         pub message: Str,
-        pub source: ReportSource,
+        pub source: EventSource,
         pub reporting_component: Str,
         pub last_timestamp: Option<Timestamp>,
         pub event_time: Option<Timestamp>,
@@ -40,12 +40,12 @@ slim! {
         pub expected_pods: i32,
     }
 
-    pub struct ReportSource {
+    pub struct EventSource {
         pub component: Str,
     }
 }
 
-impl Report {
+impl Event {
     pub fn reporter(&self) -> &str {
         if self.source.component.is_empty() { &self.reporting_component } else { &self.source.component }
     }

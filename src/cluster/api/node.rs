@@ -24,7 +24,7 @@ slim! {
     pub struct Taint {
         pub key: Str,
         pub value: Str,
-        pub effect: Effect,
+        pub effect: TaintEffect,
         pub time_added: Option<Timestamp>,
     }
 
@@ -47,7 +47,7 @@ slim! {
 }
 
 open_enum! {
-    pub enum Effect { NoSchedule, PreferNoSchedule, NoExecute }
+    pub enum TaintEffect { NoSchedule, PreferNoSchedule, NoExecute }
 }
 
 impl Node {
@@ -65,7 +65,7 @@ impl Node {
 impl Taint {
     /// The taint that a pod must tolerate to land on a cordoned node.
     pub fn cordon() -> Self {
-        Self { key: Str::new_static(UNSCHEDULABLE_TAINT), effect: Effect::NoSchedule, ..Self::default() }
+        Self { key: Str::new_static(UNSCHEDULABLE_TAINT), effect: TaintEffect::NoSchedule, ..Self::default() }
     }
 
     /// Whether the node controller set it because the node is down.
@@ -74,7 +74,7 @@ impl Taint {
     }
 
     pub fn blocks_scheduling(&self) -> bool {
-        matches!(self.effect, Effect::NoSchedule | Effect::NoExecute)
+        matches!(self.effect, TaintEffect::NoSchedule | TaintEffect::NoExecute)
     }
 }
 

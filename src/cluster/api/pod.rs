@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 
 use super::slim::{object, open_enum, slim};
-use super::{Affinity, ClaimTemplate, Condition, Disk, Effect, Node, Spread, Taint};
+use super::{Affinity, ClaimTemplate, Condition, Disk, Node, Spread, Taint, TaintEffect};
 use crate::cluster::{Labels, ResourceList, Shared, Str};
 
 object! {
@@ -65,7 +65,7 @@ slim! {
         pub key: Str,
         pub operator: TolerationOperator,
         pub value: Str,
-        pub effect: Effect,
+        pub effect: TaintEffect,
         pub toleration_seconds: Option<i64>,
     }
 
@@ -185,13 +185,13 @@ impl Port {
 impl Toleration {
     pub fn covers(&self, taint: &Taint) -> bool {
         let numbers = || Some((taint.value.parse::<i64>().ok()?, self.value.parse::<i64>().ok()?));
-        (self.effect == Effect::Unset || self.effect == taint.effect)
+        (self.effect == TaintEffect::Unset || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
             && match self.operator {
                 TolerationOperator::Unset | TolerationOperator::Equal => self.value == taint.value,
                 TolerationOperator::Exists => true,
-                TolerationOperator::Lt => numbers().is_some_and(|(taint, own)| taint < own),
-                TolerationOperator::Gt => numbers().is_some_and(|(taint, own)| taint > own),
+                TolerationOperator::Lt => numbers().is_some_and(|(taint, bound)| taint < bound),
+                TolerationOperator::Gt => numbers().is_some_and(|(taint, bound)| taint > bound),
                 TolerationOperator::Other(_) => false,
             }
     }

@@ -5,33 +5,33 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Cluster, Shelf};
-use crate::cluster::api::{Node, Phase, Report};
-use crate::cluster::{Coverage, Damage, Event, Key, Kind, Member, Object, Pod, Str};
+use crate::cluster::api::{Event, Node, Phase};
+use crate::cluster::{Coverage, Damage, Delta, Key, Kind, Member, Object, Pod, Str};
 
 impl Cluster {
-    pub fn apply(&mut self, event: Event) {
-        match event {
-            Event::Put(object) => self.put(object),
-            Event::Remove(kind, key) => self.remove(kind, &key),
-            Event::Damaged(damage) => self.mark_damaged(damage),
-            Event::Replace { kind, objects, damaged, coverage } => {
+    pub fn apply(&mut self, delta: Delta) {
+        match delta {
+            Delta::Put(object) => self.put(object),
+            Delta::Remove(kind, key) => self.remove(kind, &key),
+            Delta::Damaged(damage) => self.mark_damaged(damage),
+            Delta::Replace { kind, objects, damaged, coverage } => {
                 self.replace(kind, objects, damaged);
                 self.cover(kind, coverage);
             }
-            Event::Covered(kind, coverage) => self.cover(kind, coverage),
-            Event::Measured(id, reading) => {
+            Delta::Covered(kind, coverage) => self.cover(kind, coverage),
+            Delta::Measured(id, reading) => {
                 Arc::make_mut(&mut self.metrics).push(id, reading);
                 self.revision += 1;
             }
-            Event::AsOf(time) => self.as_of = Some(time),
-            Event::Version(version) => self.version = Some(version),
+            Delta::AsOf(time) => self.as_of = Some(time),
+            Delta::Version(version) => self.version = Some(version),
         }
     }
 
     pub fn put(&mut self, object: impl Into<Object>) {
         let object = object.into();
         let (kind, key) = (object.kind(), object.key());
-        if matches!(&object, Object::Report(report) if !report.is_telling()) {
+        if matches!(&object, Object::Event(event) if !event.is_telling()) {
             return;
         }
         let shelf = &mut Arc::make_mut(&mut self.shelves)[kind as usize];
@@ -112,8 +112,8 @@ impl Cluster {
         match object {
             Object::Node(node) => Arc::make_mut(&mut self.nodes).put(node),
             Object::Pod(pod) => self.index_pod(key, pod),
-            Object::Report(report) => {
-                self.reports.entry(subject_of(&report)).or_default().insert(key, report);
+            Object::Event(event) => {
+                self.events.entry(subject_of(&event)).or_default().insert(key, event);
             }
             _ => {}
         }
@@ -141,12 +141,12 @@ impl Cluster {
     fn unindex(&mut self, key: &Key, object: &Object) {
         match object {
             Object::Pod(pod) => self.unindex_pod(key, pod),
-            Object::Report(report) => {
-                let subject = subject_of(report);
-                let Some(reports) = self.reports.get_mut(&subject) else { return };
-                reports.remove(key);
-                if reports.is_empty() {
-                    self.reports.remove(&subject);
+            Object::Event(event) => {
+                let subject = subject_of(event);
+                let Some(events) = self.events.get_mut(&subject) else { return };
+                events.remove(key);
+                if events.is_empty() {
+                    self.events.remove(&subject);
                 }
             }
             _ => {}
@@ -174,21 +174,21 @@ fn is_unstarted(pod: &Pod) -> bool {
     status.phase == Phase::Pending || (status.phase == Phase::Failed && !status.reason.is_empty())
 }
 
-fn subject_of(report: &Report) -> (Str, Key) {
-    let object = &report.involved_object;
+fn subject_of(event: &Event) -> (Str, Key) {
+    let object = &event.involved_object;
     (object.kind.clone(), Key::new(object.namespace.clone(), object.name.clone()))
 }
 
-impl Extend<Event> for Cluster {
-    fn extend<I: IntoIterator<Item = Event>>(&mut self, events: I) {
-        events.into_iter().for_each(|event| self.apply(event));
+impl Extend<Delta> for Cluster {
+    fn extend<I: IntoIterator<Item = Delta>>(&mut self, deltas: I) {
+        deltas.into_iter().for_each(|delta| self.apply(delta));
     }
 }
 
-impl FromIterator<Event> for Cluster {
-    fn from_iter<I: IntoIterator<Item = Event>>(events: I) -> Self {
+impl FromIterator<Delta> for Cluster {
+    fn from_iter<I: IntoIterator<Item = Delta>>(deltas: I) -> Self {
         let mut cluster = Self::default();
-        cluster.extend(events);
+        cluster.extend(deltas);
         cluster
     }
 }

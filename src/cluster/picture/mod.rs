@@ -7,7 +7,7 @@ use std::sync::Arc;
 use imbl::OrdMap;
 use jiff::Timestamp;
 
-use super::api::Report;
+use super::api::Event;
 use super::cohorts::Cohorts;
 use super::{
     Cohort, Coverage, Damage, FastMap, Gap, Key, Kind, LabelSelector, Metrics, Nodes, Object, Pod, Stored,
@@ -33,7 +33,7 @@ pub struct Cluster {
     waiting: PodsByKey,
     nominated: PodsByKey,
     unstarted: PodsByKey,
-    reports: FastMap<(Str, Key), OrdMap<Key, Arc<Report>>>,
+    events: FastMap<(Str, Key), OrdMap<Key, Arc<Event>>>,
     metrics: Arc<Metrics>,
     as_of: Option<Timestamp>,
     version: Option<Str>,
@@ -49,7 +49,7 @@ impl Default for Cluster {
             waiting: OrdMap::new(),
             nominated: OrdMap::new(),
             unstarted: OrdMap::new(),
-            reports: FastMap::default(),
+            events: FastMap::default(),
             metrics: Arc::default(),
             as_of: None,
             version: None,
@@ -137,8 +137,8 @@ impl Cluster {
         self.cohorts.with_pod_terms(namespace)
     }
 
-    pub fn reports_about(&self, kind: Kind, key: &Key) -> impl Iterator<Item = &Arc<Report>> + use<'_> {
-        self.reports.get(&(Str::new_static(kind.name()), key.clone())).into_iter().flat_map(OrdMap::values)
+    pub fn events_about(&self, kind: Kind, key: &Key) -> impl Iterator<Item = &Arc<Event>> + use<'_> {
+        self.events.get(&(Str::new_static(kind.name()), key.clone())).into_iter().flat_map(OrdMap::values)
     }
 
     pub fn metrics(&self) -> &Metrics {

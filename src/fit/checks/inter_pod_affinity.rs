@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::cluster::api::PodTerm;
 use crate::cluster::{Cluster, Cohort, DomainId, Gap, Kind, Pod, Str, Template, Topology};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Crowd, Domain, Fault, Reason, TermScope, Verdict};
+use crate::fit::{Crowd, Domain, FilterStatus, Reason, TermScope, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -16,7 +16,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         match constraint {
             Constraint::Affinity(term) => rules.add(place, Beside::new(context, place, term)),
             Constraint::AntiAffinity(term) => rules.add(place, Apart::new(context, term)),
-            Constraint::Welcome => rules.add(place, Welcome::new(context)),
+            Constraint::ExistingAntiAffinity => rules.add(place, ExistingAntiAffinity::new(context)),
             _ => {}
         }
     }
@@ -134,13 +134,13 @@ impl Rule for Beside {
             i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod.template())))
         };
         match self.presence.count(site, weigh) {
-            None => Verdict::Mismatch(Fault::PodAffinity),
+            None => Verdict::Mismatch(FilterStatus::PodAffinity),
             Some(1..) => Verdict::Match,
             Some(_) if self.gap.is_some() => Verdict::Unknown,
             // The first of a set of pods that want each other may go anywhere.
             Some(_) => Verdict::passing_if(
                 self.matches_itself && self.anywhere + site.change(weigh) == 0,
-                Fault::PodAffinity,
+                FilterStatus::PodAffinity,
             ),
         }
     }
@@ -187,7 +187,7 @@ impl Rule for Apart {
         match self.presence.count(site, |pod| self.avoids(site, pod).into()) {
             None => Verdict::NotApplicable,
             Some(count) => {
-                Verdict::passing_if(count <= 0, Fault::AntiAffinity).unless_unseen(self.gap.as_ref())
+                Verdict::passing_if(count <= 0, FilterStatus::AntiAffinity).unless_unseen(self.gap.as_ref())
             }
         }
     }
@@ -201,14 +201,14 @@ impl Rule for Apart {
 }
 
 /// The required anti-affinity of the pods that are already placed. Their classes play no part.
-struct Welcome {
+struct ExistingAntiAffinity {
     pod: Arc<Pod>,
     presences: Vec<Presence>,
     gap: Option<Gap>,
     unseen: Arc<UnseenPods>,
 }
 
-impl Welcome {
+impl ExistingAntiAffinity {
     fn new(context: Context) -> Self {
         let (cluster, mut gap) = (context.cluster, None);
         let mut by_key: HashMap<&Str, Vec<Cohort>> = HashMap::default();
@@ -243,7 +243,7 @@ impl Welcome {
     }
 }
 
-impl Rule for Welcome {
+impl Rule for ExistingAntiAffinity {
     fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
         for key in self.keys_against(site, replica).cloned().collect_vec() {
             let known = self.presences.iter().position(|presence| presence.key == key);
@@ -259,7 +259,7 @@ impl Rule for Welcome {
     fn check(&self, site: &Site) -> Verdict {
         let placed: i64 = self.presences.iter().filter_map(|presence| presence.count(site, |_| 0)).sum();
         let against = placed + site.change(|pod| self.keys_against(site, pod).count() as i64);
-        Verdict::passing_if(against <= 0, Fault::Repelled)
+        Verdict::passing_if(against <= 0, FilterStatus::Repelled)
             .unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id)))
     }
 

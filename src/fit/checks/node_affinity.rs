@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use crate::cluster::{Host, NodeSelector, NodeSet, Requirement, Str};
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{Fault, LabelMiss, Plugin, Reason, Rejection};
+use crate::fit::{FilterStatus, LabelMiss, Plugin, PreFilterFailure, Reason};
 use crate::merge::{Constraint, Origin};
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -20,14 +20,18 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                         actual: host.labels().get(&wanted.key).cloned(),
                     }])
                 };
-                rules.add(place, Within { nodes, fault: Fault::NodeAffinity, reason });
+                rules.add(place, Within { nodes, status: FilterStatus::NodeAffinity, reason });
             }
             Constraint::NodeTerms(_) if names(context, place).is_some_and(|names| names.is_empty()) => {
-                rules.add(place, Rejection::NamesConflict);
+                rules.add(place, PreFilterFailure::NamesConflict);
             }
             Constraint::NodeTerms(selector) => {
-                let fault = if is_enforced(place) { Fault::EnforcedAffinity } else { Fault::NodeAffinity };
-                add_terms(context, rules, place, selector, fault);
+                let status = if is_enforced(place) {
+                    FilterStatus::EnforcedAffinity
+                } else {
+                    FilterStatus::NodeAffinity
+                };
+                add_terms(context, rules, place, selector, status);
             }
             _ => {}
         }
@@ -37,7 +41,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
 pub fn recheck_own(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
         if let Constraint::OwnNodeTerms(selector) = constraint {
-            add_terms(context, rules, place, selector, Fault::OwnAffinity);
+            add_terms(context, rules, place, selector, FilterStatus::OwnAffinity);
         }
     }
 }
@@ -48,7 +52,7 @@ pub fn node_name(context: Context, rules: &mut Rules) {
             let (all, wanted) = (context.cluster.nodes(), name.clone());
             let nodes = all.set_of(all.find(name).map(|host| host.id));
             let reason = move |_: &Host| Reason::OtherNode { wanted: wanted.clone() };
-            rules.add(place, Within { nodes, fault: Fault::NodeName, reason });
+            rules.add(place, Within { nodes, status: FilterStatus::NodeName, reason });
         }
     }
 }
@@ -72,8 +76,14 @@ fn names(context: Context, place: usize) -> Option<Vec<Str>> {
     }
 }
 
-fn add_terms(context: Context, rules: &mut Rules, place: usize, selector: &NodeSelector, fault: Fault) {
+fn add_terms(
+    context: Context,
+    rules: &mut Rules,
+    place: usize,
+    selector: &NodeSelector,
+    status: FilterStatus,
+) {
     let (nodes, terms) = (context.cluster.nodes().matching(selector), selector.terms.clone());
     let reason = move |host: &Host| Reason::Labels(LabelMiss::nearest(&terms, &host.node));
-    rules.add(place, Within { nodes, fault, reason });
+    rules.add(place, Within { nodes, status, reason });
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cluster::Pod;
 use crate::cluster::api::Port;
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Fault, Reason, Verdict};
+use crate::fit::{FilterStatus, Reason, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -30,7 +30,8 @@ impl FreePort {
 
 impl Rule for FreePort {
     fn check(&self, site: &Site) -> Verdict {
-        Verdict::passing_if(self.holder(site).is_none(), Fault::Port).unless_unseen(self.unseen.on(site.id))
+        Verdict::passing_if(self.holder(site).is_none(), FilterStatus::Port)
+            .unless_unseen(self.unseen.on(site.id))
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crate::cluster::api::DeviceClass;
 use crate::cluster::{Cluster, Level, NodeId, PODS, Str, is_extended_resource};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Doubt, Fault, Reason, Shortage, Sweep, Verdict};
+use crate::fit::{Doubt, FilterStatus, Reason, Shortage, Sweep, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -48,8 +48,8 @@ impl Room {
         match level.allocatable {
             _ if self.wanted <= level.free() => Verdict::Match.unless_unseen(self.unseen.on(node)),
             0 if self.may_be_a_device => Verdict::Unknown,
-            _ if self.counts_pods => Verdict::Mismatch(Fault::TooManyPods),
-            allocatable => Verdict::Mismatch(Fault::Insufficient { ever: self.wanted > allocatable }),
+            _ if self.counts_pods => Verdict::Mismatch(FilterStatus::TooManyPods),
+            allocatable => Verdict::Mismatch(FilterStatus::Insufficient { ever: self.wanted > allocatable }),
         }
     }
 }

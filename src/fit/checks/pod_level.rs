@@ -1,13 +1,13 @@
 //! Checks whose answer is the same on every node.
 
 use crate::fit::rule::{Context, Rules};
-use crate::fit::{Doubt, Rejection};
+use crate::fit::{Doubt, PreFilterFailure};
 use crate::merge::{ClassProblem, Constraint};
 
 pub fn gates(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
         if let Constraint::Gate(name) = constraint {
-            rules.add(place, Rejection::Gated(name.clone()));
+            rules.add(place, PreFilterFailure::Gated(name.clone()));
         }
     }
 }
@@ -19,9 +19,9 @@ pub fn class(context: Context, rules: &mut Rules) {
             continue;
         };
         match problem.clone() {
-            ClassProblem::Missing => rules.add(place, Rejection::ClassMissing(class.clone())),
+            ClassProblem::Missing => rules.add(place, PreFilterFailure::ClassMissing(class.clone())),
             ClassProblem::Invalid { terms, requirement } => {
-                rules.add(place, Rejection::ClassInvalid { class: class.clone(), terms, requirement });
+                rules.add(place, PreFilterFailure::ClassInvalid { class: class.clone(), terms, requirement });
             }
             ClassProblem::Unknown(gap) => rules.add(place, Doubt::Gap(gap)),
         }

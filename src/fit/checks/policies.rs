@@ -7,7 +7,7 @@ use itertools::chain;
 use crate::cluster::api::SchedulingClass;
 use crate::cluster::{Cluster, Key, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Doubt, Fault, Profile, Reason, Settings, Verdict};
+use crate::fit::{Doubt, FilterStatus, Profile, Reason, Settings, Verdict};
 use crate::merge::{Constraint, Origin, Question, Sourced};
 use crate::policy::constraint::{self, CONSTRAINT_ANNOTATION, Invalid};
 use crate::policy::telemetry::{self, POLICY_LABEL, Strategy, StrategyKind};
@@ -48,7 +48,7 @@ pub fn telemetry(context: Context, rules: &mut Rules) {
             Err(gap) => rules.add(place, Doubt::Gap(gap)),
             Ok(selection) => {
                 if let Some(strategy) =
-                    selection.policy.as_ref().and_then(|own| own.strategy(StrategyKind::DontSchedule))
+                    selection.policy.as_ref().and_then(|policy| policy.strategy(StrategyKind::DontSchedule))
                 {
                     rules.add(place, Healthy { policy: name.clone(), strategy: strategy.clone() });
                 }
@@ -64,7 +64,10 @@ struct Healthy {
 
 impl Rule for Healthy {
     fn check(&self, site: &Site) -> Verdict {
-        Verdict::passing_if(self.strategy.breach(site.cluster, site.host()).is_none(), Fault::Telemetry)
+        Verdict::passing_if(
+            self.strategy.breach(site.cluster, site.host()).is_none(),
+            FilterStatus::Telemetry,
+        )
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
@@ -97,7 +100,7 @@ impl Rule for HostTree {
         match &self.tree {
             Ok(tree) if self.unseen.on(site.id).is_some() && tree.counts_pods() => Verdict::Unknown,
             Ok(tree) if tree.admits(&host.node, site.with_changes(&host.pods)) => Verdict::Match,
-            _ => Verdict::Mismatch(Fault::HostConstraint),
+            _ => Verdict::Mismatch(FilterStatus::HostConstraint),
         }
     }
 

@@ -3,7 +3,7 @@
 use crate::cluster::api::Taint;
 use crate::cluster::{Host, NodeSet};
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{Fault, Reason};
+use crate::fit::{FilterStatus, Reason};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -12,7 +12,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         let pod = context.pod.clone();
         let nodes = all_but(context, |host| pod.spec().untolerated(&host.node).next().is_some());
         let reason = move |host: &Host| Reason::Taints(pod.spec().untolerated(&host.node).cloned().collect());
-        rules.add(place, Within { nodes, fault: Fault::Taint, reason });
+        rules.add(place, Within { nodes, status: FilterStatus::Taint, reason });
     }
 }
 
@@ -20,7 +20,10 @@ pub fn cordon(context: Context, rules: &mut Rules) {
     for (place, _) in context.constraints().filter(|(_, constraint)| **constraint == Constraint::Uncordoned) {
         let is_tolerated = context.pod.spec().tolerates(&Taint::cordon());
         let nodes = all_but(context, |host| host.node.spec.unschedulable && !is_tolerated);
-        rules.add(place, Within { nodes, fault: Fault::Unschedulable, reason: |_: &Host| Reason::Cordoned });
+        rules.add(
+            place,
+            Within { nodes, status: FilterStatus::Unschedulable, reason: |_: &Host| Reason::Cordoned },
+        );
     }
 }
 

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use crate::cluster::api::Spread;
 use crate::cluster::{DomainId, Gap, Kind, NodeSet, Pod, Str, Topology};
 use crate::fit::rule::{Context, Rule, Rules, Site};
-use crate::fit::{Domain, Fault, Reason, Skew, Verdict, spread_domains};
+use crate::fit::{Domain, FilterStatus, Reason, Skew, Verdict, spread_domains};
 use crate::merge::{Constraint, Note, Origin};
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -135,11 +135,11 @@ impl Rule for Even {
     #[inline]
     fn check(&self, site: &Site) -> Verdict {
         match self.topology.domain_of(site.id) {
-            None => Verdict::Mismatch(Fault::SpreadLabel),
+            None => Verdict::Mismatch(FilterStatus::SpreadLabel),
             Some(_) if self.gap.is_some() => Verdict::Unknown,
             Some(domain) => Verdict::passing_if(
                 self.count_and_skew(site, domain).1 <= self.spread.max_skew.into(),
-                Fault::Skew,
+                FilterStatus::Skew,
             ),
         }
     }

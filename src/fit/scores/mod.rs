@@ -47,7 +47,8 @@ impl Prepared {
     /// As if just these nodes, in ascending order, had passed the filters.
     pub fn scores_among(&self, nodes: Vec<NodeId>) -> Scores {
         let weighted = |&(plugin, weight): &(Plugin, i64)| {
-            let (_, score) = SCORES.iter().find(|(own, _)| *own == plugin).filter(|_| !nodes.is_empty())?;
+            let (_, score) =
+                SCORES.iter().find(|(listed, _)| *listed == plugin).filter(|_| !nodes.is_empty())?;
             let mut scores = score(self.context(), &nodes)?;
             scores.iter_mut().for_each(|score| *score *= weight);
             Some((plugin, scores))

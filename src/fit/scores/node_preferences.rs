@@ -2,7 +2,7 @@
 
 use super::{MAX_SCORE, share_of_largest};
 use crate::cluster::NodeId;
-use crate::cluster::api::Effect;
+use crate::cluster::api::TaintEffect;
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -12,7 +12,9 @@ pub fn taints(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         let taints = if all.marked().contains(node) { &all[node].node.spec.taints[..] } else { &[] };
         taints
             .iter()
-            .filter(|taint| taint.effect == Effect::PreferNoSchedule && !context.pod.spec().tolerates(taint))
+            .filter(|taint| {
+                taint.effect == TaintEffect::PreferNoSchedule && !context.pod.spec().tolerates(taint)
+            })
             .count() as i64
     };
     Some(

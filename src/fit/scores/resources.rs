@@ -54,7 +54,7 @@ impl Strategy {
 }
 
 fn on_line(points: &[(i64, i64)], x: i64) -> i64 {
-    let after = points.partition_point(|(own, _)| *own < x);
+    let after = points.partition_point(|(utilization, _)| *utilization < x);
     match (after.checked_sub(1).map(|before| points[before]), points.get(after)) {
         (Some((x0, y0)), Some((x1, y1))) => y0 + (y1 - y0) * (x - x0) / (x1 - x0),
         (Some((_, y)), None) | (None, Some(&(_, y))) => y,
@@ -95,7 +95,8 @@ fn deviation(fractions: &[f64]) -> f64 {
         _ => {
             let count = fractions.len() as f64;
             let mean = fractions.iter().sum::<f64>() / count;
-            (fractions.iter().map(|own| (own - mean) * (own - mean)).sum::<f64>() / count).sqrt()
+            (fractions.iter().map(|fraction| (fraction - mean) * (fraction - mean)).sum::<f64>() / count)
+                .sqrt()
         }
     }
 }

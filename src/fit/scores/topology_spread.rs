@@ -47,8 +47,9 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
 /// a pod that has the class merged in.
 fn admitted_by_class(context: Context) -> NodeSet {
     let all = context.cluster.nodes();
-    let of_class = context.merged.constraints.iter().filter(|own| own.on && own.origin.is_class());
-    of_class.fold(all.all().clone(), |nodes, own| match &own.constraint {
+    let of_class =
+        context.merged.constraints.iter().filter(|sourced| sourced.on && sourced.origin.is_class());
+    of_class.fold(all.all().clone(), |nodes, sourced| match &sourced.constraint {
         Constraint::NodeLabel { key, value } => &nodes & &all.with_label(key, value),
         Constraint::NodeTerms(selector) => &nodes & &all.matching(selector),
         _ => nodes,

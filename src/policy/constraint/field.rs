@@ -98,9 +98,11 @@ impl<'a> Field<'a> {
     pub fn choice<T: Copy>(&self, name: &str, choices: &[(T, [&str; 2])]) -> Result<T, Invalid> {
         let (text, number) = (self.value.as_str().unwrap_or_default(), self.count().ok());
         let numbered = || choices.iter().zip(1..);
-        let chosen = numbered().find(|((_, names), own)| number == Some(*own) || names.contains(&text));
+        let chosen =
+            numbered().find(|((_, names), position)| number == Some(*position) || names.contains(&text));
         chosen.map(|((choice, _), _)| *choice).ok_or_else(|| {
-            let known = numbered().map(|((_, [name, _]), own)| format!("{own} ({name})")).join(", ");
+            let known =
+                numbered().map(|((_, [name, _]), position)| format!("{position} ({name})")).join(", ");
             self.invalid(format!("unknown enum value for {name}; use one of {known}"))
         })
     }

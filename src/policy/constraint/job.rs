@@ -69,8 +69,10 @@ impl Config {
             self.limits = vec![limits(&resource)?];
         } else if let Some(containers) = field.get("containers")?.present() {
             let containers = containers.items()?;
-            self.limits =
-                containers.iter().map(|own| limits(&own.get("resource")?)).collect::<Result<_, _>>()?;
+            self.limits = containers
+                .iter()
+                .map(|container| limits(&container.get("resource")?))
+                .collect::<Result<_, _>>()?;
         }
         self.constraint = Constraint::at(field.get("constraint")?)?.or(self.constraint);
         Ok(self)

@@ -183,7 +183,7 @@ fn trees() -> impl Strategy<Value = Constraint> {
         .prop_map(|(on_host, text)| if on_host { host(&text) } else { pods(&text) });
     leaves.prop_recursive(3, 12, 3, |inner| {
         (any::<bool>(), prop::collection::vec(inner, 1..4))
-            .prop_map(|(all, own)| if all { And(own) } else { Or(own) })
+            .prop_map(|(all, children)| if all { And(children) } else { Or(children) })
     })
 }
 

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use serde_json::{Value, json};
 
 use super::*;
-use crate::cluster::{Cluster, Coverage, Event, Key, Kind, MetricId, Object, Pod, Reading, Sample};
+use crate::cluster::{Cluster, Coverage, Delta, Key, Kind, MetricId, Object, Pod, Reading, Sample};
 use crate::testing::cluster;
 
 /// A policy with one strategy. Rules read `temp>70 lvl=hot on=1; fan<5`, after `all:` for `allOf`.
@@ -29,13 +29,13 @@ pub fn policy(key: &str, strategy: &str, rules: &str) -> Object {
 }
 
 /// One reply. Values read `a=7 b=300m`.
-pub fn measured(metric: &str, values: &str) -> Event {
+pub fn measured(metric: &str, values: &str) -> Delta {
     let sample = |pair: &str| {
         let (node, value) = pair.split_once('=').unwrap();
         (node.to_owned(), Sample { value: value.parse().unwrap(), at: Some(Timestamp::UNIX_EPOCH) })
     };
     let id = Metric::named(metric.into()).id().unwrap().clone();
-    Event::Measured(id, Arc::new(Reading::Values(values.split_whitespace().map(sample).collect())))
+    Delta::Measured(id, Arc::new(Reading::Values(values.split_whitespace().map(sample).collect())))
 }
 
 fn with_nodes(names: &[&str]) -> Cluster {
@@ -43,7 +43,7 @@ fn with_nodes(names: &[&str]) -> Cluster {
 }
 
 fn strategy_of(key: &str, strategy: &str, rules: &str) -> Strategy {
-    Policy::all(&Cluster::from_iter([Event::Put(policy(key, strategy, rules))]))[0].strategies[0].clone()
+    Policy::all(&Cluster::from_iter([Delta::Put(policy(key, strategy, rules))]))[0].strategies[0].clone()
 }
 
 /// The breach of a node whose metrics read `temp=70 fan=3`.
@@ -111,7 +111,7 @@ fn ranking_breaks_ties_by_name_and_puts_unmeasured_nodes_last() {
     {
         let ranking = strategy_of("ops/p", "scheduleonmetric", rules).rank(&cluster, cluster.nodes().all());
         let mut shown =
-            ranking.iter().map(|own| format!("{}:{}", cluster.nodes()[own.node].name(), own.score));
+            ranking.iter().map(|ranked| format!("{}:{}", cluster.nodes()[ranked.node].name(), ranked.score));
         assert_eq!(shown.join(" "), order);
     }
 }
@@ -157,7 +157,7 @@ fn built_in_metrics_are_shares_of_allocatable() {
     assert_eq!(value(&cluster, "podfit_cpu_usage_millicores"), Some(500.0));
     assert_eq!(value(&cluster, "podfit_memory_usage_percent"), Some(50.001), "one byte over half");
     assert_eq!(value(&cluster, "podfit_pods_requested_percent"), None);
-    cluster.apply(Event::Covered(Kind::Pod, Coverage::Forbidden));
+    cluster.apply(Delta::Covered(Kind::Pod, Coverage::Forbidden));
     assert_eq!(value(&cluster, "podfit_cpu_requested_percent"), None);
 
     cluster.put(policy(
@@ -188,7 +188,7 @@ fn a_pod_needs_the_label_the_resource_and_a_policy_in_its_namespace() {
         let selection = select(&cluster, &pod).unwrap();
         assert_eq!((selection.policy.is_some(), selection.warnings), (applies, Vec::from_iter(warning)));
     }
-    cluster.apply(Event::Covered(Kind::TasPolicy, Coverage::Forbidden));
+    cluster.apply(Delta::Covered(Kind::TasPolicy, Coverage::Forbidden));
     assert!(select(&cluster, &pod("dev", named(), SCHEDULING_RESOURCE)).is_err());
 }
 
@@ -222,6 +222,6 @@ fn warnings_name_what_would_surprise() {
         assert!(warnings(&cluster).contains(expected), "{}", warnings(&cluster));
     }
     assert_eq!(warnings(&base), "");
-    base.apply(Event::AsOf(Timestamp::from_second(600).unwrap()));
+    base.apply(Delta::AsOf(Timestamp::from_second(600).unwrap()));
     assert_eq!(warnings(&base), "Metric t is stale on a and b: up to 10m old.");
 }

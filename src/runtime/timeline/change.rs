@@ -1,14 +1,14 @@
 //! One event as a clause: "node arm-a1 was cordoned".
 
 use crate::cluster::api::{Node, Taint};
-use crate::cluster::{Cluster, Event, Key, Kind, Labels, MetricId, Object, Pod};
+use crate::cluster::{Cluster, Delta, Key, Kind, Labels, MetricId, Object, Pod};
 use crate::words;
 
 const MOST_DETAILS: usize = 3;
 
-pub fn describe(before: &Cluster, event: &Event) -> String {
-    match event {
-        Event::Put(new) => {
+pub fn describe(before: &Cluster, delta: &Delta) -> String {
+    match delta {
+        Delta::Put(new) => {
             let details = match (before.object(new.kind(), &new.key()), new) {
                 (Some(Object::Node(old)), Object::Node(new)) => of_node(old, new),
                 (Some(Object::Pod(old)), Object::Pod(new)) => of_pod(old, new),
@@ -21,7 +21,7 @@ pub fn describe(before: &Cluster, event: &Event) -> String {
                 if details.is_empty() { "was edited".to_owned() } else { words::list(details, MOST_DETAILS) };
             format!("{} {details}", subject(new.kind(), &new.key()))
         }
-        Event::Remove(kind, key) => {
+        Delta::Remove(kind, key) => {
             let node =
                 before.get::<Pod>(key).filter(|_| *kind == Kind::Pod).and_then(|pod| pod.node.as_ref());
             format!(
@@ -30,14 +30,14 @@ pub fn describe(before: &Cluster, event: &Event) -> String {
                 node.map_or("was deleted".to_owned(), |node| format!("left {node}"))
             )
         }
-        Event::Damaged(damage) => format!("{} became unreadable", subject(damage.kind, &damage.key)),
-        Event::Measured(MetricId::Custom(name), _) => format!("the metric {name} changed"),
-        Event::Measured(..) => "the nodes' usage changed".to_owned(),
-        Event::Replace { kind, .. } | Event::Covered(kind, _) => {
+        Delta::Damaged(damage) => format!("{} became unreadable", subject(damage.kind, &damage.key)),
+        Delta::Measured(MetricId::Custom(name), _) => format!("the metric {name} changed"),
+        Delta::Measured(..) => "the nodes' usage changed".to_owned(),
+        Delta::Replace { kind, .. } | Delta::Covered(kind, _) => {
             format!("the {} were listed anew", kind.plural())
         }
-        Event::Version(version) => format!("the server became {version}"),
-        Event::AsOf(_) => "time passed".to_owned(),
+        Delta::Version(version) => format!("the server became {version}"),
+        Delta::AsOf(_) => "time passed".to_owned(),
     }
 }
 

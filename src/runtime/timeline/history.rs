@@ -6,7 +6,7 @@ use std::sync::Arc;
 use imbl::Vector;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::cluster::{Cluster, Coverage, Event, Kind, Reading};
+use crate::cluster::{Cluster, Coverage, Delta, Kind, Reading};
 use crate::source::recording::{self, Frame, Privacy, Writer, apply_changes};
 
 /// So many samples of a metric take about the memory of one changed pod.
@@ -42,12 +42,12 @@ pub struct History {
     end: Timestamp,
 }
 
-pub(super) fn weight(events: &[Event]) -> usize {
+pub(super) fn weight(deltas: &[Delta]) -> usize {
     let samples = |reading: &Reading| if let Reading::Values(samples) = reading { samples.len() } else { 0 };
-    let extra = |event: &Event| {
-        if let Event::Measured(_, reading) = event { samples(reading) / SAMPLES_PER_EVENT } else { 0 }
+    let extra = |delta: &Delta| {
+        if let Delta::Measured(_, reading) = delta { samples(reading) / SAMPLES_PER_EVENT } else { 0 }
     };
-    events.len() + events.iter().map(extra).sum::<usize>()
+    deltas.len() + deltas.iter().map(extra).sum::<usize>()
 }
 
 impl Stretch {
@@ -58,27 +58,27 @@ impl Stretch {
 
 impl History {
     pub(super) fn new(mut cluster: Cluster, now: Timestamp) -> Self {
-        cluster.apply(Event::AsOf(now));
+        cluster.apply(Delta::AsOf(now));
         Self { closed: Vec::new(), open: Stretch::new(now, cluster.clone()), latest: cluster, end: now }
     }
 
-    pub(super) fn push(&mut self, at: Timestamp, events: Vec<Event>, most: Size) {
+    pub(super) fn push(&mut self, at: Timestamp, deltas: Vec<Delta>, most: Size) {
         // Each entry gets a time of its own, even if the clock stalls or goes back.
         let at = at.max(self.end.checked_add(SignedDuration::from_nanos(1)).unwrap_or(self.end));
         if [Kind::Node, Kind::Pod].iter().any(|kind| *self.latest.coverage(*kind) == Coverage::Loading) {
-            self.latest.extend(events);
+            self.latest.extend(deltas);
             *self = Self::new(self.latest.clone(), at);
             return;
         }
         if self.open.weight >= most.weight || self.end.duration_since(self.open.start) >= most.length {
             self.closed.push(std::mem::replace(&mut self.open, Stretch::new(self.end, self.latest.clone())));
         }
-        let events = apply_changes(&mut self.latest, events);
-        self.latest.apply(Event::AsOf(at));
+        let deltas = apply_changes(&mut self.latest, deltas);
+        self.latest.apply(Delta::AsOf(at));
         self.end = at;
-        self.open.weight += weight(&events);
+        self.open.weight += weight(&deltas);
         let pending = self.latest.waiting_pods().len();
-        self.open.entries.push_back(Arc::new(Entry { frame: Frame { at, events }, pending }));
+        self.open.entries.push_back(Arc::new(Entry { frame: Frame { at, deltas }, pending }));
     }
 
     pub(super) fn keep_last(&mut self, stretches: usize) {
@@ -104,9 +104,9 @@ impl History {
         let (from, mut cluster) = at_hand.unwrap_or_else(|| (stretch.start, stretch.cluster.clone()));
         let frames = stretch.entries.iter().map(|entry| &entry.frame);
         for frame in frames.skip_while(|frame| frame.at <= from).take_while(|frame| frame.at <= time) {
-            cluster.extend(frame.events.iter().cloned());
+            cluster.extend(frame.deltas.iter().cloned());
         }
-        cluster.apply(Event::AsOf(time));
+        cluster.apply(Delta::AsOf(time));
         cluster
     }
 
@@ -116,8 +116,8 @@ impl History {
 
     /// When anything but a metric changed.
     pub(super) fn times_of_changes(&self) -> impl DoubleEndedIterator<Item = Timestamp> {
-        let is_change = |event: &Event| !matches!(event, Event::Measured(..));
-        self.frames().filter(move |frame| frame.events.iter().any(is_change)).map(|frame| frame.at)
+        let is_change = |delta: &Delta| !matches!(delta, Delta::Measured(..));
+        self.frames().filter(move |frame| frame.deltas.iter().any(is_change)).map(|frame| frame.at)
     }
 
     pub(super) fn pending_counts(&self) -> impl Iterator<Item = (Timestamp, usize)> {
@@ -129,7 +129,7 @@ impl History {
     pub fn save(&self, path: &Path) -> Result<(), recording::Error> {
         let file = recording::create_file(path, false)?;
         let mut writer = Writer::start(file, self.earliest(), self.first().start, Privacy::RealNames)?;
-        self.frames().try_for_each(|frame| writer.append(frame.at, frame.events.clone()))?;
+        self.frames().try_for_each(|frame| writer.append(frame.at, frame.deltas.clone()))?;
         writer.finish(self.end).map(drop)
     }
 

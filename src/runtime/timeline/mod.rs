@@ -14,7 +14,7 @@ use history::Size;
 use jiff::{SignedDuration, Timestamp};
 pub use turns::Turn;
 
-use crate::cluster::{Cluster, Event};
+use crate::cluster::{Cluster, Delta};
 use crate::source::recording::Recording;
 
 const SPEEDS: [u32; 7] = [1, 2, 5, 10, 30, 60, 300];
@@ -37,7 +37,7 @@ pub struct Timeline {
 impl Timeline {
     /// Paused at `position`.
     pub fn replay(recording: Recording, position: Timestamp) -> Self {
-        let weight: usize = recording.frames.iter().skip(1).map(|frame| history::weight(&frame.events)).sum();
+        let weight: usize = recording.frames.iter().skip(1).map(|frame| history::weight(&frame.deltas)).sum();
         let stretch = Size {
             weight: (weight / REPLAY_STRETCHES).max(LIVE_STRETCH.weight),
             length: SignedDuration::MAX,
@@ -45,9 +45,9 @@ impl Timeline {
         let mut frames = recording.frames.into_iter();
         let (start, cluster) = frames
             .next()
-            .map_or((position, Cluster::default()), |first| (first.at, first.events.into_iter().collect()));
+            .map_or((position, Cluster::default()), |first| (first.at, first.deltas.into_iter().collect()));
         let mut timeline = Self::live(cluster, start);
-        frames.for_each(|frame| timeline.history.push(frame.at, frame.events, stretch));
+        frames.for_each(|frame| timeline.history.push(frame.at, frame.deltas, stretch));
         let length = timeline.span().1.duration_since(start);
         timeline.speed =
             SPEEDS.partition_point(|speed| REPLAY_LENGTH * (*speed as i32) < length).min(SPEEDS.len() - 1);
@@ -61,8 +61,8 @@ impl Timeline {
     }
 
     /// Adds a batch from the live feed, and forgets what has grown old.
-    pub fn push(&mut self, at: Timestamp, events: Vec<Event>) {
-        self.history.push(at, events, LIVE_STRETCH);
+    pub fn push(&mut self, at: Timestamp, deltas: Vec<Delta>) {
+        self.history.push(at, deltas, LIVE_STRETCH);
         self.history.keep_last(LIVE_STRETCHES);
         if self.position() < self.span().0 {
             self.seek(self.span().0);

@@ -87,7 +87,7 @@ fn a_live_history_is_bounded_and_can_be_saved() {
         |cluster: &Cluster| cluster.nodes().find("n1").unwrap().labels().get("at").unwrap().to_string();
     let mut timeline = Timeline::live(cluster(&node(0)), minute(0));
     for count in 1..=60 {
-        timeline.push(minute(count), objects(&node(count)).into_iter().map(Event::Put).collect_vec());
+        timeline.push(minute(count), objects(&node(count)).into_iter().map(Delta::Put).collect_vec());
         if count == 2 {
             timeline.step(-1);
         }

@@ -4,7 +4,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{History, change};
-use crate::cluster::{Cluster, Event, Key, Pod};
+use crate::cluster::{Cluster, Delta, Key, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
 
@@ -27,12 +27,12 @@ impl History {
         let mut search = Search { pod, settings, turns: Vec::new() };
         let mut before = search.look(self.earliest().clone());
         for stride in frames.chunks(frames.len().div_ceil(MOST_STRIDES).max(1)) {
-            let events = stride
+            let deltas = stride
                 .iter()
-                .flat_map(|frame| frame.events.iter().map(|event| (frame.at, event)))
+                .flat_map(|frame| frame.deltas.iter().map(|delta| (frame.at, delta)))
                 .collect_vec();
-            let after = search.after(&before, &events);
-            search.narrow(&before, &events, &after);
+            let after = search.after(&before, &deltas);
+            search.narrow(&before, &deltas, &after);
             before = after;
         }
         search.turns
@@ -61,22 +61,22 @@ impl Search<'_> {
         Look { cluster, fits }
     }
 
-    fn after(&self, before: &Look, events: &[(Timestamp, &Event)]) -> Look {
+    fn after(&self, before: &Look, deltas: &[(Timestamp, &Delta)]) -> Look {
         let mut cluster = before.cluster.clone();
-        cluster.extend(events.iter().map(|(_, event)| Event::clone(event)));
+        cluster.extend(deltas.iter().map(|(_, delta)| Delta::clone(delta)));
         self.look(cluster)
     }
 
     /// Halves the events until one is left between two different answers.
-    fn narrow(&mut self, before: &Look, events: &[(Timestamp, &Event)], after: &Look) {
-        match (events, before.fits, after.fits) {
-            ([(at, event)], Some(fitted), Some(fits)) if fitted != fits => {
+    fn narrow(&mut self, before: &Look, deltas: &[(Timestamp, &Delta)], after: &Look) {
+        match (deltas, before.fits, after.fits) {
+            ([(at, delta)], Some(fitted), Some(fits)) if fitted != fits => {
                 let turn = if fits { "Started" } else { "Stopped" };
-                let text = format!("{turn} fitting: {}.", change::describe(&before.cluster, event));
+                let text = format!("{turn} fitting: {}.", change::describe(&before.cluster, delta));
                 self.turns.push(Turn { at: *at, fits, text });
             }
             ([_, _, ..], fitted, fits) if fitted != fits => {
-                let (early, late) = events.split_at(events.len() / 2);
+                let (early, late) = deltas.split_at(deltas.len() / 2);
                 let middle = self.after(before, early);
                 self.narrow(before, early, &middle);
                 self.narrow(&middle, late, after);

@@ -44,7 +44,7 @@ mod tests {
     fn no_node_is_ever_overcommitted() {
         let mut cluster = Cluster::default();
         for frame in play(INCIDENT).unwrap().frames {
-            cluster.extend(frame.events);
+            cluster.extend(frame.deltas);
             for host in cluster.nodes().iter() {
                 assert!(host.free(CPU) >= 0 && host.free(MEMORY) >= 0, "{} at {}", host.name(), frame.at);
             }

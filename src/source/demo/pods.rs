@@ -13,7 +13,7 @@ use super::workloads::owner;
 use crate::cluster::api::{
     BIND_COMPLETED_ANNOTATION, Condition, DaemonSet, Namespace, Phase, PodManifest, PodStatus,
 };
-use crate::cluster::{CPU, Event, HOSTNAME_LABEL, Key, Kind, Pod, Str, ZONE_LABEL};
+use crate::cluster::{CPU, Delta, HOSTNAME_LABEL, Key, Kind, Pod, Str, ZONE_LABEL};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
 
@@ -85,7 +85,7 @@ impl Stage<'_> {
     pub fn evict(&mut self, eviction: &Eviction) {
         let pods = self.hosts_among(&eviction.nodes).into_iter().flat_map(|host| &host.pods);
         for old in pods.filter(|pod| !pod.is_tied_to_node()).cloned().collect_vec() {
-            self.emit(Event::Remove(Kind::Pod, old.key()));
+            self.emit(Delta::Remove(Kind::Pod, old.key()));
             let ordinal = old.name.rsplit('-').next().and_then(|ending| ending.parse().ok()).unwrap_or(0);
             let pod = self.replica(old.manifest(), ordinal, self.now);
             self.put(settled(&pod, self.roomiest(&eviction.to, &pod)));
@@ -174,7 +174,7 @@ impl Stage<'_> {
 
     fn put_report(&mut self, report: &Value, kind: Kind, key: &Key) -> Fallible {
         let mut event = json!({
-            "kind": Kind::Report,
+            "kind": Kind::Event,
             "metadata": {"name": format!("{}.{}", key.name, self.suffix()), "namespace": key.namespace},
             "involvedObject": {"kind": kind, "namespace": key.namespace, "name": key.name},
             "lastTimestamp": self.now,

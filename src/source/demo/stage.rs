@@ -8,9 +8,9 @@ use serde_json::{Value, json};
 
 use super::Fallible;
 use super::script::{Metric, Patch, Pool, Script, Step, is_among};
-use crate::cluster::api::{Effect, Node, Taint};
+use crate::cluster::api::{Node, Taint, TaintEffect};
 use crate::cluster::{
-    CPU, Cluster, Coverage, Event, HOSTNAME_LABEL, Host, Kind, MEMORY, MetricId, Object, Quantity,
+    CPU, Cluster, Coverage, Delta, HOSTNAME_LABEL, Host, Kind, MEMORY, MetricId, Object, Quantity,
     REGION_LABEL, Reading, Resources, Sample, ZONE_LABEL,
 };
 use crate::source::recording::{Frame, Recording};
@@ -23,16 +23,16 @@ pub struct Stage<'a> {
     pub cluster: Cluster,
     pub now: Timestamp,
     pub random: fastrand::Rng,
-    events: Vec<Event>,
+    deltas: Vec<Delta>,
 }
 
 impl<'a> Stage<'a> {
     pub fn play(script: &'a Script) -> Fallible<Recording> {
         let random = fastrand::Rng::with_seed(1);
         let mut stage =
-            Self { script, cluster: Cluster::default(), now: script.start, random, events: Vec::new() };
-        stage.emit(Event::Version(script.version.as_str().into()));
-        Kind::ALL.iter().for_each(|kind| stage.emit(Event::Covered(*kind, Coverage::Complete)));
+            Self { script, cluster: Cluster::default(), now: script.start, random, deltas: Vec::new() };
+        stage.emit(Delta::Version(script.version.as_str().into()));
+        Kind::ALL.iter().for_each(|kind| stage.emit(Delta::Covered(*kind, Coverage::Complete)));
 
         let length = script.steps.last().map(|step| step.at).unwrap_or_default();
         let readings = (0..).map(|count| READING_PERIOD * count).take_while(|at| *at <= length);
@@ -44,18 +44,18 @@ impl<'a> Stage<'a> {
             }
             script.metrics.iter().for_each(|metric| stage.measure(metric, at, length));
             stage.measure_usage();
-            recording.frames.push(Frame { at: stage.now, events: std::mem::take(&mut stage.events) });
+            recording.frames.push(Frame { at: stage.now, deltas: std::mem::take(&mut stage.deltas) });
         }
         Ok(recording)
     }
 
-    pub fn emit(&mut self, event: Event) {
-        self.cluster.apply(event.clone());
-        self.events.push(event);
+    pub fn emit(&mut self, delta: Delta) {
+        self.cluster.apply(delta.clone());
+        self.deltas.push(delta);
     }
 
     pub fn put(&mut self, object: impl Into<Object>) {
-        self.emit(Event::Put(object.into()));
+        self.emit(Delta::Put(object.into()));
     }
 
     pub fn put_json(&mut self, document: &Value) -> Fallible {
@@ -88,7 +88,7 @@ impl<'a> Stage<'a> {
             false => pool.only.clone(),
         };
         let created = if self.now == self.script.start { self.now - OLD * 4 } else { self.now };
-        let taint = pool.taint.clone().map(|taint| Taint { effect: Effect::NoSchedule, ..taint });
+        let taint = pool.taint.clone().map(|taint| Taint { effect: TaintEffect::NoSchedule, ..taint });
         for ending in endings {
             let name = format!("{}-{ending}", pool.name);
             let mut labels = json!({
@@ -143,7 +143,7 @@ impl<'a> Stage<'a> {
             samples.push((host.name().clone(), Sample { value, at: Some(start + taken) }));
         }
         let reading = Reading::Values(samples.into_iter().collect());
-        self.emit(Event::Measured(MetricId::Custom(metric.name.as_str().into()), Arc::new(reading)));
+        self.emit(Delta::Measured(MetricId::Custom(metric.name.as_str().into()), Arc::new(reading)));
     }
 
     /// Pods use some two thirds of what they request.
@@ -157,7 +157,7 @@ impl<'a> Stage<'a> {
                     (host.name().clone(), Sample { value, at: Some(self.now) })
                 });
             let reading = Reading::Values(samples.collect());
-            self.emit(Event::Measured(id, Arc::new(reading)));
+            self.emit(Delta::Measured(id, Arc::new(reading)));
         }
     }
 }

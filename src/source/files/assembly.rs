@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use super::decode::Found;
 use super::error::DUMP_COMMAND;
 use super::{Error, Place, Snapshot};
-use crate::cluster::{Cluster, Coverage, Event, Kind, MetricId, Pod, Reading, Sample, Str};
+use crate::cluster::{Cluster, Coverage, Delta, Kind, MetricId, Pod, Reading, Sample, Str};
 
 const MOST_WARNINGS: usize = 20;
 
@@ -29,8 +29,8 @@ impl Assembly {
                 self.cluster.put(object);
             }
             Found::Damage(damage) => {
-                self.cluster.apply(Event::Covered(damage.kind, Coverage::Complete));
-                self.cluster.apply(Event::Damaged(*damage));
+                self.cluster.apply(Delta::Covered(damage.kind, Coverage::Complete));
+                self.cluster.apply(Delta::Damaged(*damage));
             }
             Found::Sample(sample) => {
                 let (id, node, sample) = *sample;
@@ -38,7 +38,7 @@ impl Assembly {
                 self.samples.entry(id).or_default().push((node, sample));
             }
             Found::ListEnd(kind) => {
-                self.cluster.extend(kind.map(|kind| Event::Covered(kind, Coverage::Complete)));
+                self.cluster.extend(kind.map(|kind| Delta::Covered(kind, Coverage::Complete)));
                 // Each list of a custom metric is one reply. Usage may come a node at a time.
                 self.measure(|id| matches!(id, MetricId::Custom(_)));
             }
@@ -51,13 +51,13 @@ impl Assembly {
 
     fn measure(&mut self, is_whole: impl Fn(&MetricId) -> bool) {
         for (id, samples) in self.samples.extract_if(.., |id, _| is_whole(id)) {
-            self.cluster.apply(Event::Measured(id, Arc::new(Reading::Values(samples.into_iter().collect()))));
+            self.cluster.apply(Delta::Measured(id, Arc::new(Reading::Values(samples.into_iter().collect()))));
         }
     }
 
     pub fn finish(mut self) -> Snapshot {
         self.measure(|_| true);
-        self.cluster.extend(self.latest.map(Event::AsOf));
+        self.cluster.extend(self.latest.map(Delta::AsOf));
         if self.unshown_warnings > 0 {
             self.warnings.push(format!("{} more objects could not be read", self.unshown_warnings));
         }

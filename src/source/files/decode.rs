@@ -146,7 +146,7 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
             let changes = pod.status().conditions.iter().map(|condition| condition.last_transition_time);
             changes.chain([pod.created, pod.started]).max()?
         }
-        Object::Report(report) => report.time(),
+        Object::Event(event) => event.time(),
         _ => {
             let times: Times = piece.read().ok()?;
             let conditions = times.status.and_then(|status| status.conditions).unwrap_or_default();

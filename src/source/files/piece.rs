@@ -120,7 +120,7 @@ impl Piece {
     }
 
     fn json_flaw(&self, error: &serde_json::Error) -> Flaw {
-        let Said { words, line, column } = Said::new(&error.to_string());
+        let ParserMessage { words, line, column } = ParserMessage::new(&error.to_string());
         let rest_of_line = || self.text.lines().nth(line.checked_sub(1)?)?.get(column.saturating_sub(1)..);
         let problem = match error.classify() {
             Category::Eof => CUT_SHORT.to_owned(),
@@ -134,8 +134,8 @@ impl Piece {
         use serde_saphyr::Error::{
             Budget, DuplicateMappingKey, ExternalMessage, MultipleDocuments, UnknownAnchor,
         };
-        let Said { words, line, column } =
-            Said::new(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
+        let ParserMessage { words, line, column } =
+            ParserMessage::new(&error.render_with_formatter(&serde_saphyr::UserMessageFormatter));
         let problem = match error {
             Budget { breach: BudgetBreach::Depth { .. }, .. } => limits::too_deep(),
             Budget { .. } => format!("past the limit on the size and aliases of one YAML object ({words})"),
@@ -172,13 +172,13 @@ pub fn not_json(problem: &str, rest: &[u8]) -> String {
 
 /// A parser's message, taken apart: it counts lines from the start of the piece, not of the file.
 /// Only the text is left of an error that has passed through [`Kind::decode`].
-struct Said {
+struct ParserMessage {
     words: String,
     line: usize,
     column: usize,
 }
 
-impl Said {
+impl ParserMessage {
     fn new(message: &str) -> Self {
         let (words, place) = message.split_once(" at line ").unwrap_or((message, ""));
         let mut numbers = place.split(|c: char| !c.is_ascii_digit()).filter_map(|digits| digits.parse().ok());

@@ -8,9 +8,9 @@ use futures::{StreamExt, stream};
 use tokio::time::sleep;
 
 use super::discovery::{Groups, Served};
-use super::follow::{HEARTBEAT, LISTS_AT_ONCE, Pulse, RIGHTS_RECHECK, Shared};
+use super::follow::{Discovered, HEARTBEAT, LISTS_AT_ONCE, RIGHTS_RECHECK, Shared};
 use super::list::{Listing, Progress, Scope};
-use super::{Fault, News};
+use super::{News, RequestError};
 use crate::cluster::{Coverage, Kind, Str};
 
 const NAMESPACES_TRIED: usize = 200;
@@ -19,10 +19,10 @@ type Lists = (Coverage, Vec<(Scope, Listing)>);
 
 impl Shared {
     async fn groups(&self) -> Option<Groups> {
-        self.pulse.subscribe().wait_for(|pulse| pulse.asked).await.ok()?.groups.clone()
+        self.discovered.subscribe().wait_for(|discovered| discovered.asked).await.ok()?.groups.clone()
     }
 
-    pub async fn list(&self, kind: Kind) -> Result<Lists, Fault> {
+    pub async fn list(&self, kind: Kind) -> Result<Lists, RequestError> {
         if !kind.group().is_empty() && self.groups().await.is_some_and(|groups| groups.lacks_group_of(kind)) {
             return Ok((Coverage::NotServed, Vec::new()));
         }
@@ -32,9 +32,9 @@ impl Shared {
         };
         let is_forbidden = match self.list_scope(Scope { kind, namespace: None }).await {
             Ok(list) => return Ok((Coverage::Complete, vec![list])),
-            Err(Fault::Forbidden(_)) => true,
-            Err(Fault::NotFound(_)) if !kind.group().is_empty() => false,
-            Err(fault) => return Err(fault),
+            Err(RequestError::Forbidden(_)) => true,
+            Err(RequestError::NotFound(_)) if !kind.group().is_empty() => false,
+            Err(error) => return Err(error),
         };
         match self.served(kind).await? {
             Served::Yes if is_forbidden => self.list_by_namespace(kind).await,
@@ -43,23 +43,23 @@ impl Shared {
         }
     }
 
-    async fn served(&self, kind: Kind) -> Result<Served, Fault> {
+    async fn served(&self, kind: Kind) -> Result<Served, RequestError> {
         match self.groups().await {
             Some(groups) if !kind.group().is_empty() => match groups.serves(&self.server, kind).await {
-                Err(Fault::Forbidden(_)) => Ok(Served::Yes),
+                Err(RequestError::Forbidden(_)) => Ok(Served::Yes),
                 served => served,
             },
             _ => Ok(Served::Yes),
         }
     }
 
-    async fn list_scope(&self, scope: Scope) -> Result<(Scope, Listing), Fault> {
+    async fn list_scope(&self, scope: Scope) -> Result<(Scope, Listing), RequestError> {
         let news = self.news.clone();
         let progress: Progress = Arc::new(move |count| drop(news.try_send(News::Arrived(count))));
         scope.list(&self.server, &progress).await.map(|listing| (scope, listing))
     }
 
-    async fn list_by_namespace(&self, kind: Kind) -> Result<Lists, Fault> {
+    async fn list_by_namespace(&self, kind: Kind) -> Result<Lists, RequestError> {
         let namespaces = match kind.is_namespaced() {
             true => self.namespaces.get_or_try_init(|| self.own_namespaces()).await?.as_slice(),
             false => &[],
@@ -76,7 +76,7 @@ impl Shared {
     }
 
     /// The namespaces that the user named, and those in which they turn out to see pods.
-    async fn own_namespaces(&self) -> Result<Vec<Str>, Fault> {
+    async fn own_namespaces(&self) -> Result<Vec<Str>, RequestError> {
         let mut own = BTreeSet::from_iter(self.server.settings().namespaces.iter().cloned());
         own.insert(self.server.namespace().clone());
         let sees_pods = async |namespace| {
@@ -98,21 +98,22 @@ impl Shared {
 
     /// Waits until it is worth listing a kind that could not be.
     pub async fn wait_for_access(&self, kind: Kind, coverage: &Coverage) {
-        let mut pulse = self.pulse.subscribe();
+        let mut discovered = self.discovered.subscribe();
         if *coverage != Coverage::NotServed {
             return sleep(RIGHTS_RECHECK.mul_f64(1.0 + fastrand::f64())).await;
         }
         sleep(HEARTBEAT / 3).await;
-        let _ = pulse.changed().await;
-        let may_exist =
-            |pulse: &Pulse| pulse.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind));
-        let _ = pulse.wait_for(may_exist).await;
+        let _ = discovered.changed().await;
+        let may_exist = |discovered: &Discovered| {
+            discovered.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind))
+        };
+        let _ = discovered.wait_for(may_exist).await;
     }
 }
 
-fn unless_forbidden<T>(result: Result<T, Fault>) -> Result<Option<T>, Fault> {
+fn unless_forbidden<T>(result: Result<T, RequestError>) -> Result<Option<T>, RequestError> {
     match result {
-        Err(Fault::Forbidden(_)) => Ok(None),
+        Err(RequestError::Forbidden(_)) => Ok(None),
         result => result.map(Some),
     }
 }

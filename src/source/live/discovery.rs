@@ -3,7 +3,7 @@
 use serde::Deserialize;
 
 use super::server::group_path;
-use super::{Fault, Server};
+use super::{RequestError, Server};
 use crate::cluster::{Kind, Str};
 
 /// The reply to `/apis`.
@@ -59,7 +59,7 @@ impl Groups {
     }
 
     /// A list cannot tell: without rights, it is forbidden whether the API exists or not.
-    pub async fn serves(&self, server: &Server, kind: Kind) -> Result<Served, Fault> {
+    pub async fn serves(&self, server: &Server, kind: Kind) -> Result<Served, RequestError> {
         if self.lacks_group_of(kind) {
             return Ok(Served::No);
         }
@@ -75,9 +75,9 @@ impl Groups {
     }
 }
 
-async fn has_resource(server: &Server, path: &str, kind: Kind) -> Result<bool, Fault> {
+async fn has_resource(server: &Server, path: &str, kind: Kind) -> Result<bool, RequestError> {
     match server.json::<Resources>(path).await {
-        Err(Fault::NotFound(_)) => Ok(false),
+        Err(RequestError::NotFound(_)) => Ok(false),
         listed => Ok(listed?.resources.iter().any(|resource| resource.name == kind.plural())),
     }
 }

@@ -14,8 +14,8 @@ use super::discovery::Groups;
 use super::list::Scope;
 use super::server::backoff;
 use super::watch::Watch;
-use super::{Fault, News, Server, metrics};
-use crate::cluster::{Event, Kind, MetricId, Str};
+use super::{News, RequestError, Server, metrics};
+use crate::cluster::{Delta, Kind, MetricId, Str};
 
 pub(super) const HEARTBEAT: Duration = Duration::from_secs(3);
 /// How often a missing right is tried again, and a kind that cannot be watched is listed.
@@ -32,7 +32,7 @@ pub enum Mode {
 
 /// What the server said when it was last asked for its APIs.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Pulse {
+pub(super) struct Discovered {
     pub asked: bool,
     /// `None` while it has never said.
     pub groups: Option<Groups>,
@@ -43,7 +43,7 @@ pub(super) struct Shared {
     pub server: Server,
     mode: Mode,
     pub news: mpsc::Sender<News>,
-    pub pulse: watch::Sender<Pulse>,
+    pub discovered: watch::Sender<Discovered>,
     /// Changes when the server answers again after a failure.
     recovered: watch::Sender<()>,
     pub lists: Semaphore,
@@ -61,7 +61,7 @@ pub fn follow(
         server: server.clone(),
         mode,
         news: news.clone(),
-        pulse: watch::Sender::default(),
+        discovered: watch::Sender::default(),
         recovered: watch::Sender::default(),
         lists: Semaphore::new(LISTS_AT_ONCE),
         namespaces: OnceCell::new(),
@@ -70,7 +70,7 @@ pub fn follow(
     for &kind in Kind::ALL {
         tasks.spawn(supervise(shared.clone(), kind));
     }
-    tasks.spawn(metrics::poll(server.clone(), shared.pulse.subscribe(), wanted, news));
+    tasks.spawn(metrics::poll(server.clone(), shared.discovered.subscribe(), wanted, news));
     tasks.spawn(beat(shared));
     tasks
 }
@@ -78,22 +78,22 @@ pub fn follow(
 /// One small request tells both that the server is there and when it gains an API.
 async fn beat(shared: Arc<Shared>) {
     if !shared.server.version().is_empty() {
-        shared.tell(News::Changed(Event::Version(shared.server.version().clone()))).await;
+        shared.tell(News::Changed(Delta::Version(shared.server.version().clone()))).await;
     }
     let mut was_failing = false;
     loop {
         let reply = shared.server.json::<Groups>("/apis").await;
-        let fault = reply.clone().err().filter(|fault| !matches!(fault, Fault::Forbidden(_)));
-        if was_failing && fault.is_none() {
+        let error = reply.clone().err().filter(|error| !matches!(error, RequestError::Forbidden(_)));
+        if was_failing && error.is_none() {
             shared.recovered.send_replace(());
         }
-        was_failing = fault.is_some();
-        fault.iter().for_each(|fault| tracing::warn!(%fault, "the server is not well"));
-        let pause = fault.as_ref().map_or(Duration::ZERO, Fault::retry_after).max(HEARTBEAT);
-        shared.tell(News::Trouble(None, fault.map(Into::into))).await;
-        shared.pulse.send_modify(|pulse| {
-            pulse.asked = true;
-            pulse.groups = reply.ok().or(pulse.groups.take());
+        was_failing = error.is_some();
+        error.iter().for_each(|error| tracing::warn!(%error, "the server is not well"));
+        let pause = error.as_ref().map_or(Duration::ZERO, RequestError::retry_after).max(HEARTBEAT);
+        shared.tell(News::Trouble(None, error.map(Into::into))).await;
+        shared.discovered.send_modify(|discovered| {
+            discovered.asked = true;
+            discovered.groups = reply.ok().or(discovered.groups.take());
         });
         sleep(pause.mul_f64(1.0 + fastrand::f64() / 4.0)).await;
     }
@@ -104,8 +104,8 @@ async fn supervise(shared: Arc<Shared>, kind: Kind) {
     loop {
         let (coverage, lists) = match shared.list(kind).await {
             Ok(listed) => listed,
-            Err(fault) => {
-                retry.after(fault).await;
+            Err(error) => {
+                retry.after(error).await;
                 continue;
             }
         };
@@ -116,7 +116,7 @@ async fn supervise(shared: Arc<Shared>, kind: Kind) {
             watches.push(Box::pin(keep_up(&shared, scope, listing.version)));
         }
         shared
-            .tell(News::Changed(Event::Replace { kind, objects, damaged, coverage: coverage.clone() }))
+            .tell(News::Changed(Delta::Replace { kind, objects, damaged, coverage: coverage.clone() }))
             .await;
         shared.tell(News::Trouble(Some(kind), None)).await;
         if shared.mode == Mode::ListOnce {
@@ -126,22 +126,22 @@ async fn supervise(shared: Arc<Shared>, kind: Kind) {
             shared.wait_for_access(kind, &coverage).await;
             continue;
         }
-        let ((fault, ever_worked), ..) = select_all(watches).await;
+        let ((error, ever_worked), ..) = select_all(watches).await;
         if ever_worked {
             retry.reset();
         }
-        match fault {
-            Fault::Forbidden(_) if !ever_worked => {
+        match error {
+            RequestError::Forbidden(_) if !ever_worked => {
                 shared.tell(News::MayWatch(kind, false)).await;
                 sleep(RIGHTS_RECHECK).await;
             }
-            fault => retry.after(fault).await,
+            error => retry.after(error).await,
         }
     }
 }
 
 /// Watches from a list on, until only a new list can help. Also tells whether it ever worked.
-async fn keep_up(shared: &Shared, scope: Scope, mut version: String) -> (Fault, bool) {
+async fn keep_up(shared: &Shared, scope: Scope, mut version: String) -> (RequestError, bool) {
     let mut retry = Retry::new(shared, scope.kind);
     let mut ever_worked = false;
     loop {
@@ -158,11 +158,16 @@ async fn keep_up(shared: &Shared, scope: Scope, mut version: String) -> (Fault, 
         }
         match ended {
             Ok(()) if works => {}
-            Ok(()) => retry.after(Fault::Unreachable("watches are cut off at once".to_owned())).await,
-            Err(fault @ (Fault::Gone | Fault::Forbidden(_) | Fault::NotFound(_) | Fault::Garbled(_))) => {
-                return (fault, ever_worked);
+            Ok(()) => retry.after(RequestError::Unreachable("watches are cut off at once".to_owned())).await,
+            Err(
+                error @ (RequestError::Gone
+                | RequestError::Forbidden(_)
+                | RequestError::NotFound(_)
+                | RequestError::Garbled(_)),
+            ) => {
+                return (error, ever_worked);
             }
-            Err(fault) => retry.after(fault).await,
+            Err(error) => retry.after(error).await,
         }
     }
 }
@@ -172,14 +177,14 @@ async fn watch_once(
     scope: &Scope,
     version: &mut String,
     works: &mut bool,
-) -> Result<(), Fault> {
+) -> Result<(), RequestError> {
     let mut watch = Watch::open(&shared.server, scope, version).await?;
     loop {
         let next = if *works { Ok(watch.next().await) } else { timeout(WATCH_PROVEN, watch.next()).await };
         if let Ok(line) = next {
-            let Some((newer, event)) = line? else { return Ok(()) };
-            if let Some(event) = event {
-                shared.tell(News::Changed(event)).await;
+            let Some((newer, delta)) = line? else { return Ok(()) };
+            if let Some(delta) = delta {
+                shared.tell(News::Changed(delta)).await;
             }
             *version = newer;
         }
@@ -213,12 +218,12 @@ impl<'a> Retry<'a> {
         self.pauses = backoff().build();
     }
 
-    async fn after(&mut self, fault: Fault) {
+    async fn after(&mut self, error: RequestError) {
         let mut recovered = self.shared.recovered.subscribe();
-        let asked_for = fault.retry_after();
+        let asked_for = error.retry_after();
         let pause = self.pauses.next().unwrap_or(HEARTBEAT);
-        tracing::warn!(kind = %self.kind, %fault, again_in = ?(asked_for + pause), "request failed");
-        self.shared.tell(News::Trouble(Some(self.kind), Some(fault.into()))).await;
+        tracing::warn!(kind = %self.kind, %error, again_in = ?(asked_for + pause), "request failed");
+        self.shared.tell(News::Trouble(Some(self.kind), Some(error.into()))).await;
         sleep(asked_for).await;
         if timeout(pause, recovered.changed()).await.is_ok() {
             self.reset();

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use kube::Config;
 use kube::config::{KubeConfigOptions, Kubeconfig, KubeconfigError};
 
-use super::Fault;
+use super::RequestError;
 use crate::cluster::Str;
 
 const IN_CLUSTER: &str = "in-cluster";
@@ -57,8 +57,8 @@ pub enum LoginError {
     UnknownContext { name: String, known: Vec<String> },
     #[error("--as-group needs a user too: add --as")]
     GroupWithoutUser,
-    #[error("cannot read context {context} at {url}: {fault}\n{}", .fault.next_step())]
-    Server { context: String, url: String, fault: Fault },
+    #[error("cannot read context {context} at {url}: {error}\n{}", .error.next_step())]
+    Server { context: String, url: String, error: RequestError },
 }
 
 fn offer(contexts: &[String]) -> String {

@@ -15,7 +15,7 @@ use serde_json::value::RawValue;
 use tokio::sync::oneshot;
 
 use super::server::{JSON, Reply, collection};
-use super::{Fault, Server, proto};
+use super::{RequestError, Server, proto};
 use crate::cluster::{Damage, Key, Kind, Object, Str};
 
 const JSON_PAGE: u32 = 1000;
@@ -32,7 +32,7 @@ const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason
 
 /// From the cheapest for the server to the one that every server and proxy allows.
 #[derive(Clone, Copy, Debug, PartialEq)]
-enum Way {
+enum ListMethod {
     /// Protobuf pages at an exact version, which the watch cache serves from 1.34 on.
     CachedPages,
     /// Protobuf from the watch cache, in one reply.
@@ -119,92 +119,102 @@ impl Scope {
     pub fn field_selector(&self) -> Option<String> {
         match self.kind {
             Kind::Pod => Some("status.phase!=Succeeded".to_owned()),
-            Kind::Report => Some(TELLING_EVENTS.to_owned()),
+            Kind::Event => Some(TELLING_EVENTS.to_owned()),
             _ => None,
         }
     }
 
-    fn path(&self, params: &ListParams) -> Result<String, Fault> {
-        Ok(self.request().list(params).map_err(Fault::garbled)?.uri().to_string())
+    fn path(&self, params: &ListParams) -> Result<String, RequestError> {
+        Ok(self.request().list(params).map_err(RequestError::garbled)?.uri().to_string())
     }
 
     /// The version that the server's watch cache is at, by a list that selects nothing.
-    pub async fn cached_version(&self, server: &Server) -> Result<String, Fault> {
+    pub async fn cached_version(&self, server: &Server) -> Result<String, RequestError> {
         let nothing = ListParams::default().fields("metadata.name=-").match_any();
         let bytes = server.get(&self.path(&nothing)?, JSON).await?.bytes().await?;
-        let page: JsonPage = serde_json::from_slice(&bytes).map_err(Fault::garbled)?;
+        let page: JsonPage = serde_json::from_slice(&bytes).map_err(RequestError::garbled)?;
         Ok(page.metadata.resource_version)
     }
 
-    pub async fn list(&self, server: &Server, progress: &Progress) -> Result<Listing, Fault> {
-        let ways: &[Way] = match (proto::KINDS.contains(&self.kind), server.is_at_least(1, 34)) {
-            (true, true) => &[Way::CachedPages, Way::CachedWhole],
-            (true, false) => &[Way::CachedWhole],
+    pub async fn list(&self, server: &Server, progress: &Progress) -> Result<Listing, RequestError> {
+        let methods: &[ListMethod] = match (proto::KINDS.contains(&self.kind), server.is_at_least(1, 34)) {
+            (true, true) => &[ListMethod::CachedPages, ListMethod::CachedWhole],
+            (true, false) => &[ListMethod::CachedWhole],
             (false, _) => &[],
         };
-        for &way in ways {
-            match self.list_by(way, server, progress).await {
-                Err(fault @ (Fault::Gone | Fault::Garbled(_) | Fault::Refused { code: 400..=428, .. })) => {
-                    tracing::info!(scope = %self, ?way, %fault, "trying another way to list");
+        for &method in methods {
+            match self.list_by(method, server, progress).await {
+                Err(
+                    error @ (RequestError::Gone
+                    | RequestError::Garbled(_)
+                    | RequestError::Refused { code: 400..=428, .. }),
+                ) => {
+                    tracing::info!(scope = %self, ?method, %error, "trying another way to list");
                 }
                 listed => return listed,
             }
         }
-        self.list_by(Way::JsonPages, server, progress).await
+        self.list_by(ListMethod::JsonPages, server, progress).await
     }
 
-    async fn list_by(&self, way: Way, server: &Server, progress: &Progress) -> Result<Listing, Fault> {
+    async fn list_by(
+        &self,
+        method: ListMethod,
+        server: &Server,
+        progress: &Progress,
+    ) -> Result<Listing, RequestError> {
         let started = Instant::now();
         let (accept, limit) =
-            if way == Way::JsonPages { (JSON, JSON_PAGE) } else { (proto::ACCEPT, PROTOBUF_PAGE) };
+            if method == ListMethod::JsonPages { (JSON, JSON_PAGE) } else { (proto::ACCEPT, PROTOBUF_PAGE) };
         let params =
             ListParams { field_selector: self.field_selector(), ..ListParams::default().limit(limit) };
-        let first = match way {
-            Way::CachedPages => self.path(
+        let first = match method {
+            ListMethod::CachedPages => self.path(
                 &params.clone().at(&self.cached_version(server).await?).matching(VersionMatch::Exact),
             )?,
             // kube leaves this version out whenever there is a limit, which a server without a cache needs.
-            Way::CachedWhole => format!("{}&resourceVersion=0", self.path(&params)?),
-            Way::JsonPages => self.path(&params)?,
+            ListMethod::CachedWhole => format!("{}&resourceVersion=0", self.path(&params)?),
+            ListMethod::JsonPages => self.path(&params)?,
         };
         let params = &params;
         let open = move |path: Option<String>| async move {
             let Some(path) = path else { return Ok(None) };
-            let (metadata, items) = self.open_page(way, server.get(&path, accept).await?, progress).await?;
+            let (metadata, items) =
+                self.open_page(method, server.get(&path, accept).await?, progress).await?;
             let token = Some(metadata.next_page).filter(|token| !token.is_empty());
             let next = token.map(|token| self.path(&params.clone().continue_token(&token))).transpose()?;
             Ok(Some((async move { Ok((metadata.resource_version, items.await?)) }, next)))
         };
-        let mut pages: BoxStream<Result<_, Fault>> =
+        let mut pages: BoxStream<Result<_, RequestError>> =
             stream::try_unfold(Some(first), open).try_buffered(PAGES_AT_ONCE).boxed();
         let mut listing = Listing::default();
         while let Some((version, items)) = pages.try_next().await? {
             listing.version = version;
             listing.extend(items);
         }
-        tracing::info!(scope = %self, ?way, objects = listing.objects.len(), took = ?started.elapsed(), "listed");
+        tracing::info!(scope = %self, ?method, objects = listing.objects.len(), took = ?started.elapsed(), "listed");
         Ok(listing)
     }
 
     async fn open_page<'a>(
         &self,
-        way: Way,
+        method: ListMethod,
         reply: Reply,
         progress: &'a Progress,
-    ) -> Result<(ListMeta, BoxFuture<'a, Result<Vec<Item>, Fault>>), Fault> {
+    ) -> Result<(ListMeta, BoxFuture<'a, Result<Vec<Item>, RequestError>>), RequestError> {
         let kind = self.kind;
         if reply.is_protobuf {
             let (metadata, page) = proto::Page::open(reply).await?;
             return Ok((metadata, page.items(kind, progress).boxed()));
         }
-        if way == Way::CachedWhole {
-            return Err(Fault::garbled("JSON is read only in pages"));
+        if method == ListMethod::CachedWhole {
+            return Err(RequestError::garbled("JSON is read only in pages"));
         }
         let bytes = reply.bytes().await?;
         let decoded = on_pool(move || {
-            let page: JsonPage = serde_json::from_slice(&bytes).map_err(Fault::garbled)?;
+            let page: JsonPage = serde_json::from_slice(&bytes).map_err(RequestError::garbled)?;
             let items = page.items.unwrap_or_default().into_par_iter().map(|item| decode_json(kind, item));
-            Ok::<_, Fault>((page.metadata, items.collect::<Vec<_>>()))
+            Ok::<_, RequestError>((page.metadata, items.collect::<Vec<_>>()))
         });
         let (metadata, items) = decoded.await??;
         progress(items.len());
@@ -215,10 +225,10 @@ impl Scope {
 /// Starts `work` on the pool of all cores at once, and gives its result later.
 pub(super) fn on_pool<T: Send + 'static>(
     work: impl FnOnce() -> T + Send + 'static,
-) -> impl Future<Output = Result<T, Fault>> {
+) -> impl Future<Output = Result<T, RequestError>> {
     let (done, result) = oneshot::channel();
     rayon::spawn(move || drop(done.send(work())));
-    async { result.await.map_err(Fault::garbled) }
+    async { result.await.map_err(RequestError::garbled) }
 }
 
 pub(super) fn decode_json(kind: Kind, item: &RawValue) -> Item {

@@ -10,9 +10,9 @@ use serde::Deserialize;
 use tokio::sync::{mpsc, watch};
 
 use super::discovery::Groups;
-use super::follow::Pulse;
-use super::{Fault, News, Server};
-use crate::cluster::{Event, MetricId, Reading};
+use super::follow::Discovered;
+use super::{News, RequestError, Server};
+use crate::cluster::{Delta, MetricId, Reading};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 
 const PERIOD: Duration = Duration::from_secs(5);
@@ -27,19 +27,19 @@ struct List<T> {
 
 pub(super) async fn poll(
     server: Server,
-    mut pulse: watch::Receiver<Pulse>,
+    mut discovered: watch::Receiver<Discovered>,
     mut wanted: watch::Receiver<Option<BTreeSet<MetricId>>>,
     news: mpsc::Sender<News>,
 ) {
-    let _ = pulse.wait_for(|pulse| pulse.asked).await;
+    let _ = discovered.wait_for(|discovered| discovered.asked).await;
     while let Ok(ids) = wanted.wait_for(Option::is_some).await.map(|ids| ids.clone().unwrap_or_default()) {
-        let groups = pulse.borrow().groups.clone().unwrap_or_default();
+        let groups = discovered.borrow().groups.clone().unwrap_or_default();
         let (usage, custom) = tokio::join!(
             read_usage(&server, &groups, &ids),
             join_all(ids.iter().map(|id| read_custom(&server, &groups, id)))
         );
         for (id, reading) in usage.into_iter().chain(custom.into_iter().flatten()) {
-            let _ = news.send(News::Changed(Event::Measured(id, Arc::new(reading)))).await;
+            let _ = news.send(News::Changed(Delta::Measured(id, Arc::new(reading)))).await;
         }
         let _ = news.send(News::Polled).await;
         let period = if ids.is_empty() { Duration::MAX } else { PERIOD };
@@ -57,8 +57,8 @@ async fn items<T: for<'de> Deserialize<'de>>(
     let version = groups.versions(group).find(is_known).ok_or(format!("the server has no {group} API"))?;
     match server.json::<List<T>>(&format!("/apis/{version}/{path}")).await {
         Ok(list) => Ok(list.items.unwrap_or_default()),
-        Err(Fault::Forbidden(_)) => Err(format!("no permission to read {group}")),
-        Err(fault) => Err(fault.to_string()),
+        Err(RequestError::Forbidden(_)) => Err(format!("no permission to read {group}")),
+        Err(error) => Err(error.to_string()),
     }
 }
 

@@ -2,7 +2,7 @@
 
 mod access;
 mod discovery;
-mod fault;
+mod error;
 mod follow;
 mod kubeconfig;
 mod list;
@@ -15,18 +15,18 @@ mod watch;
 
 use jiff::Timestamp;
 
-pub use fault::Fault;
+pub use error::RequestError;
 pub use follow::{Mode, follow};
 pub use kubeconfig::{LoginError, Settings, context_names};
 pub use plugin::Prompt;
 pub use server::Server;
 
-use crate::cluster::{Event, Kind};
+use crate::cluster::{Delta, Kind};
 
 /// What the followers of a cluster report.
 #[derive(Debug)]
 pub enum News {
-    Changed(Event),
+    Changed(Delta),
     /// This many more objects have arrived in lists.
     Arrived(usize),
     /// A kind, or with `None` the server as a whole, is out of step or back in step.
@@ -41,16 +41,16 @@ pub enum News {
 pub struct Trouble {
     /// The last moment at which all was known to be well.
     pub since: Timestamp,
-    pub fault: Fault,
+    pub error: RequestError,
 }
 
-impl From<Fault> for Trouble {
-    fn from(fault: Fault) -> Self {
+impl From<RequestError> for Trouble {
+    fn from(error: RequestError) -> Self {
         let now = Timestamp::now();
-        let since = match fault {
-            Fault::Silent(wait) => now.checked_sub(wait).unwrap_or(now),
+        let since = match error {
+            RequestError::Silent(wait) => now.checked_sub(wait).unwrap_or(now),
             _ => now,
         };
-        Self { since, fault }
+        Self { since, error }
     }
 }

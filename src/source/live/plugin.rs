@@ -12,7 +12,7 @@ use serde::Deserialize;
 use serde_json::json;
 use tokio::sync::Mutex;
 
-use super::Fault;
+use super::RequestError;
 
 /// Whether a plugin may use the terminal.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,7 +40,7 @@ pub(super) async fn log_in(
     user: &mut AuthInfo,
     prompt: Prompt,
     timeout: Duration,
-) -> Result<Option<Timestamp>, Fault> {
+) -> Result<Option<Timestamp>, RequestError> {
     static TERMINAL: Mutex<()> = Mutex::const_new(());
 
     let has_token = user.token.is_some() || user.token_file.is_some();
@@ -53,9 +53,10 @@ pub(super) async fn log_in(
         }
         Prompt::Never => tokio::time::timeout(timeout, running)
             .await
-            .map_err(|_| Fault::Unauthorized("the credential plugin does not end".to_owned()))?,
+            .map_err(|_| RequestError::Unauthorized("the credential plugin does not end".to_owned()))?,
     };
-    let credential = ended.unwrap_or_else(|error| Err(error.to_string())).map_err(Fault::Unauthorized)?;
+    let credential =
+        ended.unwrap_or_else(|error| Err(error.to_string())).map_err(RequestError::Unauthorized)?;
     user.token = credential.token.map(Into::into);
     if let (Some(certificate), Some(key)) = (credential.client_certificate_data, credential.client_key_data) {
         user.client_certificate_data = Some(BASE64_STANDARD.encode(certificate));

@@ -18,8 +18,8 @@ use serde_json::Value;
 use tokio::sync::{Mutex, watch};
 use tokio::time::Instant;
 
-use super::fault::Status;
-use super::{Fault, LoginError, Prompt, Settings, kubeconfig, plugin};
+use super::error::Status;
+use super::{LoginError, Prompt, RequestError, Settings, kubeconfig, plugin};
 use crate::cluster::{Key, Kind, Str};
 
 pub(super) const JSON: &str = "application/json";
@@ -40,7 +40,7 @@ struct Inner {
     namespace: Str,
     login: watch::Sender<Login>,
     /// The last renewal, and what was wrong with it.
-    renewal: Mutex<Option<(Instant, Option<Fault>)>>,
+    renewal: Mutex<Option<(Instant, Option<RequestError>)>>,
     version: Str,
     compress: bool,
 }
@@ -65,7 +65,7 @@ impl fmt::Debug for Server {
 }
 
 impl Login {
-    async fn new(mut config: Config, prompt: Prompt, timeout: Duration) -> Result<Self, Fault> {
+    async fn new(mut config: Config, prompt: Prompt, timeout: Duration) -> Result<Self, RequestError> {
         let by_plugin = config.auth_info.exec.is_some();
         let expires = plugin::log_in(&mut config.auth_info, prompt, timeout).await?;
         Ok(Self { client: Client::try_from(config)?, expires, by_plugin })
@@ -75,13 +75,19 @@ impl Login {
         self.expires.is_some_and(|expires| Timestamp::now().duration_until(expires) < RENEWED_BEFORE_EXPIRY)
     }
 
-    async fn get(&self, path: &str, accept: &str, compress: bool, wait: Duration) -> Result<Reply, Fault> {
+    async fn get(
+        &self,
+        path: &str,
+        accept: &str,
+        compress: bool,
+        wait: Duration,
+    ) -> Result<Reply, RequestError> {
         let request = http::Request::get(path)
             .header(ACCEPT, accept)
             .header(ACCEPT_ENCODING, if compress { "gzip" } else { "identity" })
             .header(USER_AGENT, concat!("podfit/", env!("CARGO_PKG_VERSION")))
             .body(Body::empty())
-            .map_err(|error| Fault::NotFound(error.to_string()))?;
+            .map_err(|error| RequestError::NotFound(error.to_string()))?;
         let (head, body) = within(wait, self.client.send(request)).await??.into_parts();
         let header = |name| head.headers.get(name).and_then(|value| value.to_str().ok());
         let is_protobuf = header(CONTENT_TYPE).is_some_and(|kind| kind.contains("protobuf"));
@@ -91,18 +97,18 @@ impl Login {
         }
         let retry_after = header(RETRY_AFTER).and_then(|text| text.parse().ok()).map(Duration::from_secs);
         let message = reply.json::<Status>().await.unwrap_or_default().message;
-        Err(Fault::from_status(Status { code: head.status.as_u16(), message }, retry_after))
+        Err(RequestError::from_status(Status { code: head.status.as_u16(), message }, retry_after))
     }
 
     /// Also proves the address and the credentials. A server may keep its version to itself.
-    async fn version(&self, wait: Duration) -> Result<Str, Fault> {
+    async fn version(&self, wait: Duration) -> Result<Str, RequestError> {
         let ask = || async { self.get("/version", JSON, false, wait).await?.json::<Version>().await };
         let retrying = ask
             .retry(backoff().with_total_delay(Some(wait)))
-            .when(Fault::is_passing)
-            .adjust(|fault, pause| pause.map(|pause| pause.max(fault.retry_after().min(wait / 4))));
+            .when(RequestError::is_passing)
+            .adjust(|error, pause| pause.map(|pause| pause.max(error.retry_after().min(wait / 4))));
         match retrying.await {
-            Err(Fault::Forbidden(why)) if !why.contains("impersonate") => Ok(Str::default()),
+            Err(RequestError::Forbidden(why)) if !why.contains("impersonate") => Ok(Str::default()),
             version => version.map(|version| version.git_version),
         }
     }
@@ -116,8 +122,8 @@ pub(super) fn backoff() -> ExponentialBuilder {
         .with_jitter()
 }
 
-async fn within<T>(wait: Duration, work: impl Future<Output = T>) -> Result<T, Fault> {
-    tokio::time::timeout(wait, work).await.map_err(|_| Fault::Silent(wait))
+async fn within<T>(wait: Duration, work: impl Future<Output = T>) -> Result<T, RequestError> {
+    tokio::time::timeout(wait, work).await.map_err(|_| RequestError::Silent(wait))
 }
 
 fn is_loopback(config: &Config) -> bool {
@@ -135,7 +141,7 @@ impl Server {
     ) -> Result<Self, LoginError> {
         let (context, config) = kubeconfig::resolve(settings).await?;
         let url = config.cluster_url.to_string().trim_end_matches('/').to_owned();
-        let failed = |fault| LoginError::Server { context: context.clone(), url: url.clone(), fault };
+        let failed = |error| LoginError::Server { context: context.clone(), url: url.clone(), error };
         let login = Login::new(config.clone(), prompt, settings.timeout).await.map_err(failed)?;
         let asked = Instant::now();
         let version = login.version(patience).await.map_err(failed)?;
@@ -182,29 +188,29 @@ impl Server {
     }
 
     /// One whole object, with every field.
-    pub async fn fetch(&self, kind: Kind, key: &Key) -> Result<Option<Value>, Fault> {
+    pub async fn fetch(&self, kind: Kind, key: &Key) -> Result<Option<Value>, RequestError> {
         let is_segment = |text: &str| !text.contains(['/', '?', '#', '%']) && text != "." && text != "..";
         if key.name.is_empty() || !is_segment(&key.name) || !is_segment(&key.namespace) {
             return Ok(None);
         }
         let namespace = Some(key.namespace.as_str()).filter(|_| kind.is_namespaced());
         match self.json(&format!("{}/{}", collection(kind, namespace), key.name)).await {
-            Err(Fault::NotFound(_)) => Ok(None),
+            Err(RequestError::NotFound(_)) => Ok(None),
             object => object.map(Some),
         }
     }
 
-    pub fn error(&self, fault: Fault) -> LoginError {
-        LoginError::Server { context: self.0.context.clone(), url: self.0.url.clone(), fault }
+    pub fn error(&self, error: RequestError) -> LoginError {
+        LoginError::Server { context: self.0.context.clone(), url: self.0.url.clone(), error }
     }
 
     /// Takes fresh credentials from the kubeconfig, or from its plugin.
-    pub async fn log_in(&self, prompt: Prompt) -> Result<(), Fault> {
+    pub async fn log_in(&self, prompt: Prompt) -> Result<(), RequestError> {
         let mut last = self.0.renewal.lock().await;
-        if let Some((at, fault)) = last.as_ref().filter(|_| prompt == Prompt::Never)
+        if let Some((at, error)) = last.as_ref().filter(|_| prompt == Prompt::Never)
             && at.elapsed() < BETWEEN_RENEWALS
         {
-            return fault.clone().map_or(Ok(()), Err);
+            return error.clone().map_or(Ok(()), Err);
         }
         let renewed = self.renew(prompt).await;
         tracing::info!(context = self.context(), ?prompt, succeeded = renewed.is_ok(), "logging in again");
@@ -212,7 +218,7 @@ impl Server {
         renewed
     }
 
-    async fn renew(&self, prompt: Prompt) -> Result<(), Fault> {
+    async fn renew(&self, prompt: Prompt) -> Result<(), RequestError> {
         let resolved = kubeconfig::resolve(&self.0.settings).await.ok().map(|(_, config)| config);
         // The context may name another cluster by now, or the kubeconfig may have been a pipe.
         let config = resolved.filter(|config| config.cluster_url == self.0.config.cluster_url);
@@ -236,27 +242,27 @@ impl Server {
         &self.0.settings
     }
 
-    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, Fault> {
+    pub(super) async fn json<T: DeserializeOwned>(&self, path: &str) -> Result<T, RequestError> {
         self.get(path, JSON).await?.json().await
     }
 
-    pub(super) async fn get(&self, path: &str, accept: &str) -> Result<Reply, Fault> {
+    pub(super) async fn get(&self, path: &str, accept: &str) -> Result<Reply, RequestError> {
         self.send(path, accept, self.0.compress).await
     }
 
     /// A reply that may be silent for `quiet`. kube cannot decompress one that comes in parts.
-    pub(super) async fn stream(&self, path: &str, quiet: Duration) -> Result<Reply, Fault> {
+    pub(super) async fn stream(&self, path: &str, quiet: Duration) -> Result<Reply, RequestError> {
         Ok(Reply { wait: quiet, ..self.send(path, JSON, false).await? })
     }
 
-    async fn send(&self, path: &str, accept: &str, compress: bool) -> Result<Reply, Fault> {
+    async fn send(&self, path: &str, accept: &str, compress: bool) -> Result<Reply, RequestError> {
         let current = || self.0.login.borrow().clone();
         if current().is_expiring() {
             // The old credentials may have a few seconds left; a rejection reports this fault.
             let _ = self.log_in(Prompt::Never).await;
         }
         match current().get(path, accept, compress, self.timeout()).await {
-            Err(Fault::Unauthorized(_)) => {
+            Err(RequestError::Unauthorized(_)) => {
                 self.log_in(Prompt::Never).await?;
                 current().get(path, accept, compress, self.timeout()).await
             }
@@ -282,7 +288,7 @@ pub(super) struct Reply {
 }
 
 impl Reply {
-    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Fault> {
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, RequestError> {
         while let Some(frame) = within(self.wait, self.body.frame()).await? {
             if let Ok(data) = frame?.into_data() {
                 return Ok(Some(data));
@@ -291,7 +297,7 @@ impl Reply {
         Ok(None)
     }
 
-    pub async fn bytes(mut self) -> Result<Vec<u8>, Fault> {
+    pub async fn bytes(mut self) -> Result<Vec<u8>, RequestError> {
         let mut bytes = Vec::new();
         while let Some(chunk) = self.chunk().await? {
             bytes.extend_from_slice(&chunk);
@@ -299,7 +305,7 @@ impl Reply {
         Ok(bytes)
     }
 
-    pub async fn json<T: DeserializeOwned>(self) -> Result<T, Fault> {
-        serde_json::from_slice(&self.bytes().await?).map_err(Fault::garbled)
+    pub async fn json<T: DeserializeOwned>(self) -> Result<T, RequestError> {
+        serde_json::from_slice(&self.bytes().await?).map_err(RequestError::garbled)
     }
 }

@@ -9,8 +9,8 @@ use serde_json::value::RawValue;
 
 use super::list::{Identity, Scope, decode_json};
 use super::server::Reply;
-use super::{Fault, Server};
-use crate::cluster::{Event, Kind};
+use super::{RequestError, Server};
+use crate::cluster::{Delta, Kind};
 
 /// kube refuses a longer watch.
 const LONGEST_SECONDS: u64 = 290;
@@ -33,7 +33,7 @@ struct Line<'a> {
 
 impl Watch {
     /// The server is asked to end the watch soon: a hung connection shows only by outlasting that.
-    pub async fn open(server: &Server, scope: &Scope, version: &str) -> Result<Self, Fault> {
+    pub async fn open(server: &Server, scope: &Scope, version: &str) -> Result<Self, RequestError> {
         let times = if matches!(scope.kind, Kind::Pod | Kind::Node) { 1 } else { 6 };
         let least = (server.timeout().as_secs().max(1) * times).min(LONGEST_SECONDS * 2 / 3);
         let seconds = fastrand::u64(least..=least * 3 / 2);
@@ -42,7 +42,7 @@ impl Watch {
             timeout: u32::try_from(seconds).ok(),
             ..WatchParams::default()
         };
-        let request = scope.request().watch(&params, version).map_err(Fault::garbled)?;
+        let request = scope.request().watch(&params, version).map_err(RequestError::garbled)?;
         let quiet = Duration::from_secs(seconds + 5);
         let reply = server.stream(&request.uri().to_string(), quiet).await?;
         tracing::info!(%scope, version, "watching");
@@ -50,7 +50,7 @@ impl Watch {
     }
 
     /// The version after the next line, and its change unless it is a bookmark. Safe to cancel.
-    pub async fn next(&mut self) -> Result<Option<(String, Option<Event>)>, Fault> {
+    pub async fn next(&mut self) -> Result<Option<(String, Option<Delta>)>, RequestError> {
         loop {
             if let Some(end) = memchr::memchr(b'\n', &self.unread[self.searched..]) {
                 let line = self.unread.split_to(std::mem::take(&mut self.searched) + end + 1);
@@ -65,16 +65,19 @@ impl Watch {
     }
 }
 
-fn parse(kind: Kind, line: &[u8]) -> Result<(String, Option<Event>), Fault> {
-    let Line { change, object } = serde_json::from_slice(line).map_err(Fault::garbled)?;
+fn parse(kind: Kind, line: &[u8]) -> Result<(String, Option<Delta>), RequestError> {
+    let Line { change, object } = serde_json::from_slice(line).map_err(RequestError::garbled)?;
     if change == "ERROR" {
-        return Err(Fault::from_status(serde_json::from_str(object.get()).map_err(Fault::garbled)?, None));
+        return Err(RequestError::from_status(
+            serde_json::from_str(object.get()).map_err(RequestError::garbled)?,
+            None,
+        ));
     }
-    let identity: Identity = serde_json::from_str(object.get()).map_err(Fault::garbled)?;
-    let event = match change {
-        "ADDED" | "MODIFIED" => Some(decode_json(kind, object).map_or_else(Event::Damaged, Event::Put)),
-        "DELETED" => Some(Event::Remove(kind, identity.key())),
+    let identity: Identity = serde_json::from_str(object.get()).map_err(RequestError::garbled)?;
+    let delta = match change {
+        "ADDED" | "MODIFIED" => Some(decode_json(kind, object).map_or_else(Delta::Damaged, Delta::Put)),
+        "DELETED" => Some(Delta::Remove(kind, identity.key())),
         _ => None,
     };
-    Ok((identity.metadata.resource_version, event))
+    Ok((identity.metadata.resource_version, delta))
 }

@@ -17,13 +17,13 @@ pub use writer::{Error, Privacy, Writer, create_file};
 use jiff::Timestamp;
 pub use moment::Moment;
 
-use crate::cluster::{Cluster, Event};
+use crate::cluster::{Cluster, Delta};
 
 /// What changed at one instant. The first frame of a recording holds the whole cluster.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Frame {
     pub at: Timestamp,
-    pub events: Vec<Event>,
+    pub deltas: Vec<Delta>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -40,9 +40,9 @@ pub struct OutOfRange {
 }
 
 impl Recording {
-    pub fn add_from_the_start(&mut self, events: impl Iterator<Item = Event>) {
+    pub fn add_from_the_start(&mut self, deltas: impl Iterator<Item = Delta>) {
         if let Some(first) = self.frames.first_mut() {
-            first.events.extend(events);
+            first.deltas.extend(deltas);
         }
     }
 
@@ -55,6 +55,6 @@ impl Recording {
         let time =
             moment.map_or(Some(end), |moment| moment.within(start, end)).ok_or(OutOfRange { start, end })?;
         let frames = self.frames.iter().take_while(|frame| frame.at <= time);
-        Ok(frames.flat_map(|frame| frame.events.iter().cloned()).chain([Event::AsOf(time)]).collect())
+        Ok(frames.flat_map(|frame| frame.deltas.iter().cloned()).chain([Delta::AsOf(time)]).collect())
     }
 }

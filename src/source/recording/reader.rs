@@ -9,7 +9,7 @@ use jiff::Timestamp;
 
 use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
 use super::{Frame, Moment, Recording, baseline};
-use crate::cluster::{Cluster, Event, Key, Object, Pod};
+use crate::cluster::{Cluster, Delta, Key, Object, Pod};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
 use crate::source::files::{Error, Place, Snapshot, text_of};
 use crate::source::parallel::{Queue, in_order};
@@ -78,7 +78,7 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
 
 /// Adds the objects and metrics of dumps to a recording, as if they had been there from its start.
 pub fn overlay(mut recorded: Snapshot, dumped: Snapshot) -> Snapshot {
-    let extra = || baseline(&dumped.cluster).filter(|event| !matches!(event, Event::Covered(..)));
+    let extra = || baseline(&dumped.cluster).filter(|delta| !matches!(delta, Delta::Covered(..)));
     recorded.cluster.extend(extra());
     recorded.recording.iter_mut().for_each(|recording| recording.add_from_the_start(extra()));
     recorded.warnings.extend(dumped.warnings);
@@ -127,14 +127,14 @@ impl Player {
         if self.lines > OBJECTS {
             return Err(Stop(format!("goes on past the limit of {OBJECTS} events")));
         }
-        let event = match line {
+        let delta = match line {
             Line::At(time) => {
                 let at = self.recording.frames.last().map_or(time, |last| last.at.max(time));
                 if let ([first], Some(cluster)) = (&mut self.recording.frames[..], &self.latest) {
-                    first.events = baseline(cluster).collect();
+                    first.deltas = baseline(cluster).collect();
                 }
-                self.recording.frames.push(Frame { at, events: Vec::new() });
-                self.latest.iter_mut().for_each(|cluster| cluster.apply(Event::AsOf(at)));
+                self.recording.frames.push(Frame { at, deltas: Vec::new() });
+                self.latest.iter_mut().for_each(|cluster| cluster.apply(Delta::AsOf(at)));
                 return Ok(());
             }
             Line::Shape(number, pod) => {
@@ -145,21 +145,21 @@ impl Player {
                 self.has_ended = true;
                 return Ok(());
             }
-            Line::Server(version) => Event::Version(version),
-            Line::Covered(kind, coverage) => Event::Covered(kind, coverage),
-            Line::Put(Typed(object)) => Event::Put(object),
-            Line::Pod(row) => Event::Put(Object::Pod(Arc::new(self.pod(row)?))),
-            Line::Remove(kind, namespace, name) => Event::Remove(kind, Key { namespace, name }),
-            Line::Damaged(damage) => Event::Damaged(*damage),
-            Line::Measured(id, reading) => Event::Measured(id, reading),
+            Line::Server(version) => Delta::Version(version),
+            Line::Covered(kind, coverage) => Delta::Covered(kind, coverage),
+            Line::Put(Typed(object)) => Delta::Put(object),
+            Line::Pod(row) => Delta::Put(Object::Pod(Arc::new(self.pod(row)?))),
+            Line::Remove(kind, namespace, name) => Delta::Remove(kind, Key { namespace, name }),
+            Line::Damaged(damage) => Delta::Damaged(*damage),
+            Line::Measured(id, reading) => Delta::Measured(id, reading),
         };
         match (&mut self.recording.frames[..], &mut self.latest) {
             ([], _) => return Err(Stop::damaged("an event has no time")),
             // Many recordings have one frame, which nobody replays. It is filled once a second begins.
-            ([_], Some(cluster)) => cluster.apply(event),
+            ([_], Some(cluster)) => cluster.apply(delta),
             ([.., frame], latest) => {
-                latest.iter_mut().for_each(|cluster| cluster.apply(event.clone()));
-                frame.events.push(event);
+                latest.iter_mut().for_each(|cluster| cluster.apply(delta.clone()));
+                frame.deltas.push(delta);
             }
         }
         Ok(())

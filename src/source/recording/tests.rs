@@ -18,8 +18,8 @@ fn incident() -> Recording {
 fn written(recording: &Recording, privacy: Privacy) -> Vec<u8> {
     let (first, rest) = recording.frames.split_first().unwrap();
     let mut writer =
-        Writer::start(Vec::new(), &first.events.iter().cloned().collect(), first.at, privacy).unwrap();
-    rest.iter().for_each(|frame| writer.append(frame.at, frame.events.clone()).unwrap());
+        Writer::start(Vec::new(), &first.deltas.iter().cloned().collect(), first.at, privacy).unwrap();
+    rest.iter().for_each(|frame| writer.append(frame.at, frame.deltas.clone()).unwrap());
     writer.finish(recording.frames.last().unwrap().at).unwrap()
 }
 
@@ -38,7 +38,7 @@ fn text_of(bytes: &[u8]) -> String {
     String::from_utf8(zstd::decode_all(bytes).unwrap()).unwrap()
 }
 
-fn contents(cluster: &Cluster) -> Vec<Event> {
+fn contents(cluster: &Cluster) -> Vec<Delta> {
     baseline(cluster).collect()
 }
 
@@ -52,7 +52,7 @@ fn each_moment_reopens_as_it_was() {
         let pairs = contents(&snapshot.cluster).into_iter().zip_eq(contents(&wanted));
         for (reopened, _) in pairs.filter(|(reopened, wanted)| reopened != wanted) {
             // Admiralty's annotations are rewritten on the way.
-            assert!(matches!(&reopened, Event::Put(pod) if pod.key().name == "transcode"), "{reopened:?}");
+            assert!(matches!(&reopened, Delta::Put(pod) if pod.key().name == "transcode"), "{reopened:?}");
         }
         assert_eq!((snapshot.cluster.as_of(), snapshot.warnings.len()), (wanted.as_of(), 0));
     }
@@ -63,12 +63,12 @@ fn each_moment_reopens_as_it_was() {
 #[test]
 fn coverage_damage_and_fresh_lists_are_kept() {
     let mut before = cluster("{kind: Node, metadata: {name: gone}}");
-    before.apply(Event::Covered(Kind::Pod, Coverage::Namespaces(vec!["shop".into()])));
+    before.apply(Delta::Covered(Kind::Pod, Coverage::Namespaces(vec!["shop".into()])));
     let damage =
         Damage { kind: Kind::Node, key: Key::global("odd"), node: None, problem: "spec: no mapping".into() };
     let objects = objects("{kind: Node, metadata: {name: new}}");
     let relist =
-        Event::Replace { kind: Kind::Node, objects, damaged: vec![damage], coverage: Coverage::Complete };
+        Delta::Replace { kind: Kind::Node, objects, damaged: vec![damage], coverage: Coverage::Complete };
 
     let mut writer = Writer::start(Vec::new(), &before, Timestamp::UNIX_EPOCH, Privacy::RealNames).unwrap();
     writer.append(Timestamp::UNIX_EPOCH, vec![relist.clone()]).unwrap();
@@ -153,8 +153,12 @@ fn verdicts(cluster: &Cluster) -> Vec<String> {
         let fit = Fit::new(cluster, &settings, &Question::new(pod.clone()));
         let scores = fit.scores();
         let of_node = |node| {
-            let faults =
-                fit.findings(node).iter().map(|finding| format!("{:?}", finding.fault)).sorted().join(" ");
+            let faults = fit
+                .failed_checks(node)
+                .iter()
+                .map(|finding| format!("{:?}", finding.status))
+                .sorted()
+                .join(" ");
             format!(
                 "{:?} {faults} {:?}",
                 fit.fits(node),

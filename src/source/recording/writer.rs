@@ -15,7 +15,7 @@ use super::line::{FORMAT, FirstLine, Line, MOST_SHAPES, Row, VERSION};
 use super::{apply_changes, baseline, secrets};
 use crate::cluster::api::PodStatus;
 use crate::cluster::{
-    Cluster, Coverage, Damage, Event, Key, Kind, MetricId, Object, Pod, Reading, Shared, Str, Template,
+    Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Pod, Reading, Shared, Str, Template,
 };
 use crate::source::files::limits::OBJECTS;
 
@@ -81,9 +81,9 @@ impl<W: Write> Writer<W> {
         };
         writer.write(&FirstLine { format: FORMAT.into(), version: VERSION })?;
         writer.line(Line::At(at))?;
-        for event in baseline(cluster) {
-            let ends_kind = matches!(&event, Event::Covered(kind, coverage) if coverage == cluster.coverage(*kind) && cluster.objects(*kind).len() > 0);
-            writer.event(event)?;
+        for delta in baseline(cluster) {
+            let ends_kind = matches!(&delta, Delta::Covered(kind, coverage) if coverage == cluster.coverage(*kind) && cluster.objects(*kind).len() > 0);
+            writer.delta(delta)?;
             if ends_kind {
                 writer.flush()?;
             }
@@ -93,12 +93,12 @@ impl<W: Write> Writer<W> {
     }
 
     /// Writes what a batch of events changes.
-    pub fn append(&mut self, at: Timestamp, events: Vec<Event>) -> Result<(), Error> {
-        let changes = apply_changes(&mut self.cluster, events);
+    pub fn append(&mut self, at: Timestamp, deltas: Vec<Delta>) -> Result<(), Error> {
+        let changes = apply_changes(&mut self.cluster, deltas);
         if !changes.is_empty() {
             self.advance(at)?;
         }
-        changes.into_iter().try_for_each(|event| self.event(event))?;
+        changes.into_iter().try_for_each(|delta| self.delta(delta))?;
         self.flush()
     }
 
@@ -119,25 +119,25 @@ impl<W: Write> Writer<W> {
         self.line(Line::At(at))
     }
 
-    fn event(&mut self, event: Event) -> Result<(), Error> {
-        let line = match event {
-            Event::Put(Object::Pod(pod)) => Line::Pod(self.row(&pod)?),
-            Event::Put(object) => Line::Put((object.kind(), self.document(object.kind(), json!(object)))),
-            Event::Remove(kind, key) => Line::Remove(kind, self.name(&key.namespace), self.name(&key.name)),
-            Event::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Damage {
+    fn delta(&mut self, delta: Delta) -> Result<(), Error> {
+        let line = match delta {
+            Delta::Put(Object::Pod(pod)) => Line::Pod(self.row(&pod)?),
+            Delta::Put(object) => Line::Put((object.kind(), self.document(object.kind(), json!(object)))),
+            Delta::Remove(kind, key) => Line::Remove(kind, self.name(&key.namespace), self.name(&key.name)),
+            Delta::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Damage {
                 kind,
                 key: Key::new(self.name(&key.namespace), self.name(&key.name)),
                 node: node.map(|node| self.name(&node)),
                 problem: self.message(&problem),
             })),
-            Event::Covered(kind, Coverage::Namespaces(names)) => {
+            Delta::Covered(kind, Coverage::Namespaces(names)) => {
                 Line::Covered(kind, Coverage::Namespaces(names.iter().map(|name| self.name(name)).collect()))
             }
-            Event::Covered(kind, coverage) => Line::Covered(kind, coverage),
-            Event::Measured(id, reading) => self.measurement(id, &reading),
-            Event::Version(version) => Line::Server(version),
+            Delta::Covered(kind, coverage) => Line::Covered(kind, coverage),
+            Delta::Measured(id, reading) => self.measurement(id, &reading),
+            Delta::Version(version) => Line::Server(version),
             // Times are those of the batches, and `apply_changes` takes lists apart.
-            Event::AsOf(_) | Event::Replace { .. } => return Ok(()),
+            Delta::AsOf(_) | Delta::Replace { .. } => return Ok(()),
         };
         self.line(line)
     }

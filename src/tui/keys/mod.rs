@@ -42,11 +42,11 @@ impl Keymap {
     }
 
     pub fn actions(&self, chord: Chord) -> impl Iterator<Item = Action> {
-        self.0.iter().filter(move |(own, _)| *own == chord).map(|(_, action)| *action)
+        self.0.iter().filter(move |(bound, _)| *bound == chord).map(|(_, action)| *action)
     }
 
     pub fn chords(&self, action: Action) -> impl Iterator<Item = Chord> {
-        self.0.iter().filter(move |(_, own)| *own == action).map(|(chord, _)| *chord)
+        self.0.iter().filter(move |(_, bound)| *bound == action).map(|(chord, _)| *chord)
     }
 
     /// What to press: the first key, or the command for an action that has none.

@@ -1,7 +1,7 @@
 //! What keys, clicks and changes to the cluster do.
 
 use super::{Driver, shop};
-use crate::cluster::{Coverage, Event, Key, Kind};
+use crate::cluster::{Coverage, Delta, Key, Kind};
 use crate::runtime::State;
 use crate::runtime::timeline::Timeline;
 use crate::source::demo;
@@ -119,7 +119,7 @@ fn a_stale_feed_keeps_its_rows_and_tells_its_age() {
 fn with_pods_unseen_no_load_is_shown_and_the_permission_is_named() {
     let mut driver = Driver::on(shop());
     driver.alter(|picture| {
-        picture.cluster.apply(Event::Covered(Kind::Pod, Coverage::Namespaces(vec!["shop".into()])));
+        picture.cluster.apply(Delta::Covered(Kind::Pod, Coverage::Namespaces(vec!["shop".into()])));
         picture.health.missing = vec!["list pods outside shop".into()];
     });
     driver.press("2").sees(&["No permission to list pods outside shop"]).lacks("%");
@@ -134,7 +134,7 @@ fn a_live_cluster_rewinds_and_stays_there_until_asked_back() {
         .app
         .start_timeline(Timeline::live(shop(), start));
     let later = start + jiff::SignedDuration::from_mins(1);
-    driver.app.remember(later, objects(NEW_POD).into_iter().map(Event::Put).collect());
+    driver.app.remember(later, objects(NEW_POD).into_iter().map(Delta::Put).collect());
     driver.put(NEW_POD).sees(&["● live", "aaa/first"]);
     driver.press("[").put(LARGE_NODE).sees(&["rewound", "03:00:55"]).lacks("aaa/first");
     driver.press("L").sees(&["● live", "aaa/first"]);

@@ -5,20 +5,20 @@ mod random;
 mod screens;
 
 use super::Driver;
-use crate::cluster::{Cluster, Event};
+use crate::cluster::{Cluster, Delta};
 use crate::runtime::Picture;
 use crate::testing::{cluster, objects};
 
 fn shop() -> Cluster {
     let mut cluster = cluster(include_str!("../../../tests/fixtures/dashboard.yaml"));
-    cluster.apply(Event::AsOf("2026-03-01T03:00:00Z".parse().unwrap()));
+    cluster.apply(Delta::AsOf("2026-03-01T03:00:00Z".parse().unwrap()));
     cluster
 }
 
 impl Driver {
     fn put(&mut self, yaml: &str) -> &mut Self {
         let mut picture = self.app.present.clone();
-        picture.cluster.extend(objects(yaml).into_iter().map(Event::Put));
+        picture.cluster.extend(objects(yaml).into_iter().map(Delta::Put));
         self.show(picture)
     }
 

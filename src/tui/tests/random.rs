@@ -6,7 +6,7 @@ use proptest::sample::{Index, select};
 use strum::VariantArray;
 
 use super::{Driver, shop};
-use crate::cluster::{Coverage, Event, Kind};
+use crate::cluster::{Coverage, Delta, Kind};
 use crate::runtime::timeline::Timeline;
 use crate::testing::seeded;
 use crate::tui::Action;
@@ -60,7 +60,7 @@ fn happening() -> impl Strategy<Value = Happening> {
 }
 
 /// One document serves for every kind, since each reads only its own fields.
-fn hostile(kind: Kind, text: &str) -> Event {
+fn hostile(kind: Kind, text: &str) -> Delta {
     let document = serde_json::json!({
         "metadata": {
             "name": text, "namespace": if kind == Kind::Pod { text } else { "" },
@@ -73,13 +73,13 @@ fn hostile(kind: Kind, text: &str) -> Event {
             "conditions": [{"type": "PodScheduled", "status": "False", "message": text}],
         },
     });
-    Event::Put(kind.decode(document).unwrap())
+    Delta::Put(kind.decode(document).unwrap())
 }
 
-fn change(driver: &mut Driver, event: Event) {
+fn change(driver: &mut Driver, delta: Delta) {
     let at = driver.app.timeline.as_ref().unwrap().span().1 + jiff::SignedDuration::from_secs(7);
-    driver.app.remember(at, vec![event.clone()]);
-    driver.alter(|picture| picture.cluster.apply(event));
+    driver.app.remember(at, vec![delta.clone()]);
+    driver.alter(|picture| picture.cluster.apply(delta));
 }
 
 proptest! {
@@ -103,10 +103,10 @@ proptest! {
                 Happening::Remove(kind, index) => {
                     let keys: Vec<_> = driver.app.present.cluster.objects(kind).map(|object| object.key()).collect();
                     if !keys.is_empty() {
-                        change(&mut driver, Event::Remove(kind, index.get(&keys).clone()));
+                        change(&mut driver, Delta::Remove(kind, index.get(&keys).clone()));
                     }
                 }
-                Happening::Hide(kind) => change(&mut driver, Event::Covered(kind, Coverage::Forbidden)),
+                Happening::Hide(kind) => change(&mut driver, Delta::Covered(kind, Coverage::Forbidden)),
             }
             let screen = driver.screen();
             prop_assert!(!screen.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{screen:?}");

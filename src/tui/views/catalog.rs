@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::dossier::DossierPage;
+use super::object_page::ObjectPage;
 use super::side_by_side;
 use crate::cluster::{Key, Kind, Str};
 use crate::tui::widgets::{Canvas, Row, Table};
@@ -18,7 +18,7 @@ pub trait Listed: Row {
 
     fn all(scene: &Scene) -> Arc<[Self]>;
     fn name(&self) -> &Str;
-    fn page(name: Str) -> DossierPage;
+    fn page(name: Str) -> ObjectPage;
     /// What to say when there is none.
     fn absence(scene: &Scene) -> &'static str;
     fn draw(table: &Table<Self>, canvas: &mut Canvas, area: Rect);
@@ -27,7 +27,7 @@ pub trait Listed: Row {
 pub struct Catalog<R> {
     rows: Derived<(), Arc<[R]>>,
     table: Table<R>,
-    preview: Option<DossierPage>,
+    preview: Option<ObjectPage>,
 }
 
 impl<R: Listed> Catalog<R> {

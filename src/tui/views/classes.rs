@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::catalog::Listed;
-use super::dossier::{Dossier, DossierPage, Entry, List};
+use super::object_page::{Entry, List, ObjectFacts, ObjectPage};
 use super::{marks, nodes};
 use crate::advice::admitted_by_class;
 use crate::cluster::api::SchedulingClass;
@@ -77,11 +77,11 @@ fn rows(scene: &Scene) -> Arc<[ClassRow]> {
     rows.into_iter().map(|(name, row)| ClassRow { name: name.clone(), ..row }).collect()
 }
 
-pub fn page(name: Str) -> DossierPage {
-    DossierPage::new(Kind::SchedulingClass, name, dossier)
+pub fn page(name: Str) -> ObjectPage {
+    ObjectPage::new(Kind::SchedulingClass, name, facts)
 }
 
-fn dossier(scene: &Scene, name: Str) -> Dossier {
+fn facts(scene: &Scene, name: Str) -> ObjectFacts {
     let cluster = &scene.cluster;
     let own = users(cluster).filter(|(class, pod, _)| **class == name && scene.shows(pod.namespace()));
     let own = own.sorted_by_key(|(_, pod, _)| (!pod.is_waiting(), pod.key())).collect_vec();
@@ -113,7 +113,7 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
         Ok(None) => vec![marks::marked(Some(false), "Pods name this class, but it does not exist.")],
         Err(_) => vec![marks::marked(None, "Pods name this class, but podfit cannot read it.")],
     };
-    Dossier { title: Tone::Strong.paint(name.to_string()).into(), facts, lists }
+    ObjectFacts { title: Tone::Strong.paint(name.to_string()).into(), facts, lists }
 }
 
 /// A rule without a selector gets one from each pod, so that it is not shown as matching none.
@@ -165,7 +165,7 @@ impl Listed for ClassRow {
         &self.name
     }
 
-    fn page(name: Str) -> DossierPage {
+    fn page(name: Str) -> ObjectPage {
         page(name)
     }
 

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use itertools::{Itertools, chain};
 use ratatui::text::Line;
 
-use super::dossier::{Dossier, DossierPage, Entry, List};
 use super::marks::{self, marked};
+use super::object_page::{Entry, List, ObjectFacts, ObjectPage};
 use super::sees_all_pods;
 use crate::advice;
 use crate::cluster::{
@@ -19,8 +19,8 @@ use crate::tui::widgets::{Column, field, load};
 use crate::tui::{Scene, Tone};
 use crate::words::{self, amount};
 
-pub fn page(name: Str) -> DossierPage {
-    DossierPage::new(Kind::Node, name, dossier)
+pub fn page(name: Str) -> ObjectPage {
+    ObjectPage::new(Kind::Node, name, facts)
 }
 
 /// Requested against allocatable, for each resource that the node offers or its pods ask for.
@@ -63,14 +63,14 @@ pub fn usage(host: &Host, cluster: &Cluster) -> Vec<Line<'static>> {
     let volumes = attach_slots(cluster, host)
         .into_iter()
         .filter(|_| sees_all_pods(cluster))
-        .map(|own| ("volumes", own));
+        .map(|slots| ("volumes", slots));
     let devices = device_slots(cluster, host.id)
         .into_iter()
         .filter(|_| cluster.gap(Kind::ResourceClaim, None).is_none());
     names
         .into_iter()
         .map(line)
-        .chain(chain(volumes, devices.map(|own| ("devices", own))).map(slots))
+        .chain(chain(volumes, devices.map(|slots| ("devices", slots))).map(slots))
         .collect()
 }
 
@@ -86,10 +86,10 @@ fn with_meaning(text: impl Display, key: &str, value: &str) -> String {
         .map_or_else(|| text.to_string(), |meaning| format!("{text} ({meaning})"))
 }
 
-fn dossier(scene: &Scene, name: Str) -> Dossier {
+fn facts(scene: &Scene, name: Str) -> ObjectFacts {
     let mut title = Line::from(Tone::Strong.paint(name.to_string()));
     let Some(host) = scene.cluster.nodes().find(&name) else {
-        return Dossier { title, facts: vec!["It is not in the cluster.".into()], lists: Vec::new() };
+        return ObjectFacts { title, facts: vec!["It is not in the cluster.".into()], lists: Vec::new() };
     };
     let about = chain!(host.labels().get(ZONE_LABEL), [&host.node.status.node_info.kubelet_version]);
     title.extend(about.filter(|fact| !fact.is_empty()).map(|fact| Tone::Muted.paint(format!(" · {fact}"))));
@@ -114,7 +114,7 @@ fn dossier(scene: &Scene, name: Str) -> Dossier {
         columns: vec![Column::name(""), Column::prose("")],
         entries: host.labels().iter().map(label).collect(),
     };
-    Dossier { title, facts, lists: vec![pending(scene, &name), pods(host), labels] }
+    ObjectFacts { title, facts, lists: vec![pending(scene, &name), pods(host), labels] }
 }
 
 /// Those that come nearest to fitting go first.
@@ -124,21 +124,24 @@ fn pending(scene: &Scene, node: &str) -> List {
     let waiting = advice::waiting_problems(&scene.cluster, &scene.targets, &scene.settings, pods);
     let entries = waiting.iter().filter_map(|problem| {
         let fit = problem.explanation.fit();
-        let findings = fit.findings(fit.cluster().nodes().find(node)?.id);
-        let reasons = findings
+        let failed_checks = fit.failed_checks(fit.cluster().nodes().find(node)?.id);
+        let reasons = failed_checks
             .iter()
-            .sorted_by_key(|finding| finding.constraint)
-            .map(|finding| words::reason(&finding.reason))
+            .sorted_by_key(|failure| failure.constraint)
+            .map(|failure| words::reason(&failure.reason))
             .unique()
             .join("; ");
-        let fails = findings.iter().any(|finding| finding.fault.is_some());
-        let verdict = if findings.is_empty() {
+        let fails = failed_checks.iter().any(|failure| failure.status.is_some());
+        let verdict = if failed_checks.is_empty() {
             marked(Some(true), "fits")
         } else {
             marked(fails.then_some(false), reasons)
         };
         let subject = Some((Kind::Pod, problem.explanation.pod.key()));
-        Some((findings.len(), Entry { subject, cells: vec![super::pods::folded_name(problem), verdict] }))
+        Some((
+            failed_checks.len(),
+            Entry { subject, cells: vec![super::pods::folded_name(problem), verdict] },
+        ))
     });
     let entries: Arc<[_]> =
         entries.sorted_by_key(|(failures, _)| *failures).map(|(_, entry)| entry).collect();

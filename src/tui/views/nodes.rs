@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::catalog::Listed;
-use super::dossier::DossierPage;
+use super::object_page::ObjectPage;
 use super::{node, sees_all_pods};
 use crate::cluster::api::Node;
 use crate::cluster::{CPU, Host, Kind, MEMORY, PODS, Str, ZONE_LABEL};
@@ -99,7 +99,7 @@ impl Listed for NodeRow {
         &self.node.metadata.name
     }
 
-    fn page(name: Str) -> DossierPage {
+    fn page(name: Str) -> ObjectPage {
         node::page(name)
     }
 

@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::map::Map;
-use super::pod::{Inquiry, PodPage};
+use super::pod::{PodPage, PodQuery};
 use super::{all_pods, marks, sees_all_pods, side_by_side};
 use crate::advice::{self, Problem};
 use crate::cluster::{Key, Kind, Pod};
@@ -168,10 +168,10 @@ impl Screen for Pods {
             Input::Action(Action::AllPods) => {
                 let query = self.query().map(std::mem::take).unwrap_or_default();
                 self.shows_all ^= true;
-                self.query().map(|own| *own = query).is_some().into()
+                self.query().map(|shown| *shown = query).is_some().into()
             }
             Input::Action(Action::Map) => {
-                Reply::open(Map::new(self.subject().map(|(kind, key)| Inquiry::new(kind, key))))
+                Reply::open(Map::new(self.subject().map(|(kind, key)| PodQuery::new(kind, key))))
             }
             Input::Action(Action::Copy) => {
                 self.preview.as_mut().map_or(Reply::Ignored, |page| page.update(input, scene))

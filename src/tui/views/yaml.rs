@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::reader::Reader;
 use crate::cluster::{Key, Kind};
-use crate::runtime::Fault;
+use crate::runtime::RequestError;
 use crate::tui::{Action, Scene, Tone};
 
 pub fn yaml(scene: &Scene, kind: Kind, key: Key) -> Reader {
@@ -21,7 +21,7 @@ pub fn yaml(scene: &Scene, kind: Kind, key: Key) -> Reader {
     reader.kept_by(move |_, lines| request.try_recv().into_iter().for_each(|reply| take_in(reply, lines)))
 }
 
-fn take_in(reply: Result<Option<Value>, Fault>, lines: &mut Vec<Line<'static>>) {
+fn take_in(reply: Result<Option<Value>, RequestError>, lines: &mut Vec<Line<'static>>) {
     let note = match reply {
         Ok(Some(mut object)) => {
             object
@@ -31,7 +31,7 @@ fn take_in(reply: Result<Option<Value>, Fault>, lines: &mut Vec<Line<'static>>) 
             return *lines = lines_of(&object);
         }
         Ok(None) => "# The server no longer has it.".to_owned(),
-        Err(fault) => format!("# The whole object could not be fetched: {fault}"),
+        Err(error) => format!("# The whole object could not be fetched: {error}"),
     };
     lines.insert(0, Tone::Warn.paint(note).into());
 }

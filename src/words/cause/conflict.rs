@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::pool::{Pool, from};
-use crate::advice::cause::{Conflict, Obstacle};
+use crate::advice::cause::{Conflict, ConflictKind};
 use crate::cluster::{NodeId, PODS, Str};
-use crate::fit::{Finding, Fit, Futility, Reason};
+use crate::fit::{FailedCheck, Fit, Futility, Reason};
 use crate::merge::{Constraint, Note, Sourced};
 use crate::words::{constraint, count, list, reason, request};
 
 /// A conflict, with the words for the nodes that it is about.
-pub struct Telling<'a> {
+pub struct ConflictWording<'a> {
     pub fit: &'a Fit,
     pub conflict: &'a Conflict,
     pub blocker: &'a Sourced,
@@ -19,34 +19,34 @@ pub struct Telling<'a> {
 
 pub fn sentence(fit: &Fit, conflict: &Conflict) -> String {
     let blocker = &fit.merged().constraints[conflict.blocker];
-    let telling = Telling { fit, conflict, blocker, pool: Pool::of(fit, conflict) };
-    let main = telling.contradiction().unwrap_or_else(|| telling.obstacle());
+    let wording = ConflictWording { fit, conflict, blocker, pool: Pool::of(fit, conflict) };
+    let main = wording.contradiction().unwrap_or_else(|| wording.kind());
     let sentences = [
         Some(main),
-        telling.silent_nodes(),
-        telling.behind(),
-        telling.out_of_service(),
-        telling.preemption(),
+        wording.silent_nodes(),
+        wording.behind(),
+        wording.out_of_service(),
+        wording.preemption(),
     ];
-    sentences.into_iter().flatten().map(|own| own + ".").join(" ")
+    sentences.into_iter().flatten().map(|sentence| sentence + ".").join(" ")
 }
 
 /// It completes "the node …".
-pub fn failing(finding: &Finding) -> String {
-    match &finding.reason {
+pub fn failing(failure: &FailedCheck) -> String {
+    match &failure.reason {
         Reason::Cordoned => "is cordoned".into(),
         Reason::Taints(taints) if taints.iter().any(|taint| taint.marks_outage()) => "is not ready".into(),
         Reason::Taints(taints) => format!("has the untolerated taint {}", list(taints, 2)),
         Reason::Short(short) if short.resource == PODS => "has no free pod slot".into(),
         Reason::Short(short) => format!("lacks {}", request(&short.resource, short.wanted)),
-        Reason::Labels(_) => reason(&finding.reason)
+        Reason::Labels(_) => reason(&failure.reason)
             .replace("no label", "lacks the label")
             .replace("no term", "fails, as no term"),
         other => format!("is ruled out: {}", reason(other)),
     }
 }
 
-impl Telling<'_> {
+impl ConflictWording<'_> {
     pub fn name(&self, node: NodeId) -> &Str {
         self.fit.cluster().nodes()[node].name()
     }
@@ -54,30 +54,33 @@ impl Telling<'_> {
     fn contradiction(&self) -> Option<String> {
         self.fit.merged().notes.iter().find_map(|note| match note {
             Note::Contradiction(all) if all.len() > 1 && all.contains(self.blocker) => {
-                let each = all.iter().map(|own| format!("{}{}", constraint(&own.constraint), from(own)));
+                let each =
+                    all.iter().map(|sourced| format!("{}{}", constraint(&sourced.constraint), from(sourced)));
                 Some(format!("Needs {} at once, which no node can ever satisfy", list(each, 4)))
             }
             _ => None,
         })
     }
 
-    fn obstacle(&self) -> String {
-        match &self.conflict.obstacle {
-            Obstacle::Resource(shortfall) => self.resource(shortfall),
-            Obstacle::LabelNowhere { wanted, likely, values } => {
+    fn kind(&self) -> String {
+        match &self.conflict.kind {
+            ConflictKind::Resource(shortfall) => self.resource(shortfall),
+            ConflictKind::LabelNowhere { wanted, likely, values } => {
                 self.label_nowhere(wanted, likely.as_ref(), values)
             }
-            Obstacle::Taints(taints) => self.taints(taints),
-            Obstacle::Held { by, is_own_rollout } => self.held(by, *is_own_rollout),
-            Obstacle::Skew { skew, unlabelled, shut_out } => self.skew(skew, *unlabelled, shut_out.as_ref()),
-            Obstacle::NoCompanion { matching, other_namespaces } => {
+            ConflictKind::Taints(taints) => self.taints(taints),
+            ConflictKind::Held { by, is_own_rollout } => self.held(by, *is_own_rollout),
+            ConflictKind::Skew { skew, unlabelled, shut_out } => {
+                self.skew(skew, *unlabelled, shut_out.as_ref())
+            }
+            ConflictKind::NoCompanion { matching, other_namespaces } => {
                 self.no_companion(matching, other_namespaces)
             }
-            Obstacle::Example(node, example) => {
+            ConflictKind::Example(node, example) => {
                 let particular = self.on_nodes(example).or_else(|| self.on_storage(*node, example));
                 particular.unwrap_or_else(|| self.examples(&[(*node, example.clone())]))
             }
-            Obstacle::Mixed(examples) => self.examples(examples),
+            ConflictKind::Mixed(examples) => self.examples(examples),
         }
     }
 
@@ -100,12 +103,12 @@ impl Telling<'_> {
         let (them, they) = if self.pool.size == 1 { ("it", "It") } else { ("them", "They") };
         let s = if self.pool.size == 1 { "s" } else { "" };
         match (&sourced.constraint, &self.blocker.constraint) {
-            _ if matches!(self.conflict.obstacle, Obstacle::LabelNowhere { .. }) => None,
+            _ if matches!(self.conflict.kind, ConflictKind::LabelNowhere { .. }) => None,
             (Constraint::Port(_), Constraint::Port(_))
             | (Constraint::Affinity(_), Constraint::Affinity(_))
             | (Constraint::Uncordoned, Constraint::Tolerations)
             | (Constraint::Tolerations, Constraint::Uncordoned)
-            | (Constraint::Welcome, Constraint::AntiAffinity(_)) => None,
+            | (Constraint::ExistingAntiAffinity, Constraint::AntiAffinity(_)) => None,
             (Constraint::Tolerations, _) => Some(format!("Taints rule {them} out too")),
             (Constraint::Uncordoned, _) => Some(format!("A cordon rules {them} out too")),
             (own @ Constraint::Request { .. }, _) => Some(format!("{they} also lack{s} {}", constraint(own))),
@@ -115,7 +118,7 @@ impl Telling<'_> {
 
     fn out_of_service(&self) -> Option<String> {
         let (nodes, all) = (&self.conflict.out_of_service, self.fit.cluster().nodes());
-        let is_told = matches!(self.conflict.obstacle, Obstacle::Skew { shut_out: Some(_), .. })
+        let is_told = matches!(self.conflict.kind, ConflictKind::Skew { shut_out: Some(_), .. })
             || matches!(self.blocker.constraint, Constraint::Tolerations | Constraint::Uncordoned);
         if nodes.is_empty() || is_told {
             return None;

@@ -15,9 +15,9 @@ use super::text::capitalised;
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
 use crate::advice::Explanation;
-use crate::advice::cause::{Cause, ClaimHint, Fitness, Scaling, Stall};
-use crate::fit::Rejection;
-use crate::merge::{Note, Refusal};
+use crate::advice::cause::{Cause, ClaimHint, Feasibility, Scaling, Stall};
+use crate::fit::PreFilterFailure;
+use crate::merge::{AdmissionError, Note};
 
 pub fn cause(explanation: &Explanation) -> String {
     if let Some(cause) = explanation.chain.as_deref().and_then(super::chain::cause) {
@@ -70,12 +70,12 @@ pub fn cause(explanation: &Explanation) -> String {
         Cause::EveryNode { meant, missed: None } => {
             format!("Fits each of the {} that it is meant for.", count(*meant, "node"))
         }
-        Cause::EveryNode { meant, missed: Some((missed, first, finding)) } => format!(
+        Cause::EveryNode { meant, missed: Some((missed, first, failure)) } => format!(
             "Fits {} of the {} that it is meant for; not {}: {}.",
             meant - missed,
             count(*meant, "node"),
             fit.cluster().nodes()[*first].name(),
-            reason(&finding.reason)
+            reason(&failure.reason)
         ),
     }
 }
@@ -93,8 +93,8 @@ fn scaling(scaling: &Scaling) -> String {
 
 fn placement(explanation: &Explanation) -> String {
     let fit = explanation.fit();
-    match &explanation.placement.fitness {
-        Fitness::Fits { slip: own } => {
+    match &explanation.placement.feasibility {
+        Feasibility::Fits { slip: own } => {
             let (fitting, total) = (fit.fitting().count_ones(..), fit.cluster().nodes().len());
             let fits = match (fitting, total) {
                 (1, _) => format!(
@@ -110,16 +110,18 @@ fn placement(explanation: &Explanation) -> String {
                 }
                 _ => None,
             });
-            let slipped = own.as_ref().map(|(own, then)| {
-                format!(", but {}; corrected, it would fit {}", slip(own), count(*then, "node"))
+            let slipped = own.as_ref().map(|(mistyped, then)| {
+                format!(", but {}; corrected, it would fit {}", slip(mistyped), count(*then, "node"))
             });
             format!("{fits}{}.", overridden.or(slipped).unwrap_or_default())
         }
-        Fitness::NoNodes => "The cluster has no nodes at all.".into(),
-        Fitness::Rejected { rejection: own, hint, .. } => rejected(explanation, own, hint.as_ref()),
-        Fitness::Conflict(own) => conflict::sentence(fit, own),
-        Fitness::Unknown(own) if fit.overall().unknown.is_clear() => format!("Cannot tell: {}.", doubt(own)),
-        Fitness::Unknown(own) => {
+        Feasibility::NoNodes => "The cluster has no nodes at all.".into(),
+        Feasibility::Rejected { rejection: own, hint, .. } => rejected(explanation, own, hint.as_ref()),
+        Feasibility::Conflict(own) => conflict::sentence(fit, own),
+        Feasibility::Unknown(own) if fit.overall().unknown.is_clear() => {
+            format!("Cannot tell: {}.", doubt(own))
+        }
+        Feasibility::Unknown(own) => {
             let open = count(fit.overall().unknown.count_ones(..), "node");
             format!("Cannot tell: nothing that podfit can check rules out {open}, but {}.", doubt(own))
         }
@@ -130,8 +132,9 @@ fn running(explanation: &Explanation, node: &str) -> String {
     let fit = explanation.fit();
     let own = fit.cluster().nodes().find(node).map(|host| host.id);
     let others = fit.fitting().ones().filter(|other| Some(*other) != own).count();
-    let failure = own.and_then(|own| fit.findings(own).into_iter().find(|finding| finding.fault.is_some()));
-    match (own.and_then(|own| fit.fits(own)), others, failure) {
+    let failure =
+        own.and_then(|home| fit.failed_checks(home).into_iter().find(|failure| failure.status.is_some()));
+    match (own.and_then(|home| fit.fits(home)), others, failure) {
         (Some(true), 0, _) => format!("Runs on {node}, the only node where it could be placed again."),
         (Some(true), ..) => format!(
             "Runs on {node}; placed again, it would fit there and on {}.",
@@ -148,10 +151,10 @@ fn running(explanation: &Explanation, node: &str) -> String {
     }
 }
 
-fn rejected(explanation: &Explanation, own: &Rejection, hint: Option<&ClaimHint>) -> String {
+fn rejected(explanation: &Explanation, own: &PreFilterFailure, hint: Option<&ClaimHint>) -> String {
     let namespace = explanation.pod.namespace();
     let more = match (own, hint) {
-        (Rejection::Gated(_), _) => ": the scheduler will not look at it until whoever set the gate removes it".into(),
+        (PreFilterFailure::Gated(_), _) => ": the scheduler will not look at it until whoever set the gate removes it".into(),
         (_, Some(ClaimHint::InOtherNamespace(other))) => {
             format!(" in its namespace {namespace}; there is one of that name in {other}, where the pod cannot use it")
         }
@@ -176,8 +179,8 @@ fn rejected(explanation: &Explanation, own: &Rejection, hint: Option<&ClaimHint>
             format!(": {provisioner} fails with \"{}\"", error.trim_end_matches('.'))
         }
         (_, Some(ClaimHint::AwaitsVolume(volume))) => format!(" yet: it names {volume}, but is not bound to it"),
-        (Rejection::ClaimMissing(_), None) => format!(" in its namespace {namespace}"),
-        (Rejection::ClassMissing(_) | Rejection::ClassInvalid { .. }, None) => ", so the scheduler looks at no node".into(),
+        (PreFilterFailure::ClaimMissing(_), None) => format!(" in its namespace {namespace}"),
+        (PreFilterFailure::ClassMissing(_) | PreFilterFailure::ClassInvalid { .. }, None) => ", so the scheduler looks at no node".into(),
         (_, None) => String::new(),
     };
     format!("{}{more}.", capitalised(&rejection(own)))
@@ -209,27 +212,27 @@ fn stall(stall: &Stall, node: &str) -> String {
     }
 }
 
-fn refusal(refusal: &Refusal) -> String {
+fn refusal(refusal: &AdmissionError) -> String {
     match refusal {
-        Refusal::NoContainers => "it has no containers".into(),
-        Refusal::Missing(kind, name) => format!("the {kind} {name} does not exist"),
-        Refusal::RuntimeSelectorConflict { class, key } => {
+        AdmissionError::NoContainers => "it has no containers".into(),
+        AdmissionError::Missing(kind, name) => format!("the {kind} {name} does not exist"),
+        AdmissionError::RuntimeSelectorConflict { class, key } => {
             format!("its nodeSelector and RuntimeClass {class} differ on {key}")
         }
-        Refusal::RequestAboveLimit { container, resource, request, limit } => {
+        AdmissionError::RequestAboveLimit { container, resource, request, limit } => {
             format!("container {container} requests {request} {resource}, above its limit of {limit}")
         }
-        Refusal::OutOfRange { range, container, resource, bound, allowed, actual } => {
+        AdmissionError::OutOfRange { range, container, resource, bound, allowed, actual } => {
             let who = container.as_ref().map_or_else(|| "the pod".into(), |name| format!("container {name}"));
             let has = actual.map_or_else(|| "none".into(), |actual| actual.to_string());
             format!("LimitRange {range} asks for {bound} {allowed} for {resource}, and {who} has {has}")
         }
-        Refusal::QuotaExceeded { quota, resource, wanted, used, hard } => {
+        AdmissionError::QuotaExceeded { quota, resource, wanted, used, hard } => {
             format!(
                 "ResourceQuota {quota} allows {hard} of {resource}, {used} is used, and the pod needs {wanted}"
             )
         }
-        Refusal::QuotaNeeds { quota, resource, container } => {
+        AdmissionError::QuotaNeeds { quota, resource, container } => {
             format!("ResourceQuota {quota} limits {resource}, which container {container} does not state")
         }
     }

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use super::conflict::{Telling, failing};
+use super::conflict::{ConflictWording, failing};
 use super::pool::from;
 use crate::cluster::{Key, Kind, NodeId, Pod, Str};
-use crate::fit::{Finding, Skew};
+use crate::fit::{FailedCheck, Skew};
 use crate::merge::{Constraint, Origin};
 use crate::words::constraints::{domain_noun, pods_of, port, selected};
 use crate::words::reasons::domain_counts;
@@ -20,7 +20,7 @@ fn workloads(all: &[(Kind, Key)]) -> String {
     list(all.iter().map(named), 2)
 }
 
-impl Telling<'_> {
+impl ConflictWording<'_> {
     pub(super) fn held(&self, holders: &[(Kind, Key)], is_own_rollout: bool) -> String {
         let (all, by) = (self.pool.all(), workloads(holders));
         match &self.blocker.constraint {
@@ -59,11 +59,16 @@ impl Telling<'_> {
 
     fn ports_held_throughout(&self) -> Vec<String> {
         let constraints = self.fit.merged().constraints.iter().enumerate();
-        let held = constraints
-            .filter(|(place, own)| own.on && self.conflict.pool.is_subset(&self.fit.sweep(*place).failed));
-        held.filter_map(
-            |(_, own)| if let Constraint::Port(own) = &own.constraint { Some(port(own)) } else { None },
-        )
+        let held = constraints.filter(|(place, sourced)| {
+            sourced.on && self.conflict.pool.is_subset(&self.fit.sweep(*place).failed)
+        });
+        held.filter_map(|(_, constraint)| {
+            if let Constraint::Port(constraint) = &constraint.constraint {
+                Some(port(constraint))
+            } else {
+                None
+            }
+        })
         .collect()
     }
 
@@ -71,7 +76,7 @@ impl Telling<'_> {
         &self,
         skew: &Skew,
         unlabelled: usize,
-        shut_out: Option<&(NodeId, Box<Finding>)>,
+        shut_out: Option<&(NodeId, Box<FailedCheck>)>,
     ) -> String {
         let but = if unlabelled > 0 {
             format!(", bar {} without that label,", count(unlabelled, "node"))
@@ -85,16 +90,16 @@ impl Telling<'_> {
             skew.max_skew,
             domain_counts(skew)
         );
-        let why = shut_out.zip(skew.counts.first()).map(|((node, finding), (emptiest, _))| {
-            let (name, sourced) = (self.name(*node), &self.fit.merged().constraints[finding.constraint]);
+        let why = shut_out.zip(skew.counts.first()).map(|((node, failure), (emptiest, _))| {
+            let (name, sourced) = (self.name(*node), &self.fit.merged().constraints[failure.constraint]);
             if let Origin::Class(class) = &sourced.origin
                 && sourced.constraint.selects_nodes()
             {
                 format!("Its class {class} excludes {emptiest}, which still counts for its {noun} spread")
             } else if emptiest == name {
-                format!("{name} {}, but still counts for its {noun} spread{origin}", failing(finding))
+                format!("{name} {}, but still counts for its {noun} spread{origin}", failing(failure))
             } else {
-                format!("{name} {}, so it cannot go to {emptiest}, which still counts for its {noun} spread{origin}", failing(finding))
+                format!("{name} {}, so it cannot go to {emptiest}, which still counts for its {noun} spread{origin}", failing(failure))
             }
         });
         let too_few = skew.min_domains.map(|least| {
@@ -122,7 +127,8 @@ impl Telling<'_> {
             );
         }
         let must = format!("Must share a {noun} with {}{origin}", pods_of(term));
-        let has_others = merged.active().filter(|own| matches!(own, Constraint::Affinity(_))).count() > 1;
+        let has_others =
+            merged.active().filter(|constraint| matches!(constraint, Constraint::Affinity(_))).count() > 1;
         let (home, elsewhere) = (self.fit.pod().namespace(), list(other_namespaces, 3));
         match (matching, other_namespaces) {
             ([], []) => format!("{must}, and no such pod runs"),

@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::capitalised;
-use super::conflict::{Telling, failing};
+use super::conflict::{ConflictWording, failing};
 use super::pool::from;
-use crate::advice::near_miss;
 use crate::cluster::api::{Taint, UNSCHEDULABLE_TAINT};
+use crate::cluster::near_miss;
 use crate::cluster::{Requirement, Str};
-use crate::fit::{Finding, Reason};
+use crate::fit::{FailedCheck, Reason};
 use crate::merge::Constraint;
 use crate::words::{constraint, list};
 
@@ -17,11 +17,11 @@ fn label(rule: &Requirement) -> String {
     rule.to_string().trim_end_matches('=').into()
 }
 
-impl Telling<'_> {
+impl ConflictWording<'_> {
     pub(super) fn label_nowhere(
         &self,
         wanted: &Requirement,
-        likely: Option<&(Requirement, Option<Box<Finding>>)>,
+        likely: Option<&(Requirement, Option<Box<FailedCheck>>)>,
         values: &[Str],
     ) -> String {
         let needs =
@@ -31,10 +31,10 @@ impl Telling<'_> {
                 let is_retired = near_miss::successor(&wanted.key).is_some_and(|key| likely.key == key);
                 let instead =
                     if is_retired { "the key is retired, and nodes now have" } else { "nodes have" };
-                let then = then.as_ref().map(|finding| {
+                let then = then.as_ref().map(|failure| {
                     format!(
                         ". Correcting the label is not enough: the nearest such node {}",
-                        failing(finding)
+                        failing(failure)
                     )
                 });
                 format!("{needs}: {instead} {}{}", label(likely), then.unwrap_or_default())

@@ -50,8 +50,8 @@ fn mark(fit: &Fit, place: usize) -> Mark {
         Constraint::Port(own) => Mark::With(format!("port {} free", port(own))),
         Constraint::Claim(claim) => {
             let mut reasons =
-                fit.sweep(place).failed.ones().take(1).flat_map(|node| fit.findings_of(place, node));
-            Mark::That(match reasons.next().map(|finding| finding.reason) {
+                fit.sweep(place).failed.ones().take(1).flat_map(|node| fit.failed_checks_of(place, node));
+            Mark::That(match reasons.next().map(|failure| failure.reason) {
                 Some(Reason::Volume(VolumeProblem::Elsewhere { misses, .. })) => {
                     format!("can reach the volume of {claim} {}", whereabouts(&misses))
                 }
@@ -65,7 +65,7 @@ fn mark(fit: &Fit, place: usize) -> Mark {
         Constraint::AntiAffinity(term) => {
             Mark::That(format!("its anti-affinity to {}{origin} allows", pods_of(term)))
         }
-        Constraint::Welcome => Mark::That("other pods' anti-affinity allows".into()),
+        Constraint::ExistingAntiAffinity => Mark::That("other pods' anti-affinity allows".into()),
         Constraint::Spread(spread) => {
             Mark::That(format!("its {} spread{origin} allows", domain_noun(&spread.topology_key)))
         }
@@ -101,7 +101,10 @@ impl Pool {
             size: conflict.pool.count_ones(..),
             first,
             is_usual: conflict.scope.iter().map(|place| &fit.merged().constraints[*place].constraint).all(
-                |own| own.selects_nodes() || matches!(own, Constraint::Tolerations | Constraint::Uncordoned),
+                |constraint| {
+                    constraint.selects_nodes()
+                        || matches!(constraint, Constraint::Tolerations | Constraint::Uncordoned)
+                },
             ),
             marks: joined("with", " and ", with) + &joined("that", " and that ", that),
         }

@@ -1,12 +1,12 @@
 //! Conflicts over room: too large for any node, scattered, full, or not offered at all.
 
-use super::conflict::Telling;
+use super::conflict::ConflictWording;
 use super::pool::from;
-use crate::advice::cause::{Obstacle, Scarcity, Shortfall};
+use crate::advice::cause::{ConflictKind, Scarcity, Shortfall};
 use crate::cluster::{PODS, Str};
 use crate::words::{amount, count, list, request};
 
-impl Telling<'_> {
+impl ConflictWording<'_> {
     pub(super) fn resource(&self, Shortfall { best, node, scarcity, .. }: &Shortfall) -> String {
         let (pool, resource, name) = (&self.pool, best.resource.as_str(), self.name(*node));
         if resource == PODS {
@@ -58,7 +58,7 @@ impl Telling<'_> {
     }
 
     pub(super) fn silent_nodes(&self) -> Option<String> {
-        let Obstacle::Resource(Shortfall { silent, .. }) = &self.conflict.obstacle else { return None };
+        let ConflictKind::Resource(Shortfall { silent, .. }) = &self.conflict.kind else { return None };
         let names = list(silent.iter().map(|node| self.name(*node)), 2);
         let advertise = if silent.len() == 1 { "advertises" } else { "advertise" };
         (!silent.is_empty())

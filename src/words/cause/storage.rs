@@ -1,12 +1,12 @@
 //! Conflicts over volumes and devices.
 
-use super::conflict::Telling;
+use super::conflict::ConflictWording;
 use crate::cluster::NodeId;
 use crate::fit::{DeviceProblem, DeviceShortage, Reason, VolumeProblem};
 use crate::words::list;
 use crate::words::reasons::{devices_wanted, whereabouts};
 
-impl Telling<'_> {
+impl ConflictWording<'_> {
     /// For a problem that the whole pool has, as `node` has it.
     pub(super) fn on_storage(&self, node: NodeId, example: &Reason) -> Option<String> {
         let (pool, name) = (&self.pool, self.name(node));

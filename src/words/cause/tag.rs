@@ -1,10 +1,10 @@
 //! The cause in a word, for a list.
 
 use crate::advice::Explanation;
-use crate::advice::cause::{Cause, Fitness, Obstacle, Stall};
+use crate::advice::cause::{Cause, ConflictKind, Feasibility, Stall};
 use crate::cluster::{EPHEMERAL_STORAGE, PODS};
-use crate::fit::{Reason, Rejection, VolumeProblem};
-use crate::merge::{Constraint, Refusal};
+use crate::fit::{PreFilterFailure, Reason, VolumeProblem};
+use crate::merge::{AdmissionError, Constraint};
 
 pub fn tag(explanation: &Explanation) -> &str {
     if explanation.proxy_chain().is_some() {
@@ -30,7 +30,7 @@ pub fn tag(explanation: &Explanation) -> &str {
         Cause::Unserved(_) | Cause::Overlooked => "scheduler",
         Cause::Nominated(_) => "preempts",
         Cause::Disagreement(_) => "disagree",
-        Cause::Refused(Refusal::QuotaExceeded { .. } | Refusal::QuotaNeeds { .. }) => "quota",
+        Cause::Refused(AdmissionError::QuotaExceeded { .. } | AdmissionError::QuotaNeeds { .. }) => "quota",
         Cause::NotCreated(failure) if failure.message.contains("quota") => "quota",
         Cause::NotCreated(failure) if failure.message.contains("webhook") => "webhook",
         Cause::Refused(_) | Cause::NotCreated(_) => "refused",
@@ -41,22 +41,24 @@ pub fn tag(explanation: &Explanation) -> &str {
 
 fn placement(explanation: &Explanation) -> &str {
     let constraint = |place: usize| &explanation.fit().merged().constraints[place].constraint;
-    match &explanation.placement.fitness {
-        Fitness::Fits { slip: Some(_) } => "typo",
-        Fitness::Fits { .. } => "fits",
-        Fitness::NoNodes => "no nodes",
-        Fitness::Unknown(_) => "unknown",
-        Fitness::Rejected { rejection: Rejection::NamesConflict, .. } => "affinity",
-        Fitness::Rejected { constraint: place, .. } => of_constraint(constraint(*place)),
-        Fitness::Conflict(conflict) => match &conflict.obstacle {
-            Obstacle::Example(_, Reason::Volume(VolumeProblem::Elsewhere { .. })) => "volume",
-            Obstacle::Example(_, Reason::Volume(VolumeProblem::AttachLimit { .. })) => "attach",
-            Obstacle::Taints(taints)
+    match &explanation.placement.feasibility {
+        Feasibility::Fits { slip: Some(_) } => "typo",
+        Feasibility::Fits { .. } => "fits",
+        Feasibility::NoNodes => "no nodes",
+        Feasibility::Unknown(_) => "unknown",
+        Feasibility::Rejected { rejection: PreFilterFailure::NamesConflict, .. } => "affinity",
+        Feasibility::Rejected { constraint: place, .. } => of_constraint(constraint(*place)),
+        Feasibility::Conflict(conflict) => match &conflict.kind {
+            ConflictKind::Example(_, Reason::Volume(VolumeProblem::Elsewhere { .. })) => "volume",
+            ConflictKind::Example(_, Reason::Volume(VolumeProblem::AttachLimit { .. })) => "attach",
+            ConflictKind::Taints(taints)
                 if taints.iter().all(|(taint, _)| taint.key.ends_with("/unschedulable")) =>
             {
                 "cordon"
             }
-            Obstacle::Taints(taints) if taints.iter().all(|(taint, _)| taint.marks_outage()) => "node down",
+            ConflictKind::Taints(taints) if taints.iter().all(|(taint, _)| taint.marks_outage()) => {
+                "node down"
+            }
             _ => of_constraint(constraint(conflict.blocker)),
         },
     }
@@ -88,7 +90,7 @@ fn of_constraint(constraint: &Constraint) -> &str {
         Constraint::Spread(_) => "spread",
         Constraint::Affinity(_) | Constraint::PreferAffinity(_) => "affinity",
         Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "anti-aff",
-        Constraint::Welcome => "repelled",
+        Constraint::ExistingAntiAffinity => "repelled",
         Constraint::Extensions(_) => "unknown",
     }
 }

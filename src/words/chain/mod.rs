@@ -77,7 +77,7 @@ pub fn lines(chain: &Chain, contexts: &[String]) -> Vec<Line> {
         Role::Candidate | Role::Delegate => draw_delegate(&mut page, chain),
         Role::Elected => page.add("  source  ", format!("{}, with no proxy", chain.pod.key())),
     }
-    chain.notes.iter().for_each(|own| page.add("  ! ", note(own)));
+    chain.notes.iter().for_each(|remark| page.add("  ! ", note(remark)));
     let origin = |chooser: &Chooser| match chooser {
         Chooser::Default => "Admiralty's default",
         Chooser::Annotation => "from the constraints annotation",
@@ -86,12 +86,12 @@ pub fn lines(chain: &Chain, contexts: &[String]) -> Vec<Line> {
     let choosing = chain
         .choosing_cluster
         .iter()
-        .map(|(own, chooser)| format!("{} ({})", words::constraint(own), origin(chooser)));
+        .map(|(constraint, chooser)| format!("{} ({})", words::constraint(constraint), origin(chooser)));
     page.section("Constraints that choose the virtual node", choosing);
     let original = chain
         .original
         .iter()
-        .map(|own| format!("{} (from the source manifest)", words::constraint(&own.constraint)));
+        .map(|sourced| format!("{} (from the source manifest)", words::constraint(&sourced.constraint)));
     page.section("Constraints of the original pod", original);
 
     let told = chain.legs.first().filter(|leg| leg.chaperon.is_some());

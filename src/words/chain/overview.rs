@@ -37,8 +37,9 @@ pub fn overview(survey: &Survey, contexts: &[String]) -> Vec<Line> {
     if well.len() > WELL_NAMED {
         page.verdict("  ", Standing::Well, format!("and {} more", well.len() - WELL_NAMED));
     }
-    let noted = survey.chains.iter().flat_map(|chain| chain.notes.iter().map(|own| (own, chain.pod.key())));
-    let by_note = noted.map(|(own, pod)| (note(own), pod)).into_group_map().into_iter().sorted();
+    let noted =
+        survey.chains.iter().flat_map(|chain| chain.notes.iter().map(|remark| (remark, chain.pod.key())));
+    let by_note = noted.map(|(remark, pod)| (note(remark), pod)).into_group_map().into_iter().sorted();
     page.section("Warnings", by_note.map(|(note, pods)| format!("{}: {note}", words::list(pods, 2))));
     page.section("Orphans", survey.orphans.iter().map(orphan));
     page.section("Global services", survey.services.iter().map(global_service));

@@ -77,13 +77,13 @@ pub(super) fn sentence(chain: &Chain, leg: &Leg) -> String {
         Stage::NoVirtualNodeFits => {
             format!(
                 "The virtual node of {target} does not fit: {}.",
-                leg.objections.iter().map(|own| words::reason(&own.reason)).join("; ")
+                leg.objections.iter().map(|failure| words::reason(&failure.reason)).join("; ")
             )
         }
         Stage::NotChosen => format!("The proxy is bound to another target than {target}."),
         Stage::NotAttached if is_bound => {
             let status = chain.pod.status();
-            let waiting = status.all_container_statuses().find_map(|own| own.state.waiting.as_ref());
+            let waiting = status.all_container_statuses().find_map(|status| status.state.waiting.as_ref());
             let shown = waiting.map_or(status.phase.as_str(), |waiting| &waiting.reason);
             format!(
                 "Sent to {target}. Its status here, {shown}, is a copy that may be old. To see the real pod, add --target {target}=CONTEXT."
@@ -124,8 +124,10 @@ pub(super) fn sentence(chain: &Chain, leg: &Leg) -> String {
         Stage::Delegate(node) => format!("Placed in {target} on {node}. {}", inside()),
         Stage::Finished => format!("Nothing of it runs in {target} any more."),
         Stage::PodMissing(since) => {
-            let comes_back =
-                leg.chaperon.as_ref().is_some_and(|own| own.spec.restart_policy.as_str() == "Always");
+            let comes_back = leg
+                .chaperon
+                .as_ref()
+                .is_some_and(|chaperon| chaperon.spec.restart_policy.as_str() == "Always");
             let fate = if comes_back {
                 "The target makes a new one after a minute"
             } else {
@@ -165,9 +167,11 @@ fn why_no_chaperon(chain: &Chain) -> String {
 
 /// What would become of a pod that is not there yet.
 fn outlook(leg: &Leg) -> String {
-    let would_be_stuck = |own: &&Explanation| own.fit().fits_somewhere() == Some(false);
+    let would_be_stuck = |explanation: &&Explanation| explanation.fit().fits_somewhere() == Some(false);
     let stuck = leg.explanation.as_ref().filter(would_be_stuck);
-    stuck.map(|own| format!(" It would fit no node there either. {}", words::cause(own))).unwrap_or_default()
+    stuck
+        .map(|explanation| format!(" It would fit no node there either. {}", words::cause(explanation)))
+        .unwrap_or_default()
 }
 
 pub fn note(note: &Note) -> String {

@@ -63,7 +63,8 @@ pub fn invalid(error: &Invalid) -> String {
 /// Why the node is refused, on one line. Empty for a node that is admitted.
 pub fn refusal(judgement: &Judgement) -> String {
     let failed = judgement.failed_leaves();
-    let needs = failed.iter().map(|(own, count)| format!("{} (it has {count})", leaf(own))).join("; ");
+    let needs =
+        failed.iter().map(|(failing, count)| format!("{} (it has {count})", leaf(failing))).join("; ");
     match &judgement.refusal {
         None => String::new(),
         Some(Refusal::Exclusive(value)) => exclusive(value),

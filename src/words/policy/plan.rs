@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::telemetry;
-use crate::audit::{Caution, Change, Edit, Effect, Effects, Goal, Obstacle, Shift};
+use crate::audit::{Caution, Edit, Goal, Impact, NoPlan, PodImpact, Relabel, Shift};
 use crate::enforce::{NoProposal, NodeResult};
 use crate::words::{count, gap, list};
 
@@ -16,7 +16,7 @@ pub fn goal(goal: &Goal) -> String {
 }
 
 /// `2 labels to add, 1 to change and 0 to remove on 3 nodes`.
-pub fn summary<'a>(changes: impl Iterator<Item = &'a Change> + Clone) -> String {
+pub fn summary<'a>(changes: impl Iterator<Item = &'a Relabel> + Clone) -> String {
     let edits = || changes.clone().flat_map(|change| &change.edits);
     if edits().next().is_none() {
         return "nothing to change".into();
@@ -38,7 +38,7 @@ pub fn edit(edit: &Edit) -> String {
 }
 
 /// The rules that fired on the node. Empty where none did.
-pub fn because(change: &Change) -> String {
+pub fn because(change: &Relabel) -> String {
     change.because.iter().flat_map(|breach| &breach.fired).map(telemetry::firing).unique().join("; ")
 }
 
@@ -60,14 +60,14 @@ pub fn caution(caution: &Caution) -> String {
     }
 }
 
-pub fn effects_heading(effects: &Effects) -> String {
-    let pods = effects.pods.iter().map(|effect| &effect.pod).unique().count();
-    let unseen = effects.gap.as_ref().map(|own| format!(" (there may be more: {})", gap(own)));
+pub fn impact_heading(impact: &Impact) -> String {
+    let pods = impact.pods.iter().map(|effect| &effect.pod).unique().count();
+    let unseen = impact.gap.as_ref().map(|unseen| format!(" (there may be more: {})", gap(unseen)));
     let pods = if pods == 0 { "no pod".into() } else { count(pods, "pod") };
     format!("This changes the placement of {pods}{}", unseen.unwrap_or_default())
 }
 
-pub fn effect(effect: &Effect) -> String {
+pub fn effect(effect: &PodImpact) -> String {
     let nodes = list(&effect.nodes, 3);
     match effect.shift {
         Shift::Displaced => format!("runs on {nodes}, where its rules would no longer hold"),
@@ -82,15 +82,15 @@ pub fn no_proposal(why: &NoProposal) -> String {
     match why {
         NoProposal::NothingToUndo => "nothing to undo: the journal holds no open change".into(),
         NoProposal::Journal(error) => error.to_string(),
-        NoProposal::Obstacle(Obstacle::Unseen(own)) => format!("cannot make a plan: {}", gap(own)),
-        NoProposal::Obstacle(Obstacle::NoSuchPolicy { wanted, known }) => {
+        NoProposal::NoPlan(NoPlan::Unseen(own)) => format!("cannot make a plan: {}", gap(own)),
+        NoProposal::NoPlan(NoPlan::NoSuchPolicy { wanted, known }) => {
             let others = if known.is_empty() { "none".into() } else { list(known, 5) };
             format!(
                 "there is no policy {wanted} (found {others}); --policy FILE loads one from a file, and \
                  cleanup removes the labels of a deleted one"
             )
         }
-        NoProposal::Obstacle(Obstacle::Outage { metric, absence }) => format!(
+        NoProposal::NoPlan(NoPlan::Outage { metric, absence }) => format!(
             "{}. Nothing is written, since an outage must not strip the labels; try again once it is back",
             telemetry::absence(metric, absence)
         ),

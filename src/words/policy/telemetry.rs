@@ -40,7 +40,11 @@ pub fn strategy(strategy: &Strategy) -> String {
         (StrategyKind::ScheduleOnMetric, TasOperator::LessThan) => format!("lowest {name} first"),
         (StrategyKind::ScheduleOnMetric, TasOperator::GreaterThan) => format!("highest {name} first"),
         (StrategyKind::ScheduleOnMetric, _) => format!("no preference by {name}"),
-        _ => strategy.rules.iter().map(|own| rule(own)).join(if strategy.all_of { " and " } else { " or " }),
+        _ => strategy.rules.iter().map(|listed| rule(listed)).join(if strategy.all_of {
+            " and "
+        } else {
+            " or "
+        }),
     }
 }
 

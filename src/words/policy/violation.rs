@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{constraint, telemetry};
-use crate::audit::{Audit, Drift, Fault, NodeAudit, Orphan, Violation};
+use crate::audit::{Audit, Drift, DriftCause, NodeAudit, Orphan, Violation};
 use crate::cluster::{Cluster, Labels};
 use crate::fit::Reason;
 use crate::merge::Constraint;
@@ -22,7 +22,7 @@ pub fn headline(audit: &Audit) -> String {
 
 /// What is missing, stale or unreadable, and what is amiss in the policies.
 pub fn caveats(audit: &Audit) -> Vec<String> {
-    let gaps = audit.gaps.iter().map(|own| format!("Not everything is checked: {}.", gap(own)));
+    let gaps = audit.gaps.iter().map(|unseen| format!("Not everything is checked: {}.", gap(unseen)));
     gaps.chain(audit.warnings.iter().map(telemetry::warning)).collect()
 }
 
@@ -30,12 +30,12 @@ pub fn caveats(audit: &Audit) -> Vec<String> {
 pub fn kind(violation: &Violation) -> &'static str {
     match violation {
         Violation::Telemetry(_) => "telemetry",
-        Violation::Pod(drift) => match &drift.fault {
-            Fault::Stranger(_) => "exclusive-host",
-            Fault::Rule(sourced, _) if matches!(sourced.constraint, Constraint::HostTree(_)) => {
+        Violation::Pod(drift) => match &drift.cause {
+            DriftCause::Stranger(_) => "exclusive-host",
+            DriftCause::Rule(sourced, _) if matches!(sourced.constraint, Constraint::HostTree(_)) => {
                 "host-constraint"
             }
-            Fault::Rule(..) | Fault::Taint(_) => "placement",
+            DriftCause::Rule(..) | DriftCause::Taint(_) => "placement",
         },
     }
 }
@@ -49,37 +49,37 @@ pub fn subject(violation: &Violation) -> String {
 
 pub fn details(cluster: &Cluster, node: &NodeAudit, violation: &Violation) -> Vec<String> {
     match violation {
-        Violation::Pod(drift) if matches!(drift.fault, Fault::Rule(..)) => {
-            vec![format!("rule: {}", broken_rule(drift)), format!("here: {}", fault(drift))]
+        Violation::Pod(drift) if matches!(drift.cause, DriftCause::Rule(..)) => {
+            vec![format!("rule: {}", broken_rule(drift)), format!("here: {}", cause(drift))]
         }
-        Violation::Pod(drift) => vec![fault(drift)],
+        Violation::Pod(drift) => vec![cause(drift)],
         Violation::Telemetry(breach) => {
             let trend = |metric| telemetry::trend(cluster, &node.name, metric);
             let fired = breach
                 .fired
                 .iter()
-                .map(|own| format!("{}  {}", telemetry::firing(own), trend(&own.rule.metric)));
+                .map(|firing| format!("{}  {}", telemetry::firing(firing), trend(&firing.rule.metric)));
             fired.chain(breach.labels().err().as_ref().map(telemetry::conflict)).collect()
         }
     }
 }
 
 pub fn broken_rule(drift: &Drift) -> String {
-    match &drift.fault {
-        Fault::Rule(sourced, _) if sourced.origin.is_class() => {
+    match &drift.cause {
+        DriftCause::Rule(sourced, _) if sourced.origin.is_class() => {
             format!("{} (from {})", words::constraint(&sourced.constraint), sourced.origin)
         }
-        Fault::Rule(sourced, _) => words::constraint(&sourced.constraint),
-        Fault::Taint(taint) => format!("taint {taint}"),
-        Fault::Stranger(value) => format!("{EXCLUSIVE_LABEL}={value}"),
+        DriftCause::Rule(sourced, _) => words::constraint(&sourced.constraint),
+        DriftCause::Taint(taint) => format!("taint {taint}"),
+        DriftCause::Stranger(value) => format!("{EXCLUSIVE_LABEL}={value}"),
     }
 }
 
-pub fn fault(drift: &Drift) -> String {
-    match &drift.fault {
-        Fault::Taint(taint) => format!("does not tolerate the taint {taint}"),
-        Fault::Stranger(value) => constraint::exclusive(value),
-        Fault::Rule(_, reason) => match &**reason {
+pub fn cause(drift: &Drift) -> String {
+    match &drift.cause {
+        DriftCause::Taint(taint) => format!("does not tolerate the taint {taint}"),
+        DriftCause::Stranger(value) => constraint::exclusive(value),
+        DriftCause::Rule(_, reason) => match &**reason {
             Reason::Skew(skew) => {
                 let counts = list(skew.counts.iter().map(|(domain, pods)| format!("{domain} has {pods}")), 4);
                 let few = skew
@@ -100,9 +100,9 @@ pub fn fault(drift: &Drift) -> String {
 
 /// What Kubernetes does about it.
 pub fn consequence(drift: &Drift) -> &'static str {
-    match &drift.fault {
-        Fault::Taint(_) => "The taint manager evicts a pod that does not tolerate a NoExecute taint.",
-        Fault::Rule(sourced, _) if !matches!(sourced.constraint, Constraint::HostTree(_)) => {
+    match &drift.cause {
+        DriftCause::Taint(_) => "The taint manager evicts a pod that does not tolerate a NoExecute taint.",
+        DriftCause::Rule(sourced, _) if !matches!(sourced.constraint, Constraint::HostTree(_)) => {
             "Kubernetes checks placement rules only when it places a pod, so such pods keep running."
         }
         _ => "kube-scheduler does not enforce host constraints or exclusive hosts.",

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde::Serialize;
 
-use crate::advice::capacity::{Capacity, Outlook, Rollout, Spent, Stop};
 use crate::cluster::{Kind, Str};
+use crate::simulate::capacity::{Capacity, Outlook, Rollout, Spent, Stop};
 use crate::words::{cause, count, list};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -111,7 +111,8 @@ impl OutlookText {
             wanted: rest.map(|_| outlook.wanted),
             fitting: rest.map(|_| outlook.fitting().min(outlook.wanted)),
             all_fit: rest.and_then(all_fit),
-            rollout_completes: rollout.and_then(|own| own.stop.as_ref().map_or(Some(true), unless_unknown)),
+            rollout_completes: rollout
+                .and_then(|rollout| rollout.stop.as_ref().map_or(Some(true), unless_unknown)),
             sentences: sentences.into_iter().flatten().collect(),
         }
     }

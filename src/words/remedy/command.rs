@@ -3,7 +3,7 @@
 use itertools::{Itertools, chain};
 use json_patch::PatchOperation;
 
-use crate::advice::fixes::{Action, Target};
+use crate::advice::fixes::{Action, ObjectRef};
 use crate::words::printable;
 
 pub(super) fn kubectl(context: Option<&str>, namespace: &str, words: &[&str]) -> String {
@@ -14,7 +14,7 @@ pub(super) fn kubectl(context: Option<&str>, namespace: &str, words: &[&str]) ->
 
 pub(super) fn line(actions: &[Action], context: Option<&str>) -> String {
     let kubectl = |namespace: &str, words: &[&str]| kubectl(context, namespace, words);
-    let patch = |target: &Target, patch: &[PatchOperation], more: &[&str]| {
+    let patch = |target: &ObjectRef, patch: &[PatchOperation], more: &[&str]| {
         let (kind, patch) = (target.kind.name().to_lowercase(), serde_json::json!(patch).to_string());
         let words = ["patch", &kind, &operand(&target.key.name), "--type=json", "-p", &patch];
         kubectl(&target.key.namespace, &[&words, more].concat())

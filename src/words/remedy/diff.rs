@@ -3,13 +3,13 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use crate::advice::fixes::Draft;
+use crate::advice::fixes::EditedObject;
 use crate::words::printable;
 
 /// The fields by which a reader finds a list's entry in their own file.
 const LANDMARKS: [&str; 4] = ["name", "key", "topologyKey", "containerPort"];
 
-pub(super) fn of(drafts: &[Draft]) -> String {
+pub(super) fn of(drafts: &[EditedObject]) -> String {
     let documents = drafts.iter().map(|draft| {
         let [before, after] = narrowed(&draft.before, &draft.after).map(|mut document| {
             document["kind"] = json!(draft.target.kind);

@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::capacity::spent;
 use super::capitalised;
-use crate::advice::whatif::{Budget, Change, Departure, Fate, Forecast, Hold, Mistake, Pick};
-use crate::cluster::api::Effect;
+use crate::cluster::api::TaintEffect;
+use crate::simulate::whatif::{Budget, Change, Departure, Fate, Forecast, Hold, Mistake, Pick};
 use crate::words::{count, gap, list};
 
 pub fn change(change: &Change) -> String {
@@ -24,7 +24,7 @@ pub fn change(change: &Change) -> String {
         Change::Label { nodes: pick, key, .. } => format!("Remove the label {key} from {}", nodes(pick)),
         Change::Taint { nodes: pick, taint } => format!("Taint {} with {taint}", nodes(pick)),
         Change::Untaint { nodes: pick, key, effect } => {
-            let colon = if *effect == Effect::Unset { "" } else { ":" };
+            let colon = if *effect == TaintEffect::Unset { "" } else { ":" };
             format!("Remove the taint {key}{colon}{effect} from {}", nodes(pick))
         }
         Change::Scale { kind, workload, replicas } => format!("Scale {kind} {workload} to {replicas}"),
@@ -129,6 +129,6 @@ pub fn notes(forecast: &Forecast) -> Vec<String> {
     let gaps = forecast
         .gaps
         .iter()
-        .map(|own| capitalised(&format!("{}, so this is not the whole picture.", gap(own))));
+        .map(|unseen| capitalised(&format!("{}, so this is not the whole picture.", gap(unseen))));
     gaps.chain(tallies.into_iter().flatten()).collect()
 }

@@ -14,12 +14,12 @@ use serde::{Serialize, Serializer};
 
 use super::count;
 use super::text::capitalised;
-use crate::advice::fixes::{Change, Effect, Fix, Remedies};
+use crate::advice::fixes::{Fix, ObjectChange, Remedies, SideEffect};
 use crate::cluster::Str;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Report {
+pub struct RemediesText {
     pub fixes: Vec<FixText>,
     pub advice: Vec<AdviceText>,
     pub last_resorts: Vec<FixText>,
@@ -52,7 +52,7 @@ pub struct FixText {
     pub opens: Vec<Str>,
     /// One line for a POSIX shell.
     pub command: String,
-    pub changes: Vec<Change>,
+    pub changes: Vec<ObjectChange>,
     /// Each line starts with a space, `+` or `-`. Empty where no object is patched.
     pub diff: String,
     /// The risks first.
@@ -65,14 +65,15 @@ pub struct FixText {
     share: Option<(usize, usize)>,
 }
 
-impl Report {
+impl RemediesText {
     /// With a `context`, the commands name it.
     pub fn new(remedies: &Remedies, context: Option<&str>) -> Self {
         let worded = |fixes: &[Fix]| fixes.iter().map(|fix| FixText::new(fix, context)).collect();
         let (first, later): (Vec<_>, Vec<_>) =
             remedies.next_steps.iter().partition(|step| step.comes_first());
         let steps = chain(&first, &later).map(|step| next_steps::worded(step, context));
-        let advice = remedies.advice.iter().map(|own| AdviceText { text: notes::advice(own), command: None });
+        let advice =
+            remedies.advice.iter().map(|entry| AdviceText { text: notes::advice(entry), command: None });
         let advice: Vec<_> = steps.chain(advice).collect();
         let leading =
             if remedies.leads_with_advice() && first.is_empty() { advice.len() } else { first.len() };
@@ -103,7 +104,7 @@ impl FixText {
             risks: fix.effects.iter().filter(|effect| effect.is_risk()).count(),
             drastic: fix.is_drastic(),
             share: fix.effects.iter().find_map(|effect| match effect {
-                Effect::PlacesSome { placed, waiting } => Some((*placed, *waiting)),
+                SideEffect::PlacesSome { placed, waiting } => Some((*placed, *waiting)),
                 _ => None,
             }),
         }

@@ -2,29 +2,29 @@
 
 use super::capitalised;
 use super::summary::{request, resource_name};
-use crate::advice::fixes::{Advice, Effect, Fate, Guarantee, Hazard, Holding, Manager, Side, Target};
+use crate::advice::fixes::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
 use crate::words::{count, list};
 
 const MOST_NAMED: usize = 3;
 
-fn named(target: &Target) -> String {
+fn named(target: &ObjectRef) -> String {
     format!("{} {}", target.kind, target.key.name)
 }
 
-pub(super) fn effect(effect: &Effect) -> String {
+pub(super) fn effect(effect: &SideEffect) -> String {
     match effect {
-        Effect::Hazard(hazard) => caution(*hazard).into(),
-        Effect::SharedClass { class, running: 0, waiting: 0, .. } => {
+        SideEffect::Hazard(hazard) => caution(*hazard).into(),
+        SideEffect::SharedClass { class, running: 0, waiting: 0, .. } => {
             format!("No other pod uses the class {class}.")
         }
-        Effect::SharedClass { class, running, waiting, workloads } => format!(
+        SideEffect::SharedClass { class, running, waiting, workloads } => format!(
             "The class {class} also governs {} ({running} running, {waiting} waiting) of {}. Running pods stay \
              where they are, and the scheduler may take 5 minutes to notice the edit.",
             count(running + waiting, "other pod"),
             list(workloads, MOST_NAMED)
         ),
-        Effect::Moved { pod, fate } => match fate {
+        SideEffect::Moved { pod, fate } => match fate {
             Fate::Replaced(nodes) => {
                 format!("{pod} is stopped; its replacement fits on {}.", count(*nodes, "node"))
             }
@@ -35,49 +35,49 @@ pub(super) fn effect(effect: &Effect) -> String {
             ),
             Fate::Lost => format!("{pod} has no owner, so nothing will bring it back."),
         },
-        Effect::OverBudget { pod, budget } => {
+        SideEffect::OverBudget { pod, budget } => {
             format!("Deleting {pod} goes beyond the disruption budget {}.", budget.name)
         }
-        Effect::Reopened(node) => {
+        SideEffect::Reopened(node) => {
             format!("Find out first why {node} was cordoned. Other pods may land there too.")
         }
-        Effect::PlacesSome { placed, waiting } => {
+        SideEffect::PlacesSome { placed, waiting } => {
             format!("It makes room for only {placed} of the {waiting} replicas that wait.")
         }
-        Effect::StillRefused => {
+        SideEffect::StillRefused => {
             "The pod is then placed, but the kubelet refuses it, since its class overrides its nodeSelector."
                 .into()
         }
-        Effect::GivesUp(Guarantee::Nodes) => {
+        SideEffect::GivesUp(Guarantee::Nodes) => {
             "Its pods may then run on nodes that the rule was there to keep them off.".into()
         }
-        Effect::GivesUp(Guarantee::Pods(Side::Affinity)) => {
+        SideEffect::GivesUp(Guarantee::Pods(Side::Affinity)) => {
             "Its pods may then run away from those that they were to be near.".into()
         }
-        Effect::GivesUp(Guarantee::Pods(Side::AntiAffinity)) => {
+        SideEffect::GivesUp(Guarantee::Pods(Side::AntiAffinity)) => {
             "Pods that were kept apart may then be lost in one failure.".into()
         }
-        Effect::GivesUp(Guarantee::Spread) => {
+        SideEffect::GivesUp(Guarantee::Spread) => {
             "Its pods may then bunch up, so that one failure takes more of them.".into()
         }
-        Effect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
-        Effect::OnlyThisClaim => {
+        SideEffect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
+        SideEffect::OnlyThisClaim => {
             "The StatefulSet's volumeClaimTemplates stay as they are, so its next replica may wait too."
                 .into()
         }
-        Effect::StartsDaemons { node, sets } => {
+        SideEffect::StartsDaemons { node, sets } => {
             format!("The label also starts {} on {node}.", list(sets, MOST_NAMED))
         }
-        Effect::OtherPlatform(key) => format!("The image must run on the other values of {key}."),
-        Effect::LessMemory => {
+        SideEffect::OtherPlatform(key) => format!("The image must run on the other values of {key}."),
+        SideEffect::LessMemory => {
             "A pod that uses more memory than it requests is among the first evicted.".into()
         }
-        Effect::LosesGuarantee => {
+        SideEffect::LosesGuarantee => {
             "The limits stay, so the pod's QoS class falls from Guaranteed to Burstable.".into()
         }
-        Effect::PortGone => "Clients that reach the pod through the node's address lose it.".into(),
-        Effect::DataNotKept => "The directory starts empty, and its data is lost with the pod.".into(),
-        Effect::Managed(target, manager) => {
+        SideEffect::PortGone => "Clients that reach the pod through the node's address lose it.".into(),
+        SideEffect::DataNotKept => "The directory starts empty, and its data is lost with the pod.".into(),
+        SideEffect::Managed(target, manager) => {
             let (tool, undoes) = match manager {
                 Manager::ArgoCd(name) => (format!("Argo CD (application {name})"), "sync"),
                 Manager::FluxKustomization(name) => (format!("Flux (Kustomization {name})"), "reconcile"),
@@ -90,18 +90,18 @@ pub(super) fn effect(effect: &Effect) -> String {
                 named(target)
             )
         }
-        Effect::Operated(target, kind, name) => {
+        SideEffect::Operated(target, kind, name) => {
             format!("{kind} {name} owns {} and may undo this: make the change there.", named(target))
         }
-        Effect::Rollout { workload, running: 0 } => {
+        SideEffect::Rollout { workload, running: 0 } => {
             format!("The pod must be recreated, which {} does by itself.", named(workload))
         }
-        Effect::Rollout { workload, running } => format!(
+        SideEffect::Rollout { workload, running } => format!(
             "The pod must be recreated: {} also restarts its {}.",
             named(workload),
             count(*running, "running pod")
         ),
-        Effect::Recreated(target) => match target.kind {
+        SideEffect::Recreated(target) => match target.kind {
             Kind::Pod => "The pod must be recreated: the command deletes it and creates it again.".into(),
             Kind::Job => format!(
                 "The pod must be recreated, and a Job's template cannot change: the command deletes {} with \
@@ -113,28 +113,28 @@ pub(super) fn effect(effect: &Effect) -> String {
                 target.key.name
             ),
         },
-        Effect::PodDeleted(target) => {
+        SideEffect::PodDeleted(target) => {
             format!(
                 "The command deletes the waiting pod, since {} would not recreate it otherwise.",
                 named(target)
             )
         }
-        Effect::NextRun(target) => {
+        SideEffect::NextRun(target) => {
             format!(
                 "The pod must be recreated: {} uses the change from its next Job on, and the waiting Job stays until you delete it.",
                 named(target)
             )
         }
-        Effect::OutdatedPod(target) => {
+        SideEffect::OutdatedPod(target) => {
             format!("The pod comes from an older template than {} has now.", named(target))
         }
-        Effect::NotApplied(target) => {
+        SideEffect::NotApplied(target) => {
             format!(
                 "Put the diff in the manifest; the command is for {} once that is applied.",
                 named(target)
             )
         }
-        Effect::TemplateUnseen(target) => {
+        SideEffect::TemplateUnseen(target) => {
             format!("podfit has not seen {}, and takes its template to be like this pod.", named(target))
         }
     }

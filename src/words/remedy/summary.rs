@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::capitalised;
-use crate::advice::fixes::{Edit, Effect, Fate, Fix, Holder, Loosening, Side};
+use crate::advice::fixes::{Edit, Fate, Fix, Holder, Loosening, Side, SideEffect};
 use crate::cluster::api::PodTerm;
 use crate::cluster::{CPU, Pod, Resources};
 use crate::words::constraints::domain_noun;
@@ -12,7 +12,7 @@ use crate::words::list;
 pub(super) fn of(Fix { edits, effects, .. }: &Fix) -> String {
     let verb = |pod: &Pod| {
         let fate = effects.iter().find_map(|effect| match effect {
-            Effect::Moved { pod: moved, fate } if *moved == pod.key() => Some(fate),
+            SideEffect::Moved { pod: moved, fate } if *moved == pod.key() => Some(fate),
             _ => None,
         });
         if matches!(fate, Some(Fate::Replaced(_))) { ("move", "off") } else { ("stop", "on") }

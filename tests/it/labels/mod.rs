@@ -50,7 +50,7 @@ struct Site {
 impl Site {
     fn with(nodes: &[(&str, &str)]) -> Self {
         let plane = Plane::start();
-        nodes.iter().for_each(|(name, own)| drop(plane.put(&node(name, own))));
+        nodes.iter().for_each(|(name, extra)| drop(plane.put(&node(name, extra))));
         plane.put(&hot_above_50());
         let proxy = plane.proxy();
         proxy.serve_metrics(json!({"t": nodes.iter().map(|(name, _)| (name.to_string(), json!("60"))).collect::<Map<_, _>>()}));

@@ -77,7 +77,7 @@ fn enforce_gives_the_wanted_labels_and_undo_and_cleanup_take_them_back() {
         ("labeling", hot(), "", "~lvl=hot", ""),
         ("labeling", vec![above("t", 50, &["empty=", "a=b=c"])], "t=60", "", "~empty="),
     ] {
-        let with_foreign = |own| labels(&format!("{FOREIGN} {own}"));
+        let with_foreign = |extra| labels(&format!("{FOREIGN} {extra}"));
         site.plane.put(&node("a", &format!("{FOREIGN} {before}")));
         site.plane.put(&policy(json!({strategy: {"rules": rules}})));
         let mut metrics = json!({"t": {"elsewhere": "0"}});

@@ -157,6 +157,7 @@ fn only_the_metrics_that_a_policy_names_are_polled_and_a_policy_file_needs_no_cr
     let file = plane.write("policy.json", &policy.to_string());
     let run = plane
         .podfit_with(&proxy.kubeconfig, &["violations", "-o", "json", "--policy", file.to_str().unwrap()]);
-    let nodes = run.json().as_array().unwrap().iter().map(|own| own["node"].to_string()).sorted().join(" ");
+    let nodes =
+        run.json().as_array().unwrap().iter().map(|answer| answer["node"].to_string()).sorted().join(" ");
     assert_eq!((nodes.as_str(), polls()), (r#""busy" "hot""#, 3), "{run:?}");
 }

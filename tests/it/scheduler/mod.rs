@@ -105,8 +105,10 @@ fn path(pod: &Value) -> String {
 
 fn condition(plane: &Plane, pod: &Value) -> Option<String> {
     let stored = plane.get(&path(pod));
-    let scheduled =
-        stored["status"]["conditions"].as_array()?.iter().find(|own| own["type"] == "PodScheduled")?;
+    let scheduled = stored["status"]["conditions"]
+        .as_array()?
+        .iter()
+        .find(|condition| condition["type"] == "PodScheduled")?;
     scheduled["message"].as_str().map(str::to_owned)
 }
 
@@ -173,9 +175,9 @@ fn terminating(plane: &Plane) -> BTreeSet<String> {
         .unwrap()
         .iter()
         .map(|pod| &pod["metadata"])
-        .filter(|own| !own["deletionTimestamp"].is_null());
+        .filter(|pod| !pod["deletionTimestamp"].is_null());
     leaving
-        .map(|own| format!("{}/{}", own["namespace"].as_str().unwrap(), own["name"].as_str().unwrap()))
+        .map(|pod| format!("{}/{}", pod["namespace"].as_str().unwrap(), pod["name"].as_str().unwrap()))
         .collect()
 }
 

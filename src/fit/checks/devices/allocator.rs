@@ -26,7 +26,7 @@ enum Suitability {
 }
 
 /// One way to meet a request, with what it makes of each device in the inventory.
-struct Way<'a> {
+struct Alternative<'a> {
     ask: &'a DeviceAsk,
     suitability: Vec<Result<Suitability, Doubt>>,
     /// The attributes that its devices must share with others, each with its constraint's place.
@@ -34,35 +34,39 @@ struct Way<'a> {
 }
 
 /// An unallocated claim: for each request, the ways to meet it.
-pub struct Wish<'a> {
+pub struct PendingClaim<'a> {
     pub name: &'a Str,
-    requests: Vec<Vec<Way<'a>>>,
+    requests: Vec<Vec<Alternative<'a>>>,
     unmodelled: Option<&'static str>,
 }
 
 /// A way, on one node.
 struct Choice<'a> {
-    way: &'a Way<'a>,
+    alternative: &'a Alternative<'a>,
     claim: usize,
     wanted: usize,
     free: Vec<usize>,
 }
 
-impl<'a> Wish<'a> {
+impl<'a> PendingClaim<'a> {
     pub fn new(cluster: &Cluster, inventory: &Inventory, claim: &'a ResourceClaim) -> Self {
         let spec = &claim.spec.devices;
         let requests = spec.requests.iter().map(|request| {
             let asks = request.exactly.iter().chain(&request.first_available);
-            asks.map(|ask| Way::new(cluster, inventory, &request.name, ask, &spec.constraints)).collect_vec()
+            asks.map(|ask| Alternative::new(cluster, inventory, &request.name, ask, &spec.constraints))
+                .collect_vec()
         });
         let requests = requests.collect_vec();
         let unmodelled = [
             (requests.iter().any(Vec::is_empty), "this form of device request"),
             (
-                requests.iter().flatten().any(|way| way.ask.capacity.is_some()),
+                requests.iter().flatten().any(|alternative| alternative.ask.capacity.is_some()),
                 "requests for a share of a device",
             ),
-            (spec.constraints.iter().any(|own| own.match_attribute.is_empty()), "distinctAttribute"),
+            (
+                spec.constraints.iter().any(|constraint| constraint.match_attribute.is_empty()),
+                "distinctAttribute",
+            ),
         ];
         let unmodelled = unmodelled.into_iter().find_map(|(is_used, feature)| is_used.then_some(feature));
         Self { name: &claim.metadata.name, requests, unmodelled }
@@ -73,7 +77,7 @@ impl<'a> Wish<'a> {
         let mut requests = earlier
             .iter()
             .zip(1..)
-            .flat_map(|(wish, claim)| wish.choices(inventory, node, claim))
+            .flat_map(|(pending, claim)| pending.choices(inventory, node, claim))
             .flatten()
             .collect_vec();
         match self.choices(inventory, node, 0) {
@@ -101,8 +105,9 @@ impl<'a> Wish<'a> {
             return Err(Reason::Unknown(Doubt::NotModelled(feature.into())).into());
         }
         let mut requests = Vec::new();
-        for ways in &self.requests {
-            let each = ways.iter().map(|way| way.on(inventory, node, self.name, claim));
+        for alternatives in &self.requests {
+            let each =
+                alternatives.iter().map(|alternative| alternative.on(inventory, node, self.name, claim));
             let (possible, problems): (Vec<_>, Vec<_>) = each.partition_result();
             match problems.into_iter().min_by_key(|reason| !matches!(**reason, Reason::Unknown(_))) {
                 Some(reason) if possible.is_empty() => return Err(reason),
@@ -113,7 +118,7 @@ impl<'a> Wish<'a> {
     }
 }
 
-impl<'a> Way<'a> {
+impl<'a> Alternative<'a> {
     fn new(
         cluster: &Cluster,
         inventory: &Inventory,
@@ -122,7 +127,7 @@ impl<'a> Way<'a> {
         constraints: &'a [DeviceConstraint],
     ) -> Self {
         let compile = |selectors: &[DeviceSelector]| {
-            selectors.iter().map(|own| Selector::new(&own.cel.expression)).collect_vec()
+            selectors.iter().map(|selector| Selector::new(&selector.cel.expression)).collect_vec()
         };
         let class = cluster.get::<DeviceClass>(&Key::global(ask.device_class_name.clone()));
         let (of_class, own) =
@@ -131,7 +136,7 @@ impl<'a> Way<'a> {
             let all = |selectors: &[Selector]| {
                 selectors
                     .iter()
-                    .map(|own| own.selects(listed))
+                    .map(|selector| selector.selects(listed))
                     .process_results(|mut each| each.all(|yes| yes))
             };
             Ok(match all(&of_class)? {
@@ -146,14 +151,15 @@ impl<'a> Way<'a> {
             known.entry(traits).or_insert_with(|| judge(listed)).clone()
         });
         let names = [request.to_owned(), format!("{request}/{}", ask.name)];
-        let binds = |own: &DeviceConstraint| {
-            own.requests.is_empty() || own.requests.iter().any(|name| names.iter().any(|own| own == name))
+        let binds = |constraint: &DeviceConstraint| {
+            constraint.requests.is_empty()
+                || constraint.requests.iter().any(|name| names.iter().any(|bound| bound == name))
         };
         let shared = constraints
             .iter()
             .enumerate()
-            .filter(|(_, own)| binds(own))
-            .map(|(place, own)| (place, &own.match_attribute));
+            .filter(|(_, constraint)| binds(constraint))
+            .map(|(place, constraint)| (place, &constraint.match_attribute));
         Self { ask, suitability: suitability.collect(), shared: shared.collect() }
     }
 
@@ -183,12 +189,12 @@ impl<'a> Way<'a> {
             _ => usize::try_from(self.ask.count).unwrap_or(1).max(1),
         };
         if free.len() >= wanted {
-            return Ok(Choice { way: self, claim, wanted, free });
+            return Ok(Choice { alternative: self, claim, wanted, free });
         }
         Err(Box::new(Reason::Device(DeviceProblem::TooFew(DeviceShortage {
             claim: name.clone(),
             class: self.ask.device_class_name.clone(),
-            selectors: self.ask.selectors.iter().map(|own| own.cel.expression.clone()).collect(),
+            selectors: self.ask.selectors.iter().map(|selector| selector.cel.expression.clone()).collect(),
             wanted,
             of_class,
             selected: selected.len(),
@@ -244,16 +250,16 @@ impl<'a> Search<'a> {
         let clashes = |(other, theirs): &(&Choice, usize)| {
             *theirs == device
                 && (other.claim == choice.claim
-                    || !(choice.way.ask.admin_access || other.way.ask.admin_access))
+                    || !(choice.alternative.ask.admin_access || other.alternative.ask.admin_access))
         };
         let agrees = |shared: &(usize, &Str)| {
             let bound = taken
                 .iter()
-                .find(|(other, _)| other.claim == choice.claim && other.way.shared.contains(shared));
+                .find(|(other, _)| other.claim == choice.claim && other.alternative.shared.contains(shared));
             let own = self.attribute(device, shared.1);
             own.is_some() && bound.is_none_or(|(_, theirs)| self.attribute(*theirs, shared.1) == own)
         };
-        !taken.iter().any(clashes) && choice.way.shared.iter().all(agrees)
+        !taken.iter().any(clashes) && choice.alternative.shared.iter().all(agrees)
     }
 
     /// A device may leave its own driver's domain off an attribute's name.

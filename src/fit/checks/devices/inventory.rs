@@ -28,8 +28,8 @@ impl<'a> Inventory<'a> {
             let results = claim.status.allocation.iter().flat_map(|allocation| &allocation.devices.results);
             holders.extend(
                 results
-                    .filter(|own| !own.admin_access)
-                    .map(|own| ((&own.driver, &own.pool, &own.device), claim.key())),
+                    .filter(|result| !result.admin_access)
+                    .map(|result| ((&result.driver, &result.pool, &result.device), claim.key())),
             );
         }
         let pools = cluster

@@ -12,14 +12,14 @@ use itertools::Itertools;
 use crate::cluster::api::{DeviceClass, PodResourceClaim, ResourceClaim};
 use crate::cluster::{Cluster, Gap, Host, Key, Kind, NodeId, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, Within};
-use crate::fit::{DeviceProblem, Doubt, Fault, LabelMiss, Reason, Rejection, Verdict};
+use crate::fit::{DeviceProblem, Doubt, FilterStatus, LabelMiss, PreFilterFailure, Reason, Verdict};
 use crate::merge::Constraint;
-use allocator::Wish;
+use allocator::PendingClaim;
 use inventory::Inventory;
 
 /// Why a claim is settled for all nodes at once.
 enum Settled {
-    Rejected(Rejection),
+    Rejected(PreFilterFailure),
     Unknown(Doubt),
 }
 
@@ -54,30 +54,30 @@ pub fn device_slots(cluster: &Cluster, node: NodeId) -> Vec<(Str, usize, usize)>
     let by_driver = inventory
         .reachable(node)
         .map(|index| &inventory.devices[index])
-        .into_group_map_by(|own| &own.slice.driver);
+        .into_group_map_by(|listed| &listed.slice.driver);
     let counted = by_driver.into_iter().map(|(driver, all)| {
-        (driver.clone(), all.iter().filter(|own| own.holder.is_some()).count(), all.len())
+        (driver.clone(), all.iter().filter(|listed| listed.holder.is_some()).count(), all.len())
     });
     counted.sorted().collect()
 }
 
 fn add_unallocated(context: Context, rules: &mut Rules, unallocated: &[(usize, &Arc<ResourceClaim>)]) {
     let inventory = Inventory::of(context.cluster);
-    let wishes = unallocated
+    let pending_claims = unallocated
         .iter()
-        .map(|(place, claim)| (*place, Wish::new(context.cluster, &inventory, claim)))
+        .map(|(place, claim)| (*place, PendingClaim::new(context.cluster, &inventory, claim)))
         .collect_vec();
-    for (place, wish) in &wishes {
+    for (place, pending) in &pending_claims {
         // A claim competes with those before it, so a clash is laid to the later one.
-        let earlier = wishes
-            .iter()
-            .filter(|(other, own)| other < place && context.sourced(*other).on && own.name != wish.name);
-        let earlier = earlier.map(|(_, wish)| wish).collect_vec();
+        let earlier = pending_claims.iter().filter(|(other, earlier)| {
+            other < place && context.sourced(*other).on && earlier.name != pending.name
+        });
+        let earlier = earlier.map(|(_, pending)| pending).collect_vec();
         let problems = context
             .cluster
             .nodes()
             .iter()
-            .filter_map(|host| Some((host.id, wish.problem(&inventory, host.id, &earlier)?)));
+            .filter_map(|host| Some((host.id, pending.problem(&inventory, host.id, &earlier)?)));
         rules.add(*place, Allocatable(problems.collect()));
     }
 }
@@ -94,14 +94,14 @@ fn claim_of<'a>(
         Some(named) => named.resource_claim_name.clone(),
         None => {
             let claim = source.resource_claim_template_name.clone();
-            return Err(Settled::Rejected(Rejection::DeviceClaimMissing { claim, made: false }));
+            return Err(Settled::Rejected(PreFilterFailure::DeviceClaimMissing { claim, made: false }));
         }
     };
     let Some(claim) = cluster.find::<ResourceClaim>(&Key::new(pod.namespace().clone(), name.clone()))? else {
-        return Err(Settled::Rejected(Rejection::DeviceClaimMissing { claim: name, made: true }));
+        return Err(Settled::Rejected(PreFilterFailure::DeviceClaimMissing { claim: name, made: true }));
     };
     if claim.metadata.deletion_timestamp.is_some() {
-        return Err(Settled::Rejected(Rejection::DeviceClaimDeleted(name)));
+        return Err(Settled::Rejected(PreFilterFailure::DeviceClaimDeleted(name)));
     }
     if claim.status.allocation.is_some() {
         return Ok(Some(claim));
@@ -112,7 +112,11 @@ fn claim_of<'a>(
                 let slash = if ask.name.is_empty() { "" } else { "/" };
                 let (request, class) =
                     (format!("{}{slash}{}", request.name, ask.name).into(), ask.device_class_name.clone());
-                return Err(Settled::Rejected(Rejection::DeviceClassMissing { claim: name, request, class }));
+                return Err(Settled::Rejected(PreFilterFailure::DeviceClassMissing {
+                    claim: name,
+                    request,
+                    class,
+                }));
             }
         }
     }
@@ -122,7 +126,9 @@ fn claim_of<'a>(
 }
 
 fn add_allocated(context: Context, rules: &mut Rules, place: usize, claim: &ResourceClaim) {
-    let Some(selector) = claim.status.allocation.as_ref().and_then(|own| own.node_selector.clone()) else {
+    let Some(selector) =
+        claim.status.allocation.as_ref().and_then(|allocation| allocation.node_selector.clone())
+    else {
         return;
     };
     let (nodes, claim) = (context.cluster.nodes().matching(&selector), claim.metadata.name.clone());
@@ -130,7 +136,7 @@ fn add_allocated(context: Context, rules: &mut Rules, place: usize, claim: &Reso
         let misses = LabelMiss::nearest(&selector.terms, &host.node);
         Reason::Device(DeviceProblem::AllocatedElsewhere { claim: claim.clone(), misses })
     };
-    rules.add(place, Within { nodes, fault: Fault::DeviceElsewhere, reason });
+    rules.add(place, Within { nodes, status: FilterStatus::DeviceElsewhere, reason });
 }
 
 /// The nodes on which a claim cannot be allocated, or is not known to be.
@@ -141,7 +147,7 @@ impl Rule for Allocatable {
         match self.0.get(&site.id) {
             None => Verdict::Match,
             Some(Reason::Unknown(_)) => Verdict::Unknown,
-            Some(_) => Verdict::Mismatch(Fault::NoDevices),
+            Some(_) => Verdict::Mismatch(FilterStatus::NoDevices),
         }
     }
 

@@ -127,7 +127,8 @@ impl Selector {
         };
         let (program, library) = self.compiled.as_ref().map_err(|problem| doubt(problem.clone()))?;
         let (driver, device) = (&listed.slice.driver, listed.device);
-        let capacity = self.by_domain(driver, &device.capacity, |own| Comparable::Quantity(own.value).into());
+        let capacity =
+            self.by_domain(driver, &device.capacity, |capacity| Comparable::Quantity(capacity.value).into());
         let fields = [
             ("driver", driver.as_str().into()),
             ("attributes", self.by_domain(driver, &device.attributes, attribute)),

@@ -5,7 +5,7 @@ use super::{Mounted, mounted};
 use crate::cluster::api::{PLANNED_ANNOTATION, PersistentVolume, PersistentVolumeClaim, StorageClass};
 use crate::cluster::{Gap, Host, Key, NodeSet, NodeTerm, Nodes};
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{Doubt, Fault, LabelMiss, Reason, Rejection, VolumeProblem};
+use crate::fit::{Doubt, FilterStatus, LabelMiss, PreFilterFailure, Reason, VolumeProblem};
 
 pub fn prepare(context: Context, rules: &mut Rules) {
     let mut late = Vec::new();
@@ -26,7 +26,7 @@ fn sort_out<'a>(
     let Some(claim) = own.claim.clone()? else {
         // VolumeRestrictions comes first, and reports a missing plain claim.
         if own.is_ephemeral {
-            rules.add(own.place, Rejection::EphemeralClaimMissing(own.name.clone()));
+            rules.add(own.place, PreFilterFailure::EphemeralClaimMissing(own.name.clone()));
         }
         return Ok(());
     };
@@ -52,19 +52,19 @@ fn sort_out<'a>(
         {
             rules.add(own.place, Doubt::VolumeNotYetMade(own.name.clone()));
         }
-        _ => rules.add(own.place, Rejection::ClaimUnbound(own.name.clone())),
+        _ => rules.add(own.place, PreFilterFailure::ClaimUnbound(own.name.clone())),
     }
     Ok(())
 }
 
-fn unusable(context: Context, own: &Mounted, claim: &PersistentVolumeClaim) -> Option<Rejection> {
+fn unusable(context: Context, own: &Mounted, claim: &PersistentVolumeClaim) -> Option<PreFilterFailure> {
     let is_owned = || claim.metadata.controller().is_some_and(|owner| owner.uid == context.pod.uid);
     if claim.status.phase == "Lost" {
-        Some(Rejection::ClaimLost { claim: own.name.clone(), volume: claim.spec.volume_name.clone() })
+        Some(PreFilterFailure::ClaimLost { claim: own.name.clone(), volume: claim.spec.volume_name.clone() })
     } else if claim.metadata.deletion_timestamp.is_some() {
-        Some(Rejection::ClaimDeleted(own.name.clone()))
+        Some(PreFilterFailure::ClaimDeleted(own.name.clone()))
     } else if own.is_ephemeral && !is_owned() {
-        Some(Rejection::ClaimNotOwned { claim: claim.key(), pod: context.pod.key() })
+        Some(PreFilterFailure::ClaimNotOwned { claim: claim.key(), pod: context.pod.key() })
     } else {
         None
     }
@@ -90,14 +90,17 @@ fn add_bound(
                     misses,
                 })
             };
-            rules.add(own.place, Within { nodes: reach(nodes, found), fault: Fault::VolumeAffinity, reason });
+            rules.add(
+                own.place,
+                Within { nodes: reach(nodes, found), status: FilterStatus::VolumeAffinity, reason },
+            );
         }
         // VolumeZone rejects the pod for a plain claim's missing volume, before any filter runs.
         None if own.is_ephemeral => {
             let reason = move |_: &Host| {
                 Reason::Volume(VolumeProblem::Missing { claim: name.clone(), volume: volume.clone() })
             };
-            rules.add(own.place, Within { nodes: nodes.none(), fault: Fault::VolumeMissing, reason });
+            rules.add(own.place, Within { nodes: nodes.none(), status: FilterStatus::VolumeMissing, reason });
         }
         None => {}
     }

@@ -13,7 +13,7 @@ use crate::cluster::{
     Gap, Host, Key, Kind, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str,
 };
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{Doubt, Fault, LabelMiss, Reason, VolumeProblem};
+use crate::fit::{Doubt, FilterStatus, LabelMiss, Reason, VolumeProblem};
 
 pub(super) struct Late<'a> {
     pub place: usize,
@@ -37,7 +37,7 @@ pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<Late>
         let reason = move |_: &Host| {
             Reason::Volume(VolumeProblem::Promised { claim: claim.clone(), node: node.clone() })
         };
-        rules.add(late.place, Within { nodes: only, fault: Fault::NoVolumeToBind, reason });
+        rules.add(late.place, Within { nodes: only, status: FilterStatus::NoVolumeToBind, reason });
     }
     // For each volume, the nodes on which an earlier claim has taken it.
     let mut taken = foldhash::HashMap::default();
@@ -116,7 +116,7 @@ fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &N
     if !late.class.provisions() {
         let problem = VolumeProblem::NoneToBind { claim, class, size };
         let reason = move |_: &Host| Reason::Volume(problem.clone());
-        rules.add(late.place, Within { nodes: served.clone(), fault: Fault::NoVolumeToBind, reason });
+        rules.add(late.place, Within { nodes: served.clone(), status: FilterStatus::NoVolumeToBind, reason });
         return Ok(());
     }
     if !late.class.allowed_topologies.is_empty() {
@@ -130,7 +130,7 @@ fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &N
                 misses,
             })
         };
-        rules.add(late.place, Within { nodes: passing, fault: Fault::NoVolumeToBind, reason });
+        rules.add(late.place, Within { nodes: passing, status: FilterStatus::NoVolumeToBind, reason });
     }
     if let Some(room) = room_by_node(context, late)? {
         let passing = served | &nodes.filter(|host| room[host.id].is_some_and(|most| most >= size));
@@ -142,7 +142,7 @@ fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &N
                 most: room[host.id],
             })
         };
-        rules.add(late.place, Within { nodes: passing, fault: Fault::NoStorage, reason });
+        rules.add(late.place, Within { nodes: passing, status: FilterStatus::NoStorage, reason });
     }
     Ok(())
 }

@@ -10,7 +10,7 @@ use crate::cluster::api::{
 };
 use crate::cluster::{Cluster, Gap, Host, Key, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Fault, Reason, Verdict, VolumeProblem};
+use crate::fit::{FilterStatus, Reason, Verdict, VolumeProblem};
 use crate::merge::Constraint;
 
 /// In-tree provisioners, and the CSI drivers that they have been migrated to.
@@ -49,8 +49,8 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
     let gap = needed.into_iter().find_map(|kind| cluster.gap(kind, None));
     for (place, volume) in &own {
-        let beside = own.iter().filter(|(other, own)| {
-            own.driver == volume.driver && (other == place || context.sourced(*other).on)
+        let beside = own.iter().filter(|(other, mounted)| {
+            mounted.driver == volume.driver && (other == place || context.sourced(*other).on)
         });
         rules.add(
             *place,
@@ -189,8 +189,10 @@ impl Rule for Slot {
         match self.limit(site) {
             Err(_) => Verdict::Unknown,
             Ok(None) => Verdict::NotApplicable,
-            Ok(Some(limit)) => Verdict::passing_if(self.excess(site, limit).is_none(), Fault::VolumeCount)
-                .unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id))),
+            Ok(Some(limit)) => {
+                Verdict::passing_if(self.excess(site, limit).is_none(), FilterStatus::VolumeCount)
+                    .unless_unseen(self.gap.as_ref().or(self.unseen.on(site.id)))
+            }
         }
     }
 

@@ -6,7 +6,7 @@ use super::mounted;
 use crate::cluster::api::{Disk, Volume};
 use crate::cluster::{Gap, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Fault, Reason, Rejection, Verdict, VolumeProblem};
+use crate::fit::{FilterStatus, PreFilterFailure, Reason, Verdict, VolumeProblem};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -15,9 +15,9 @@ pub fn prepare(context: Context, rules: &mut Rules) {
             rules.add(place, FreeDisk { volume: volume.clone(), unseen: context.unseen.clone() });
         }
     }
-    for own in mounted(context).filter(|own| !own.is_ephemeral) {
+    for own in mounted(context).filter(|mount| !mount.is_ephemeral) {
         match own.claim {
-            Ok(None) => rules.add(own.place, Rejection::ClaimMissing(own.name.clone())),
+            Ok(None) => rules.add(own.place, PreFilterFailure::ClaimMissing(own.name.clone())),
             Ok(Some(claim)) if claim.spec.access_modes.iter().any(|mode| mode == "ReadWriteOncePod") => {
                 rules.add(own.place, SoleUser::new(context, own.name));
             }
@@ -61,7 +61,7 @@ impl Rule for SoleUser {
     /// The scheduler counts a claim in use once however many pods use it, and adjusts by name alone.
     fn check(&self, site: &Site) -> Verdict {
         let in_use = i64::from(!self.holders.is_empty()) + site.change(|pod| uses(pod, &self.claim) as i64);
-        Verdict::passing_if(in_use <= 0, Fault::ClaimInUse).unless_unseen(self.gap.as_ref())
+        Verdict::passing_if(in_use <= 0, FilterStatus::ClaimInUse).unless_unseen(self.gap.as_ref())
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
@@ -85,8 +85,9 @@ fn conflict<'a>(ours: &'a Volume, theirs: &'a Volume) -> Option<&'a Str> {
     let both = |disk: fn(&Volume) -> &Option<Box<Disk>>| disk(ours).as_deref().zip(disk(theirs).as_deref());
     let written = |(a, b): &(&Disk, &Disk)| !(a.read_only && b.read_only);
     let same = |a: &'a Str, b: &Str| (a == b).then_some(a);
-    let shares_pool =
-        |(a, b): &(&Disk, &Disk)| a.pool == b.pool && a.monitors.iter().any(|own| b.monitors.contains(own));
+    let shares_pool = |(a, b): &(&Disk, &Disk)| {
+        a.pool == b.pool && a.monitors.iter().any(|monitor| b.monitors.contains(monitor))
+    };
     both(|volume| &volume.aws_elastic_block_store)
         .and_then(|(a, b)| same(&a.volume_id, &b.volume_id))
         .or_else(|| {
@@ -114,7 +115,7 @@ impl FreeDisk {
 
 impl Rule for FreeDisk {
     fn check(&self, site: &Site) -> Verdict {
-        Verdict::passing_if(self.problem(site).is_none(), Fault::DiskConflict)
+        Verdict::passing_if(self.problem(site).is_none(), FilterStatus::DiskConflict)
             .unless_unseen(self.unseen.on(site.id))
     }
 

@@ -6,7 +6,7 @@ use super::mounted;
 use crate::cluster::api::PersistentVolume;
 use crate::cluster::{Host, Key, Operator, REGION_LABEL, Requirement, Str, ZONE_LABEL};
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{Fault, LabelMiss, Reason, Rejection, VolumeProblem};
+use crate::fit::{FilterStatus, LabelMiss, PreFilterFailure, Reason, VolumeProblem};
 
 /// Each key on a volume, and the key on a node that stands in where the node lacks it.
 const KEYS: [(&str, &str); 4] = [
@@ -17,13 +17,13 @@ const KEYS: [(&str, &str); 4] = [
 ];
 
 pub fn prepare(context: Context, rules: &mut Rules) {
-    for own in mounted(context).filter(|own| !own.is_ephemeral) {
+    for own in mounted(context).filter(|mount| !mount.is_ephemeral) {
         let Ok(Some(claim)) = own.claim else { continue };
         let (name, volume) = (own.name.clone(), claim.spec.volume_name.clone());
         let wanted = match context.cluster.find::<PersistentVolume>(&Key::global(volume.clone())) {
             Ok(Some(found)) => requirements(found),
             Ok(None) if claim.is_bound() => {
-                rules.add(own.place, Rejection::VolumeMissing { claim: name, volume });
+                rules.add(own.place, PreFilterFailure::VolumeMissing { claim: name, volume });
                 continue;
             }
             _ => continue,
@@ -37,7 +37,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                     misses: misses(&wanted, host),
                 })
             };
-            rules.add(own.place, Within { nodes, fault: Fault::VolumeZone, reason });
+            rules.add(own.place, Within { nodes, status: FilterStatus::VolumeZone, reason });
         }
     }
 }

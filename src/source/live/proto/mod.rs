@@ -11,7 +11,7 @@ use std::collections::VecDeque;
 
 use serde::Deserialize;
 
-use super::Fault;
+use super::RequestError;
 use super::list::{Item, ListMeta, Progress, on_pool};
 use super::server::Reply;
 use crate::cluster::Kind;
@@ -123,18 +123,19 @@ pub(super) struct Page {
 
 impl Page {
     /// Reads no further than the metadata, which tells how to ask for the next page.
-    pub async fn open(mut reply: Reply) -> Result<(ListMeta, Self), Fault> {
+    pub async fn open(mut reply: Reply) -> Result<(ListMeta, Self), RequestError> {
         let mut splitter = Splitter::default();
         loop {
-            let chunk = reply.chunk().await?.ok_or_else(|| Fault::garbled("the list has no metadata"))?;
-            splitter.push(&chunk).map_err(Fault::garbled)?;
+            let chunk =
+                reply.chunk().await?.ok_or_else(|| RequestError::garbled("the list has no metadata"))?;
+            splitter.push(&chunk).map_err(RequestError::garbled)?;
             if let Some(metadata) = splitter.metadata.take() {
                 return Ok((metadata, Self { reply, splitter }));
             }
         }
     }
 
-    pub async fn items(mut self, kind: Kind, progress: &Progress) -> Result<Vec<Item>, Fault> {
+    pub async fn items(mut self, kind: Kind, progress: &Progress) -> Result<Vec<Item>, RequestError> {
         let decode = |run: Vec<u8>| {
             let progress = progress.clone();
             on_pool(move || {
@@ -145,7 +146,7 @@ impl Page {
         };
         let (mut items, mut decoding) = (Vec::new(), VecDeque::new());
         while let Some(chunk) = self.reply.chunk().await? {
-            self.splitter.push(&chunk).map_err(Fault::garbled)?;
+            self.splitter.push(&chunk).map_err(RequestError::garbled)?;
             decoding.extend(self.splitter.take_run().map(decode));
             // Reading waits for decoding, so that undecoded bytes never pile up.
             if decoding.len() > rayon::current_num_threads()
@@ -154,7 +155,7 @@ impl Page {
                 items.extend(oldest.await?);
             }
         }
-        decoding.push_back(decode(self.splitter.finish().map_err(Fault::garbled)?));
+        decoding.push_back(decode(self.splitter.finish().map_err(RequestError::garbled)?));
         for run in decoding {
             items.extend(run.await?);
         }

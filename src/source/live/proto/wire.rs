@@ -50,6 +50,6 @@ impl<'a> Iterator for Fields<'a> {
 
 /// The first field of that number; empty, as is its zero value, when there is none.
 pub(super) fn field(message: &[u8], number: u32) -> &[u8] {
-    let found = Fields(message).map_while(Result::ok).find(|(own, _)| *own == number);
+    let found = Fields(message).map_while(Result::ok).find(|(found, _)| *found == number);
     found.map_or(&[], |(_, value)| value)
 }

@@ -127,8 +127,9 @@ impl Screen for Policies {
         let list = canvas.panel(list, self.table.title("Policies"), true);
         if self.rows.get().is_some_and(|rows| rows.is_empty()) {
             let unseen = canvas.scene.cluster.gap(Kind::TasPolicy, None);
-            let why = unseen
-                .map_or("There is no TASPolicy.".into(), |own| format!("No policy is known: {}.", gap(&own)));
+            let why = unseen.map_or("There is no TASPolicy.".into(), |unseen| {
+                format!("No policy is known: {}.", gap(&unseen))
+            });
             return canvas.notice(
                 list,
                 [why.into(), "Start podfit with --policy FILE to load one without the CRD.".into()],

@@ -66,8 +66,9 @@ fn values(policy: &Policy, cluster: &Cluster) -> Arc<[ValueRow]> {
             policy.strategies.iter().filter_map(|strategy| strategy.breach(cluster, host)).collect_vec();
         let row = |metric: &Metric| {
             let sample = metric.sample(cluster, host);
-            let through =
-                breaches.iter().filter(|breach| breach.fired.iter().any(|own| own.rule.metric == *metric));
+            let through = breaches
+                .iter()
+                .filter(|breach| breach.fired.iter().any(|firing| firing.rule.metric == *metric));
             ValueRow {
                 node: host.name().clone(),
                 metric: metric.clone(),

@@ -1,4 +1,4 @@
-use crate::cluster::Event;
+use crate::cluster::Delta;
 use crate::policy::telemetry::tests::{measured, policy};
 use crate::testing::cluster;
 use crate::tui::Driver;
@@ -24,7 +24,7 @@ fn dashboard() -> Driver {
                 nodeSelectorTerms: [matchExpressions: [{key: heat, operator: NotIn, values: [violating]}]]
         ",
     );
-    cluster.extend([Event::Put(policy("ops/heat", "deschedule", "temp>70"))]);
+    cluster.extend([Delta::Put(policy("ops/heat", "deschedule", "temp>70"))]);
     cluster.extend(
         ["hot=60 warm=60", "hot=75 warm=65", "hot=91500m warm=71"].map(|values| measured("temp", values)),
     );

@@ -7,7 +7,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::Line;
 
-use super::atlas::Atlas;
+use super::groups::NodeGroups;
 use crate::tui::widgets::{Canvas, Slices, motion, scrollbar};
 use crate::tui::{Action, Input, Pane, Tone};
 
@@ -38,8 +38,8 @@ impl Grid {
         }
     }
 
-    pub fn draw(&self, canvas: &mut Canvas, mut area: Rect, atlas: &Atlas, cursor: Option<usize>) {
-        let legend = atlas.legend.iter().flat_map(|(mark, count)| {
+    pub fn draw(&self, canvas: &mut Canvas, mut area: Rect, groups: &NodeGroups, cursor: Option<usize>) {
+        let legend = groups.legend.iter().flat_map(|(mark, count)| {
             [
                 mark.tone.paint(mark.symbol),
                 Tone::Muted.paint(format!(" {} ", mark.meaning)),
@@ -50,11 +50,11 @@ impl Grid {
         area.take_top((area.height > 4).into());
         canvas.on_wheel(area, PANE);
 
-        let ((name_width, room), height) = (atlas.columns(area.width), usize::from(area.height));
-        let step = if atlas.rows(area.width, 2) <= height { 2 } else { 1 };
+        let ((name_width, room), height) = (groups.columns(area.width), usize::from(area.height));
+        let step = if groups.rows(area.width, 2) <= height { 2 } else { 1 };
         let mut rows = Vec::new();
         let mut start = 0;
-        for (name, size) in &atlas.groups {
+        for (name, size) in &groups.groups {
             let per_row = (room / step).max(1);
             let starts = (start..start + size).step_by(per_row);
             rows.extend(
@@ -78,7 +78,7 @@ impl Grid {
             let mut name_place = row.take_left(name_width as u16);
             canvas.line(name_place.take_left(name_width as u16 - 1), name.map_or("", |name| name.as_str()));
             for index in nodes.clone() {
-                let (place, mark) = (row.take_left(step as u16), atlas.nodes[index].1);
+                let (place, mark) = (row.take_left(step as u16), groups.nodes[index].1);
                 let cell = canvas.line(place, mark.tone.paint(mark.symbol));
                 match cursor {
                     Some(cursor) if cursor == index => {

@@ -1,18 +1,18 @@
 //! The cluster map: nodes as cells, grouped by a label and coloured by fit, load or violation.
 
-mod atlas;
 mod grid;
+mod groups;
 
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-pub use atlas::{Atlas, Coloring};
 pub use grid::Grid;
+pub use groups::{Coloring, NodeGroups};
 
 use super::node;
-use super::pod::{Inquiry, Study, Why};
+use super::pod::{PodQuery, Study, Why};
 use crate::advice::nearest_first;
 use crate::audit::Audit;
 use crate::cluster::{Key, Kind, Str};
@@ -23,14 +23,14 @@ use crate::words::{self, count};
 
 #[derive(Clone, Debug, PartialEq)]
 enum Mode {
-    Fit(Inquiry),
+    Fit(PodQuery),
     Load,
     Violation,
 }
 
 /// The map, with a few lines about each node on request.
 struct Drawn {
-    atlas: Arc<Atlas>,
+    groups: Arc<NodeGroups>,
     notes: Notes,
     /// The node that the cursor starts on.
     start: Option<Str>,
@@ -39,7 +39,7 @@ struct Drawn {
 type Notes = Box<dyn Fn(&Str) -> Vec<Line<'static>> + Send>;
 
 pub struct Map {
-    pod: Option<Inquiry>,
+    pod: Option<PodQuery>,
     mode: Mode,
     label: Option<Str>,
     drawn: Derived<(Mode, Option<Str>), Drawn>,
@@ -55,11 +55,11 @@ fn nearest(fit: &Fit) -> Option<Str> {
 
 fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
     let cluster = scene.cluster.clone();
-    let study = if let Mode::Fit(inquiry) = &mode { Study::new(scene, inquiry.clone()) } else { None };
+    let study = if let Mode::Fit(query) = &mode { Study::new(scene, query.clone()) } else { None };
     match (study, mode) {
         (Some(study), _) => Drawn {
             start: nearest(study.fit()),
-            atlas: Atlas::new(study.fit().cluster(), label, &Coloring::Fit(study.fit())),
+            groups: NodeGroups::new(study.fit().cluster(), label, &Coloring::Fit(study.fit())),
             notes: Box::new(move |name| {
                 let host = study.fit().cluster().nodes().find(name);
                 host.map(|host| super::pod::reasons_on(study.fit(), host.id)).unwrap_or_default()
@@ -68,9 +68,9 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
         (None, Mode::Violation) => {
             let audit = Audit::of(&cluster, &scene.settings);
             let violating = audit.violations().map(|(node, _)| &node.name).collect();
-            let atlas = Atlas::new(&cluster, label, &Coloring::Violation(violating));
+            let groups = NodeGroups::new(&cluster, label, &Coloring::Violation(violating));
             Drawn {
-                atlas,
+                groups,
                 start: audit.nodes.first().map(|node| node.name.clone()),
                 notes: Box::new(move |name| {
                     let own = audit.violations().filter(|(node, _)| node.name == *name);
@@ -90,7 +90,7 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
         }
         (None, _) => Drawn {
             start: None,
-            atlas: Atlas::new(&cluster, label, &Coloring::Load(&cluster)),
+            groups: NodeGroups::new(&cluster, label, &Coloring::Load(&cluster)),
             notes: Box::new(move |name| {
                 cluster.nodes().find(name).map(|host| node::usage(host, &cluster)).unwrap_or_default()
             }),
@@ -99,7 +99,7 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
 }
 
 impl Map {
-    pub fn new(pod: Option<Inquiry>) -> Self {
+    pub fn new(pod: Option<PodQuery>) -> Self {
         let mode = pod.clone().map_or(Mode::Load, Mode::Fit);
         Self {
             pod,
@@ -113,7 +113,7 @@ impl Map {
     }
 
     fn go_to(&mut self, cursor: usize) {
-        let nodes = self.drawn.get().map_or(&[][..], |drawn| &drawn.atlas.nodes);
+        let nodes = self.drawn.get().map_or(&[][..], |drawn| &drawn.groups.nodes);
         self.cursor = cursor.min(nodes.len().saturating_sub(1));
         self.selected = nodes.get(self.cursor).map(|(name, _)| name.clone());
     }
@@ -122,7 +122,7 @@ impl Map {
 impl Screen for Map {
     fn refresh(&mut self, scene: &Scene) {
         if scene.derive(&mut self.drawn, (self.mode.clone(), self.label.clone()), survey) {
-            let mut nodes = self.drawn.get().into_iter().flat_map(|drawn| &drawn.atlas.nodes);
+            let mut nodes = self.drawn.get().into_iter().flat_map(|drawn| &drawn.groups.nodes);
             let wanted = self.selected.as_ref().or_else(|| self.drawn.get()?.start.as_ref());
             let same = nodes.position(|(name, _)| Some(name) == wanted);
             self.go_to(same.unwrap_or(self.cursor));
@@ -144,7 +144,7 @@ impl Screen for Map {
                 self.mode = self.pod.clone().map_or(Mode::Load, Mode::Fit)
             }
             (Input::Action(Action::GroupBy), ..) => {
-                let labels = atlas::groupings(&scene.cluster)
+                let labels = groups::groupings(&scene.cluster)
                     .map(|(label, values)| (label.into(), count(values, "value")));
                 return Reply::Ask(Prompt::new(Action::GroupBy, "Group by").with_choices(labels));
             }
@@ -157,9 +157,9 @@ impl Screen for Map {
     }
 
     fn draw(&self, canvas: &mut Canvas, mut area: Rect) {
-        let Some(Drawn { atlas, notes, .. }) = self.drawn.get() else { return };
+        let Some(Drawn { groups, notes, .. }) = self.drawn.get() else { return };
         if let Some(name) = &self.selected {
-            let room = area.height.saturating_sub(atlas.height(area.width) + 2).max(area.height.min(15) / 3);
+            let room = area.height.saturating_sub(groups.height(area.width) + 2).max(area.height.min(15) / 3);
             let title = Tone::Strong.paint(name.as_str());
             let mut foot = canvas.panel(area.take_bottom(room), title, false);
             canvas.text(&mut foot, notes(name), u16::MAX);
@@ -171,10 +171,10 @@ impl Screen for Map {
         };
         let area = canvas.panel(
             area,
-            vec![Tone::Strong.paint(of), Tone::Muted.paint(format!(" by {}", atlas.label))],
+            vec![Tone::Strong.paint(of), Tone::Muted.paint(format!(" by {}", groups.label))],
             true,
         );
-        self.grid.draw(canvas, area, atlas, Some(self.cursor));
+        self.grid.draw(canvas, area, groups, Some(self.cursor));
     }
 
     fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {

@@ -42,10 +42,10 @@ pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
     let (pod, fit) = (&study.whole.pod, study.fit());
     let said = study.explanation.scheduler_said().map(|said| said.message.as_str().into());
     let constraints =
-        fit.merged().constraints.iter().filter(|own| !own.constraint.is_implicit()).map(|own| {
+        fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit()).map(|sourced| {
             field(
-                &own.origin.to_string(),
-                format!("{}{}", words::sourced(own), if own.on { "" } else { " (switched off)" }),
+                &sourced.origin.to_string(),
+                format!("{}{}", words::sourced(sourced), if sourced.on { "" } else { " (switched off)" }),
             )
         });
     let facts = chain!(

@@ -8,13 +8,13 @@ use ratatui::text::Line;
 
 use super::remedy::Remedy;
 use super::section::Section;
-use super::study::{Inquiry, Study};
+use super::study::{PodQuery, Study};
 use crate::advice::Explanation;
 use crate::advice::cause::Cause;
 use crate::runtime::evaluation::Latest;
 use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
-use crate::words::remedy::{FixText, Report};
+use crate::words::remedy::{FixText, RemediesText};
 
 const LIST: u8 = 0;
 const TEXT: u8 = 1;
@@ -22,15 +22,15 @@ const TEXT: u8 = 1;
 /// the cause changes.
 const SEARCH_INTERVAL_SECONDS: i64 = 2;
 
-pub fn find(explanation: &Explanation, scene: &Scene) -> Report {
+pub fn find(explanation: &Explanation, scene: &Scene) -> RemediesText {
     let remedies = explanation.remedies(&scene.settings);
     // A command pasted into another shell must reach the cluster that is on screen.
-    Report::new(&remedies, scene.origin.server.as_ref().map(|_| scene.origin.name.as_str()))
+    RemediesText::new(&remedies, scene.origin.server.as_ref().map(|_| scene.origin.name.as_str()))
 }
 
 pub struct Fixes {
-    found: Latest<(Inquiry, String, u64), Arc<[Remedy]>>,
-    inquiry: Option<Inquiry>,
+    found: Latest<(PodQuery, String, u64), Arc<[Remedy]>>,
+    query: Option<PodQuery>,
     /// When the cluster was last looked at, and its revision then.
     looked: (i64, u64),
     table: Table<Remedy>,
@@ -43,7 +43,7 @@ impl Fixes {
         let (table, scroll) = (Table::new(LIST), Scroll::new(TEXT));
         Self {
             found: Latest::default(),
-            inquiry: None,
+            query: None,
             looked: (i64::MIN, 0),
             table,
             scroll,
@@ -53,7 +53,7 @@ impl Fixes {
 
     /// Never those of another pod.
     fn found(&self) -> Option<&Arc<[Remedy]>> {
-        self.found.get_if(|(inquiry, ..)| Some(inquiry) == self.inquiry.as_ref())
+        self.found.get_if(|(query, ..)| Some(query) == self.query.as_ref())
     }
 
     /// The first remedy in full, if there is one and it has the room. Takes the rows used off `area`.
@@ -61,7 +61,7 @@ impl Fixes {
         let first = self
             .table
             .iter()
-            .find(|own| own.command().is_some())
+            .find(|remedy| remedy.command().is_some())
             .filter(|_| study.whole.cause != Cause::Running);
         let Some(first) = first else { return };
         let lines = first.in_full().into_iter().take_while(|line| line.width() > 0);
@@ -99,8 +99,8 @@ impl Section for Fixes {
         {
             self.looked = (now, study.revision);
         }
-        self.inquiry = Some(study.inquiry.clone());
-        self.found.ask(&scene.workers, (study.inquiry.clone(), study.cause.clone(), self.looked.1), || {
+        self.query = Some(study.query.clone());
+        self.found.ask(&scene.workers, (study.query.clone(), study.cause.clone(), self.looked.1), || {
             let (study, scene) = (study.clone(), scene.clone());
             move || {
                 let report = find(&study.whole, &scene);
@@ -168,7 +168,7 @@ impl Section for Fixes {
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
-        let Some(selected) = self.table.selected().filter(|own| own.command().is_some()) else {
+        let Some(selected) = self.table.selected().filter(|remedy| remedy.command().is_some()) else {
             return Vec::new();
         };
         let diff = selected.fix().filter(|fix| !fix.diff.is_empty()).map(|_| (Action::CopyDiff, ""));

@@ -62,11 +62,10 @@ impl PodPage {
     }
 
     fn draw_absence(&self, canvas: &mut Canvas, area: Rect) {
-        let area = canvas.panel(area, Tone::Strong.paint(self.inquiry.key.to_string()), false);
+        let area = canvas.panel(area, Tone::Strong.paint(self.query.key.to_string()), false);
         if self.study.get().is_some() {
             let text =
-                match canvas.scene.cluster.coverage_gap(self.inquiry.kind, Some(&self.inquiry.key.namespace))
-                {
+                match canvas.scene.cluster.coverage_gap(self.query.kind, Some(&self.query.key.namespace)) {
                     Some(_) => "It cannot be seen with these rights.",
                     None => "It is not in the cluster: it has finished, was deleted, or has another name.",
                 };
@@ -94,7 +93,7 @@ impl PodPage {
             );
             let turns = self
                 .turns
-                .get_if(|(key, _)| *key == study.inquiry.key)
+                .get_if(|(key, _)| *key == study.query.key)
                 .filter(|_| canvas.scene.history.is_some());
             let turn = turns.and_then(|turns| summary::last_turn(turns, canvas.scene));
             canvas.text(&mut inner, turn, if is_tall { 4 } else { 1 + u16::from(has_room) });
@@ -129,20 +128,20 @@ impl PodPage {
     }
 
     fn map_height(&self, width: u16) -> u16 {
-        self.atlas.get().map_or(0, |atlas| atlas.height(width) + 1)
+        self.groups.get().map_or(0, |groups| groups.height(width) + 1)
     }
 
     fn draw_map(&self, canvas: &mut Canvas, area: Rect) {
-        if let Some(atlas) = self.atlas.get() {
+        if let Some(groups) = self.groups.get() {
             let area = canvas.panel(
                 area,
                 Line::from(vec![
                     Tone::Strong.paint("Map"),
-                    Tone::Muted.paint(format!(" by {}", atlas.label)),
+                    Tone::Muted.paint(format!(" by {}", groups.label)),
                 ]),
                 false,
             );
-            self.grid.draw(canvas, area, atlas, None);
+            self.grid.draw(canvas, area, groups, None);
         }
     }
 }

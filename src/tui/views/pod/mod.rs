@@ -23,11 +23,11 @@ use ratatui::layout::Rect;
 
 use section::Section;
 use study::FromStudy;
-pub use study::{Inquiry, Study};
+pub use study::{PodQuery, Study};
 pub use verdict::reasons_on;
 pub use why::Why;
 
-use super::map::{Atlas, Coloring, Grid, Map};
+use super::map::{Coloring, Grid, Map, NodeGroups};
 use crate::cluster::{Key, Kind};
 use crate::runtime::evaluation::Latest;
 use crate::runtime::timeline::Turn;
@@ -46,14 +46,14 @@ const SECTIONS: [Action; 7] = [
 ];
 
 pub struct PodPage {
-    inquiry: Inquiry,
-    study: Derived<Inquiry, Option<Arc<Study>>>,
+    query: PodQuery,
+    study: Derived<PodQuery, Option<Arc<Study>>>,
     shown: Action,
     steps: steps::Steps,
     fixes: fixes::Fixes,
     /// The section that shows, if it is neither of those two, which the overview always needs.
     other: Option<Box<dyn Section>>,
-    atlas: FromStudy<(), Arc<Atlas>>,
+    groups: FromStudy<(), Arc<NodeGroups>>,
     grid: Grid,
     /// When the pod stopped and started fitting, over the whole timeline.
     turns: Latest<(Key, Timestamp), Vec<Turn>>,
@@ -62,13 +62,13 @@ pub struct PodPage {
 impl PodPage {
     pub fn new(kind: Kind, key: Key) -> Self {
         Self {
-            inquiry: Inquiry::new(kind, key),
+            query: PodQuery::new(kind, key),
             study: Derived::default(),
             shown: Action::Steps,
             steps: steps::Steps::new(),
             fixes: fixes::Fixes::new(),
             other: None,
-            atlas: FromStudy::default(),
+            groups: FromStudy::default(),
             grid: Grid::default(),
             turns: Latest::default(),
         }
@@ -76,7 +76,7 @@ impl PodPage {
 
     /// For a preview. The last pod stays, under its own name, until this one is explained.
     pub fn follow(&mut self, kind: Kind, key: Key, scene: &Scene) {
-        self.inquiry = Inquiry::new(kind, key);
+        self.query = PodQuery::new(kind, key);
         self.refresh(scene);
     }
 
@@ -132,8 +132,8 @@ impl PodPage {
         let Some(constraint) = self.steps.switchable().cloned() else {
             return Reply::Say(Tone::Muted, "Select a step that removes nodes, then switch it.".into());
         };
-        let switched = &mut self.inquiry.switched;
-        match switched.iter().position(|own| *own == constraint) {
+        let switched = &mut self.query.switched;
+        match switched.iter().position(|off| *off == constraint) {
             Some(index) => drop(switched.remove(index)),
             None => switched.push(constraint),
         }
@@ -143,15 +143,15 @@ impl PodPage {
 
 impl Screen for PodPage {
     fn refresh(&mut self, scene: &Scene) {
-        let before = self.study().map(|study| study.inquiry.key.clone());
-        scene.derive(&mut self.study, self.inquiry.clone(), Study::new);
+        let before = self.study().map(|study| study.query.key.clone());
+        scene.derive(&mut self.study, self.query.clone(), Study::new);
         let Some(study) = self.study().cloned() else { return };
-        if before.as_ref() != Some(&study.inquiry.key) {
+        if before.as_ref() != Some(&study.query.key) {
             self.steps.start_over();
         }
         if let Some((history, end)) = scene.history.clone() {
-            self.turns.ask(&scene.workers, (study.inquiry.key.clone(), end), || {
-                let (key, settings) = (study.inquiry.key.clone(), scene.settings.clone());
+            self.turns.ask(&scene.workers, (study.query.key.clone(), end), || {
+                let (key, settings) = (study.query.key.clone(), scene.settings.clone());
                 move || history.turns(&key, &settings, end)
             });
         }
@@ -160,8 +160,8 @@ impl Screen for PodPage {
         if let Some(other) = &mut self.other {
             other.refresh(scene, &study);
         }
-        study.derive(scene, &mut self.atlas, (), |study, ()| {
-            Atlas::new(study.fit().cluster(), None, &Coloring::Fit(study.fit()))
+        study.derive(scene, &mut self.groups, (), |study, ()| {
+            NodeGroups::new(study.fit().cluster(), None, &Coloring::Fit(study.fit()))
         });
     }
 
@@ -175,13 +175,13 @@ impl Screen for PodPage {
             Action::Right => self.turn(1),
             Action::Left => self.turn(self.sections().len() - 1),
             Action::Switch if self.shown == Action::Steps => return self.switch(),
-            Action::SwitchAllOn => self.inquiry.switched.clear(),
-            Action::Map => return Reply::open(Map::new(Some(self.inquiry.clone()))),
-            Action::Report => return Reply::open(report::ReportPage::new(self.inquiry.clone())),
+            Action::SwitchAllOn => self.query.switched.clear(),
+            Action::Map => return Reply::open(Map::new(Some(self.query.clone()))),
+            Action::Report => return Reply::open(report::ReportPage::new(self.query.clone())),
             Action::Copy => return self.fixes.update(input),
             Action::Open => {
                 let why = |spot: &study::Spot| {
-                    Reply::open(why::Why::new(self.inquiry.clone(), spot.host().name().clone()))
+                    Reply::open(why::Why::new(self.query.clone(), spot.host().name().clone()))
                 };
                 return self.section().spot().map_or(Reply::Ignored, why);
             }
@@ -208,6 +208,6 @@ impl Screen for PodPage {
     }
 
     fn subject(&self) -> Option<(Kind, Key)> {
-        Some((self.inquiry.kind, self.inquiry.key.clone()))
+        Some((self.query.kind, self.query.key.clone()))
     }
 }

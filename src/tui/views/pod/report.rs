@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::fixes;
-use super::study::Inquiry;
+use super::study::PodQuery;
 use crate::runtime::evaluation::Latest;
 use crate::tui::views::reader::Reader;
 use crate::tui::widgets::Canvas;
@@ -14,28 +14,28 @@ use crate::words::{self, printable};
 
 /// Written once, so that what is saved is what was read.
 pub struct ReportPage {
-    inquiry: Inquiry,
+    query: PodQuery,
     markdown: Latest<(), Vec<String>>,
     reader: Reader,
 }
 
 impl ReportPage {
-    pub fn new(inquiry: Inquiry) -> Self {
+    pub fn new(query: PodQuery) -> Self {
         let reader = Reader::new("Incident report", vec![Tone::Muted.paint("Writing…").into()]);
-        Self { inquiry, markdown: Latest::default(), reader }
+        Self { query, markdown: Latest::default(), reader }
     }
 }
 
 impl Screen for ReportPage {
     fn refresh(&mut self, scene: &Scene) {
         let is_new = self.markdown.ask(&scene.workers, (), || {
-            let (scene, inquiry) = (scene.clone(), self.inquiry.clone());
-            move || match inquiry.explain(&scene) {
+            let (scene, query) = (scene.clone(), self.query.clone());
+            move || match query.explain(&scene) {
                 Some(explanation) => {
                     words::Report::new(&explanation, &scene.settings, fixes::find(&explanation, &scene))
                         .markdown()
                 }
-                None => vec![format!("{} is not in the cluster.", inquiry.key)],
+                None => vec![format!("{} is not in the cluster.", query.key)],
             }
         });
         if let Some(lines) = self.markdown.get().filter(|_| is_new) {
@@ -52,7 +52,7 @@ impl Screen for ReportPage {
         match input {
             Input::Action(Action::Copy) => Reply::Copy("the report", text()),
             Input::Action(Action::Report) => {
-                let name = self.inquiry.key.to_string().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+                let name = self.query.key.to_string().replace(|c: char| !c.is_ascii_alphanumeric(), "-");
                 Reply::Ask(Prompt::new(Action::Report, "Save as").with_text(format!("podfit-{name}.md")))
             }
             Input::Answer(Action::Report, path) => Reply::Save(path.clone(), text()),

@@ -53,7 +53,12 @@ fn rank(study: &Arc<Study>, (): ()) -> Arc<[Ranked]> {
     let (fit, placement) = (study.fit(), &study.explanation.placement);
     let by_policy = placement.telemetry_ranking().into_iter().flat_map(|(_, ranking)| ranking);
     let mut by_policy: HashMap<_, _> = by_policy
-        .map(|own| (own.node, format!("{:>2} for {}", own.score, words::policy::telemetry::value(own.value))))
+        .map(|ranked| {
+            (
+                ranked.node,
+                format!("{:>2} for {}", ranked.score, words::policy::telemetry::value(ranked.value)),
+            )
+        })
         .collect();
     let fitting = placement
         .scores()
@@ -92,7 +97,7 @@ impl Scores {
     fn draw_comparison(&self, canvas: &mut Canvas, area: Rect, here: &Ranked) {
         let there = self.rival(here).unwrap_or(here);
         let (own, other) = (here.spot.name(), there.spot.name());
-        let title = match here.total.zip(there.total).map(|(own, other)| own - other) {
+        let title = match here.total.zip(there.total).map(|(total, other)| total - other) {
             _ if here.is(there) => format!("{own} is the only node"),
             Some(0) => format!("{own} ties with {other}; the scheduler draws lots"),
             Some(lead @ 1..) => format!("{own} leads {other} by {lead}"),

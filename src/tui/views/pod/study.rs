@@ -14,14 +14,14 @@ use crate::words;
 
 /// A pod, or a workload that cannot create its pods, with the steps that the user has switched.
 #[derive(Clone, Debug, PartialEq)]
-pub struct Inquiry {
+pub struct PodQuery {
     pub kind: Kind,
     pub key: Key,
     pub switched: Vec<Constraint>,
 }
 
 pub struct Study {
-    pub inquiry: Inquiry,
+    pub query: PodQuery,
     pub revision: u64,
     /// For an Admiralty proxy: the target in which `explanation` places its candidate.
     pub target: Option<Key>,
@@ -34,7 +34,7 @@ pub struct Study {
     pub steps: Vec<Step>,
 }
 
-impl Inquiry {
+impl PodQuery {
     pub fn new(kind: Kind, key: Key) -> Self {
         Self { kind, key, switched: Vec::new() }
     }
@@ -56,19 +56,19 @@ impl Inquiry {
 }
 
 impl Study {
-    pub fn new(scene: &Scene, inquiry: Inquiry) -> Option<Arc<Self>> {
-        let whole = inquiry.explain(scene)?;
+    pub fn new(scene: &Scene, query: PodQuery) -> Option<Arc<Self>> {
+        let whole = query.explain(scene)?;
         let in_target = whole.chain.as_ref().and_then(|chain| chain.in_target());
         let explanation = match in_target {
-            Some((_, there)) if inquiry.switched.is_empty() => there.clone(),
+            Some((_, there)) if query.switched.is_empty() => there.clone(),
             Some((_, there)) => {
-                Explanation::of_pod(there.fit().cluster(), &scene.settings, &there.pod, &inquiry.switched)
+                Explanation::of_pod(there.fit().cluster(), &scene.settings, &there.pod, &query.switched)
             }
             None => whole.clone(),
         };
-        let told = if inquiry.switched.is_empty() { &whole } else { &explanation };
+        let told = if query.switched.is_empty() { &whole } else { &explanation };
         Some(Arc::new(Self {
-            inquiry,
+            query,
             revision: scene.revision,
             target: in_target.map(|(leg, _)| leg.target.clone()),
             is_well: marks::outlook(told),
@@ -103,7 +103,7 @@ impl Study {
         Q: Clone + PartialEq + Send + 'static,
         T: Send + 'static,
     {
-        latest.ask(&scene.workers, (self.revision, self.inquiry.clone(), question.clone()), || {
+        latest.ask(&scene.workers, (self.revision, self.query.clone(), question.clone()), || {
             let study = self.clone();
             move || job(&study, question)
         });
@@ -114,7 +114,7 @@ impl Study {
     }
 }
 
-pub type FromStudy<Q, T> = Latest<(u64, Inquiry, Q), T>;
+pub type FromStudy<Q, T> = Latest<(u64, PodQuery, Q), T>;
 
 /// The pod on one node. A node's id means something only with the study that it came from.
 #[derive(Clone)]

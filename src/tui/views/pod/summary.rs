@@ -13,7 +13,7 @@ use crate::words::count;
 
 pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
     let pod = &study.whole.pod;
-    let state = match (&pod.node, study.inquiry.kind) {
+    let state = match (&pod.node, study.query.kind) {
         (Some(node), _) => format!("on {node}"),
         (None, Kind::Pod) => format!("pending {}", scene.age(pod.created)),
         (None, kind) => kind.to_string(),
@@ -24,13 +24,13 @@ pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
         study.target.as_ref().map(|target| format!("steps in {}", target.name))
     );
     let facts = facts.map(|fact| Tone::Muted.paint(format!(" · {}", fact.trim_end())));
-    chain!([Tone::Strong.paint(study.inquiry.key.to_string())], facts).collect()
+    chain!([Tone::Strong.paint(study.query.key.to_string())], facts).collect()
 }
 
 pub fn cause<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
-    let supposed = (!study.inquiry.switched.is_empty()).then(|| {
+    let supposed = (!study.query.switched.is_empty()).then(|| {
         let (steps, key) =
-            (count(study.inquiry.switched.len(), "step"), scene.keymap.label(Action::SwitchAllOn));
+            (count(study.query.switched.len(), "step"), scene.keymap.label(Action::SwitchAllOn));
         Tone::Warn.paint(format!("With {steps} switched, on this screen only ({key} undoes it):")).into()
     });
     chain!(supposed, [marked(study.is_well, Tone::Strong.paint(&study.cause))]).collect()

@@ -5,7 +5,7 @@ use ratatui::text::Line;
 
 use super::study::Spot;
 use crate::cluster::NodeId;
-use crate::fit::{Finding, Fit, Reason};
+use crate::fit::{FailedCheck, Fit, Reason};
 use crate::tui::Tone;
 use crate::tui::views::marks::marked;
 use crate::tui::views::node;
@@ -13,15 +13,15 @@ use crate::tui::widgets::heading;
 use crate::words;
 
 /// A finding without a fault is one whose answer is unknown.
-pub fn passes(finding: &Finding) -> Option<bool> {
-    finding.fault.as_ref().map(|_| false)
+pub fn passes(failure: &FailedCheck) -> Option<bool> {
+    failure.status.as_ref().map(|_| false)
 }
 
 /// The first reason against a node, or that it fits.
 pub fn in_brief(spot: &Spot) -> Line<'static> {
-    let findings = spot.study.fit().findings(spot.node);
-    match findings.iter().min_by_key(|finding| (finding.fault.is_none(), finding.constraint)) {
-        Some(finding) => marked(passes(finding), words::reason(&finding.reason)),
+    let failed_checks = spot.study.fit().failed_checks(spot.node);
+    match failed_checks.iter().min_by_key(|failure| (failure.status.is_none(), failure.constraint)) {
+        Some(failure) => marked(passes(failure), words::reason(&failure.reason)),
         None if spot.study.explanation.pod.node.as_deref() == Some(spot.name()) => {
             marked(Some(true), "fits, and is placed here")
         }
@@ -35,16 +35,16 @@ pub fn reasons(spot: &Spot) -> Vec<Line<'static>> {
 
 /// Every check that the node does not pass, with the plugin that makes it.
 pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
-    let findings = fit.findings(node).into_iter().sorted_by_key(|finding| finding.constraint);
-    let line = |finding: Finding| {
-        let reason = words::reason(&finding.reason);
-        let is_about_the_node = !matches!(finding.reason, Reason::Rejected(_));
+    let failed_checks = fit.failed_checks(node).into_iter().sorted_by_key(|failure| failure.constraint);
+    let line = |failure: FailedCheck| {
+        let reason = words::reason(&failure.reason);
+        let is_about_the_node = !matches!(failure.reason, Reason::Rejected(_));
         marked(
-            passes(&finding),
-            if is_about_the_node { format!("{reason} ({})", finding.plugin) } else { reason },
+            passes(&failure),
+            if is_about_the_node { format!("{reason} ({})", failure.plugin) } else { reason },
         )
     };
-    let lines = findings.map(line).collect_vec();
+    let lines = failed_checks.map(line).collect_vec();
     if lines.is_empty() { vec![marked(Some(true), "fits")] } else { lines }
 }
 

@@ -52,9 +52,10 @@ impl Section for Victims {
                 None => ("The pod fits without evicting anything.".into(), Arc::default()),
                 Some(Err(why)) => (words::futility(study.fit(), why), Arc::default()),
                 Some(Ok(evictions)) => {
-                    let candidates = evictions
-                        .iter()
-                        .map(|own| Candidate { spot: study.spot(own.node), eviction: own.clone() });
+                    let candidates = evictions.iter().map(|planned| Candidate {
+                        spot: study.spot(planned.node),
+                        eviction: planned.clone(),
+                    });
                     (String::new(), candidates.collect())
                 }
             }

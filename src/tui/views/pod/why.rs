@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::study::{Inquiry, Study};
+use super::study::{PodQuery, Study};
 use super::verdict;
 use crate::cluster::{Key, Kind, Str};
 use crate::tui::views::{self, reader::Reader};
@@ -15,16 +15,16 @@ pub struct Why {
     reader: Reader,
 }
 
-fn write(scene: &Scene, (inquiry, node): (Inquiry, Str)) -> Vec<Line<'static>> {
-    let spot = Study::new(scene, inquiry)
+fn write(scene: &Scene, (query, node): (PodQuery, Str)) -> Vec<Line<'static>> {
+    let spot = Study::new(scene, query)
         .and_then(|study| Some(study.spot(study.fit().cluster().nodes().find(&node)?.id)));
     spot.map_or_else(|| vec!["The pod or the node is gone.".into()], |spot| verdict::in_full(&spot))
 }
 
 impl Why {
-    pub fn new(inquiry: Inquiry, node: Str) -> Self {
-        let title = format!("{} on {node}", inquiry.key);
-        Self { reader: Reader::following(title, (inquiry, node.clone()), write), node }
+    pub fn new(query: PodQuery, node: Str) -> Self {
+        let title = format!("{} on {node}", query.key);
+        Self { reader: Reader::following(title, (query, node.clone()), write), node }
     }
 
     /// A proxy's steps are about the nodes of another cluster.

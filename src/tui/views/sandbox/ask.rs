@@ -4,8 +4,8 @@ use std::path::Path;
 
 use itertools::{Itertools, chain};
 
-use crate::advice::whatif::{Change, Departure, SCALABLE};
 use crate::cluster::{Cluster, HOSTNAME_LABEL};
+use crate::simulate::whatif::{Change, Departure, SCALABLE};
 use crate::source::files;
 use crate::tui::{Action, Prompt, Scene};
 use crate::words::count;
@@ -96,13 +96,14 @@ fn workloads(scene: &Scene) -> Vec<(String, String)> {
         let workloads = scene.cluster.objects(*kind).filter_map(|object| object.workload());
         workloads.map(move |workload| (short, workload))
     });
-    let free =
-        all.filter(|(_, own)| own.metadata.controller().is_none_or(|owner| owner.kind != "Deployment"));
-    let shown = free.filter(|(_, own)| scene.shows(&own.metadata.namespace));
-    let choices = shown.map(|(short, own)| {
+    let free = all.filter(|(_, workload)| {
+        workload.metadata.controller().is_none_or(|owner| owner.kind != "Deployment")
+    });
+    let shown = free.filter(|(_, workload)| scene.shows(&workload.metadata.namespace));
+    let choices = shown.map(|(short, workload)| {
         (
-            format!("{}/{short}/{}", own.metadata.namespace, own.metadata.name),
-            format!("{} now", own.replicas()),
+            format!("{}/{short}/{}", workload.metadata.namespace, workload.metadata.name),
+            format!("{} now", workload.replicas()),
         )
     });
     choices.collect()

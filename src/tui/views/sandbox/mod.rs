@@ -13,8 +13,8 @@ use ratatui::text::Line;
 
 use super::reader::Reader;
 use crate::advice::Standing;
-use crate::advice::whatif::{Affected, Change, Fate, Forecast, Mistake};
 use crate::cluster::{Key, Kind};
+use crate::simulate::whatif::{Affected, Change, Fate, Forecast, Mistake};
 use crate::tui::widgets::{Canvas, Column, Row, Slices, Sort, Table, heading};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
 use crate::words::remedy::forecast as words;
@@ -112,13 +112,13 @@ impl Sandbox {
         let selected = self.table.selected();
         let sections = [
             (
-                selected.map(|own| own.pod.key().to_string()).unwrap_or_default(),
-                selected.map(|own| self.detail(own)).unwrap_or_default(),
+                selected.map(|row| row.pod.key().to_string()).unwrap_or_default(),
+                selected.map(|row| self.detail(row)).unwrap_or_default(),
             ),
             ("Changes".into(), self.numbered().chain([words::headline(forecast).into()]).collect()),
             (
                 "Disruption budgets".into(),
-                forecast.budgets.iter().map(|own| words::budget(own).into()).collect(),
+                forecast.budgets.iter().map(|budget| words::budget(budget).into()).collect(),
             ),
             ("Also".into(), words::notes(forecast).into_iter().map(Line::from).collect_vec()),
         ];
@@ -195,7 +195,7 @@ impl Screen for Sandbox {
         let rows = self.outcome().and_then(|outcome| Some(outcome.as_ref().ok()?.rows.clone()));
         self.table.show(&scene.workers, rows.as_ref());
         let selected = self.table.selected().filter(|affected| needs_cause(affected));
-        if let Some((forecast, pod)) = self.forecast().cloned().zip(selected.map(|own| own.pod.clone())) {
+        if let Some((forecast, pod)) = self.forecast().cloned().zip(selected.map(|row| row.pod.clone())) {
             scene.derive(&mut self.cause, (self.generation, pod.key()), move |scene, _| {
                 cause(&forecast.explain(&scene.settings, &pod))
             });
@@ -207,7 +207,7 @@ impl Screen for Sandbox {
             Input::Action(Action::TakeBack | Action::Undo) => self.keep(self.changes.len().saturating_sub(1)),
             Input::Action(Action::StartOver) => self.keep(0),
             Input::Action(Action::Open) => {
-                self.forecast().map_or(Reply::Done, |own| Reply::open(self.page(own)))
+                self.forecast().map_or(Reply::Done, |forecast| Reply::open(self.page(forecast)))
             }
             Input::Action(action) if CHANGES.contains(action) => {
                 let cluster = self.forecast().map_or(&scene.cluster, |forecast| &forecast.cluster);

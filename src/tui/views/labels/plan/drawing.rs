@@ -81,18 +81,18 @@ impl PlanPage {
                 ])
             });
         let cautions = proposal.plan.cautions.iter().map(words::caution).map(warning);
-        let effects =
-            self.effects.get().filter(|_| self.chosen().next().is_some()).into_iter().flat_map(|effects| {
+        let impact =
+            self.impact.get().filter(|_| self.chosen().next().is_some()).into_iter().flat_map(|impact| {
                 let pods =
-                    effects.pods.iter().map(|effect| format!("{} {}", effect.pod, words::effect(effect)));
-                [heading(words::effects_heading(effects))]
+                    impact.pods.iter().map(|effect| format!("{} {}", effect.pod, words::effect(effect)));
+                [heading(words::impact_heading(impact))]
                     .into_iter()
                     .chain(pods.map(|text| Line::from(vec!["  ".into(), text.into()])))
             });
         let mut lines = troubles
             .take(MOST_NOTES)
             .chain(cautions.take(MOST_NOTES))
-            .chain(effects.take(MOST_NOTES))
+            .chain(impact.take(MOST_NOTES))
             .collect_vec();
         if lines.len() >= MOST_NOTES {
             lines.push(

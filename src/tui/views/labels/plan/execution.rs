@@ -5,7 +5,7 @@ use std::sync::mpsc;
 use futures::StreamExt;
 use tokio::sync::oneshot;
 
-use crate::audit::Change;
+use crate::audit::Relabel;
 use crate::cluster::Str;
 use crate::enforce::{Journals, Mode, NodeResult, Proposal, Writer};
 use crate::tui::Scene;
@@ -25,7 +25,7 @@ impl Execution {
         scene: &Scene,
         writer: Writer,
         proposal: Proposal,
-        changes: Vec<Change>,
+        changes: Vec<Relabel>,
         is_dry_run: bool,
     ) -> Self {
         let ((sender, arrivals), total) = (mpsc::channel(), changes.len());

@@ -10,7 +10,7 @@ use ratatui::layout::Rect;
 use tokio::sync::oneshot;
 
 use self::execution::Execution;
-use crate::audit::{Change, Edit, Effects};
+use crate::audit::{Edit, Impact, Relabel};
 use crate::cluster::Str;
 use crate::enforce::{Journals, Proposal, Request, RightsError, Writer};
 use crate::runtime::State;
@@ -55,7 +55,7 @@ pub struct PlanPage {
     planned_on: Scene,
     draft: Latest<(), Result<Draft, String>>,
     left_out: BTreeSet<Str>,
-    effects: Latest<BTreeSet<Str>, Effects>,
+    impact: Latest<BTreeSet<Str>, Impact>,
     gate: Gate,
     execution: Option<Execution>,
     table: Table<EditRow>,
@@ -94,7 +94,7 @@ impl PlanPage {
             planned_on: scene.clone(),
             draft: Latest::default(),
             left_out: BTreeSet::new(),
-            effects: Latest::default(),
+            impact: Latest::default(),
             gate: Gate::Unasked,
             execution: None,
             table: Table::new(0),
@@ -107,7 +107,7 @@ impl PlanPage {
         Some(&self.draft.get()?.as_ref().ok()?.proposal)
     }
 
-    fn chosen(&self) -> impl Iterator<Item = &Change> + Clone {
+    fn chosen(&self) -> impl Iterator<Item = &Relabel> + Clone {
         let changes = self.proposal().into_iter().flat_map(|proposal| &proposal.plan.changes);
         changes.filter(|change| !self.left_out.contains(&change.node))
     }
@@ -175,16 +175,16 @@ impl Screen for PlanPage {
         let Some(Ok(Draft { proposal, rows })) = self.draft.get() else { return };
         self.table.show(&scene.workers, Some(rows));
         let chosen = || proposal.plan.without(|node| self.left_out.contains(node));
-        self.effects.ask(&scene.workers, self.left_out.clone(), || {
+        self.impact.ask(&scene.workers, self.left_out.clone(), || {
             let (Scene { cluster, settings, .. }, plan) = (self.planned_on.clone(), chosen());
-            move || Effects::of(&cluster, &settings, &plan.changes)
+            move || Impact::of(&cluster, &settings, &plan.changes)
         });
         match &mut self.gate {
             Gate::Unasked => {
                 let nodes = chosen().nodes();
                 let check = |writer: Writer| async move { writer.check_rights(nodes).await.map(|()| writer) };
                 self.gate = writer(&self.planned_on)
-                    .map_or_else(Gate::Shut, |own| Gate::Checking(scene.workers.spawn(check(own))));
+                    .map_or_else(Gate::Shut, |writer| Gate::Checking(scene.workers.spawn(check(writer))));
                 // An undo with nothing left to restore must not hide the run before it.
                 if let (true, Ok(writer)) = (proposal.plan.changes.is_empty(), writer(&self.planned_on)) {
                     let proposal = proposal.clone();

@@ -20,7 +20,7 @@ use crate::words;
 /// Whether the node has reasons against it, and the listed step is among them.
 fn says_more(spot: &Spot, listing: &Listing) -> bool {
     let fit = spot.study.fit();
-    let is_on = |place: usize| fit.merged().constraints.get(place).is_some_and(|own| own.on);
+    let is_on = |place: usize| fit.merged().constraints.get(place).is_some_and(|sourced| sourced.on);
     fit.fits(spot.node) != Some(true) && listing.constraint.is_none_or(is_on)
 }
 
@@ -127,11 +127,13 @@ impl Steps {
             let own = listing.constraint.filter(|_| {
                 listing.spots.first().is_some_and(|first| Arc::ptr_eq(&first.study, &spot.study))
             });
-            let findings = own.map(|constraint| fit.findings_of(constraint, spot.node)).unwrap_or_default();
-            let Some(first) = findings.first() else {
+            let failed_checks =
+                own.map(|constraint| fit.failed_checks_of(constraint, spot.node)).unwrap_or_default();
+            let Some(first) = failed_checks.first() else {
                 return vec![spot.name().into(), verdict::in_brief(spot), Line::default(), Line::default()];
             };
-            let reasons = findings.iter().map(|finding| words::reason(&finding.reason)).unique().join("; ");
+            let reasons =
+                failed_checks.iter().map(|failure| words::reason(&failure.reason)).unique().join("; ");
             let constraints = &fit.merged().constraints;
             let others = fit.failed_on(spot.node).filter(|other| Some(*other) != own);
             let also = match others
@@ -139,14 +141,14 @@ impl Steps {
                 .unique()
                 .join(", ")
             {
-                none if none.is_empty() && first.fault.is_some() => Tone::Good.paint("nothing else fails"),
+                none if none.is_empty() && first.status.is_some() => Tone::Good.paint("nothing else fails"),
                 none if none.is_empty() => Tone::Muted.paint(none),
                 others => Tone::Muted.paint(format!("also fails: {others}")),
             };
             let fullness = match &constraints[first.constraint].constraint {
                 Constraint::Request { resource, .. }
                     if area.width >= 100
-                        && first.fault.is_some()
+                        && first.status.is_some()
                         && spot.host().allocatable.get(resource) > 0 =>
                 {
                     load(spot.host().demand.requests.get(resource), spot.host().allocatable.get(resource), 8)

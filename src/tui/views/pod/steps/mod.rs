@@ -86,8 +86,8 @@ fn rows(study: &Study) -> Arc<[StepRow]> {
         fits.then(|| row(Stage::Fitting, None)),
         constraints
             .iter()
-            .filter(|own| fits && !own.constraint.is_hard())
-            .map(|own| row(Stage::Preference(own.clone()), None)),
+            .filter(|sourced| fits && !sourced.constraint.is_hard())
+            .map(|sourced| row(Stage::Preference(sourced.clone()), None)),
     )
     .collect()
 }
@@ -163,7 +163,7 @@ impl Section for Steps {
         }
         self.steps.show(&scene.workers, self.rows.as_ref().map(|(_, rows)| rows));
         if !self.has_moved {
-            let blocker = study.explanation.placement.fitness.blocker();
+            let blocker = study.explanation.placement.feasibility.blocker();
             let _ = self
                 .steps
                 .select(|row| row.step.as_ref().is_some_and(|step| Some(step.constraint) == blocker))

@@ -16,7 +16,7 @@ pub use budgets::{Budget, Hold};
 pub use change::{Change, Departure, Pick, SCALABLE};
 
 use super::capacity::Spent;
-use super::{Explanation, Standing};
+use crate::advice::{Explanation, Standing};
 use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
 use crate::fit::Settings;
 use sandbox::Sandbox;

@@ -4,14 +4,12 @@ use std::sync::Arc;
 
 use itertools::{Itertools, chain};
 
-use super::draft::{Draft, Target};
 use super::edit::is_platform_key;
+use super::edited::{EditedObject, ObjectRef};
 use super::trial::{Case, on_pod};
 use super::{Edit, Fate, Hazard, Manager, Side, victims};
-use crate::advice::capacity::has_claims_of_its_own;
-use crate::advice::owner_of;
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
-use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str};
+use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str, owner_of};
 use crate::fit::{Fit, Prepared, budget_covers};
 use crate::merge::{Note, Question};
 
@@ -19,7 +17,7 @@ use crate::merge::{Note, Question};
 const MOST_REPLICAS_TRIED: usize = 200;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Effect {
+pub enum SideEffect {
     Hazard(Hazard),
     /// The other pods that name an edited class.
     SharedClass {
@@ -58,21 +56,21 @@ pub enum Effect {
     LosesGuarantee,
     PortGone,
     DataNotKept,
-    Managed(Target, Manager),
+    Managed(ObjectRef, Manager),
     /// A controller that podfit does not know, as its kind and name.
-    Operated(Target, Str, Str),
+    Operated(ObjectRef, Str, Str),
     Rollout {
-        workload: Target,
+        workload: ObjectRef,
         running: usize,
     },
-    Recreated(Target),
+    Recreated(ObjectRef),
     /// The workload would leave the waiting pod as it is.
-    PodDeleted(Target),
-    NextRun(Target),
-    OutdatedPod(Target),
-    TemplateUnseen(Target),
+    PodDeleted(ObjectRef),
+    NextRun(ObjectRef),
+    OutdatedPod(ObjectRef),
+    TemplateUnseen(ObjectRef),
     /// It comes from a manifest, and not from an API server.
-    NotApplied(Target),
+    NotApplied(ObjectRef),
 }
 
 /// What a rule that a fix loosens was there for.
@@ -83,7 +81,7 @@ pub enum Guarantee {
     Spread,
 }
 
-impl Effect {
+impl SideEffect {
     /// False for what only says how the change is made.
     pub fn is_risk(&self) -> bool {
         !matches!(
@@ -108,24 +106,24 @@ impl Effect {
     }
 }
 
-pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[Draft], after: &Fit) -> Vec<Effect> {
-    let hazards = edits.iter().filter_map(Edit::hazard).unique().map(Effect::Hazard);
+pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[EditedObject], after: &Fit) -> Vec<SideEffect> {
+    let hazards = edits.iter().filter_map(Edit::hazard).unique().map(SideEffect::Hazard);
     let own = edits.iter().filter_map(|edit| of_edit(case, edit));
     let shared = drafts.iter().filter(|draft| draft.target.kind == Kind::SchedulingClass);
     let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
-    let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(Effect::LosesGuarantee);
+    let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(SideEffect::LosesGuarantee);
     let managers = drafts.iter().filter_map(|draft| managed(case, edits, draft));
     let is_overridden =
         after.merged().notes.iter().any(|note| matches!(note, Note::SelectorOverridden { .. }));
-    let shortfalls = chain(is_overridden.then_some(Effect::StillRefused), places_some(case, after));
+    let shortfalls = chain(is_overridden.then_some(SideEffect::StillRefused), places_some(case, after));
     chain!(shortfalls, hazards, shared, moves(case, edits, after), own, guarantee, managers).dedup().collect()
 }
 
 /// Places the pod's waiting replicas on the opened nodes in turn, until a whole round places none.
-fn places_some(case: &Case, after: &Fit) -> Option<Effect> {
+fn places_some(case: &Case, after: &Fit) -> Option<SideEffect> {
     let replicas =
         case.cluster().waiting_pods().filter(|pod| pod.template() == case.pod().template()).collect_vec();
-    if replicas.len() < 2 || has_claims_of_its_own(case.pod()) {
+    if replicas.len() < 2 || case.pod().has_claims_of_its_own() {
         return None;
     }
     let question = Question { pod: after.pod().clone(), ..case.question.clone() };
@@ -136,7 +134,7 @@ fn places_some(case: &Case, after: &Fit) -> Option<Effect> {
     for (placed, waiting) in replicas.iter().enumerate() {
         let fits = |node: &&usize| prepared.fits_with(**node, &[], &[]) == Some(true);
         let Some(&node) = turns.by_ref().take(nodes.len()).find(fits) else {
-            return Some(Effect::PlacesSome { placed, waiting: replicas.len() });
+            return Some(SideEffect::PlacesSome { placed, waiting: replicas.len() });
         };
         replica.name = waiting.name.clone();
         prepared.place(&replica, node);
@@ -147,56 +145,56 @@ fn places_some(case: &Case, after: &Fit) -> Option<Effect> {
     None
 }
 
-fn of_edit(case: &Case, edit: &Edit) -> Option<Effect> {
+fn of_edit(case: &Case, edit: &Edit) -> Option<SideEffect> {
     match edit {
-        Edit::Uncordon(node) => Some(Effect::Reopened(node.clone())),
-        Edit::Lower { resource, .. } if resource == CPU => Some(Effect::LessCpu),
-        Edit::PreferPods { side, .. } => Some(Effect::GivesUp(Guarantee::Pods(*side))),
-        Edit::LoosenSpread { .. } => Some(Effect::GivesUp(Guarantee::Spread)),
+        Edit::Uncordon(node) => Some(SideEffect::Reopened(node.clone())),
+        Edit::Lower { resource, .. } if resource == CPU => Some(SideEffect::LessCpu),
+        Edit::PreferPods { side, .. } => Some(SideEffect::GivesUp(Guarantee::Pods(*side))),
+        Edit::LoosenSpread { .. } => Some(SideEffect::GivesUp(Guarantee::Spread)),
         Edit::SwitchStorageClass { .. } => case
             .pod()
             .controller()
             .filter(|owner| owner.kind == Kind::StatefulSet.name())
-            .map(|_| Effect::OnlyThisClaim),
-        Edit::PreferNodes(_) => Some(Effect::GivesUp(Guarantee::Nodes)),
+            .map(|_| SideEffect::OnlyThisClaim),
+        Edit::PreferNodes(_) => Some(SideEffect::GivesUp(Guarantee::Nodes)),
         Edit::LabelNode { node, key, value } => {
             let sets = case.cluster().all::<DaemonSet>();
             let sets = sets.filter(|set| set.template().spec.node_selector.has(key, value));
             let sets = sets.map(|set| set.key()).collect_vec();
-            (!sets.is_empty()).then(|| Effect::StartsDaemons { node: node.clone(), sets })
+            (!sets.is_empty()).then(|| SideEffect::StartsDaemons { node: node.clone(), sets })
         }
-        Edit::Lower { resource, .. } if resource == MEMORY => Some(Effect::LessMemory),
-        Edit::DropHostPort(_) => Some(Effect::PortGone),
-        Edit::SwitchClaim { to: None, .. } => Some(Effect::DataNotKept),
+        Edit::Lower { resource, .. } if resource == MEMORY => Some(SideEffect::LessMemory),
+        Edit::DropHostPort(_) => Some(SideEffect::PortGone),
+        Edit::SwitchClaim { to: None, .. } => Some(SideEffect::DataNotKept),
         _ => edit.relaxed_key().map(|key| match is_platform_key(key) {
-            true => Effect::OtherPlatform(key.clone()),
-            false => Effect::GivesUp(Guarantee::Nodes),
+            true => SideEffect::OtherPlatform(key.clone()),
+            false => SideEffect::GivesUp(Guarantee::Nodes),
         }),
     }
 }
 
 fn loses_guarantee(before: &Pod, after: &Pod) -> bool {
     let is_guaranteed = |pod: &Pod| {
-        pod.spec().all_containers().map(|container| &container.resources).all(|own| {
-            [CPU, MEMORY]
-                .iter()
-                .all(|name| own.limits.contains(name) && own.limits.get(name) == own.requests.get(name))
+        pod.spec().all_containers().map(|container| &container.resources).all(|container| {
+            [CPU, MEMORY].iter().all(|name| {
+                container.limits.contains(name) && container.limits.get(name) == container.requests.get(name)
+            })
         })
     };
     is_guaranteed(before) && !is_guaranteed(after)
 }
 
-fn shared_class(case: &Case, class: &Str) -> Option<Effect> {
+fn shared_class(case: &Case, class: &Str) -> Option<SideEffect> {
     let cluster = case.cluster();
     let names_it = |pod: &Pod| pod.class_name() == Some(class);
     let cohorts =
-        cluster.cohorts().filter(|cohort| cohort.members.first().is_some_and(|own| names_it(&own.pod)));
+        cluster.cohorts().filter(|cohort| cohort.members.first().is_some_and(|member| names_it(&member.pod)));
     let cohorts = cohorts.collect_vec();
     let waiting =
         cluster.waiting_pods().filter(|pod| names_it(pod) && pod.key() != case.pod().key()).collect_vec();
     let samples = cohorts.iter().filter_map(|cohort| cohort.members.first()).map(|member| &member.pod);
     let workloads = samples.chain(waiting.iter().copied()).map(|pod| owner_of(cluster, pod).1);
-    Some(Effect::SharedClass {
+    Some(SideEffect::SharedClass {
         class: class.clone(),
         running: cohorts.iter().map(|cohort| cohort.members.len()).sum(),
         waiting: waiting.len(),
@@ -204,7 +202,7 @@ fn shared_class(case: &Case, class: &Str) -> Option<Effect> {
     })
 }
 
-fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<Effect> {
+fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<SideEffect> {
     let moved: Vec<&Arc<Pod>> = edits
         .iter()
         .filter_map(|edit| if let Edit::Move { pod, .. } = edit { Some(pod) } else { None })
@@ -218,13 +216,13 @@ fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<Effect> {
             let earlier = moved.iter().take(index).filter(|other| budget_covers(budget, other)).count();
             budget_covers(budget, pod) && earlier as i64 >= budget.status.disruptions_allowed.into()
         })?;
-        Some(Effect::OverBudget { pod: pod.key(), budget: budget.key() })
+        Some(SideEffect::OverBudget { pod: pod.key(), budget: budget.key() })
     });
-    fates.map(|(fate, pod)| Effect::Moved { pod: pod.key(), fate }).chain(over_budget).collect()
+    fates.map(|(fate, pod)| SideEffect::Moved { pod: pod.key(), fate }).chain(over_budget).collect()
 }
 
 /// Who would undo the change to one object. A workload that is not in the picture is judged by its pod.
-fn managed(case: &Case, edits: &[Edit], draft: &Draft) -> Option<Effect> {
+fn managed(case: &Case, edits: &[Edit], draft: &EditedObject) -> Option<SideEffect> {
     let (target, metadata) = (draft.target.clone(), draft.read::<Meta>("/metadata"));
     if on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_))) && target.kind == Kind::Pod {
         return None;
@@ -232,9 +230,9 @@ fn managed(case: &Case, edits: &[Edit], draft: &Draft) -> Option<Effect> {
     let is_unseen = case.source.is_none() && case.cluster().object(target.kind, &target.key).is_none();
     let of_pod = || is_unseen.then(|| Manager::of(&case.pod().manifest().metadata)).flatten();
     if let Some(manager) = Manager::of(&metadata).or_else(of_pod) {
-        return Some(Effect::Managed(target, manager));
+        return Some(SideEffect::Managed(target, manager));
     }
     let foreign =
         metadata.controller().filter(|owner| Kind::find(&owner.api_version, &owner.kind).is_none())?;
-    Some(Effect::Operated(target, foreign.kind.clone(), foreign.name.clone()))
+    Some(SideEffect::Operated(target, foreign.kind.clone(), foreign.name.clone()))
 }

@@ -5,9 +5,9 @@ use std::path::Path;
 
 use itertools::Itertools;
 
-use crate::advice::capacity::MOST_REPLICAS;
-use crate::cluster::api::{Effect, Taint};
+use crate::cluster::api::{Taint, TaintEffect};
 use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
+use crate::simulate::capacity::MOST_REPLICAS;
 
 /// The kinds that can be scaled, with kubectl's short names.
 pub const SCALABLE: [(Kind, &str); 3] =
@@ -51,7 +51,7 @@ pub enum Change {
     Untaint {
         nodes: Pick,
         key: Str,
-        effect: Effect,
+        effect: TaintEffect,
     },
     /// Without a namespace, the workload is the only one of its name.
     Scale {
@@ -147,8 +147,8 @@ impl Change {
         let (key, value) = pair.split_once('=').unwrap_or((pair, ""));
         check(key, value)?;
         let (nodes, key, value) = (nodes.parse()?, key.into(), value.into());
-        match (Effect::from(Str::from(effect)), removes) {
-            (Effect::Other(_), _) | (Effect::Unset, false) => Err(FORM.into()),
+        match (TaintEffect::from(Str::from(effect)), removes) {
+            (TaintEffect::Other(_), _) | (TaintEffect::Unset, false) => Err(FORM.into()),
             (effect, true) => Ok(Self::Untaint { nodes, key, effect }),
             (effect, false) => {
                 Ok(Self::Taint { nodes, taint: Taint { key, value, effect, time_added: None } })

@@ -10,8 +10,8 @@ use tokio::time::{Instant, sleep, timeout_at};
 
 use super::feed::Outlet;
 use super::health::missing_rights;
-use super::{Fault, Health, Server, State};
-use crate::cluster::{Cluster, Coverage, Event, Kind, Object};
+use super::{Health, RequestError, Server, State};
+use crate::cluster::{Cluster, Coverage, Delta, Kind, Object};
 use crate::policy::wanted_metrics;
 use crate::source::live::{Mode, News, Trouble, follow};
 
@@ -26,11 +26,11 @@ pub(super) const ESSENTIAL: [Kind; 2] = [Kind::Node, Kind::Pod];
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(super) struct Arrival {
     pub objects: usize,
-    pub unlisted: BTreeMap<Kind, Option<Fault>>,
+    pub unlisted: BTreeMap<Kind, Option<RequestError>>,
     pub has_metrics: bool,
 }
 
-pub(super) struct Keeper {
+pub(super) struct Reflector {
     server: Server,
     cluster: Cluster,
     policies: Vec<Object>,
@@ -42,12 +42,12 @@ pub(super) struct Keeper {
     whole_by: Option<Instant>,
 }
 
-impl Keeper {
+impl Reflector {
     pub fn new(server: Server, policies: Vec<Object>) -> Self {
-        let loading = Kind::ALL.iter().map(|&kind| Event::Covered(kind, Coverage::Loading));
+        let loading = Kind::ALL.iter().map(|&kind| Delta::Covered(kind, Coverage::Loading));
         Self {
             server,
-            cluster: loading.chain(policies.iter().cloned().map(Event::Put)).collect(),
+            cluster: loading.chain(policies.iter().cloned().map(Delta::Put)).collect(),
             policies,
             troubles: BTreeMap::new(),
             unwatchable: BTreeSet::new(),
@@ -85,25 +85,25 @@ impl Keeper {
         }
     }
 
-    pub fn publish(&self, outlet: &Outlet, changes: Vec<Event>) {
+    pub fn publish(&self, outlet: &Outlet, changes: Vec<Delta>) {
         let unlisted = Kind::ALL.iter().filter(|kind| self.is_unlisted(**kind));
-        let fault = |kind| self.troubles.get(&Some(kind)).map(|trouble| trouble.fault.clone());
-        let unlisted = unlisted.map(|&kind| (kind, fault(kind))).collect();
+        let error = |kind| self.troubles.get(&Some(kind)).map(|trouble| trouble.error.clone());
+        let unlisted = unlisted.map(|&kind| (kind, error(kind))).collect();
         let arrival = Arrival { objects: self.objects, unlisted, has_metrics: self.has_metrics };
         outlet.publish(&self.cluster, self.health(), changes, arrival);
     }
 
     /// Gives the events that changed the picture.
-    fn take_in(&mut self, batch: Vec<News>) -> Vec<Event> {
+    fn take_in(&mut self, batch: Vec<News>) -> Vec<Delta> {
         let mut changes = Vec::new();
         for news in batch {
             match news {
-                News::Changed(event) => self.apply(event, &mut changes),
+                News::Changed(delta) => self.apply(delta, &mut changes),
                 News::Arrived(count) => self.objects += count,
                 News::Trouble(about, None) => drop(self.troubles.remove(&about)),
-                News::Trouble(about, Some(Trouble { since, fault })) => {
+                News::Trouble(about, Some(Trouble { since, error })) => {
                     let since = self.troubles.get(&about).map_or(since, |earlier| earlier.since);
-                    self.troubles.insert(about, Trouble { since, fault });
+                    self.troubles.insert(about, Trouble { since, error });
                 }
                 News::MayWatch(kind, true) => drop(self.unwatchable.remove(&kind)),
                 News::MayWatch(kind, false) => drop(self.unwatchable.insert(kind)),
@@ -111,7 +111,7 @@ impl Keeper {
             }
         }
         if !changes.is_empty() {
-            let now = Event::AsOf(Timestamp::now());
+            let now = Delta::AsOf(Timestamp::now());
             self.cluster.apply(now.clone());
             changes.push(now);
         }
@@ -121,22 +121,23 @@ impl Keeper {
         changes
     }
 
-    fn apply(&mut self, event: Event, changes: &mut Vec<Event>) {
-        let is_from_file = |kind, key| self.policies.iter().any(|own| own.kind() == kind && own.key() == key);
-        let event = match event {
-            Event::Put(object) if is_from_file(object.kind(), object.key()) => return,
-            Event::Remove(kind, key) if is_from_file(kind, key.clone()) => return,
-            Event::Replace { kind: kind @ Kind::TasPolicy, mut objects, damaged, coverage } => {
+    fn apply(&mut self, delta: Delta, changes: &mut Vec<Delta>) {
+        let is_from_file =
+            |kind, key| self.policies.iter().any(|policy| policy.kind() == kind && policy.key() == key);
+        let delta = match delta {
+            Delta::Put(object) if is_from_file(object.kind(), object.key()) => return,
+            Delta::Remove(kind, key) if is_from_file(kind, key.clone()) => return,
+            Delta::Replace { kind: kind @ Kind::TasPolicy, mut objects, damaged, coverage } => {
                 objects.retain(|object| !is_from_file(kind, object.key()));
                 objects.extend(self.policies.iter().cloned());
-                Event::Replace { kind, objects, damaged, coverage }
+                Delta::Replace { kind, objects, damaged, coverage }
             }
-            event => event,
+            delta => delta,
         };
         let before = self.cluster.revision();
-        self.cluster.apply(event.clone());
-        if self.cluster.revision() != before || matches!(event, Event::Version(_)) {
-            changes.push(event);
+        self.cluster.apply(delta.clone());
+        if self.cluster.revision() != before || matches!(delta, Delta::Version(_)) {
+            changes.push(delta);
         }
     }
 
@@ -147,10 +148,10 @@ impl Keeper {
     fn health(&self) -> Health {
         let mut missing = missing_rights(&self.cluster);
         missing.extend(self.unwatchable.iter().map(|kind| format!("watch {}", kind.plural())));
-        let is_rejected = |trouble: &Trouble| matches!(trouble.fault, Fault::Unauthorized(_));
+        let is_rejected = |trouble: &Trouble| matches!(trouble.error, RequestError::Unauthorized(_));
         let held_up = self.troubles.iter().find_map(|(about, trouble)| {
             let kind = about.filter(|kind| self.is_unlisted(*kind))?;
-            Some(format!("{}: {}", kind.plural(), trouble.fault))
+            Some(format!("{}: {}", kind.plural(), trouble.error))
         });
         Health {
             state: self.state(),
@@ -168,11 +169,11 @@ impl Keeper {
         }
         // Events have no watch cache, so their watch often lapses; and no verdict rests on them.
         let is_shown =
-            |about: &Option<Kind>| about.is_none_or(|kind| kind != Kind::Report && !self.is_unlisted(kind));
+            |about: &Option<Kind>| about.is_none_or(|kind| kind != Kind::Event && !self.is_unlisted(kind));
         let troubles =
             || self.troubles.iter().filter(|(about, _)| is_shown(about)).map(|(_, trouble)| trouble);
         match (troubles().map(|trouble| trouble.since).min(), troubles().next()) {
-            (Some(since), Some(gravest)) => State::Stale { since, why: gravest.fault.to_string() },
+            (Some(since), Some(gravest)) => State::Stale { since, why: gravest.error.to_string() },
             _ => State::Live,
         }
     }

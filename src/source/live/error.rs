@@ -9,7 +9,7 @@ const LONGEST_MESSAGE: usize = 200;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-pub enum Fault {
+pub enum RequestError {
     #[error("no connection: {0}")]
     Unreachable(String),
     #[error("no answer within {0:?}")]
@@ -37,7 +37,7 @@ pub(super) struct Status {
     pub message: String,
 }
 
-impl Fault {
+impl RequestError {
     pub(super) fn from_status(Status { code, message }: Status, retry_after: Option<Duration>) -> Self {
         let mut message: String = message.trim().chars().take(LONGEST_MESSAGE).collect();
         if message.is_empty() {
@@ -86,7 +86,7 @@ impl Fault {
     }
 }
 
-impl From<kube::Error> for Fault {
+impl From<kube::Error> for RequestError {
     fn from(error: kube::Error) -> Self {
         let causes = || std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
         let root = causes().last().map(ToString::to_string).unwrap_or_default();

@@ -60,7 +60,7 @@ pub enum Coloring<'a> {
     Violation(HashSet<&'a Str>),
 }
 
-pub struct Atlas {
+pub struct NodeGroups {
     pub label: Str,
     /// Each value of the label with its number of nodes, in the order of `nodes`.
     pub groups: Vec<(Str, usize)>,
@@ -99,7 +99,7 @@ impl Coloring<'_> {
     }
 }
 
-impl Atlas {
+impl NodeGroups {
     pub fn new(cluster: &Cluster, label: Option<Str>, coloring: &Coloring) -> Arc<Self> {
         let label =
             label.or_else(|| groupings(cluster).next().map(|(label, _)| label)).unwrap_or(ZONE_LABEL.into());
@@ -110,7 +110,7 @@ impl Atlas {
         }
         let sizes = groups.iter().map(|(name, nodes)| (name.clone(), nodes.len())).collect();
         let nodes = groups.into_values().flatten().collect_vec();
-        let counted = |mark: &Mark| (*mark, nodes.iter().filter(|(_, own)| own == mark).count());
+        let counted = |mark: &Mark| (*mark, nodes.iter().filter(|(_, given)| given == mark).count());
         let legend = coloring.marks().iter().map(counted).filter(|(_, count)| *count > 0).collect();
         Arc::new(Self { label, groups: sizes, nodes, legend })
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{Capacity, MOST_REPLICAS, MOST_SLOW_REPLICAS, Placer, Replicas, Stop, pods_of, sort_for_removal};
+use super::{Capacity, MOST_REPLICAS, MOST_SLOW_REPLICAS, Placer, Replicas, Stop, sort_for_removal};
 use crate::advice::Standing;
 use crate::cluster::api::Workload;
-use crate::cluster::{Cluster, Kind, Object, Pod, Str};
+use crate::cluster::{Cluster, Kind, Object, Pod, Str, pods_of};
 use crate::fit::{Prepared, Settings};
 use crate::merge::{Blueprint, lift};
 

@@ -121,12 +121,6 @@ impl<'a> Placer<'a> {
 
 /// Whether the rules of one serve for the other.
 fn are_alike(a: &Pod, b: &Pod) -> bool {
-    let is_plain = |pod: &Pod| pod.nominated_node().is_none() && !has_claims_of_its_own(pod);
+    let is_plain = |pod: &Pod| pod.nominated_node().is_none() && !pod.has_claims_of_its_own();
     a.template() == b.template() && a.demand() == b.demand() && is_plain(a) && is_plain(b)
-}
-
-/// Claims that are made for the pod and named after it.
-pub fn has_claims_of_its_own(pod: &Pod) -> bool {
-    pod.spec().volumes.iter().any(|volume| volume.ephemeral.is_some())
-        || pod.spec().resource_claims.iter().any(|claim| !claim.resource_claim_template_name.is_empty())
 }

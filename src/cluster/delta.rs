@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::{Coverage, Damage, Key, Kind, MetricId, Object, Reading, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Event {
+pub enum Delta {
     Put(Object),
     /// Forgets an object, whether it was readable or not.
     Remove(Kind, Key),

@@ -10,15 +10,15 @@ mod tests;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-pub use placer::{Miss, Placer, has_claims_of_its_own};
-pub use replicas::{Replicas, pods_of, sort_for_removal};
+pub use placer::{Miss, Placer};
+pub use replicas::{Replicas, sort_for_removal};
 pub use rollout::{Outlook, Rollout};
 pub use supply::Spent;
 
-use super::{Explanation, Standing};
-use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str};
+use crate::advice::{Explanation, Standing};
+use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str, pods_of};
 use crate::fit::{Fit, Settings};
-use crate::merge::{self, Refusal};
+use crate::merge::{self, AdmissionError};
 
 /// Counting stops here: Kubernetes is built for no more pods in a cluster.
 pub const MOST_REPLICAS: usize = 150_000;
@@ -94,7 +94,8 @@ impl Capacity {
             placed += 1;
         };
         let quota = first.and_then(|pod| merge::quota_room(cluster, &pod)).filter(|(_, room)| *room < placed);
-        let is_refused = replicas.refusals.iter().any(|own| !matches!(own, Refusal::QuotaExceeded { .. }));
+        let is_refused =
+            replicas.refusals.iter().any(|own| !matches!(own, AdmissionError::QuotaExceeded { .. }));
         Some(Self { kind: source.kind(), key: source.key(), nodes, stop, quota, is_refused })
     }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Change, Departure, Mistake, Pick};
-use crate::advice::capacity::{pods_of, sort_for_removal};
-use crate::advice::near_miss::{likely_requirement, misspelt};
-use crate::cluster::api::{CsiNode, Effect, Node, ResourceSlice, Taint, VolumeAttachment};
-use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Kind, Object, Pod, Requirement, Str};
+use crate::cluster::api::{CsiNode, Node, ResourceSlice, Taint, TaintEffect, VolumeAttachment};
+use crate::cluster::near_miss::{likely_requirement, misspelt};
+use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Kind, Object, Pod, Requirement, Str, pods_of};
 use crate::merge;
+use crate::simulate::capacity::sort_for_removal;
 
 const CONDITION_TAINTS: &str = "node.kubernetes.io/";
 const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
@@ -66,7 +66,7 @@ impl Sandbox {
             }
             Change::Untaint { nodes, key, effect } => {
                 let goes =
-                    |own: &Taint| own.key == *key && (*effect == Effect::Unset || own.effect == *effect);
+                    |own: &Taint| own.key == *key && (*effect == TaintEffect::Unset || own.effect == *effect);
                 let tainted = self.pick(nodes)?.into_iter().filter(|node| node.spec.taints.iter().any(goes));
                 let tainted = Some(tainted.collect_vec()).filter(|all| !all.is_empty());
                 for mut node in tainted.ok_or_else(|| Mistake::Taint(nodes.clone(), key.clone()))? {
@@ -133,9 +133,10 @@ impl Sandbox {
             let unreachable = |effect| Taint { key: UNREACHABLE.into(), effect, ..Taint::default() };
             match how {
                 Departure::Drain => node.spec.taints.push(Taint::cordon()),
-                Departure::Outage => {
-                    node.spec.taints.extend([Effect::NoSchedule, Effect::NoExecute].map(unreachable))
-                }
+                Departure::Outage => node
+                    .spec
+                    .taints
+                    .extend([TaintEffect::NoSchedule, TaintEffect::NoExecute].map(unreachable)),
                 Departure::Removal => {
                     self.cluster.remove(Kind::Node, &node.key());
                     continue;
@@ -157,7 +158,9 @@ impl Sandbox {
         let stays = |pod: &Pod| {
             pod.spec().tolerations.iter().any(|own| own.covers(taint) && own.toleration_seconds.is_none())
         };
-        for pod in self.pods_on(&node).iter().filter(|pod| taint.effect == Effect::NoExecute && !stays(pod)) {
+        for pod in
+            self.pods_on(&node).iter().filter(|pod| taint.effect == TaintEffect::NoExecute && !stays(pod))
+        {
             if !pod.is_tied_to_node() {
                 self.displace(pod);
             } else if pod.controller().is_some_and(|owner| owner.kind == "DaemonSet") {

@@ -2,7 +2,7 @@
 
 /// A reason without its specifics, so that it costs nothing to give for every node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub enum Fault {
+pub enum FilterStatus {
     /// The pod is refused before any node is looked at.
     Rejected,
     Unschedulable,
@@ -38,7 +38,7 @@ pub enum Fault {
     HostConstraint,
 }
 
-impl Fault {
+impl FilterStatus {
     /// As v1.34.3 words it. `Insufficient` is followed by the resource.
     pub(super) fn text(self) -> &'static str {
         match self {

@@ -3,14 +3,14 @@
 use itertools::Itertools;
 
 use super::Conflict;
-use crate::advice::{Slip, near_miss, warnings};
-use crate::cluster::api::{PersistentVolumeClaim, Report, SchedulingClass, StorageClass};
-use crate::cluster::{Cluster, Key, Kind, Shared, Str};
-use crate::fit::{Doubt, Fit, Reason, Rejection, Settings};
+use crate::advice::{Slip, warnings};
+use crate::cluster::api::{Event, PersistentVolumeClaim, SchedulingClass, StorageClass};
+use crate::cluster::{Cluster, Key, Kind, Shared, Str, near_miss};
+use crate::fit::{Doubt, Fit, PreFilterFailure, Reason, Settings};
 use crate::merge::Question;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Fitness {
+pub enum Feasibility {
     /// With a request that was likely mistyped, and the number of nodes that would fit without the slip.
     Fits {
         slip: Option<(Slip, usize)>,
@@ -18,7 +18,7 @@ pub enum Fitness {
     NoNodes,
     Rejected {
         constraint: usize,
-        rejection: Rejection,
+        rejection: PreFilterFailure,
         hint: Option<ClaimHint>,
     },
     Conflict(Box<Conflict>),
@@ -52,10 +52,10 @@ pub enum ClaimHint {
     AwaitsVolume(Str),
 }
 
-impl Fitness {
+impl Feasibility {
     pub fn of(fit: &Fit, settings: &Settings, question: &Question) -> Self {
         let cluster = fit.cluster();
-        if let Some(&(constraint, rejection)) = fit.rejections().first() {
+        if let Some(&(constraint, rejection)) = fit.pre_filter_failures().first() {
             let hint = hint(cluster, question.pod.namespace(), rejection);
             return Self::Rejected { constraint, rejection: rejection.clone(), hint };
         }
@@ -68,14 +68,14 @@ impl Fitness {
         if cluster.nodes().is_empty() {
             return Self::NoNodes;
         }
-        let findings = fit.overall().unknown.ones().flat_map(|node| fit.findings(node));
-        let doubt = findings.into_iter().find_map(|finding| match finding.reason {
+        let failed_checks = fit.overall().unknown.ones().flat_map(|node| fit.failed_checks(node));
+        let doubt = failed_checks.into_iter().find_map(|failure| match failure.reason {
             Reason::Unknown(doubt) => Some(doubt),
             _ => None,
         });
         doubt
             .map(Self::Unknown)
-            .or_else(|| Conflict::of(fit).map(|own| Self::Conflict(own.into())))
+            .or_else(|| Conflict::of(fit).map(|conflict| Self::Conflict(conflict.into())))
             .unwrap_or_else(|| Self::Unknown(Doubt::NotModelled("this mix of failures".into())))
     }
 
@@ -95,7 +95,7 @@ fn without_slip(cluster: &Cluster, settings: &Settings, question: &Question) -> 
     let corrected = question.pod.edited(|pod| {
         let mut containers = Vec::clone(&pod.spec.containers);
         for own in
-            containers.iter_mut().chain(&mut pod.spec.init_containers).filter(|own| own.name == *container)
+            containers.iter_mut().chain(&mut pod.spec.init_containers).filter(|spec| spec.name == *container)
         {
             own.resources.requests.insert(resource.clone(), *meant);
         }
@@ -105,9 +105,9 @@ fn without_slip(cluster: &Cluster, settings: &Settings, question: &Question) -> 
     Some((slip, fit.fitting().count_ones(..)))
 }
 
-fn hint(cluster: &Cluster, namespace: &Str, rejection: &Rejection) -> Option<ClaimHint> {
+fn hint(cluster: &Cluster, namespace: &Str, rejection: &PreFilterFailure) -> Option<ClaimHint> {
     match rejection {
-        Rejection::ClaimMissing(name) => {
+        PreFilterFailure::ClaimMissing(name) => {
             let elsewhere = cluster.all::<PersistentVolumeClaim>().find(|claim| claim.metadata.name == *name);
             let here =
                 cluster.in_namespace::<PersistentVolumeClaim>(namespace).map(|claim| &claim.metadata.name);
@@ -116,11 +116,11 @@ fn hint(cluster: &Cluster, namespace: &Str, rejection: &Rejection) -> Option<Cla
                 .map(|claim| ClaimHint::InOtherNamespace(claim.metadata.namespace.clone()))
                 .or_else(similar)
         }
-        Rejection::ClassMissing(name) => {
+        PreFilterFailure::ClassMissing(name) => {
             let classes = cluster.all::<SchedulingClass>().map(|class| &class.metadata.name);
             near_miss::misspelt(name, classes).cloned().map(ClaimHint::SimilarName)
         }
-        Rejection::ClaimUnbound(name) => why_unbound(
+        PreFilterFailure::ClaimUnbound(name) => why_unbound(
             cluster,
             cluster.get::<PersistentVolumeClaim>(&Key::new(namespace.clone(), name.clone()))?,
         ),
@@ -151,9 +151,8 @@ fn why_unbound(cluster: &Cluster, claim: &PersistentVolumeClaim) -> Option<Claim
         }
         Some(class) if !class.provisions() => ClaimHint::NoProvisioner { class: name.into() },
         Some(class) => {
-            let reports = cluster.reports_about(Kind::PersistentVolumeClaim, &claim.key());
-            let error =
-                reports.max_by_key(|report| Report::time(report)).map(|report| report.message.clone());
+            let events = cluster.events_about(Kind::PersistentVolumeClaim, &claim.key());
+            let error = events.max_by_key(|event| Event::time(event)).map(|event| event.message.clone());
             ClaimHint::NotProvisioned { provisioner: class.provisioner.clone(), error }
         }
     })

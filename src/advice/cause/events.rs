@@ -5,7 +5,7 @@ use std::sync::Arc;
 use itertools::{Itertools, chain};
 use jiff::Timestamp;
 
-use crate::cluster::api::{Condition, Phase, ReplicaSet, Report};
+use crate::cluster::api::{Condition, Event, Phase, ReplicaSet};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str};
 
 /// Waiting reasons of a container that is on its way.
@@ -36,12 +36,12 @@ fn latest<'a>(
     kind: Kind,
     key: &Key,
     uid: &str,
-    wanted: impl Fn(&Report) -> bool,
-) -> Option<&'a Report> {
+    wanted: impl Fn(&Event) -> bool,
+) -> Option<&'a Event> {
     let is_about_it =
-        |report: &Report| uid.is_empty() || [uid, ""].contains(&report.involved_object.uid.as_str());
-    let reports = cluster.reports_about(kind, key).map(AsRef::as_ref);
-    reports.filter(|report| is_about_it(report) && wanted(report)).max_by_key(|report| report.time())
+        |event: &Event| uid.is_empty() || [uid, ""].contains(&event.involved_object.uid.as_str());
+    let events = cluster.events_about(kind, key).map(AsRef::as_ref);
+    events.filter(|event| is_about_it(event) && wanted(event)).max_by_key(|event| event.time())
 }
 
 /// Why a pod that has a node is not running on it.
@@ -72,27 +72,32 @@ impl Stall {
         if let Some(ready) = host.node.not_ready() {
             return Some(Self::NodeNotReady(ready.clone()));
         }
-        let container = status.all_container_statuses().find_map(|own| {
-            let waiting =
-                own.state.waiting.as_ref().filter(|waiting| !STARTING.contains(&waiting.reason.as_str()))?;
-            let image =
-                pod.spec().all_containers().find(|spec| spec.name == own.name).map(|spec| spec.image.clone());
+        let container = status.all_container_statuses().find_map(|status| {
+            let waiting = status
+                .state
+                .waiting
+                .as_ref()
+                .filter(|waiting| !STARTING.contains(&waiting.reason.as_str()))?;
+            let image = pod
+                .spec()
+                .all_containers()
+                .find(|spec| spec.name == status.name)
+                .map(|spec| spec.image.clone());
             let (reason, message) = (waiting.reason.clone(), waiting.message.clone());
             Some(Self::Container {
-                name: own.name.clone(),
+                name: status.name.clone(),
                 image: image.unwrap_or_default(),
                 reason,
                 message,
             })
         });
         let setup = || {
-            let is_setup = |report: &Report| {
-                report.reason.starts_with("Failed") && !report.reason.starts_with("FailedSc")
-            };
-            let report = latest(cluster, Kind::Pod, &pod.key(), &pod.uid, is_setup);
-            report.map_or(Self::Starting, |own| Self::Setup {
-                reason: own.reason.clone(),
-                message: own.message.clone(),
+            let is_setup =
+                |event: &Event| event.reason.starts_with("Failed") && !event.reason.starts_with("FailedSc");
+            let event = latest(cluster, Kind::Pod, &pod.key(), &pod.uid, is_setup);
+            event.map_or(Self::Starting, |warning| Self::Setup {
+                reason: warning.reason.clone(),
+                message: warning.message.clone(),
             })
         };
         container.or_else(|| (status.phase == Phase::Pending).then(setup))
@@ -111,13 +116,13 @@ pub struct Scaling {
 impl Scaling {
     pub fn of(cluster: &Cluster, pod: &Pod) -> Option<Self> {
         let is_scaling =
-            |report: &Report| report.reason.ends_with("ScaleUp") || report.reporter().contains("karpenter");
-        let report = latest(cluster, Kind::Pod, &pod.key(), &pod.uid, is_scaling)?;
+            |event: &Event| event.reason.ends_with("ScaleUp") || event.reporter().contains("karpenter");
+        let event = latest(cluster, Kind::Pod, &pod.key(), &pod.uid, is_scaling)?;
         Some(Self {
-            is_karpenter: !report.reason.ends_with("ScaleUp"),
-            is_adding: matches!(report.reason.as_str(), "TriggeredScaleUp" | "Nominated"),
-            message: report.message.clone(),
-            at: report.time(),
+            is_karpenter: !event.reason.ends_with("ScaleUp"),
+            is_adding: matches!(event.reason.as_str(), "TriggeredScaleUp" | "Nominated"),
+            message: event.message.clone(),
+            at: event.time(),
         })
     }
 }
@@ -136,7 +141,7 @@ impl CreateFailure {
         let workload = cluster.object(object.kind(), &key).filter(|stored| *stored == object)?.workload()?;
         let status = &workload.status;
         if let Some(failure) =
-            Condition::find(&status.conditions, "ReplicaFailure").filter(|own| own.is_true())
+            Condition::find(&status.conditions, "ReplicaFailure").filter(|condition| condition.is_true())
         {
             return Some(Self { message: failure.message.clone(), since: failure.last_transition_time });
         }
@@ -158,25 +163,25 @@ impl CreateFailure {
             Object::CronJob(_) => false,
             _ => status.replicas < workload.replicas(),
         };
-        let is_failure = |report: &Report| lacks_pods && report.reason == "FailedCreate";
-        let report = latest(cluster, object.kind(), &key, &workload.metadata.uid, is_failure)?;
-        Some(Self { message: report.message.clone(), since: report.metadata.creation_timestamp })
+        let is_failure = |event: &Event| lacks_pods && event.reason == "FailedCreate";
+        let event = latest(cluster, object.kind(), &key, &workload.metadata.uid, is_failure)?;
+        Some(Self { message: event.message.clone(), since: event.metadata.creation_timestamp })
     }
 }
 
 /// The workloads whose controllers cannot create their pods. A ReplicaSet gives way to its Deployment.
 pub fn failing_to_create(cluster: &Cluster) -> Vec<(Object, CreateFailure)> {
     let reported =
-        cluster.all::<Report>().filter(|report| report.reason == "FailedCreate").filter_map(|report| {
-            let about = &report.involved_object;
+        cluster.all::<Event>().filter(|event| event.reason == "FailedCreate").filter_map(|event| {
+            let about = &event.involved_object;
             cluster
                 .object(Kind::find("", &about.kind)?, &Key::new(about.namespace.clone(), about.name.clone()))
         });
     let with_condition =
         chain!(cluster.objects(Kind::ReplicaSet), cluster.objects(Kind::Deployment)).filter(|object| {
-            object
-                .workload()
-                .is_some_and(|own| Condition::find(&own.status.conditions, "ReplicaFailure").is_some())
+            object.workload().is_some_and(|workload| {
+                Condition::find(&workload.status.conditions, "ReplicaFailure").is_some()
+            })
         });
     let top = |object: &'_ Object| {
         let owner = object.workload()?.metadata.controller().filter(|owner| owner.kind == "Deployment")?;

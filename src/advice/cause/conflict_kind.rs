@@ -5,22 +5,26 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::advice::{is_superseded, near_miss, owner_of, steps};
+use crate::advice::steps;
 use crate::cluster::api::{PodTerm, Taint};
-use crate::cluster::{Host, Key, Kind, NodeId, NodeSet, PODS, Pod, Requirement, Str, is_extended_resource};
+use crate::cluster::{
+    Host, Key, Kind, NodeId, NodeSet, PODS, Pod, Requirement, Str, is_extended_resource, is_superseded,
+    near_miss, owner_of,
+};
 use crate::fit::{
-    DeviceProblem, Fault, Finding, Fit, LabelMiss, Reason, Shortage, Skew, TermScope, VolumeProblem,
+    DeviceProblem, FailedCheck, FilterStatus, Fit, LabelMiss, Reason, Shortage, Skew, TermScope,
+    VolumeProblem,
 };
 use crate::merge::Constraint;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Obstacle {
+pub enum ConflictKind {
     Resource(Shortfall),
     /// No node in the cluster meets this requirement.
     LabelNowhere {
         wanted: Requirement,
         /// What was likely meant, and what the nodes that meet that would still fail on.
-        likely: Option<(Requirement, Option<Box<Finding>>)>,
+        likely: Option<(Requirement, Option<Box<FailedCheck>>)>,
         /// The values that nodes do have for the key.
         values: Vec<Str>,
     },
@@ -36,7 +40,7 @@ pub enum Obstacle {
         skew: Skew,
         /// How many of the pool lack the key instead.
         unlabelled: usize,
-        shut_out: Option<(NodeId, Box<Finding>)>,
+        shut_out: Option<(NodeId, Box<FailedCheck>)>,
     },
     /// The pods that the term matches, and failing those the namespaces where its selector would match.
     NoCompanion {
@@ -77,10 +81,15 @@ pub enum Scarcity {
     Full,
 }
 
-impl Obstacle {
+impl ConflictKind {
     pub(super) fn of(fit: &Fit, blocker: usize, pool: &NodeSet) -> Option<Self> {
         let reason_on = |node: NodeId| {
-            Some(fit.findings_of(blocker, node).into_iter().find(|own| own.fault.is_some())?.reason)
+            Some(
+                fit.failed_checks_of(blocker, node)
+                    .into_iter()
+                    .find(|failure| failure.status.is_some())?
+                    .reason,
+            )
         };
         let reasons = || pool.ones().filter_map(|node| Some((node, reason_on(node)?)));
         let constraint = &fit.merged().constraints[blocker].constraint;
@@ -111,13 +120,13 @@ impl Obstacle {
                 skewed(fit, blocker, reasons()).unwrap_or(Self::Example(node, example))
             }
             (Constraint::Affinity(term), _)
-                if reasons().any(|(_, own)| matches!(own, Reason::NoCompanion(_))) =>
+                if reasons().any(|(_, reason)| matches!(reason, Reason::NoCompanion(_))) =>
             {
                 no_companion(fit, term)
             }
-            (_, Reason::Device(_)) => {
-                reasons().max_by_key(|(_, own)| closeness(own)).map(|(node, own)| Self::Example(node, own))?
-            }
+            (_, Reason::Device(_)) => reasons()
+                .max_by_key(|(_, reason)| closeness(reason))
+                .map(|(node, reason)| Self::Example(node, reason))?,
             (_, Reason::Volume(_)) => volume(fit, blocker, &nearest)?,
             (_, example) => Self::Example(node, example),
         })
@@ -125,18 +134,23 @@ impl Obstacle {
 }
 
 /// One claim is tested by several plugins, and a node need fail only one of them.
-fn volume(fit: &Fit, blocker: usize, nodes: &[NodeId]) -> Option<Obstacle> {
-    let findings =
-        nodes.iter().flat_map(|&node| fit.findings_of(blocker, node).into_iter().map(move |own| (node, own)));
-    let by_fault = findings.filter_map(|(node, own)| Some((own.fault?, (node, own.reason)))).into_group_map();
+fn volume(fit: &Fit, blocker: usize, nodes: &[NodeId]) -> Option<ConflictKind> {
+    let failed_checks = nodes.iter().flat_map(|&node| {
+        fit.failed_checks_of(blocker, node).into_iter().map(move |failure| (node, failure))
+    });
+    let by_fault = failed_checks
+        .filter_map(|(node, failure)| Some((failure.status?, (node, failure.reason))))
+        .into_group_map();
     let kinds = by_fault.into_iter().sorted_by_key(|(fault, all)| (Reverse(all.len()), *fault));
     let mut examples = kinds.filter_map(|(_, all)| {
-        Some((all.len(), all.into_iter().min_by_key(|(_, own)| Reverse(closeness(own)))?))
+        Some((all.len(), all.into_iter().min_by_key(|(_, reason)| Reverse(closeness(reason)))?))
     });
     let (failing, (node, example)) = examples.next()?;
     Some(match failing >= nodes.len() {
-        true => Obstacle::Example(node, example),
-        false => Obstacle::Mixed([(node, example)].into_iter().chain(examples.map(|(_, own)| own)).collect()),
+        true => ConflictKind::Example(node, example),
+        false => ConflictKind::Mixed(
+            [(node, example)].into_iter().chain(examples.map(|(_, example)| example)).collect(),
+        ),
     })
 }
 
@@ -198,7 +212,7 @@ fn commonest_taints(reasons: impl Iterator<Item = (NodeId, Reason)>) -> Vec<(Tai
     counts.into_iter().sorted_by_cached_key(|(taint, nodes)| (Reverse(*nodes), taint.to_string())).collect()
 }
 
-fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<Obstacle> {
+fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<ConflictKind> {
     let nodes = fit.cluster().nodes();
     if matches!(&fit.merged().constraints[blocker].constraint, Constraint::NodeTerms(own) if own.terms.len() > 1)
     {
@@ -212,19 +226,19 @@ fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<Obst
         .find(|rule| nodes.meeting(rule).is_clear())?;
     let likely = near_miss::likely_requirement(nodes, wanted).map(|likely| {
         let others = |node| {
-            fit.findings(node)
+            fit.failed_checks(node)
                 .into_iter()
-                .filter(|own| own.constraint != blocker && own.fault.is_some())
+                .filter(|failure| failure.constraint != blocker && failure.status.is_some())
                 .collect_vec()
         };
         let fewest = nodes.meeting(&likely).ones().map(others).min_by_key(Vec::len);
         (likely, fewest.into_iter().flatten().next().map(Box::new))
     });
     let values = nodes.topology(&wanted.key).values().map(|(value, _)| value.clone()).sorted().collect();
-    Some(Obstacle::LabelNowhere { wanted: wanted.clone(), likely, values })
+    Some(ConflictKind::LabelNowhere { wanted: wanted.clone(), likely, values })
 }
 
-fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Obstacle {
+fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> ConflictKind {
     let holders = reasons.flat_map(|(_, reason)| match reason {
         Reason::PortTaken { holder, .. } => vec![holder],
         Reason::Avoided(_, crowd) | Reason::Repelled(_, crowd) => crowd.first,
@@ -235,10 +249,14 @@ fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Obstacle 
     let by = holders.iter().map(|pod| owner_of(cluster, pod)).sorted().dedup().collect_vec();
     let is_own_rollout =
         by == [owner_of(cluster, own)] && holders.iter().any(|pod| is_superseded(cluster, pod, own));
-    Obstacle::Held { by, is_own_rollout }
+    ConflictKind::Held { by, is_own_rollout }
 }
 
-fn skewed(fit: &Fit, blocker: usize, reasons: impl Iterator<Item = (NodeId, Reason)>) -> Option<Obstacle> {
+fn skewed(
+    fit: &Fit,
+    blocker: usize,
+    reasons: impl Iterator<Item = (NodeId, Reason)>,
+) -> Option<ConflictKind> {
     let (mut skew, mut unlabelled) = (None, 0);
     for (_, reason) in reasons {
         match reason {
@@ -252,17 +270,21 @@ fn skewed(fit: &Fit, blocker: usize, reasons: impl Iterator<Item = (NodeId, Reas
     let there = emptiest.map(|(value, _)| nodes.filter(|host| host.labels().has(&skew.domain.key, value)));
     let shut_out = there.and_then(|there| {
         let node = *steps::nearest_first(fit, Some(blocker), &there).first()?;
-        let failures =
-            fit.findings(node).into_iter().filter(|own| own.constraint != blocker && own.fault.is_some());
+        let failures = fit
+            .failed_checks(node)
+            .into_iter()
+            .filter(|failure| failure.constraint != blocker && failure.status.is_some());
         Some((
             node,
-            Box::new(failures.min_by_key(|own| (own.fault != Some(Fault::Unschedulable), own.constraint))?),
+            Box::new(failures.min_by_key(|failure| {
+                (failure.status != Some(FilterStatus::Unschedulable), failure.constraint)
+            })?),
         ))
     });
-    Some(Obstacle::Skew { skew, unlabelled, shut_out })
+    Some(ConflictKind::Skew { skew, unlabelled, shut_out })
 }
 
-fn no_companion(fit: &Fit, term: &PodTerm) -> Obstacle {
+fn no_companion(fit: &Fit, term: &PodTerm) -> ConflictKind {
     let cluster = fit.cluster();
     let (cohorts, _) = TermScope { term, home: fit.pod().namespace() }.cohorts(cluster);
     let matching = cohorts.iter().flat_map(|cohort| cohort.members).map(|member| member.pod.clone());
@@ -274,5 +296,5 @@ fn no_companion(fit: &Fit, term: &PodTerm) -> Obstacle {
         .flat_map(|selector| cluster.cohorts_matching(None, selector));
     let other_namespaces =
         anywhere.map(|cohort| cohort.template.namespace.clone()).sorted().dedup().collect();
-    Obstacle::NoCompanion { matching, other_namespaces }
+    ConflictKind::NoCompanion { matching, other_namespaces }
 }

@@ -9,15 +9,15 @@ use rayon::prelude::*;
 
 use super::sandbox::Sandbox;
 use super::{Affected, Fate, Forecast, budgets};
-use crate::advice::capacity::{Miss, Placer, Replicas, has_claims_of_its_own};
 use crate::cluster::{Cluster, Kind, Object, Pod, Shared, Str, Template};
 use crate::fit::{Fit, Prepared, Settings};
 use crate::merge::{Blueprint, Constraint, Question};
+use crate::simulate::capacity::{Miss, Placer, Replicas};
 
 /// A pod that waits for others, or for a spread to even out, is tried again up to this often.
 const ROUNDS: usize = 4;
 
-struct Homeless {
+struct Unplaced {
     pod: Arc<Pod>,
     /// What would be placed in its stead.
     replacement: Arc<Pod>,
@@ -38,11 +38,11 @@ pub(super) fn forecast(mut sandbox: Sandbox, original: &Cluster, settings: &Sett
     let waiting = sandbox.cluster.waiting_pods().filter(is_served).cloned().collect_vec();
     let unserved = sandbox.cluster.waiting_pods().len() - waiting.len();
     let mut placer = Placer::new(sandbox.cluster, settings);
-    let mut homeless = Vec::new();
+    let mut unplaced = Vec::new();
     for (group, fate) in [(owned, Fate::Moved as fn(Str) -> Fate), (waiting, Fate::Freed)] {
         for pod in in_turn(group) {
             let replacement = replacement(placer.cluster_mut(), &pod);
-            homeless.push(Homeless {
+            unplaced.push(Unplaced {
                 is_waiting: pod.node.is_none(),
                 pod,
                 replacement,
@@ -51,19 +51,19 @@ pub(super) fn forecast(mut sandbox: Sandbox, original: &Cluster, settings: &Sett
             });
         }
     }
-    homeless.retain_mut(|one| !one.settles(&mut placer, &mut pods));
+    unplaced.retain_mut(|one| !one.settles(&mut placer, &mut pods));
     for (workload, count) in lacking {
-        homeless.extend(scale_up(&mut placer, &workload, count, &mut pods));
+        unplaced.extend(scale_up(&mut placer, &workload, count, &mut pods));
     }
     for _ in 1..ROUNDS {
-        let before = homeless.len();
-        homeless.retain_mut(|one| !(depends_on_others(&one.pod) && one.settles(&mut placer, &mut pods)));
-        if homeless.len() == before {
+        let before = unplaced.len();
+        unplaced.retain_mut(|one| !(depends_on_others(&one.pod) && one.settles(&mut placer, &mut pods)));
+        if unplaced.len() == before {
             break;
         }
     }
     let cluster = std::mem::take(placer.cluster_mut());
-    let (still_waiting, stranded): (Vec<_>, Vec<_>) = homeless.into_iter().partition(|one| one.is_waiting);
+    let (still_waiting, stranded): (Vec<_>, Vec<_>) = unplaced.into_iter().partition(|one| one.is_waiting);
     let still_waiting = still_waiting.len() + unserved;
     pods.extend(diagnose(&cluster, settings, stranded));
     drop_those_that_already_fit(&mut pods, original, settings);
@@ -91,7 +91,7 @@ pub(super) fn replacement(cluster: &mut Cluster, pod: &Arc<Pod>) -> Arc<Pod> {
     }
     let mut fresh = Pod::new(pod.template().clone(), Shared::default());
     (fresh.name, fresh.uid, fresh.created) = (pod.name.clone(), pod.uid.clone(), pod.created);
-    let blueprint = has_claims_of_its_own(pod).then(|| Blueprint::of(&fresh.clone().into())).flatten();
+    let blueprint = pod.has_claims_of_its_own().then(|| Blueprint::of(&fresh.clone().into())).flatten();
     let Some(draft) = blueprint.map(|blueprint| blueprint.replica(cluster, 1)) else {
         return Arc::new(fresh);
     };
@@ -106,7 +106,7 @@ fn depends_on_others(pod: &Pod) -> bool {
         || spec.topology_spread_constraints.iter().any(|spread| spread.is_hard())
 }
 
-impl Homeless {
+impl Unplaced {
     fn settles(&mut self, placer: &mut Placer, settled: &mut Vec<Affected>) -> bool {
         let placed = placer.place(&self.replacement).map_err(|miss| self.miss = miss);
         let node = placed.ok().map(|node| placer.cluster().nodes()[node].name().clone());
@@ -122,12 +122,12 @@ fn scale_up(
     workload: &Object,
     count: usize,
     settled: &mut Vec<Affected>,
-) -> Vec<Homeless> {
+) -> Vec<Unplaced> {
     let Some(mut replicas) = Replicas::of(placer.cluster(), workload) else { return Vec::new() };
     replicas.skip_waiting();
     let unplaced = (0..count).filter_map(|_| {
         let pod = replicas.make(placer);
-        let mut one = Homeless {
+        let mut one = Unplaced {
             replacement: pod.clone(),
             pod,
             fate: Fate::Added,
@@ -149,13 +149,13 @@ fn per_template<T: Send>(
     results.collect::<Vec<_>>().into_iter().collect()
 }
 
-fn diagnose(cluster: &Cluster, settings: &Settings, stranded: Vec<Homeless>) -> Vec<Affected> {
+fn diagnose(cluster: &Cluster, settings: &Settings, stranded: Vec<Unplaced>) -> Vec<Affected> {
     let without_room =
         stranded.iter().filter(|one| one.miss == Miss::NoRoom).map(|one| one.replacement.clone());
     let messages = per_template(without_room, |question| {
         Fit::new(cluster, settings, &question).message().map(Arc::from)
     });
-    let diagnosed = stranded.into_iter().map(|Homeless { pod, replacement, miss, .. }| {
+    let diagnosed = stranded.into_iter().map(|Unplaced { pod, replacement, miss, .. }| {
         let fate = match miss {
             Miss::NoRoom => Fate::Stranded(messages.get(replacement.template()).cloned().flatten()),
             Miss::Unknown => Fate::Unknown(None),
@@ -204,9 +204,9 @@ fn breaks_a_rule(prepared: &Prepared, pod: &Arc<Pod>) -> bool {
     let Some(host) = pod.node.as_ref().and_then(|name| prepared.cluster().nodes().find(name)) else {
         return false;
     };
-    prepared.findings_with(host.id, &[], std::slice::from_ref(pod)).iter().any(|finding| {
-        let sourced = &prepared.merged().constraints[finding.constraint];
+    prepared.failed_checks_with(host.id, &[], std::slice::from_ref(pod)).iter().any(|failure| {
+        let sourced = &prepared.merged().constraints[failure.constraint];
         let is_of_class = sourced.origin.is_class() || matches!(sourced.constraint, Constraint::Class(_));
-        finding.fault.is_some() && (is_of_class || sourced.constraint.selects_nodes())
+        failure.status.is_some() && (is_of_class || sourced.constraint.selects_nodes())
     })
 }

@@ -194,7 +194,7 @@ proptest! {
         for (index, pick) in picks.iter().enumerate() {
             let afresh = Fit::new(prepared.cluster(), &settings, &question);
             for node in 0..zones.len() {
-                prop_assert_eq!(prepared.findings(node), afresh.findings(node));
+                prop_assert_eq!(prepared.failed_checks(node), afresh.failed_checks(node));
             }
             let fitting = afresh.fitting().ones().collect_vec();
             if !fitting.is_empty() {

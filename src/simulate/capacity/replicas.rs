@@ -2,10 +2,9 @@
 
 use std::sync::Arc;
 
-use super::placer::{Placer, has_claims_of_its_own};
-use crate::advice::owners;
-use crate::cluster::{Cluster, Key, Kind, Object, Pod};
-use crate::merge::{Blueprint, Refusal};
+use super::placer::Placer;
+use crate::cluster::{Cluster, Key, Kind, Object, Pod, owners};
+use crate::merge::{AdmissionError, Blueprint};
 
 pub struct Replicas {
     blueprint: Blueprint,
@@ -15,7 +14,7 @@ pub struct Replicas {
     /// The first pod, where the others differ from it only by name.
     pattern: Option<Arc<Pod>>,
     /// Why the API server would not create the first pod.
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<AdmissionError>,
 }
 
 impl Replicas {
@@ -87,7 +86,7 @@ impl Replicas {
         }
         let has_claim_templates =
             self.source().workload().is_some_and(|own| !own.spec.volume_claim_templates.is_empty());
-        if !has_claim_templates && !has_claims_of_its_own(&pod) && pod.nominated_node().is_none() {
+        if !has_claim_templates && !pod.has_claims_of_its_own() && pod.nominated_node().is_none() {
             self.pattern = Some(pod.clone());
         }
         pod
@@ -106,14 +105,6 @@ impl Replicas {
     fn is_taken(&self, cluster: &Cluster) -> bool {
         cluster.get::<Pod>(&self.key(self.next)).is_some_and(|pod| pod.node.is_some() || self.skips_waiting)
     }
-}
-
-/// The pods of a workload that have not ended and are not ending.
-pub fn pods_of(cluster: &Cluster, kind: Kind, key: &Key) -> Vec<Arc<Pod>> {
-    let is_own = |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|(own, name)| (*own, name) == (kind, key));
-    let live =
-        cluster.in_namespace::<Pod>(&key.namespace).filter(|pod| !pod.is_finished() && !pod.is_terminating());
-    live.filter(is_own).cloned().collect()
 }
 
 /// The order in which a controller gives up pods: a StatefulSet's highest first, and otherwise

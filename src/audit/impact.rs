@@ -6,7 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
-use super::Change;
+use super::Relabel;
 use super::drift::drifts;
 use crate::cluster::api::Node;
 use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, Pod, Str};
@@ -14,15 +14,15 @@ use crate::fit::{Fit, Settings};
 use crate::merge::{Constraint, Merged, Question};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Effects {
+pub struct Impact {
     /// Running pods that would be displaced come first.
-    pub pods: Vec<Effect>,
+    pub pods: Vec<PodImpact>,
     /// Why there may be more.
     pub gap: Option<Gap>,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Effect {
+pub struct PodImpact {
     pub shift: Shift,
     pub pod: Key,
     pub nodes: Vec<Str>,
@@ -39,8 +39,8 @@ pub enum Shift {
     Gains,
 }
 
-impl Effects {
-    pub fn of(before: &Cluster, settings: &Settings, changes: &[Change]) -> Self {
+impl Impact {
+    pub fn of(before: &Cluster, settings: &Settings, changes: &[Relabel]) -> Self {
         if changes.is_empty() {
             return Self::default();
         }
@@ -56,8 +56,11 @@ impl Effects {
         let [old, new] =
             [old, new].map(|all| all.into_iter().counts_by(|drift| (drift.pod.key(), drift.node)));
         let name = |node: NodeId| before.nodes()[node].name().clone();
-        let running =
-            |shift, (pod, node): &(Key, NodeId)| Effect { shift, pod: pod.clone(), nodes: vec![name(*node)] };
+        let running = |shift, (pod, node): &(Key, NodeId)| PodImpact {
+            shift,
+            pod: pod.clone(),
+            nodes: vec![name(*node)],
+        };
         let displaced = new.iter().filter(|(place, faults)| old.get(place).is_none_or(|had| had < faults));
         let mut pods = displaced.map(|(place, _)| running(Shift::Displaced, place)).collect_vec();
         pods.extend(
@@ -78,7 +81,7 @@ impl Effects {
                 ]
             });
             let shifts = shifts.filter(|(_, nodes)| !nodes.is_empty()).collect_vec();
-            replicas.iter().cartesian_product(shifts).map(|(pod, (shift, nodes))| Effect {
+            replicas.iter().cartesian_product(shifts).map(|(pod, (shift, nodes))| PodImpact {
                 shift,
                 pod: pod.key(),
                 nodes,
@@ -89,7 +92,7 @@ impl Effects {
     }
 }
 
-pub(super) fn relabelled(cluster: &Cluster, changes: &[Change]) -> Cluster {
+pub(super) fn relabelled(cluster: &Cluster, changes: &[Relabel]) -> Cluster {
     let mut changed = cluster.clone();
     for change in changes {
         let Some(host) = cluster.nodes().find(&change.node) else { continue };

@@ -44,8 +44,12 @@ pub fn likely_key(nodes: &Nodes, key: &str) -> Option<Str> {
     if exists(key) {
         return None;
     }
-    let prefixed =
-        || nodes.label_keys().filter(|own| own.rsplit_once('/').is_some_and(|(_, name)| name == key)).max();
+    let prefixed = || {
+        nodes
+            .label_keys()
+            .filter(|candidate| candidate.rsplit_once('/').is_some_and(|(_, name)| name == key))
+            .max()
+    };
     let renamed = successor(key).filter(|key| exists(key)).map(Str::new_static);
     renamed.or_else(|| misspelt(key, nodes.label_keys()).or_else(prefixed).cloned())
 }

@@ -37,26 +37,26 @@ pub struct List {
     pub entries: Arc<[Entry]>,
 }
 
-pub struct Dossier {
+pub struct ObjectFacts {
     pub title: Line<'static>,
     pub facts: Vec<Line<'static>>,
     pub lists: Vec<List>,
 }
 
-type Compile = fn(&Scene, Str) -> Dossier;
+type Compile = fn(&Scene, Str) -> ObjectFacts;
 
-pub struct DossierPage {
+pub struct ObjectPage {
     kind: Kind,
     name: Str,
     compile: Compile,
-    dossier: Derived<Str, Dossier>,
+    facts: Derived<Str, ObjectFacts>,
     tables: Vec<Table<Entry>>,
     focus: usize,
 }
 
-impl DossierPage {
+impl ObjectPage {
     pub fn new(kind: Kind, name: Str, compile: Compile) -> Self {
-        Self { kind, name, compile, dossier: Derived::default(), tables: Vec::new(), focus: 0 }
+        Self { kind, name, compile, facts: Derived::default(), tables: Vec::new(), focus: 0 }
     }
 
     /// For a preview. The last object stays, under its own name, until this one is ready.
@@ -74,7 +74,7 @@ impl DossierPage {
     }
 
     fn draw_focused(&self, canvas: &mut Canvas, mut area: Rect, is_open: bool) {
-        let Some(Dossier { title, facts, lists }) = self.dossier.get() else { return };
+        let Some(ObjectFacts { title, facts, lists }) = self.facts.get() else { return };
         let is_tall = area.height >= TALL;
         let mut inner = canvas.panel(area, title.clone(), false);
         let most = if is_open || is_tall { inner.height / 2 } else { inner.height };
@@ -114,10 +114,10 @@ impl DossierPage {
     }
 }
 
-impl Screen for DossierPage {
+impl Screen for ObjectPage {
     fn refresh(&mut self, scene: &Scene) {
-        scene.derive(&mut self.dossier, self.name.clone(), self.compile);
-        let lists = self.dossier.get().map_or(&[][..], |dossier| &dossier.lists);
+        scene.derive(&mut self.facts, self.name.clone(), self.compile);
+        let lists = self.facts.get().map_or(&[][..], |facts| &facts.lists);
         self.tables.truncate(lists.len());
         self.tables.extend((self.tables.len()..lists.len()).map(|pane| Table::new(pane as Pane)));
         self.focus = self.focus.min(lists.len().saturating_sub(1));

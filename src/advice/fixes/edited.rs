@@ -12,12 +12,12 @@ use serde_json::{Value, json};
 use crate::cluster::{Key, Kind, Object, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Target {
+pub struct ObjectRef {
     pub kind: Kind,
     pub key: Key,
 }
 
-impl From<&Object> for Target {
+impl From<&Object> for ObjectRef {
     fn from(object: &Object) -> Self {
         Self { kind: object.kind(), key: object.key() }
     }
@@ -25,7 +25,7 @@ impl From<&Object> for Target {
 
 /// A patch on one object as it stands, or its deletion.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct Change {
+pub struct ObjectChange {
     pub kind: Kind,
     #[serde(skip_serializing_if = "str::is_empty")]
     pub namespace: Str,
@@ -36,7 +36,7 @@ pub struct Change {
     pub delete: bool,
 }
 
-impl Change {
+impl ObjectChange {
     pub(super) fn deletion(kind: Kind, Key { namespace, name }: Key) -> Self {
         Self { kind, namespace, name, patch: Vec::new(), delete: true }
     }
@@ -47,8 +47,8 @@ impl Change {
 }
 
 #[derive(Clone, Debug)]
-pub struct Draft {
-    pub target: Target,
+pub struct EditedObject {
+    pub target: ObjectRef,
     pub before: Value,
     pub after: Value,
     pub(super) patch: Vec<PatchOperation>,
@@ -63,18 +63,18 @@ pub(super) fn removal(path: &str) -> Option<PatchOperation> {
     Some(PatchOperation::Remove(RemoveOperation { path: PointerBuf::parse(path).ok()? }))
 }
 
-impl Draft {
+impl EditedObject {
     pub(super) fn new(object: &Object) -> Self {
         Self::of_json(object.into(), object.to_json())
     }
 
-    pub(super) fn of_json(target: Target, before: Value) -> Self {
+    pub(super) fn of_json(target: ObjectRef, before: Value) -> Self {
         Self { target, after: before.clone(), before, patch: Vec::new() }
     }
 
-    pub(super) fn change(&self) -> Change {
-        let deletion = Change::deletion(self.target.kind, self.target.key.clone());
-        Change { patch: self.patch.clone(), delete: false, ..deletion }
+    pub(super) fn change(&self) -> ObjectChange {
+        let deletion = ObjectChange::deletion(self.target.kind, self.target.key.clone());
+        ObjectChange { patch: self.patch.clone(), delete: false, ..deletion }
     }
 
     pub(super) fn object(&self) -> Option<Object> {

@@ -1,5 +1,7 @@
 //! The workloads above a pod.
 
+use std::sync::Arc;
+
 use crate::cluster::api::{OwnerReference, ReplicaSet};
 use crate::cluster::{Cluster, Key, Kind, Pod};
 
@@ -40,9 +42,18 @@ pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
     // An old ReplicaSet makes new pods too, so it is each one's oldest pod that tells.
     let began = |set: &Key, known: &Pod| {
         let pods = cluster.in_namespace::<Pod>(&set.namespace).map(AsRef::as_ref).chain([known]);
-        pods.filter(|own| own.controller().is_some_and(|owner| owner.name == set.name))
-            .filter_map(|own| own.created)
+        pods.filter(|pod| pod.controller().is_some_and(|owner| owner.name == set.name))
+            .filter_map(|pod| pod.created)
             .min()
     };
     began(old, pod).zip(began(new, by)).is_some_and(|(old, new)| old < new)
+}
+
+/// The pods of a workload that have not ended and are not ending.
+pub fn pods_of(cluster: &Cluster, kind: Kind, key: &Key) -> Vec<Arc<Pod>> {
+    let is_own =
+        |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|(above, name)| (*above, name) == (kind, key));
+    let live =
+        cluster.in_namespace::<Pod>(&key.namespace).filter(|pod| !pod.is_finished() && !pod.is_terminating());
+    live.filter(is_own).cloned().collect()
 }
