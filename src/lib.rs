@@ -21,3 +21,12 @@ mod words;
 mod testing;
 
 pub use cli::run;
+
+/// What the outside systems add, for the layers that may not name them.
+mod installed {
+    use crate::cluster::Kind;
+
+    pub fn kinds() -> impl Iterator<Item = Kind> {
+        std::iter::empty()
+    }
+}

@@ -9,16 +9,6 @@ use crate::cluster::{Cluster, Coverage, Key, Kind, Object, Str, owners};
 use crate::runtime::Loaded;
 use crate::words;
 
-/// kubectl's names for each kind, beside its plural.
-const KIND_NAMES: [(Kind, &[&str]); 7] = [
-    (Kind::Pod, &["po", "pod"]),
-    (Kind::Deployment, &["deploy", "deployment"]),
-    (Kind::StatefulSet, &["sts", "statefulset"]),
-    (Kind::DaemonSet, &["ds", "daemonset"]),
-    (Kind::ReplicaSet, &["rs", "replicaset"]),
-    (Kind::Job, &["job"]),
-    (Kind::CronJob, &["cj", "cronjob"]),
-];
 const SUGGESTIONS: usize = 3;
 const LEAST_SIMILARITY: f64 = 0.8;
 
@@ -31,11 +21,7 @@ pub struct Reference {
 }
 
 fn kind_named(text: &str) -> Option<Kind> {
-    let name = text.split('.').next().unwrap_or(text).to_lowercase();
-    KIND_NAMES
-        .iter()
-        .find(|(kind, names)| kind.plural() == name || names.contains(&name.as_str()))
-        .map(|(kind, _)| *kind)
+    Kind::WORKLOADS.into_iter().chain([Kind::Pod]).find(|kind| kind.is_called(text))
 }
 
 impl Reference {

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Key, Kind, Str};
+use super::{Field, Key, Kind, Str};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -19,10 +19,12 @@ pub enum Coverage {
     Loading,
     /// Listing it failed for another reason than rights.
     Failed,
+    /// The release that made the recording did not read the kind.
+    NotRecorded,
 }
 
 /// An object that could not be read.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Damage {
     pub kind: Kind,
     pub key: Key,
@@ -47,6 +49,8 @@ pub enum GapCause {
     OnlyNamespaces(Vec<Str>),
     Loading,
     Failed,
+    NotRecorded,
+    FieldNotRecorded(Field),
     Unreadable(Key),
 }
 
@@ -60,6 +64,7 @@ impl Coverage {
             Self::Forbidden => Some(GapCause::Forbidden),
             Self::Loading => Some(GapCause::Loading),
             Self::Failed => Some(GapCause::Failed),
+            Self::NotRecorded => Some(GapCause::NotRecorded),
         }
     }
 }

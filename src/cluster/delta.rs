@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Coverage, Damage, Key, Kind, MetricId, Object, Reading, Str};
+use super::{Coverage, Damage, FieldSet, Key, Kind, MetricId, Object, Reading, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Delta {
@@ -27,4 +27,6 @@ pub enum Delta {
     AsOf(Timestamp),
     /// The API server's `gitVersion`.
     Version(Str),
+    /// The objects come from a recording that kept only these fields.
+    FieldSet(FieldSet),
 }

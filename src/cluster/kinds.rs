@@ -1,36 +1,29 @@
-//! The table of resource kinds. Watching, loading and recording all go by it.
+//! The table of resource kinds. Watching, loading, recording and the roles in `deploy/` all go by it.
+//!
+//! Stock Kubernetes is a closed enum. An outside system adds its kinds with [`custom_kinds!`].
 
+use std::any::Any;
+use std::cmp::Ordering;
 use std::fmt;
-use std::sync::Arc;
+use std::hash::{Hash, Hasher};
+use std::sync::{Arc, LazyLock};
 
+use itertools::Itertools;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
 use super::api::*;
-use super::{Pod, Str};
+use super::{Key, KindRow, Pod};
 
-/// An object's namespace, empty for a cluster-scoped one, and its name.
-#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key {
-    pub namespace: Str,
-    pub name: Str,
-}
-
-impl Key {
-    pub fn new(namespace: impl Into<Str>, name: impl Into<Str>) -> Self {
-        Self { namespace: namespace.into(), name: name.into() }
-    }
-
-    pub fn global(name: impl Into<Str>) -> Self {
-        Self::new("", name)
-    }
-}
-
-impl fmt::Display for Key {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let slash = if self.namespace.is_empty() { "" } else { "/" };
-        write!(out, "{}{slash}{}", self.namespace, self.name)
-    }
-}
+const V1: &[&str] = &["v1"];
+/// `v1beta1` lays out requests and devices differently.
+const DEVICE_VERSIONS: &[&str] = &["v1", "v1beta2"];
+/// Events cannot be asked for by a choice of reasons, so the bulk is ruled out one reason at a time.
+const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason!=Pulling,reason!=Pulled,\
+    reason!=Created,reason!=Started,reason!=Killing,reason!=BackOff,reason!=Unhealthy,reason!=Failed,\
+    reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,\
+    reason!=SawCompletedJob,reason!=SuccessfulAttachVolume,reason!=AddedInterface,reason!=Sync,\
+    reason!=LeaderElection,reason!=PolicyViolation,reason!=PolicyApplied,reason!=DNSConfigForming";
 
 /// A type that the cluster stores.
 pub trait Stored: Into<Object> + Send + Sync + 'static {
@@ -39,49 +32,47 @@ pub trait Stored: Into<Object> + Send + Sync + 'static {
     fn within(object: &Object) -> Option<&Arc<Self>>;
 }
 
-#[derive(PartialEq)]
-enum Scope {
-    Global,
-    Namespaced,
-}
-
-struct Row {
-    name: &'static str,
-    api_version: &'static str,
-    plural: &'static str,
-    scope: Scope,
-}
-
-macro_rules! kinds {
-    ($($type:ident: $name:literal, $api_version:literal, $plural:literal, $scope:ident;)*) => {
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+macro_rules! stock_kinds {
+    ($($type:ident = $row:expr;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Kind {
-            $(#[serde(rename = $name)] $type,)*
+            $($type,)*
+            #[allow(dead_code, reason = "no system has a folder yet")]
+            Custom(&'static CustomKind),
         }
 
-        /// Serializes as the API does, but without `apiVersion` and `kind`.
         #[derive(Clone, Debug, PartialEq, Eq)]
         pub enum Object {
             $($type(Arc<$type>),)*
+            Custom(Arc<CustomObject>),
+        }
+
+        enum StockIndex {
+            $($type,)*
         }
 
         impl Kind {
-            pub const ALL: &[Self] = &[$(Self::$type,)*];
+            pub(super) const STOCK: &[Self] = &[$(Self::$type,)*];
 
-            fn row(self) -> Row {
+            pub fn row(self) -> &'static KindRow {
                 match self {
-                    $(Self::$type => Row {
-                        name: $name,
-                        api_version: $api_version,
-                        plural: $plural,
-                        scope: Scope::$scope,
-                    },)*
+                    $(Self::$type => &const { $row },)*
+                    Self::Custom(custom) => &custom.row,
                 }
             }
 
-            fn decode_erased(self, from: &mut dyn erased_serde::Deserializer) -> erased_serde::Result<Object> {
+            /// Its place in [`Self::STOCK`].
+            pub(super) fn stock_index(self) -> Option<usize> {
                 match self {
-                    $(Self::$type => $type::deserialize(from).map(Object::from),)*
+                    $(Self::$type => Some(StockIndex::$type as usize),)*
+                    Self::Custom(_) => None,
+                }
+            }
+
+            fn decoder(self) -> Decoder {
+                match self {
+                    $(Self::$type => decode_as::<$type>,)*
+                    Self::Custom(custom) => custom.decoder,
                 }
             }
         }
@@ -90,20 +81,22 @@ macro_rules! kinds {
             pub fn kind(&self) -> Kind {
                 match self {
                     $(Self::$type(_) => Kind::$type,)*
+                    Self::Custom(object) => object.kind,
                 }
             }
 
             pub fn key(&self) -> Key {
                 match self {
                     $(Self::$type(object) => object.key(),)*
+                    Self::Custom(object) => object.key.clone(),
                 }
             }
-        }
 
-        impl Serialize for Object {
-            fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+            /// As the API writes it, but without `apiVersion` and `kind`.
+            pub fn fields(&self) -> Value {
                 match self {
-                    $(Self::$type(object) => object.serialize(to),)*
+                    $(Self::$type(object) => serde_json::json!(object),)*
+                    Self::Custom(object) => object.value.fields(),
                 }
             }
         }
@@ -129,63 +122,234 @@ macro_rules! kinds {
     };
 }
 
-kinds! {
-    Node: "Node", "v1", "nodes", Global;
-    Pod: "Pod", "v1", "pods", Namespaced;
-    Namespace: "Namespace", "v1", "namespaces", Global;
-    SchedulingClass: "SchedulingClass", "cozystack.io/v1alpha1", "schedulingclasses", Global;
-    PersistentVolumeClaim: "PersistentVolumeClaim", "v1", "persistentvolumeclaims", Namespaced;
-    PersistentVolume: "PersistentVolume", "v1", "persistentvolumes", Global;
-    StorageClass: "StorageClass", "storage.k8s.io/v1", "storageclasses", Global;
-    CsiNode: "CSINode", "storage.k8s.io/v1", "csinodes", Global;
-    CsiDriver: "CSIDriver", "storage.k8s.io/v1", "csidrivers", Global;
-    CsiStorageCapacity: "CSIStorageCapacity", "storage.k8s.io/v1", "csistoragecapacities", Namespaced;
-    VolumeAttachment: "VolumeAttachment", "storage.k8s.io/v1", "volumeattachments", Global;
-    DeviceClass: "DeviceClass", "resource.k8s.io/v1", "deviceclasses", Global;
-    ResourceClaim: "ResourceClaim", "resource.k8s.io/v1", "resourceclaims", Namespaced;
-    ResourceClaimTemplate: "ResourceClaimTemplate", "resource.k8s.io/v1", "resourceclaimtemplates", Namespaced;
-    ResourceSlice: "ResourceSlice", "resource.k8s.io/v1", "resourceslices", Global;
-    PriorityClass: "PriorityClass", "scheduling.k8s.io/v1", "priorityclasses", Global;
-    RuntimeClass: "RuntimeClass", "node.k8s.io/v1", "runtimeclasses", Global;
-    LimitRange: "LimitRange", "v1", "limitranges", Namespaced;
-    ResourceQuota: "ResourceQuota", "v1", "resourcequotas", Namespaced;
-    PodDisruptionBudget: "PodDisruptionBudget", "policy/v1", "poddisruptionbudgets", Namespaced;
-    Service: "Service", "v1", "services", Namespaced;
-    ReplicationController: "ReplicationController", "v1", "replicationcontrollers", Namespaced;
-    Deployment: "Deployment", "apps/v1", "deployments", Namespaced;
-    ReplicaSet: "ReplicaSet", "apps/v1", "replicasets", Namespaced;
-    StatefulSet: "StatefulSet", "apps/v1", "statefulsets", Namespaced;
-    DaemonSet: "DaemonSet", "apps/v1", "daemonsets", Namespaced;
-    Job: "Job", "batch/v1", "jobs", Namespaced;
-    CronJob: "CronJob", "batch/v1", "cronjobs", Namespaced;
-    Event: "Event", "v1", "events", Namespaced;
-    TasPolicy: "TASPolicy", "telemetry.intel.com/v1alpha1", "taspolicies", Namespaced;
-    Target: "Target", "multicluster.admiralty.io/v1alpha1", "targets", Namespaced;
-    ClusterTarget: "ClusterTarget", "multicluster.admiralty.io/v1alpha1", "clustertargets", Global;
-    PodChaperon: "PodChaperon", "multicluster.admiralty.io/v1alpha1", "podchaperons", Namespaced;
+stock_kinds! {
+    Node = KindRow::global("", "Node", V1, "nodes").short(&["no"]).dumped();
+    Pod = KindRow::namespaced("", "Pod", V1, "pods").short(&["po"]).only("status.phase!=Succeeded").dumped();
+    Namespace = KindRow::global("", "Namespace", V1, "namespaces").short(&["ns"]).dumped();
+    SchedulingClass = KindRow::global("cozystack.io", "SchedulingClass", &["v1alpha1"], "schedulingclasses");
+    PersistentVolumeClaim = KindRow::namespaced("", "PersistentVolumeClaim", V1, "persistentvolumeclaims")
+        .short(&["pvc"]).dumped();
+    PersistentVolume = KindRow::global("", "PersistentVolume", V1, "persistentvolumes")
+        .short(&["pv"]).dumped();
+    StorageClass = KindRow::global("storage.k8s.io", "StorageClass", V1, "storageclasses")
+        .short(&["sc"]).dumped();
+    CsiNode = KindRow::global("storage.k8s.io", "CSINode", V1, "csinodes").dumped();
+    CsiDriver = KindRow::global("storage.k8s.io", "CSIDriver", V1, "csidrivers").dumped();
+    CsiStorageCapacity = KindRow::namespaced("storage.k8s.io", "CSIStorageCapacity", V1, "csistoragecapacities")
+        .dumped();
+    VolumeAttachment = KindRow::global("storage.k8s.io", "VolumeAttachment", V1, "volumeattachments")
+        .dumped();
+    DeviceClass = KindRow::global("resource.k8s.io", "DeviceClass", DEVICE_VERSIONS, "deviceclasses");
+    ResourceClaim = KindRow::namespaced("resource.k8s.io", "ResourceClaim", DEVICE_VERSIONS, "resourceclaims")
+        ;
+    ResourceClaimTemplate = KindRow::namespaced("resource.k8s.io", "ResourceClaimTemplate", DEVICE_VERSIONS, "resourceclaimtemplates")
+        ;
+    ResourceSlice = KindRow::global("resource.k8s.io", "ResourceSlice", DEVICE_VERSIONS, "resourceslices");
+    PriorityClass = KindRow::global("scheduling.k8s.io", "PriorityClass", V1, "priorityclasses")
+        .short(&["pc"]).dumped();
+    RuntimeClass = KindRow::global("node.k8s.io", "RuntimeClass", V1, "runtimeclasses").dumped();
+    LimitRange = KindRow::namespaced("", "LimitRange", V1, "limitranges").short(&["limits"]).dumped();
+    ResourceQuota = KindRow::namespaced("", "ResourceQuota", V1, "resourcequotas").short(&["quota"]).dumped();
+    PodDisruptionBudget = KindRow::namespaced("policy", "PodDisruptionBudget", V1, "poddisruptionbudgets")
+        .short(&["pdb"]).dumped();
+    Service = KindRow::namespaced("", "Service", V1, "services").short(&["svc"]).dumped();
+    ReplicationController = KindRow::namespaced("", "ReplicationController", V1, "replicationcontrollers")
+        .short(&["rc"]).dumped();
+    Deployment = KindRow::namespaced("apps", "Deployment", V1, "deployments").short(&["deploy"]).dumped();
+    ReplicaSet = KindRow::namespaced("apps", "ReplicaSet", V1, "replicasets").short(&["rs"]).dumped();
+    StatefulSet = KindRow::namespaced("apps", "StatefulSet", V1, "statefulsets").short(&["sts"]).dumped();
+    DaemonSet = KindRow::namespaced("apps", "DaemonSet", V1, "daemonsets").short(&["ds"]).dumped();
+    Job = KindRow::namespaced("batch", "Job", V1, "jobs").dumped();
+    CronJob = KindRow::namespaced("batch", "CronJob", V1, "cronjobs").short(&["cj"]).dumped();
+    Event = KindRow::namespaced("", "Event", V1, "events").short(&["ev"]).only(TELLING_EVENTS).dumped();
+    TasPolicy = KindRow::namespaced("telemetry.intel.com", "TASPolicy", &["v1alpha1"], "taspolicies");
+    Target = KindRow::namespaced("multicluster.admiralty.io", "Target", &["v1alpha1"], "targets");
+    ClusterTarget = KindRow::global("multicluster.admiralty.io", "ClusterTarget", &["v1alpha1"], "clustertargets")
+        ;
+    PodChaperon = KindRow::namespaced("multicluster.admiralty.io", "PodChaperon", &["v1alpha1"], "podchaperons")
+        ;
 }
 
-fn group_of(api_version: &str) -> &str {
-    api_version.split_once('/').map_or("", |(group, _)| group)
+/// Makes kinds of an outside system's `object!` types, and lists them in a constant for its row.
+///
+/// ```text
+/// custom_kinds! {
+///     pub const KINDS;
+///     Queue = KindRow::global("scheduling.volcano.sh", "Queue", &["v1beta1"], "queues").short(&["q"]);
+/// }
+/// ```
+#[allow(unused_macros, reason = "no system has a folder yet")]
+macro_rules! custom_kinds {
+    ($visibility:vis const $list:ident; $($type:ident = $row:expr;)*) => {
+        $visibility const $list: &[$crate::cluster::Kind] = &[$($type::KIND,)*];
+
+        $(
+            impl $type {
+                pub const KIND: $crate::cluster::Kind = {
+                    static KIND: $crate::cluster::CustomKind = $crate::cluster::CustomKind::of::<$type>($row);
+                    $crate::cluster::Kind::Custom(&KIND)
+                };
+            }
+
+            impl From<$type> for $crate::cluster::Object {
+                fn from(object: $type) -> Self {
+                    Self::custom($type::KIND, object.key(), object)
+                }
+            }
+
+            impl $crate::cluster::Stored for $type {
+                const KIND: $crate::cluster::Kind = $type::KIND;
+
+                fn within(object: &$crate::cluster::Object) -> Option<&std::sync::Arc<Self>> {
+                    object.downcast()
+                }
+            }
+        )*
+    };
 }
+
+#[allow(unused_imports, reason = "no system has a folder yet")]
+pub(crate) use custom_kinds;
+
+type Decoder = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Object>;
+
+fn decode_as<T: for<'de> Deserialize<'de> + Into<Object>>(
+    from: &mut dyn erased_serde::Deserializer,
+) -> erased_serde::Result<Object> {
+    T::deserialize(from).map(T::into)
+}
+
+/// An outside system's kind. Its group and name are its identity.
+pub struct CustomKind {
+    row: KindRow,
+    decoder: Decoder,
+}
+
+impl CustomKind {
+    #[allow(dead_code, reason = "no system has a folder yet")]
+    pub const fn of<T: for<'de> Deserialize<'de> + Into<Object>>(row: KindRow) -> Self {
+        Self { row, decoder: decode_as::<T> }
+    }
+
+    fn identity(&self) -> (&str, &str) {
+        (self.row.name, self.row.group)
+    }
+}
+
+impl fmt::Debug for CustomKind {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{}.{}", self.row.name, self.row.group)
+    }
+}
+
+impl PartialEq for CustomKind {
+    fn eq(&self, other: &Self) -> bool {
+        self.identity() == other.identity()
+    }
+}
+
+impl Eq for CustomKind {}
+
+impl Ord for CustomKind {
+    fn cmp(&self, other: &Self) -> Ordering {
+        self.identity().cmp(&other.identity())
+    }
+}
+
+impl PartialOrd for CustomKind {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl Hash for CustomKind {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.identity().hash(hasher);
+    }
+}
+
+#[derive(Debug)]
+pub struct CustomObject {
+    kind: Kind,
+    key: Key,
+    /// An `Arc` of the kind's slim type.
+    value: Box<dyn CustomValue>,
+}
+
+pub trait CustomValue: Any + fmt::Debug + Send + Sync {
+    fn fields(&self) -> Value;
+    fn equals(&self, other: &dyn Any) -> bool;
+}
+
+impl<T: Serialize + PartialEq + fmt::Debug + Send + Sync + 'static> CustomValue for Arc<T> {
+    fn fields(&self) -> Value {
+        serde_json::json!(self)
+    }
+
+    fn equals(&self, other: &dyn Any) -> bool {
+        other.downcast_ref() == Some(self)
+    }
+}
+
+impl PartialEq for CustomObject {
+    fn eq(&self, other: &Self) -> bool {
+        self.value.equals(&*other.value)
+    }
+}
+
+impl Eq for CustomObject {}
 
 impl Kind {
     pub const WORKLOADS: [Self; 6] =
         [Self::Deployment, Self::ReplicaSet, Self::StatefulSet, Self::DaemonSet, Self::Job, Self::CronJob];
 
+    /// The stock kinds, then those of the outside systems.
+    pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
+        static ALL: LazyLock<Vec<Kind>> =
+            LazyLock::new(|| Kind::STOCK.iter().copied().chain(crate::installed::kinds()).collect());
+        ALL.iter().copied()
+    }
+
     /// The kind that a document names. Another group's kind of the same name, such as Knative's
-    /// `Service`, is not ours. Without an `apiVersion` the name alone decides.
+    /// `Service`, is not ours. Without an `apiVersion`, the name must be stock or have one bearer.
     pub fn find(api_version: &str, name: &str) -> Option<Self> {
-        Self::ALL.iter().copied().find(|kind| {
-            kind.name() == name && (api_version.is_empty() || group_of(api_version) == kind.group())
-        })
+        let group = api_version.split_once('/').map_or("", |(group, _)| group);
+        Self::find_among(Self::all(), Some(group).filter(|_| !api_version.is_empty()), name)
+    }
+
+    fn find_among(kinds: impl Iterator<Item = Self>, group: Option<&str>, name: &str) -> Option<Self> {
+        let mut named =
+            kinds.filter(|kind| kind.name() == name && group.is_none_or(|group| kind.group() == group));
+        named.next().filter(|first| first.stock_index().is_some() || named.next().is_none())
+    }
+
+    /// Such as `Deployment.apps`, and `Pod` in the core group.
+    pub fn qualified_name(self) -> String {
+        [self.name(), self.group()].iter().filter(|part| !part.is_empty()).join(".")
+    }
+
+    /// Reads [`Self::qualified_name`], or a bare name as [`Self::find`] does.
+    pub fn from_qualified_name(text: &str) -> Option<Self> {
+        let (name, group) = text.split_once('.').map_or((text, None), |(name, group)| (name, Some(group)));
+        Self::find_among(Self::all(), group, name)
+    }
+
+    /// Whether kubectl takes this for the kind: `deploy`, `Deployment` or `deployments.apps`.
+    pub fn is_called(self, text: &str) -> bool {
+        let (name, rest) = text.split_once('.').unwrap_or((text, ""));
+        let row = self.row();
+        let group = row.versions.iter().find_map(|version| rest.strip_prefix(version)?.strip_prefix('.'));
+        row.group.starts_with(group.unwrap_or(rest))
+            && [row.name, row.plural]
+                .iter()
+                .chain(row.short_names)
+                .any(|known| known.eq_ignore_ascii_case(name))
     }
 
     /// Reads one object of this kind, skipping the fields that placement does not need.
     /// The format is erased so that each type's reader is compiled once, not once for each format.
     pub fn decode<'de, D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
-        self.decode_erased(&mut <dyn erased_serde::Deserializer>::erase(from))
-            .map_err(serde::de::Error::custom)
+        self.decoder()(&mut <dyn erased_serde::Deserializer>::erase(from)).map_err(serde::de::Error::custom)
     }
 
     /// As [`Self::decode`], at full speed for the kinds that make up the bulk of a cluster.
@@ -201,12 +365,18 @@ impl Kind {
         self.row().name
     }
 
-    pub fn api_version(self) -> &'static str {
-        self.row().api_version
+    pub fn group(self) -> &'static str {
+        self.row().group
     }
 
-    pub fn group(self) -> &'static str {
-        group_of(self.api_version())
+    /// Each version that podfit reads, as an `apiVersion`, the preferred one first.
+    pub fn api_versions(self) -> impl Iterator<Item = String> {
+        let slash = if self.group().is_empty() { "" } else { "/" };
+        self.row().versions.iter().map(move |version| format!("{}{slash}{version}", self.group()))
+    }
+
+    pub fn api_version(self) -> String {
+        self.api_versions().next().unwrap_or_default()
     }
 
     pub fn plural(self) -> &'static str {
@@ -218,7 +388,31 @@ impl Kind {
     }
 
     pub fn is_namespaced(self) -> bool {
-        self.row().scope == Scope::Namespaced
+        self.row().is_namespaced
+    }
+
+    /// The command that writes a usable snapshot on any cluster.
+    pub fn dump_command() -> String {
+        const LONG: usize = 10;
+        let rows = Self::all().map(Self::row).filter(|row| row.is_in_dump_command);
+        let mut names = rows
+            .map(|row| row.short_names.first().filter(|_| row.plural.len() > LONG).unwrap_or(&row.plural));
+        format!("kubectl get {} -A -o json > cluster.json", names.join(","))
+    }
+}
+
+/// Reports name a kind as a manifest does.
+impl Serialize for Kind {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        to.serialize_str(self.name())
+    }
+}
+
+impl<'de> Deserialize<'de> for Kind {
+    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+        let name = String::deserialize(from)?;
+        Self::from_qualified_name(&name)
+            .ok_or_else(|| serde::de::Error::custom(format!("unknown kind {name}")))
     }
 }
 
@@ -229,6 +423,22 @@ impl fmt::Display for Kind {
 }
 
 impl Object {
+    /// For [`custom_kinds!`].
+    #[allow(dead_code, reason = "no system has a folder yet")]
+    pub fn custom<T>(kind: Kind, key: Key, value: T) -> Self
+    where
+        Arc<T>: CustomValue,
+    {
+        Self::Custom(Arc::new(CustomObject { kind, key, value: Box::new(Arc::new(value)) }))
+    }
+
+    /// For [`custom_kinds!`].
+    #[allow(dead_code, reason = "no system has a folder yet")]
+    pub fn downcast<T: 'static>(&self) -> Option<&Arc<T>> {
+        let Self::Custom(object) = self else { return None };
+        (&*object.value as &dyn Any).downcast_ref()
+    }
+
     pub fn workload(&self) -> Option<&Workload> {
         match self {
             Self::Deployment(workload) => Some(workload),
@@ -243,7 +453,7 @@ impl Object {
 
     /// The fields that podfit keeps, as a document that [`Kind::decode`] reads back.
     pub fn to_json(&self) -> serde_json::Value {
-        let mut document = serde_json::json!(self);
+        let mut document = self.fields();
         document["apiVersion"] = self.kind().api_version().into();
         document["kind"] = self.kind().name().into();
         document
@@ -259,5 +469,86 @@ impl Object {
         let mut document = self.to_json();
         document["metadata"]["namespace"] = if kind.is_namespaced() { namespace } else { "" }.into();
         kind.decode(document).unwrap_or(self)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use serde_json::json;
+
+    use super::*;
+    use crate::cluster::Cluster;
+    use crate::cluster::api::slim::object;
+
+    object! {
+        pub struct VolcanoGroup { pub min_member: i32 }
+        pub struct PluginsGroup { pub min_member: i32 }
+    }
+
+    custom_kinds! {
+        const GROUPS;
+        VolcanoGroup = KindRow::namespaced("scheduling.volcano.sh", "PodGroup", &["v1beta1"], "podgroups");
+        PluginsGroup = KindRow::namespaced("scheduling.x-k8s.io", "PodGroup", &["v1alpha1"], "podgroups");
+    }
+
+    #[test]
+    fn kinds_of_one_name_in_different_groups_stay_apart() {
+        let group = |kind: Kind, size: i32| {
+            let document = json!({"metadata": {"name": "train"}, "minMember": size});
+            kind.decode(document).unwrap().or_in_namespace("ml")
+        };
+        let (mut cluster, key) = (Cluster::default(), Key::new("ml", "train"));
+        cluster.put(group(VolcanoGroup::KIND, 8));
+        assert_eq!(cluster.find::<PluginsGroup>(&key), Ok(None));
+        cluster.put(group(PluginsGroup::KIND, 2));
+        assert_eq!(cluster.get::<VolcanoGroup>(&key).unwrap().min_member, 8);
+        assert_eq!(cluster.all::<PluginsGroup>().map(|group| group.min_member).collect_vec(), [2]);
+        assert_eq!(group(VolcanoGroup::KIND, 8), group(VolcanoGroup::KIND, 8));
+        assert_ne!(group(VolcanoGroup::KIND, 8), group(PluginsGroup::KIND, 8));
+        assert_eq!(group(PluginsGroup::KIND, 2).to_json()["apiVersion"], "scheduling.x-k8s.io/v1alpha1");
+
+        let find = |group| Kind::find_among(GROUPS.iter().copied(), group, "PodGroup");
+        assert_eq!(find(Some("scheduling.x-k8s.io")), Some(PluginsGroup::KIND));
+        assert_eq!([find(None), find(Some("scheduling.k8s.io"))], [None, None]);
+    }
+
+    #[test]
+    fn each_kind_is_found_by_its_qualified_name() {
+        for kind in Kind::all() {
+            assert_eq!(Kind::from_qualified_name(&kind.qualified_name()), Some(kind));
+        }
+        assert_eq!(Kind::from_qualified_name("Service.serving.knative.dev"), None);
+    }
+
+    #[test]
+    fn a_kind_answers_to_the_names_that_kubectl_takes() {
+        for name in ["deploy", "Deployment", "deployments", "deployment.apps", "deployments.v1.apps"] {
+            assert!(Kind::Deployment.is_called(name), "{name}");
+        }
+        assert!(!Kind::Job.is_called("jobs.batch.volcano.sh"));
+    }
+
+    #[test]
+    fn the_viewer_role_grants_every_kind_and_no_other() {
+        let role: Value = serde_saphyr::from_str(include_str!("../../deploy/viewer.yaml")).unwrap();
+        let texts = |list: &Value| Vec::<String>::deserialize(list).unwrap();
+        let rules = role["rules"].as_array().unwrap().iter();
+        let granted: BTreeSet<_> = rules
+            .filter(|rule| texts(&rule["verbs"]) == ["get", "list", "watch"])
+            .flat_map(|rule| {
+                texts(&rule["apiGroups"]).into_iter().cartesian_product(texts(&rule["resources"]))
+            })
+            .collect();
+        let read: BTreeSet<_> = Kind::all().map(|kind| (kind.group().into(), kind.plural().into())).collect();
+        let differing = granted.symmetric_difference(&read).collect_vec();
+        assert!(differing.is_empty(), "add to deploy/viewer.yaml, or remove from it: {differing:?}");
+    }
+
+    #[test]
+    fn the_manual_gives_the_dump_command() {
+        let command = Kind::dump_command();
+        assert!(include_str!("../../docs/recordings.md").contains(&command), "write there: {command}");
     }
 }

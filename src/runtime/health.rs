@@ -36,7 +36,7 @@ pub enum State {
 }
 
 pub(super) fn missing_rights(cluster: &Cluster) -> Vec<String> {
-    let missing = Kind::ALL.iter().filter_map(|&kind| match cluster.coverage(kind) {
+    let missing = Kind::all().filter_map(|kind| match cluster.coverage(kind) {
         Coverage::Forbidden => Some(format!("list {}", kind.plural())),
         Coverage::Namespaces(own) => Some(format!("list {} outside {}", kind.plural(), words::list(own, 3))),
         _ => None,

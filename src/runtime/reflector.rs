@@ -44,7 +44,7 @@ pub(super) struct Reflector {
 
 impl Reflector {
     pub fn new(server: Server, policies: Vec<Object>) -> Self {
-        let loading = Kind::ALL.iter().map(|&kind| Delta::Covered(kind, Coverage::Loading));
+        let loading = Kind::all().map(|kind| Delta::Covered(kind, Coverage::Loading));
         Self {
             server,
             cluster: loading.chain(policies.iter().cloned().map(Delta::Put)).collect(),
@@ -86,9 +86,9 @@ impl Reflector {
     }
 
     pub fn publish(&self, outlet: &Outlet, changes: Vec<Delta>) {
-        let unlisted = Kind::ALL.iter().filter(|kind| self.is_unlisted(**kind));
+        let unlisted = Kind::all().filter(|kind| self.is_unlisted(*kind));
         let error = |kind| self.troubles.get(&Some(kind)).map(|trouble| trouble.error.clone());
-        let unlisted = unlisted.map(|&kind| (kind, error(kind))).collect();
+        let unlisted = unlisted.map(|kind| (kind, error(kind))).collect();
         let arrival = Arrival { objects: self.objects, unlisted, has_metrics: self.has_metrics };
         outlet.publish(&self.cluster, self.health(), changes, arrival);
     }
@@ -162,8 +162,8 @@ impl Reflector {
     }
 
     fn state(&self) -> State {
-        let kinds = Kind::ALL.len();
-        let kinds_done = Kind::ALL.iter().filter(|kind| !self.is_unlisted(**kind)).count();
+        let kinds = Kind::all().len();
+        let kinds_done = Kind::all().filter(|kind| !self.is_unlisted(*kind)).count();
         if kinds_done < kinds && self.whole_by.is_none_or(|by| Instant::now() < by) {
             return State::Loading { kinds_done, kinds, objects: self.objects };
         }

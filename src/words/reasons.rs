@@ -21,6 +21,10 @@ pub fn gap(gap: &Gap) -> String {
         GapCause::OnlyNamespaces(names) => format!("you may list {plural} only in {}", list(names, 3)),
         GapCause::Loading => format!("{plural} are still loading"),
         GapCause::Failed => format!("listing {plural} failed"),
+        GapCause::NotRecorded => format!("the recording was made without {plural}"),
+        GapCause::FieldNotRecorded(field) => {
+            format!("the recording was made without {} of {plural}", field.path())
+        }
         GapCause::Unreadable(key) => format!("{} {key} could not be read", gap.kind),
     }
 }

@@ -25,6 +25,7 @@ impl Cluster {
             }
             Delta::AsOf(time) => self.as_of = Some(time),
             Delta::Version(version) => self.version = Some(version),
+            Delta::FieldSet(set) => self.field_set = self.field_set.min(set),
         }
     }
 
@@ -34,7 +35,7 @@ impl Cluster {
         if matches!(&object, Object::Event(event) if !event.is_telling()) {
             return;
         }
-        let shelf = &mut Arc::make_mut(&mut self.shelves)[kind as usize];
+        let shelf = Arc::make_mut(&mut self.shelves).of_mut(kind);
         let old = match shelf.objects.insert(key.clone(), object.clone()) {
             Some(old) if old == object => {
                 // The indexes know a pod by its address.
@@ -103,7 +104,7 @@ impl Cluster {
 
     fn changing(&mut self, kind: Kind) -> &mut Shelf {
         self.revision += 1;
-        let shelf = &mut Arc::make_mut(&mut self.shelves)[kind as usize];
+        let shelf = Arc::make_mut(&mut self.shelves).of_mut(kind);
         shelf.revision = self.revision;
         shelf
     }

@@ -1,33 +1,27 @@
 //! The cluster itself: its objects and indexes, and what is not known of it.
 
 mod change;
+mod shelves;
 
 use std::sync::Arc;
 
 use imbl::OrdMap;
 use jiff::Timestamp;
+use shelves::{Shelf, Shelves};
 
 use super::api::Event;
 use super::cohorts::Cohorts;
 use super::{
-    Cohort, Coverage, Damage, FastMap, Gap, Key, Kind, LabelSelector, Metrics, Nodes, Object, Pod, Stored,
-    Str,
+    Cohort, Coverage, Damage, FIELD_SET, FastMap, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector,
+    Metrics, Nodes, Object, Pod, Stored, Str,
 };
-
-#[derive(Clone, Debug, Default)]
-struct Shelf {
-    objects: OrdMap<Key, Object>,
-    damaged: OrdMap<Key, Damage>,
-    coverage: Coverage,
-    revision: u64,
-}
 
 type PodsByKey = OrdMap<Key, Arc<Pod>>;
 
 /// A clone shares everything with its original until one of them changes.
 #[derive(Clone, Debug)]
 pub struct Cluster {
-    shelves: Arc<Vec<Shelf>>,
+    shelves: Arc<Shelves>,
     nodes: Arc<Nodes>,
     cohorts: Cohorts,
     waiting: PodsByKey,
@@ -37,13 +31,14 @@ pub struct Cluster {
     metrics: Arc<Metrics>,
     as_of: Option<Timestamp>,
     version: Option<Str>,
+    field_set: FieldSet,
     revision: u64,
 }
 
 impl Default for Cluster {
     fn default() -> Self {
         Self {
-            shelves: Arc::new(vec![Shelf::default(); Kind::ALL.len()]),
+            shelves: Arc::default(),
             nodes: Arc::default(),
             cohorts: Cohorts::default(),
             waiting: OrdMap::new(),
@@ -53,6 +48,7 @@ impl Default for Cluster {
             metrics: Arc::default(),
             as_of: None,
             version: None,
+            field_set: FIELD_SET,
             revision: 0,
         }
     }
@@ -164,7 +160,7 @@ impl Cluster {
     }
 
     fn shelf(&self, kind: Kind) -> &Shelf {
-        &self.shelves[kind as usize]
+        self.shelves.of(kind)
     }
 }
 
@@ -172,6 +168,17 @@ impl Cluster {
 impl Cluster {
     pub fn coverage(&self, kind: Kind) -> &Coverage {
         &self.shelf(kind).coverage
+    }
+
+    pub fn field_set(&self) -> FieldSet {
+        self.field_set
+    }
+
+    /// Why a field may be set though it reads as empty: the picture is from an older recording.
+    #[allow(dead_code, reason = "no answer rests on a new field yet")]
+    pub fn field_gap(&self, field: Field) -> Option<Gap> {
+        (self.field_set < field.since())
+            .then(|| Gap { kind: field.kind(), cause: GapCause::FieldNotRecorded(field) })
     }
 
     pub fn damaged(&self, kind: Kind) -> impl Iterator<Item = &Damage> {

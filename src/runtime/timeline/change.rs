@@ -37,7 +37,7 @@ pub fn describe(before: &Cluster, delta: &Delta) -> String {
             format!("the {} were listed anew", kind.plural())
         }
         Delta::Version(version) => format!("the server became {version}"),
-        Delta::AsOf(_) => "time passed".to_owned(),
+        Delta::AsOf(_) | Delta::FieldSet(_) => "time passed".to_owned(),
     }
 }
 

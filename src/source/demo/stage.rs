@@ -32,7 +32,7 @@ impl<'a> Stage<'a> {
         let mut stage =
             Self { script, cluster: Cluster::default(), now: script.start, random, deltas: Vec::new() };
         stage.emit(Delta::Version(script.version.as_str().into()));
-        Kind::ALL.iter().for_each(|kind| stage.emit(Delta::Covered(*kind, Coverage::Complete)));
+        Kind::all().for_each(|kind| stage.emit(Delta::Covered(kind, Coverage::Complete)));
 
         let length = script.steps.last().map(|step| step.at).unwrap_or_default();
         let readings = (0..).map(|count| READING_PERIOD * count).take_while(|at| *at <= length);

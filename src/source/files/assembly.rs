@@ -6,7 +6,6 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::decode::Found;
-use super::error::DUMP_COMMAND;
 use super::{Error, Place, Snapshot};
 use crate::cluster::{Cluster, Coverage, Delta, Kind, MetricId, Pod, Reading, Sample, Str};
 
@@ -70,9 +69,10 @@ impl Assembly {
 pub fn judge(snapshot: &mut Snapshot, source: &Place) -> Result<(), Error> {
     let cluster = &snapshot.cluster;
     let lacks = |kind: &Kind| *cluster.coverage(*kind) == Coverage::NotInDump;
-    let remedy =
-        |problem: &str| Error::at(source, format!("{problem}; make a whole snapshot with: {DUMP_COMMAND}"));
-    let warning = if Kind::ALL.iter().all(lacks) {
+    let remedy = |problem: &str| {
+        Error::at(source, format!("{problem}; make a whole snapshot with: {}", Kind::dump_command()))
+    };
+    let warning = if Kind::all().all(|kind| lacks(&kind)) {
         return Err(remedy("holds no nodes, pods or other objects that podfit reads"));
     } else if lacks(&Kind::Node) && cluster.all::<Pod>().any(|pod| has_seen_nodes(pod)) {
         return Err(remedy("holds pods but no nodes"));

@@ -4,9 +4,6 @@ use std::fmt::{self, Display};
 use std::io;
 use std::sync::Arc;
 
-/// The command that writes a usable snapshot on any cluster.
-pub const DUMP_COMMAND: &str = "kubectl get nodes,pods,namespaces,pv,pvc,storageclasses,csinodes,priorityclasses,pdb,deploy,rs,sts,ds,jobs,svc -A -o json > cluster.json";
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Place {
     file: Arc<str>,

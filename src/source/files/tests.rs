@@ -80,7 +80,7 @@ fn opened(bytes: impl AsRef<[u8]>) -> Result<Snapshot, Error> {
 }
 
 fn objects(snapshot: &Snapshot) -> Vec<Object> {
-    Kind::ALL.iter().flat_map(|kind| snapshot.cluster.objects(*kind)).cloned().collect()
+    Kind::all().flat_map(|kind| snapshot.cluster.objects(kind)).cloned().collect()
 }
 
 #[test]

@@ -67,7 +67,7 @@ pub fn follow(
         namespaces: OnceCell::new(),
     });
     let mut tasks = JoinSet::new();
-    for &kind in Kind::ALL {
+    for kind in Kind::all() {
         tasks.spawn(supervise(shared.clone(), kind));
     }
     tasks.spawn(metrics::poll(server.clone(), shared.discovered.subscribe(), wanted, news));

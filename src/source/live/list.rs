@@ -23,13 +23,6 @@ const PROTOBUF_PAGE: u32 = 2500;
 /// The server encodes each page on one core.
 const PAGES_AT_ONCE: usize = 3;
 
-/// Events cannot be asked for by a choice of reasons, so the bulk is ruled out one reason at a time.
-const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason!=Pulling,reason!=Pulled,\
-    reason!=Created,reason!=Started,reason!=Killing,reason!=BackOff,reason!=Unhealthy,reason!=Failed,\
-    reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,\
-    reason!=SawCompletedJob,reason!=SuccessfulAttachVolume,reason!=AddedInterface,reason!=Sync,\
-    reason!=LeaderElection,reason!=PolicyViolation,reason!=PolicyApplied,reason!=DNSConfigForming";
-
 /// From the cheapest for the server to the one that every server and proxy allows.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum ListMethod {
@@ -117,11 +110,7 @@ impl Scope {
     }
 
     pub fn field_selector(&self) -> Option<String> {
-        match self.kind {
-            Kind::Pod => Some("status.phase!=Succeeded".to_owned()),
-            Kind::Event => Some(TELLING_EVENTS.to_owned()),
-            _ => None,
-        }
+        self.kind.row().field_selector.map(str::to_owned)
     }
 
     fn path(&self, params: &ListParams) -> Result<String, RequestError> {

@@ -2,13 +2,13 @@
 
 use foldhash::HashSet;
 
-use crate::cluster::{Cluster, Coverage, Delta, Key, Kind, Object};
+use crate::cluster::{Cluster, Coverage, Delta, FIELD_SET, Key, Kind, Object};
 
 /// The events that build a cluster from nothing. A kind counts as unknown until all of it has
 /// come, so that no part of them shows half a cluster as the truth.
 pub fn baseline(cluster: &Cluster) -> impl Iterator<Item = Delta> {
-    let unknown = Kind::ALL.iter().map(|kind| Delta::Covered(*kind, Coverage::Failed));
-    let kinds = Kind::ALL.iter().copied().filter(|kind| *kind != Kind::Pod).chain([Kind::Pod]);
+    let unknown = Kind::all().map(|kind| Delta::Covered(kind, Coverage::Failed));
+    let kinds = Kind::all().filter(|kind| *kind != Kind::Pod).chain([Kind::Pod]);
     let objects = kinds.flat_map(|kind| {
         let damaged = cluster.damaged(kind).cloned().map(Delta::Damaged);
         let objects = cluster.objects(kind).cloned().map(Delta::Put);
@@ -17,7 +17,13 @@ pub fn baseline(cluster: &Cluster) -> impl Iterator<Item = Delta> {
     let metrics = cluster.metrics();
     let readings =
         metrics.ids().flat_map(|id| metrics.history(id).map(|it| Delta::Measured(id.clone(), it.clone())));
-    unknown.chain(cluster.version().cloned().map(Delta::Version)).chain(objects).chain(readings)
+    let older = Some(cluster.field_set()).filter(|set| *set < FIELD_SET).map(Delta::FieldSet);
+    older
+        .into_iter()
+        .chain(unknown)
+        .chain(cluster.version().cloned().map(Delta::Version))
+        .chain(objects)
+        .chain(readings)
 }
 
 /// Applies events and returns those that changed something, with each fresh list taken apart.

@@ -4,11 +4,11 @@ use std::fmt;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::de::{self, SeqAccess, Visitor};
+use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::cluster::api::Node;
-use crate::cluster::{Coverage, Damage, Kind, MetricId, Object, Reading, Str};
+use crate::cluster::{Coverage, FieldSet, Key, Kind, MetricId, Object, Reading, Str};
 use crate::source::files::AsKind;
 
 pub const FORMAT: &str = "podfit-recording";
@@ -20,6 +20,8 @@ pub const MOST_SHAPES: u32 = 100_000;
 pub struct FirstLine {
     pub format: Str,
     pub version: u32,
+    #[serde(default)]
+    pub fields: FieldSet,
 }
 
 /// Objects are written as plain JSON and read straight into their types.
@@ -28,13 +30,13 @@ pub struct FirstLine {
 pub enum Line<Whole, Shape> {
     At(Timestamp),
     Server(Str),
-    Covered(Kind, Coverage),
+    Covered(KindName, Coverage),
     Put(Whole),
     /// A pod without what is its own, under a number.
     Shape(u32, Shape),
     Pod(Row),
-    Remove(Kind, Str, Str),
-    Damaged(Box<Damage>),
+    Remove(KindName, Str, Str),
+    Damaged(Box<Unreadable>),
     Measured(MetricId, Arc<Reading>),
     End(()),
 }
@@ -43,8 +45,33 @@ pub enum Line<Whole, Shape> {
 #[derive(Serialize, Deserialize)]
 pub struct Row(pub u32, pub Str, pub Str, pub Option<Str>, pub Option<i64>, pub Option<i64>, pub Option<i64>);
 
+/// A kind by its qualified name. A later release may record kinds that this one does not know.
+#[derive(Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct KindName(pub Str);
+
+impl KindName {
+    pub fn known(&self) -> Option<Kind> {
+        Kind::from_qualified_name(&self.0)
+    }
+}
+
+impl From<Kind> for KindName {
+    fn from(kind: Kind) -> Self {
+        Self(kind.qualified_name().into())
+    }
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Unreadable {
+    pub kind: KindName,
+    pub key: Key,
+    pub node: Option<Str>,
+    pub problem: Str,
+}
+
 /// Reads `[KIND, OBJECT]`.
-pub struct Typed(pub Object);
+pub struct Typed(pub Result<Object, KindName>);
 
 impl<'de> Deserialize<'de> for Typed {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
@@ -62,11 +89,12 @@ impl<'de> Visitor<'de> for KindThenObject {
     }
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Typed, A::Error> {
-        let kind = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
-        let object = match kind {
+        let name: KindName = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
+        let object = match name.known() {
             // Most of a recording's text, so it is worth a reader of its own.
-            Kind::Node => pair.next_element::<Node>()?.map(Object::from),
-            _ => pair.next_element_seed(AsKind(kind))?,
+            Some(Kind::Node) => pair.next_element::<Node>()?.map(|node| Ok(node.into())),
+            Some(kind) => pair.next_element_seed(AsKind(kind))?.map(Ok),
+            None => pair.next_element::<IgnoredAny>()?.map(|_| Err(name)),
         };
         object.map(Typed).ok_or_else(|| de::Error::invalid_length(1, &self))
     }

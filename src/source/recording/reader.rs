@@ -1,5 +1,6 @@
 //! Reads a recording, as far as it is whole.
 
+use std::collections::BTreeSet;
 use std::io::{BufRead, BufReader, ErrorKind, Read};
 use std::sync::Arc;
 
@@ -7,9 +8,9 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::line::{FORMAT, FirstLine, Line, Row, Typed, VERSION};
+use super::line::{FORMAT, FirstLine, KindName, Line, Row, Typed, Unreadable, VERSION};
 use super::{Frame, Moment, Recording, baseline};
-use crate::cluster::{Cluster, Delta, Key, Object, Pod};
+use crate::cluster::{Cluster, Coverage, Damage, Delta, FieldSet, Key, Kind, Object, Pod, Str};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
 use crate::source::files::{Error, Place, Snapshot, text_of};
 use crate::source::parallel::{Queue, in_order};
@@ -56,7 +57,8 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
             format!("a recording of format {version} needs a newer podfit; this one reads {VERSION}"),
         ));
     }
-    let mut player = Player { latest: at.is_none().then(Cluster::default), ..Player::default() };
+    let field_set = first_line(&first).map_or(0, |first| first.fields);
+    let mut player = Player { field_set, latest: at.is_none().then(Cluster::default), ..Player::default() };
     let played = in_order(|queue| chunks(&mut reader, queue), parse, |line| player.play(line?));
     let stop = played.err().or((!player.has_ended).then(|| Stop(CUT_SHORT.to_owned())));
 
@@ -68,6 +70,12 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
     let warning =
         |Stop(why)| format!("{place}: the recording {why}; it opens up to its last whole event, at {end:.0}");
     let mut warnings = Vec::from_iter(stop.map(warning));
+    if !player.unknown_kinds.is_empty() {
+        let kinds = player.unknown_kinds.iter().join(", ");
+        warnings.push(format!(
+            "{place}: the recording holds kinds that only a newer podfit reads, which are left out: {kinds}"
+        ));
+    }
     let cluster = match player.latest {
         Some(cluster) => cluster,
         None => recording.cluster_at(at).map_err(|error| Error::at(place, error))?,
@@ -117,6 +125,9 @@ struct Player {
     /// Built while the rest is still being parsed, if the last moment is the one wanted.
     latest: Option<Cluster>,
     shapes: HashMap<u32, Box<Pod>>,
+    field_set: FieldSet,
+    /// The kinds of which it holds objects that this release cannot read.
+    unknown_kinds: BTreeSet<Str>,
     lines: usize,
     has_ended: bool,
 }
@@ -134,6 +145,11 @@ impl Player {
                     first.deltas = baseline(cluster).collect();
                 }
                 self.recording.frames.push(Frame { at, deltas: Vec::new() });
+                if self.recording.frames.len() == 1 {
+                    self.take(Delta::FieldSet(self.field_set))?;
+                    Kind::all()
+                        .try_for_each(|kind| self.take(Delta::Covered(kind, Coverage::NotRecorded)))?;
+                }
                 self.latest.iter_mut().for_each(|cluster| cluster.apply(Delta::AsOf(at)));
                 return Ok(());
             }
@@ -146,13 +162,31 @@ impl Player {
                 return Ok(());
             }
             Line::Server(version) => Delta::Version(version),
-            Line::Covered(kind, coverage) => Delta::Covered(kind, coverage),
-            Line::Put(Typed(object)) => Delta::Put(object),
+            Line::Covered(kind, coverage) => {
+                let Some(kind) = kind.known() else { return Ok(()) };
+                Delta::Covered(kind, coverage)
+            }
+            Line::Put(Typed(Ok(object))) => Delta::Put(object),
+            Line::Put(Typed(Err(KindName(name)))) => {
+                self.unknown_kinds.insert(name);
+                return Ok(());
+            }
             Line::Pod(row) => Delta::Put(Object::Pod(Arc::new(self.pod(row)?))),
-            Line::Remove(kind, namespace, name) => Delta::Remove(kind, Key { namespace, name }),
-            Line::Damaged(damage) => Delta::Damaged(*damage),
+            Line::Remove(kind, namespace, name) => {
+                let Some(kind) = kind.known() else { return Ok(()) };
+                Delta::Remove(kind, Key { namespace, name })
+            }
+            Line::Damaged(unreadable) => {
+                let Unreadable { kind, key, node, problem } = *unreadable;
+                let Some(kind) = kind.known() else { return Ok(()) };
+                Delta::Damaged(Damage { kind, key, node, problem })
+            }
             Line::Measured(id, reading) => Delta::Measured(id, reading),
         };
+        self.take(delta)
+    }
+
+    fn take(&mut self, delta: Delta) -> Result<(), Stop> {
         match (&mut self.recording.frames[..], &mut self.latest) {
             ([], _) => return Err(Stop::damaged("an event has no time")),
             // Many recordings have one frame, which nobody replays. It is filled once a second begins.

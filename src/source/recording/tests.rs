@@ -178,7 +178,7 @@ proptest! {
     fn anonymizing_changes_no_verdict(minute in 0..24, seed: u64) {
         let mut cluster = demo::open(Some(&format!("+{minute}m").parse().unwrap())).unwrap().cluster;
         let mut random = fastrand::Rng::with_seed(seed);
-        for object in Kind::ALL.iter().flat_map(|kind| cluster.objects(*kind)).cloned().collect_vec() {
+        for object in Kind::all().flat_map(|kind| cluster.objects(kind)).cloned().collect_vec() {
             match (random.u8(..10), object) {
                 (0, object) => cluster.remove(object.kind(), &object.key()),
                 (1, Object::Pod(pod)) => cluster.put(pod.edited(|pod| pod.spec.node_name = "".into())),

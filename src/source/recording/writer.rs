@@ -11,7 +11,7 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::anonymizer::Anonymizer;
-use super::line::{FORMAT, FirstLine, Line, MOST_SHAPES, Row, VERSION};
+use super::line::{FORMAT, FirstLine, KindName, Line, MOST_SHAPES, Row, Unreadable, VERSION};
 use super::{apply_changes, baseline, secrets};
 use crate::cluster::api::PodStatus;
 use crate::cluster::{
@@ -79,7 +79,7 @@ impl<W: Write> Writer<W> {
             shapes: HashMap::default(),
             anonymizer,
         };
-        writer.write(&FirstLine { format: FORMAT.into(), version: VERSION })?;
+        writer.write(&FirstLine { format: FORMAT.into(), version: VERSION, fields: cluster.field_set() })?;
         writer.line(Line::At(at))?;
         for delta in baseline(cluster) {
             let ends_kind = matches!(&delta, Delta::Covered(kind, coverage) if coverage == cluster.coverage(*kind) && cluster.objects(*kind).len() > 0);
@@ -122,27 +122,32 @@ impl<W: Write> Writer<W> {
     fn delta(&mut self, delta: Delta) -> Result<(), Error> {
         let line = match delta {
             Delta::Put(Object::Pod(pod)) => Line::Pod(self.row(&pod)?),
-            Delta::Put(object) => Line::Put((object.kind(), self.document(object.kind(), json!(object)))),
-            Delta::Remove(kind, key) => Line::Remove(kind, self.name(&key.namespace), self.name(&key.name)),
-            Delta::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Damage {
-                kind,
+            Delta::Put(object) => {
+                Line::Put((object.kind().into(), self.document(object.kind(), object.fields())))
+            }
+            Delta::Remove(kind, key) => {
+                Line::Remove(kind.into(), self.name(&key.namespace), self.name(&key.name))
+            }
+            Delta::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Unreadable {
+                kind: kind.into(),
                 key: Key::new(self.name(&key.namespace), self.name(&key.name)),
                 node: node.map(|node| self.name(&node)),
                 problem: self.message(&problem),
             })),
-            Delta::Covered(kind, Coverage::Namespaces(names)) => {
-                Line::Covered(kind, Coverage::Namespaces(names.iter().map(|name| self.name(name)).collect()))
-            }
-            Delta::Covered(kind, coverage) => Line::Covered(kind, coverage),
+            Delta::Covered(kind, Coverage::Namespaces(names)) => Line::Covered(
+                kind.into(),
+                Coverage::Namespaces(names.iter().map(|name| self.name(name)).collect()),
+            ),
+            Delta::Covered(kind, coverage) => Line::Covered(kind.into(), coverage),
             Delta::Measured(id, reading) => self.measurement(id, &reading),
             Delta::Version(version) => Line::Server(version),
-            // Times are those of the batches, and `apply_changes` takes lists apart.
-            Delta::AsOf(_) | Delta::Replace { .. } => return Ok(()),
+            // The first line has the fields, times are those of the batches, and lists come taken apart.
+            Delta::FieldSet(_) | Delta::AsOf(_) | Delta::Replace { .. } => return Ok(()),
         };
         self.line(line)
     }
 
-    fn measurement(&mut self, id: MetricId, reading: &Reading) -> Line<(Kind, Value), Value> {
+    fn measurement(&mut self, id: MetricId, reading: &Reading) -> Line<(KindName, Value), Value> {
         let id = if let MetricId::Custom(name) = id { MetricId::Custom(self.name(&name)) } else { id };
         let reading = match reading {
             Reading::Values(samples) => {
@@ -188,7 +193,7 @@ impl<W: Write> Writer<W> {
         self.name(&secrets::redacted(message).into())
     }
 
-    fn line(&mut self, line: Line<(Kind, Value), Value>) -> Result<(), Error> {
+    fn line(&mut self, line: Line<(KindName, Value), Value>) -> Result<(), Error> {
         self.lines += 1;
         if self.lines > OBJECTS { Err(Error::Full) } else { self.write(&line) }
     }

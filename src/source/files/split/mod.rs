@@ -10,10 +10,10 @@ mod yaml;
 use encoding_rs_io::DecodeReaderBytesBuilder;
 use window::Window;
 
-use super::error::DUMP_COMMAND;
 use super::inputs::Input;
 use super::piece::{Header, Piece};
 use super::{Error, limits};
+use crate::cluster::Kind;
 use crate::source::parallel::Queue;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();
@@ -95,8 +95,10 @@ impl Splitter<'_, '_, '_> {
                 start if start.starts_with(BOM) || is_marker(start) => self.window.pass(indent + 3),
                 start if start.starts_with(LOG_START) => self.pass_log()?,
                 start if is_table(start) => {
-                    let problem =
-                        format!("this is kubectl's table, which lacks most fields; run: {DUMP_COMMAND}");
+                    let problem = format!(
+                        "this is kubectl's table, which lacks most fields; run: {}",
+                        Kind::dump_command()
+                    );
                     return Err(Error::at(&self.window.place(), problem));
                 }
                 start if is_json(start) => {

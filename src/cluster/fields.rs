@@ -1,0 +1,45 @@
+//! Fields that podfit has not always kept. In an older recording they are unknown, not empty.
+
+use super::Kind;
+
+/// Numbers the sets of fields that releases have kept. Recordings of 0.2.0 have set 0.
+pub type FieldSet = u32;
+
+/// The set that this release keeps. The first new field after a release raises it.
+pub const FIELD_SET: FieldSet = 1;
+
+macro_rules! fields {
+    ($($field:ident: $kind:ident, $path:literal, $since:literal;)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[allow(dead_code, reason = "no answer rests on a new field yet")]
+        pub enum Field {
+            $($field,)*
+        }
+
+        impl Field {
+            pub fn kind(self) -> Kind {
+                match self {
+                    $(Self::$field => Kind::$kind,)*
+                }
+            }
+
+            pub fn path(self) -> &'static str {
+                match self {
+                    $(Self::$field => $path,)*
+                }
+            }
+
+            /// The first set that has it.
+            pub(super) fn since(self) -> FieldSet {
+                const { assert!($($since <= FIELD_SET &&)* true) };
+                match self {
+                    $(Self::$field => $since,)*
+                }
+            }
+        }
+    };
+}
+
+fields! {
+    EmptyDir: Pod, "spec.volumes.emptyDir", 1;
+}

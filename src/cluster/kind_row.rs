@@ -1,0 +1,59 @@
+//! All that podfit knows of one kind, as a row of the table in `kinds.rs` or of a system's.
+
+#[derive(Clone, Copy, Debug)]
+pub struct KindRow {
+    /// Empty for the core group.
+    pub group: &'static str,
+    pub name: &'static str,
+    /// Those whose objects the slim type reads right, the preferred one first.
+    pub versions: &'static [&'static str],
+    pub plural: &'static str,
+    pub is_namespaced: bool,
+    pub short_names: &'static [&'static str],
+    /// Leaves on the server the objects that no answer needs.
+    pub field_selector: Option<&'static str>,
+    pub is_in_dump_command: bool,
+}
+
+impl KindRow {
+    pub const fn namespaced(
+        group: &'static str,
+        name: &'static str,
+        versions: &'static [&'static str],
+        plural: &'static str,
+    ) -> Self {
+        assert!(!versions.is_empty());
+        Self {
+            group,
+            name,
+            versions,
+            plural,
+            is_namespaced: true,
+            short_names: &[],
+            field_selector: None,
+            is_in_dump_command: false,
+        }
+    }
+
+    pub const fn global(
+        group: &'static str,
+        name: &'static str,
+        versions: &'static [&'static str],
+        plural: &'static str,
+    ) -> Self {
+        Self { is_namespaced: false, ..Self::namespaced(group, name, versions, plural) }
+    }
+
+    pub const fn short(self, short_names: &'static [&'static str]) -> Self {
+        Self { short_names, ..self }
+    }
+
+    pub const fn only(self, field_selector: &'static str) -> Self {
+        Self { field_selector: Some(field_selector), ..self }
+    }
+
+    /// Only for a kind that every supported server has: kubectl refuses a command that names another.
+    pub const fn dumped(self) -> Self {
+        Self { is_in_dump_command: true, ..self }
+    }
+}
