@@ -1,19 +1,23 @@
 //! The `podfit` program. Its contract is its command line and its JSON; there is no Rust API
 //! beyond [`run`].
 
-mod advice;
+mod answer;
 mod audit;
 #[doc(hidden)]
 pub mod bench;
 mod cli;
 mod cluster;
+mod diagnose;
+mod document;
 mod enforce;
 mod fit;
 mod merge;
 mod policy;
+mod remedy;
 mod runtime;
 mod simulate;
 mod source;
+mod systems;
 mod tui;
 mod words;
 
@@ -22,11 +26,29 @@ mod testing;
 
 pub use cli::run;
 
-/// What the outside systems add, for the layers that may not name them.
+/// What the outside systems add to each layer, in that layer's own terms. It is the only way from
+/// a layer to `systems/`.
 mod installed {
-    use crate::cluster::Kind;
+    use crate::systems::SYSTEMS;
+    use crate::{answer, cli, source, tui};
 
-    pub fn kinds() -> impl Iterator<Item = Kind> {
-        std::iter::empty()
+    pub fn annotations() -> impl Iterator<Item = &'static str> {
+        SYSTEMS.iter().flat_map(|system| system.annotations).copied()
+    }
+
+    pub fn answer() -> impl Iterator<Item = &'static dyn answer::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.answer)
+    }
+
+    pub fn recording() -> impl Iterator<Item = &'static dyn source::recording::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.recording)
+    }
+
+    pub fn tui() -> impl Iterator<Item = &'static dyn tui::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.tui)
+    }
+
+    pub fn cli() -> impl Iterator<Item = &'static dyn cli::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.cli)
     }
 }

@@ -7,19 +7,19 @@ use std::hint::black_box;
 use std::path::Path;
 use std::sync::Arc;
 
-use churn::{Churn, UPDATES_PER_SECOND};
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure, eyre};
 use jiff::{SignedDuration, Timestamp};
 
-use crate::advice::fixes::Remedies;
 use crate::audit::Audit;
 use crate::cluster::{Cluster, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
+use crate::remedy::Remedies;
 use crate::runtime::timeline::Timeline;
 use crate::simulate::whatif::{Change, Departure, Forecast, Pick};
 use crate::source::files;
+use churn::{Churn, UPDATES_PER_SECOND};
 
 pub struct Subject {
     cluster: Cluster,

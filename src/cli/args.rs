@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 
-use super::{Format, connection, dashboard, explain, labels, pending, record, settings, simulate};
-use crate::fit::Settings;
+use clap::CommandFactory;
+
+use super::{Globals, dashboard, explain, labels, pending, record, simulate};
 
 /// Why is this pod not running there, and what is the smallest change that fixes it?
 ///
@@ -21,27 +22,9 @@ pub struct Args {
 
 const EXIT_CODES: &str = "Exit codes: 0 all is well, 1 a finding, 2 an error, 3 no answer.";
 
-#[derive(Debug, clap::Args)]
-pub struct Globals {
-    /// How to print the result
-    #[arg(short, long, global = true, value_enum, default_value_t, value_name = "FORMAT")]
-    pub output: Format,
-
-    /// Append a log of requests, faults and retries to this file
-    #[arg(long, global = true, value_name = "FILE")]
-    pub log_file: Option<PathBuf>,
-
-    #[command(flatten)]
-    pub connection: connection::Flags,
-
-    #[command(flatten)]
-    settings: settings::Flags,
-}
-
-impl Globals {
-    pub fn settings(&self) -> color_eyre::Result<Settings> {
-        self.settings.settings()
-    }
+/// With the flags and commands of the outside systems.
+pub fn command() -> clap::Command {
+    crate::installed::cli().fold(Args::command(), |command, system| system.augment(command))
 }
 
 #[derive(Debug, clap::Subcommand)]
@@ -52,8 +35,7 @@ pub enum Command {
     Explain(explain::Flags),
     /// List every pod without a node, grouped by cause
     Pending(pending::Flags),
-    /// Follow Admiralty's pods into their target clusters, and list orphans
-    Chains,
+
     #[command(flatten)]
     Simulate(simulate::Command),
     #[command(flatten)]
@@ -61,10 +43,12 @@ pub enum Command {
     #[command(flatten)]
     Record(record::Command),
     /// Print the script that completes commands, contexts and pod names in a shell
+    #[command(display_order = 1000)]
     Completions {
         #[arg(value_parser = ["bash", "elvish", "fish", "powershell", "zsh"])]
         shell: String,
     },
     /// Print the man page, or write one for each command into a folder
+    #[command(display_order = 1001)]
     Man { folder: Option<PathBuf> },
 }

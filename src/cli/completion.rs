@@ -3,14 +3,14 @@
 use std::ffi::OsString;
 use std::time::Duration;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::FromArgMatches;
 use clap_complete::env::Shells;
 use clap_complete::{ArgValueCandidates, CompleteEnv, CompletionCandidate};
 use color_eyre::Result;
 use color_eyre::eyre::OptionExt;
 use itertools::Itertools;
 
-use super::{Args, Outcome, Output, connection, output, program_name};
+use super::{Outcome, Output, args, connection, output, program_name};
 use crate::cluster::{Key, Kind};
 use crate::runtime::{self, Options};
 use crate::source::live::{Prompt, Server};
@@ -22,7 +22,7 @@ const KUBECTL_COMPLETER: &str = "kubectl_complete-podfit";
 const PATIENCE: Duration = Duration::from_secs(3);
 
 fn command() -> clap::Command {
-    Args::command().mut_arg("context", |arg| arg.add(ArgValueCandidates::new(contexts)))
+    args::command().mut_arg("context", |arg| arg.add(ArgValueCandidates::new(contexts)))
 }
 
 pub fn print_script(shell: &str) -> Result<Outcome> {
@@ -66,7 +66,7 @@ fn typed_options() -> Option<Options> {
     let words: Vec<OsString> = std::env::args_os().skip(skipped).collect();
     // The last word is unfinished, and may be the value of the flag before it.
     let parsed =
-        |end: usize| Args::command().ignore_errors(true).try_get_matches_from(words.get(..end)?).ok();
+        |end: usize| args::command().ignore_errors(true).try_get_matches_from(words.get(..end)?).ok();
     let flags =
         (1..words.len()).rev().find_map(|end| connection::Flags::from_arg_matches(&parsed(end)?).ok())?;
     Some(Options { show_progress: None, ..flags.options() })

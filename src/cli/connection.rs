@@ -69,9 +69,9 @@ pub struct Flags {
     #[arg(long = "policy", global = true, value_name = "FILE")]
     policy_files: Vec<PathBuf>,
 
-    /// Attach an Admiralty target cluster, live or from a dump (repeatable)
-    #[arg(long = "target", global = true, value_name = "NAME=CONTEXT|PATH")]
-    target_clusters: Vec<TargetOption>,
+    /// The clusters that the systems' flags attach.
+    #[arg(skip)]
+    pub attached: Vec<TargetOption>,
 }
 
 /// As kubectl reads it: a bare number is seconds.
@@ -119,7 +119,7 @@ impl Flags {
             at: self.at,
             read_only: self.read_only,
             policies: self.policy_files.clone(),
-            targets: self.target_clusters.clone(),
+            targets: self.attached.clone(),
             show_progress: io::stderr().is_terminal().then_some(show_progress),
         }
     }

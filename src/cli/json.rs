@@ -4,10 +4,11 @@ use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use serde::{Serialize, Serializer};
+use serde_json::Value;
 
-use crate::advice::Explanation;
-use crate::advice::chain::Leg;
+use crate::answer::Answer;
 use crate::cluster::{Host, Str};
+use crate::diagnose::Explanation;
 use crate::fit::Settings;
 use crate::merge::Sourced;
 use crate::words::{self, remedy};
@@ -39,20 +40,13 @@ pub struct Full<'a> {
     telemetry_ranking: Vec<RankJson<'a>>,
     #[serde(flatten)]
     remedies: remedy::RemediesText,
+    #[serde(flatten)]
+    of_systems: BTreeMap<&'static str, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    targets: Option<Vec<TargetJson<'a>>>,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    pub replicas: Option<remedy::OutlookText>,
+    replicas: Option<remedy::OutlookText>,
     warnings: Vec<String>,
     #[serde(rename = "evaluate_ms", skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
-}
-
-#[derive(Serialize)]
-struct TargetJson<'a> {
-    name: &'a str,
-    stage: &'static str,
-    explanation: Option<Full<'a>>,
 }
 
 #[derive(Serialize)]
@@ -90,35 +84,28 @@ struct RankJson<'a> {
 }
 
 impl Brief {
-    pub fn new(explanation: &Explanation) -> Self {
+    pub fn new(answer: &Answer) -> Self {
+        let explanation = &answer.explanation;
         Self {
             pod: explanation.pod.key().to_string(),
             message: explanation.placement.message().cloned(),
-            cause: words::cause(explanation),
+            cause: words::answer::cause(answer),
         }
     }
 }
 
 impl<'a> Full<'a> {
-    pub fn new(explanation: &'a Explanation, settings: &Settings, remedies: remedy::RemediesText) -> Self {
+    pub fn new(answer: &'a Answer, settings: &Settings, remedies: remedy::RemediesText) -> Self {
+        let explanation = &answer.explanation;
         let (placement, fit) = (&explanation.placement, explanation.fit());
         let name = |node| fit.cluster().nodes()[node].name();
         let evictions = placement.preemption().into_iter().flatten().flatten();
         let ranking = placement.telemetry_ranking().into_iter().flat_map(|(_, ranked)| ranked);
         let constraints = fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit());
-        let chain = explanation.chain.as_deref();
-        let target = |leg: &'a Leg| TargetJson {
-            name: &leg.target.name,
-            stage: words::chain::stage_name(&leg.stage),
-            explanation: leg
-                .explanation
-                .as_ref()
-                .map(|explanation| Self::new(explanation, settings, remedy::RemediesText::default())),
-        };
-        let notes = chain.into_iter().flat_map(|chain| &chain.notes).map(words::chain::note);
+        let notes = answer.findings.iter().flat_map(|finding| finding.warnings());
         Self {
-            targets: chain.map(|chain| chain.legs.iter().map(target).collect()),
-            brief: Brief::new(explanation),
+            of_systems: answer.findings.iter().flat_map(|finding| finding.json(settings)).collect(),
+            brief: Brief::new(answer),
             workload: explanation.workload().map(|(kind, key)| format!("{kind}/{}", key.name)),
             node: explanation.pod.node.as_ref(),
             scheduler_message: explanation.scheduler_said().map(|said| &said.message),
@@ -141,7 +128,7 @@ impl<'a> Full<'a> {
                 .collect(),
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
-            replicas: None,
+            replicas: answer.outlook.as_deref().map(remedy::OutlookText::new),
             evaluate_ms: None,
         }
     }

@@ -1,12 +1,14 @@
 //! The command line: parses it, runs one command, and turns the result into an exit code.
 
 mod args;
-mod chains;
+
 mod completion;
 mod connection;
 mod dashboard;
 mod explain;
-mod json;
+mod extension;
+mod globals;
+pub mod json;
 mod labels;
 mod log;
 mod manual;
@@ -17,19 +19,23 @@ mod reference;
 mod settings;
 mod simulate;
 mod subject;
-mod text;
 
 use std::process::ExitCode;
 
-use clap::{CommandFactory, FromArgMatches};
+use clap::FromArgMatches;
 use color_eyre::Result;
 
-use args::{Args, Command, Globals};
+pub use connection::Flags as Connection;
+pub use extension::Extension;
+pub use globals::Globals;
 pub use output::{Format, Outcome, Output};
+
+use crate::installed;
+use args::{Args, Command};
 
 /// Runs the program on its command line.
 pub fn run() -> ExitCode {
-    let outcome = completion::answer().unwrap_or_else(|| execute(parse()));
+    let outcome = completion::answer().unwrap_or_else(|| execute(parse()?));
     outcome.map_or_else(|error| output::fail(&error), |outcome| ExitCode::from(outcome as u8))
 }
 
@@ -44,9 +50,12 @@ fn invocation() -> &'static str {
     if program_name() == "kubectl-podfit" { "kubectl podfit" } else { "podfit" }
 }
 
-fn parse() -> Args {
-    let matches = Args::command().bin_name(invocation()).get_matches();
-    Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit())
+fn parse() -> Result<Args> {
+    let matches = args::command().bin_name(invocation()).get_matches();
+    let mut args = Args::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    installed::cli().try_for_each(|system| system.connect(&matches, &mut args.globals.connection))?;
+    args.globals.matches = matches;
+    Ok(args)
 }
 
 fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
@@ -55,11 +64,14 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {
         match command {
-            None => dashboard::run(dashboard, &globals, false).await,
+            None => match installed::cli().find_map(|system| system.run(&globals)) {
+                Some(command) => command.await,
+                None => dashboard::run(dashboard, &globals, false).await,
+            },
             Some(Command::Demo(flags)) => dashboard::run(flags.or(dashboard), &globals, true).await,
             Some(Command::Explain(flags)) => explain::run(flags, &globals).await,
             Some(Command::Pending(flags)) => pending::run(flags, &globals).await,
-            Some(Command::Chains) => chains::run(&globals).await,
+
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
             Some(Command::Labels(command)) => labels::run(command, &globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,

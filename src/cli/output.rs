@@ -4,10 +4,11 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
 
 use color_eyre::Report;
-use itertools::Itertools;
 use serde::Serialize;
 
-use crate::words::printable;
+use crate::diagnose::Standing;
+use crate::document::Document;
+use crate::words::{printable, render};
 
 const ERROR_CODE: u8 = 2;
 const WIDEST_PROSE: usize = 100;
@@ -35,6 +36,16 @@ impl Outcome {
             [Self::Well, Self::NoAnswer, Self::FailedCheck].iter().position(|o| o == outcome)
         };
         outcomes.into_iter().max_by_key(rank).unwrap_or(Self::Well)
+    }
+}
+
+impl From<Standing> for Outcome {
+    fn from(standing: Standing) -> Self {
+        match standing {
+            Standing::Well => Self::Well,
+            Standing::Stuck => Self::FailedCheck,
+            Standing::Unknown => Self::NoAnswer,
+        }
     }
 }
 
@@ -68,19 +79,21 @@ impl Output {
         }
     }
 
-    /// Rows in aligned columns, each after `indent`.
-    pub fn table<const N: usize>(&mut self, indent: &str, rows: impl IntoIterator<Item = [String; N]>) {
-        let width = |cell: &str| textwrap::core::display_width(cell);
-        let rows = rows.into_iter().map(|row| row.map(|cell| printable(&cell).into_owned())).collect_vec();
-        let widths: [usize; N] =
-            std::array::from_fn(|column| rows.iter().map(|row| width(&row[column])).max().unwrap_or(0));
-        for row in &rows {
-            let mut cells = row
-                .iter()
-                .zip(widths)
-                .map(|(cell, wide)| format!("{cell}{}", " ".repeat(wide - width(cell))));
-            self.line(format!("{indent}{}", cells.join("  ")));
-        }
+    /// As Markdown or as text; JSON is for the caller to print.
+    pub fn print_document(document: &Document, format: Format) -> io::Result<()> {
+        let lines =
+            if format == Format::Markdown { render::markdown(document) } else { Self::text(document) };
+        Self { lines }.print()
+    }
+
+    /// As text on stderr.
+    pub fn note_document(document: &Document) {
+        Self::text(document).iter().for_each(Self::note);
+    }
+
+    fn text(document: &Document) -> Vec<String> {
+        let width = crossterm::terminal::window_size().map_or(WIDEST_PROSE, |size| usize::from(size.columns));
+        render::text(document, width.clamp(40, WIDEST_PROSE))
     }
 
     pub fn print(self) -> io::Result<()> {

@@ -1,7 +1,6 @@
 //! What a command is asked about: `POD`, `KIND/NAME` or `-f FILE`.
 
 use std::path::PathBuf;
-use std::sync::Arc;
 
 use clap_complete::ArgValueCandidates;
 use color_eyre::Result;
@@ -10,6 +9,7 @@ use itertools::Itertools;
 
 use super::reference::Reference;
 use super::{Globals, Output};
+use crate::answer::Subject;
 use crate::cluster::{Cluster, Object, Pod};
 use crate::merge::{self, Blueprint};
 use crate::policy::constraint;
@@ -29,15 +29,6 @@ pub struct Flags {
     pub files: Vec<PathBuf>,
 }
 
-pub enum Subject {
-    /// One of the cluster's pods.
-    Pod(Arc<Pod>),
-    /// A workload in the cluster.
-    Workload(Blueprint),
-    /// A Pod or workload in a file.
-    Manifest(Blueprint),
-}
-
 impl Flags {
     pub fn is_file(&self) -> bool {
         !self.files.is_empty()
@@ -49,10 +40,7 @@ impl Flags {
         let reference = Reference::parse(name)?;
         let mut loaded = globals.connection.load_about(reference.namespace.as_deref()).await?;
         let object = reference.find(&mut loaded, globals).await?;
-        let subject = match object {
-            Object::Pod(pod) => Some(Subject::Pod(pod)),
-            workload => Blueprint::of(&workload).map(Subject::Workload),
-        };
+        let subject = Subject::of(&object);
         Ok((loaded, Vec::from_iter(subject)))
     }
 

@@ -149,10 +149,8 @@ impl Annotations {
     const KEPT_PREFIXES: &[&str] = &[
         "argocd.argoproj.io/tracking-id",
         "deployment.kubernetes.io/revision",
-        "io.cilium/global-service",
         "kubernetes.io/config.mirror",
         "meta.helm.sh/release-",
-        "multicluster.admiralty.io/",
         "podfit/",
         "pv.kubernetes.io/bind-completed",
         "scheduler.cozystack.io/",
@@ -164,7 +162,11 @@ impl Annotations {
     ];
 
     pub fn keeps(key: &str) -> bool {
-        Self::KEPT_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+        Self::KEPT_PREFIXES
+            .iter()
+            .copied()
+            .chain(crate::installed::annotations())
+            .any(|prefix| key.starts_with(prefix))
     }
 
     pub fn insert(&mut self, key: &str, value: impl Into<Str>) {

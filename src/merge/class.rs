@@ -4,7 +4,9 @@ use itertools::{chain, iproduct};
 
 use super::{Constraint, Defaults, Merged, Note, Origin, Sourced, own};
 use crate::cluster::api::{CLASS_ANNOTATION, Namespace, PodTerm, SchedulingClass};
-use crate::cluster::{Cluster, Gap, Key, LabelSelector, NodeSelector, NodeTerm, Pod, Requirement, Str};
+use crate::cluster::{
+    Cluster, Gap, Key, LabelSelector, NodeSelector, NodeSet, NodeTerm, Pod, Requirement, Str,
+};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum ClassProblem {
@@ -30,6 +32,16 @@ pub fn class_constraints(class: &SchedulingClass) -> Vec<Sourced> {
         own::spread(spec.topology_spread_constraints.iter().cloned(), origin),
     )
     .collect()
+}
+
+/// The nodes that a class's node selector and required node affinity admit.
+pub fn admitted_by_class(cluster: &Cluster, class: &SchedulingClass) -> NodeSet {
+    let (nodes, spec) = (cluster.nodes(), &class.spec);
+    let selected = nodes.matching_labels(&LabelSelector::of_labels(spec.node_selector.clone()));
+    spec.node_affinity
+        .required
+        .iter()
+        .fold(selected, |selected, required| &selected & &nodes.matching(required))
 }
 
 /// Returns whether the class brings spread constraints, which turn the default ones off.

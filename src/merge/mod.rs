@@ -17,7 +17,7 @@ use std::sync::Arc;
 
 pub use admission::AdmissionError;
 pub use blueprint::{Blueprint, Draft};
-pub use class::{ClassProblem, class_constraints};
+pub use class::{ClassProblem, admitted_by_class, class_constraints};
 pub use constraint::{Constraint, Origin, Part, Sourced};
 pub use default_spread::DefaultSpread;
 pub use lift::lift;

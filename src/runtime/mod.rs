@@ -16,5 +16,5 @@ pub use health::{Health, State};
 pub use options::{Options, TargetOption, contexts};
 pub use origin::{Origin, ReadOnly};
 
-pub use crate::advice::chain::AttachedCluster;
+pub use crate::answer::AttachedCluster;
 pub use crate::source::live::{RequestError, Server, Settings};

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::keys::Keymap;
+use crate::answer::Inquiry;
 use crate::cluster::{Cluster, Str};
 use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
@@ -40,6 +41,10 @@ impl Scene {
     pub(super) fn show(&mut self, Picture { cluster, health, targets }: Picture) {
         (self.cluster, self.health, self.targets) = (cluster, health, targets);
         self.revision += 1;
+    }
+
+    pub fn inquiry(&self) -> Inquiry<'_> {
+        Inquiry::new(&self.cluster, &self.settings, &self.targets)
     }
 
     pub fn is_loading(&self) -> bool {

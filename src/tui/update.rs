@@ -161,7 +161,9 @@ impl App {
             (Action::Help, _) => Reply::open(views::help(&self.scene, &self.screen().hints(&self.scene))),
             (Action::Yaml, Some((kind, key))) => Reply::open(views::yaml(&self.scene, kind, key)),
             (Action::Copy, Some((_, key))) => Reply::Copy("the name", key.name.into()),
-            (Action::Chain, _) => Reply::open(views::chains()),
+            (Action::System(_), _) => {
+                crate::installed::tui().find_map(|system| system.act(action)).unwrap_or(Reply::Ignored)
+            }
             (Action::Map, _) => Reply::open(views::Map::new(None)),
             (Action::Command, _) => Reply::Ask(command::prompt()),
             (Action::Find, _) => match self.screen_mut().0.query() {

@@ -1,19 +1,22 @@
 //! Results as sentences, shared by both front ends.
 
+pub mod answer;
 mod cause;
-pub mod chain;
 mod constraints;
 pub mod markdown;
+mod pending;
 pub mod policy;
 mod preemption;
 mod reasons;
 pub mod remedy;
+pub mod render;
 mod report;
 mod text;
 mod warnings;
 
 pub use cause::{cause, tag};
 pub use constraints::{constraint, constraint_kind, request, short_name, sourced};
+pub use pending::pending;
 pub use preemption::{eviction, futility};
 pub use reasons::{doubt, gap, reason};
 pub use report::{Report, in_place_of_a_count, score_name, title};

@@ -1,50 +1,25 @@
-//! A whole explanation in words, short enough to read on a cluster of any size.
+//! A whole answer as a document, short enough to read on a cluster of any size.
 
 use itertools::Itertools;
 
-use super::markdown::{code_block, escape, table};
-use super::{cause, chain, count, eviction, futility, list, policy, reason, remedy, sourced, warning};
-use crate::advice::chain::Role;
-use crate::advice::{Explanation, Step};
+use super::remedy::{AdviceText, FixText, OutlookText, RemediesText};
+use super::{answer, count, eviction, futility, list, policy, reason, sourced};
+use crate::answer::Answer;
 use crate::cluster::NodeId;
+use crate::diagnose::{Explanation, Step};
+use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::fit::{Fit, Plugin, Settings};
 
 const NODES_SHOWN: usize = 3;
 
-/// What the text and Markdown forms show.
-#[derive(Debug, Default)]
-pub struct Report {
-    pub title: String,
-    pub cause: String,
-    /// Further sentences, such as on a workload's replicas.
-    pub more: Vec<String>,
-    pub warnings: Vec<String>,
-    /// The pod's way across clusters.
-    pub chain: Vec<chain::Line>,
-    /// The target cluster whose nodes the steps count.
-    pub target: Option<String>,
-    pub total: usize,
-    pub steps: Vec<ReportStep>,
-    /// The best nodes: name, total score, and the scores of the plugins.
-    pub best: Vec<[String; 3]>,
-    /// Those that fit beyond `best`.
-    pub more_fitting: usize,
-    pub telemetry: Option<String>,
-    pub preemption: Vec<String>,
-    pub scheduler_said: Option<String>,
-    pub remedies: remedy::RemediesText,
-}
-
-#[derive(Debug)]
-pub struct ReportStep {
-    pub text: String,
-    pub origin: String,
-    /// `12`, `12?` where some of them are unknown, `off`, or [`in_place_of_a_count`].
-    pub left: String,
-    /// How many nodes it removes or leaves open.
-    pub affected: usize,
-    /// The nearest misses: nodes, and what they fail on.
-    pub misses: Vec<[String; 2]>,
+pub struct Report<'a> {
+    pub answer: &'a Answer,
+    pub settings: &'a Settings,
+    pub remedies: RemediesText,
+    /// The kubeconfig's, for a finding that suggests one.
+    pub contexts: &'a [String],
+    /// Further sentences to follow the cause.
+    pub remarks: Vec<String>,
 }
 
 /// `shop/web-1`, or `Deployment shop/web`.
@@ -82,176 +57,121 @@ pub fn score_name(plugin: Plugin) -> &'static str {
     }
 }
 
-impl Report {
-    pub fn new(explanation: &Explanation, settings: &Settings, remedies: remedy::RemediesText) -> Self {
-        let Some(way) = &explanation.chain else {
-            return Self::within_cluster(explanation, settings, remedies);
+impl Report<'_> {
+    pub fn document(self) -> Document {
+        let Self { answer, settings, remedies, contexts, remarks } = self;
+        let (steps_heading, shown) = match answer.elsewhere() {
+            Some((cluster, there)) => (format!("Steps in {cluster}"), there),
+            None => ("Steps".into(), answer),
         };
-        let report = match (way.role, way.in_target()) {
-            (Role::Proxy, Some((leg, inside))) => Self {
-                target: Some(leg.target.name.to_string()),
-                ..Self::within_cluster(inside, settings, remedies)
-            },
-            // That a virtual node fits says nothing of the real ones behind it.
-            (Role::Proxy, None) => {
-                Self { best: Vec::new(), ..Self::within_cluster(explanation, settings, remedies) }
-            }
-            _ => Self::within_cluster(explanation, settings, remedies),
-        };
-        Self { title: title(explanation), cause: cause(explanation), chain: chain::lines(way, &[]), ..report }
-    }
-
-    /// `Steps`, or `Steps in eu-west`.
-    pub fn steps_heading(&self) -> String {
-        self.target.iter().fold("Steps".to_owned(), |heading, target| format!("{heading} in {target}"))
-    }
-
-    fn within_cluster(
-        explanation: &Explanation,
-        settings: &Settings,
-        remedies: remedy::RemediesText,
-    ) -> Self {
-        let (placement, fit) = (&explanation.placement, explanation.fit());
-        let nodes = fit.cluster().nodes();
-        let ranking = placement.scores().ranking(nodes);
-        let scored = |&(node, total): &(NodeId, i64)| {
-            let parts = placement.scores().of(node).filter(|(_, score)| *score != 0);
-            [
-                nodes[node].name().to_string(),
-                total.to_string(),
-                parts.map(|(plugin, score)| format!("{} {score}", score_name(plugin))).join(", "),
-            ]
-        };
-        let telemetry =
-            placement.telemetry_ranking().filter(|(_, ranked)| !ranked.is_empty()).map(|(_, ranked)| {
-                let each = ranked.iter().map(|ranked| {
-                    format!("{} ({})", nodes[ranked.node].name(), policy::telemetry::value(ranked.value))
-                });
-                format!("Its telemetry policy ranks them: {}.", list(each, NODES_SHOWN))
-            });
-        let preemption = match placement.preemption().filter(|_| explanation.pod.node.is_none()) {
-            Some(Ok(evictions)) => {
-                let each = evictions
-                    .iter()
-                    .take(NODES_SHOWN)
-                    .map(|planned| format!("On {} it {}.", nodes[planned.node].name(), eviction(planned)));
-                let more = evictions
-                    .len()
-                    .checked_sub(NODES_SHOWN + 1)
-                    .map(|more| format!("It would work on {} too.", count(more + 1, "other node")));
-                each.chain(more).collect()
-            }
-            Some(Err(why)) => vec![futility(fit, why)],
-            None => Vec::new(),
-        };
-        Self {
-            title: title(explanation),
-            cause: cause(explanation),
-            more: Vec::new(),
-            chain: Vec::new(),
-            target: None,
-            warnings: explanation.warnings_beside_the_cause(settings).iter().map(warning).collect(),
-            total: nodes.len(),
-            steps: placement.steps().iter().map(|step| ReportStep::new(explanation, step)).collect(),
-            best: ranking.iter().take(NODES_SHOWN).map(scored).collect(),
-            more_fitting: ranking.len().saturating_sub(NODES_SHOWN),
-            telemetry,
-            preemption,
-            scheduler_said: explanation.scheduler_said().map(|said| said.message.to_string()),
-            remedies,
+        let mut document = Document::default();
+        document.title(title(&answer.explanation)).paragraph(Tone::Strong.line(answer::cause(answer)));
+        document
+            .paragraphs(answer.outlook.iter().flat_map(|outlook| OutlookText::new(outlook).sentences))
+            .paragraphs(remarks);
+        document.heading("Warnings").bullets(answer::warnings(answer, settings));
+        for finding in &answer.findings {
+            document.append(finding.overview(contexts));
         }
-    }
-
-    /// An incident report, ready to paste into a ticket.
-    pub fn markdown(&self) -> Vec<String> {
-        let mut blocks = vec![
-            vec![format!("## {}", escape(&self.title))],
-            vec![format!("**Cause:** {}", escape(&self.cause))],
-        ];
-        let bullets = |lines: &[String]| lines.iter().map(|line| format!("- {}", escape(line))).collect_vec();
-        let mut section = |heading: &str, lines: Vec<String>| {
-            if !lines.is_empty() {
-                blocks.extend([vec![format!("### {heading}")], lines]);
-            }
-        };
-        section("Also", bullets(&self.more));
-        section("Warnings", bullets(&self.warnings));
-        let drawn = self.chain.iter().skip(1).map(|line| format!("{}{}", line.lead, line.text)).join("\n");
-        section("Across clusters", if drawn.is_empty() { Vec::new() } else { code_block("text", &drawn) });
-        let all = ["all nodes".into(), String::new(), self.total.to_string(), String::new()];
-        let steps = self.steps.iter().map(|step| {
-            let nearest =
-                step.misses.first().map(|[nodes, why]| format!("{nodes}: {why}")).unwrap_or_default();
-            [step.text.clone(), step.origin.clone(), step.left.clone(), nearest]
-        });
-        section(
-            &self.steps_heading(),
-            table(["Step", "From", "Nodes left", "Nearest miss"], [all].into_iter().chain(steps)),
-        );
-        if !self.best.is_empty() {
-            section("Best nodes", table(["Node", "Score", "From"], self.best.iter().cloned()));
+        steps(document.heading(steps_heading), &shown.explanation);
+        if shown.stand_in().is_none() {
+            best_nodes(&mut document, shown);
         }
-        section("Telemetry", bullets(self.telemetry.as_slice()));
-        section("Preemption", bullets(&self.preemption));
-        let (before, after) = self.remedies.advice_around_fixes();
-        section("Do this first", advice(before));
-        section("Fixes", fixes(&self.remedies.fixes));
-        section("Advice", advice(after));
-        section("Last resorts", fixes(&self.remedies.last_resorts));
-        section(
-            "What the scheduler last wrote",
-            self.scheduler_said.iter().flat_map(|said| code_block("text", said)).collect(),
-        );
-        blocks.join(&String::new())
+        document.heading("Preemption").bullets(preemption(&shown.explanation));
+        let (before, after) = remedies.advice_around_fixes();
+        document.heading("Do this first").list(before.iter().map(advice));
+        document.heading("Fixes, each tried on a copy of the cluster").list(fixes(&remedies.fixes));
+        document.heading("Advice").list(after.iter().map(advice));
+        document.heading("Last resorts: they work, but may do harm").list(fixes(&remedies.last_resorts));
+        if let Some(said) = shown.explanation.scheduler_said() {
+            document.heading("The scheduler last wrote").quote(said.message.as_str());
+        }
+        for finding in &answer.findings {
+            document.append(finding.particulars());
+        }
+        document
     }
 }
 
-fn advice(advice: &[remedy::AdviceText]) -> Vec<String> {
-    let each = advice.iter().flat_map(|entry| {
-        [vec![escape(&entry.text)]]
-            .into_iter()
-            .chain(entry.command.iter().map(|command| code_block("sh", command)))
-    });
-    each.collect_vec().join(&String::new())
-}
-
-fn fixes(fixes: &[remedy::FixText]) -> Vec<String> {
-    let each = fixes.iter().zip(1..).flat_map(|(fix, number)| {
-        let notes = fix.notes.iter().map(|note| format!("- {}", escape(note))).collect_vec();
-        let diff = if fix.diff.is_empty() { Vec::new() } else { code_block("diff", &fix.diff) };
-        [
-            vec![format!("**{number}. {}**", escape(&fix.headline()))],
-            notes,
-            code_block("sh", &fix.command),
-            diff,
-        ]
-    });
-    each.filter(|block| !block.is_empty()).collect_vec().join(&String::new())
-}
-
-impl ReportStep {
-    fn new(explanation: &Explanation, step: &Step) -> Self {
-        let (placement, fit) = (&explanation.placement, explanation.fit());
-        let own = &fit.merged().constraints[step.constraint];
-        let affected = placement
-            .removed_by(step)
-            .into_iter()
-            .chain(step.unknown.ones())
-            .filter(|_| own.on)
-            .collect_vec();
+/// The funnel, and then the nodes that each step removes, the last step first.
+fn steps(document: &mut Document, explanation: &Explanation) {
+    let (placement, fit) = (&explanation.placement, explanation.fit());
+    let (steps, constraints) = (placement.steps(), &fit.merged().constraints);
+    let all = ["all nodes".into(), String::new(), fit.cluster().nodes().len().to_string()];
+    let rows = steps.iter().map(|step| {
+        let constraint = &constraints[step.constraint];
         let doubt = if step.unknown.is_clear() { "" } else { "?" };
-        Self {
-            text: sourced(own),
-            origin: own.origin.to_string(),
-            left: if own.on {
-                in_place_of_a_count(step).unwrap_or_else(|| format!("{}{doubt}", step.left))
-            } else {
-                "off".into()
-            },
-            affected: affected.len(),
-            misses: if step.stops_pod { Vec::new() } else { grouped(fit, step.constraint, &affected) },
-        }
+        let left = in_place_of_a_count(step).unwrap_or_else(|| format!("{}{doubt}", step.left));
+        [sourced(constraint), constraint.origin.to_string(), if constraint.on { left } else { "off".into() }]
+    });
+    let columns = [("Step", Align::Left), ("From", Align::Left), ("Nodes left", Align::Right)];
+    document.table(Table::new(columns, [all].into_iter().chain(rows)));
+    for step in steps.iter().rev().filter(|step| constraints[step.constraint].on && !step.stops_pod) {
+        let affected = placement.removed_by(step).into_iter().chain(step.unknown.ones()).collect_vec();
+        document.heading(format!(
+            "{}: {}",
+            sourced(&constraints[step.constraint]),
+            count(affected.len(), "node")
+        ));
+        document.table(Table::plain(["Nodes", "Why"], grouped(fit, step.constraint, &affected)));
     }
+}
+
+fn best_nodes(document: &mut Document, answer: &Answer) {
+    let (placement, nodes) = (&answer.explanation.placement, answer.explanation.fit().cluster().nodes());
+    let ranking = placement.scores().ranking(nodes);
+    let scored = |&(node, total): &(NodeId, i64)| {
+        let parts = placement.scores().of(node).filter(|(_, score)| *score != 0);
+        [
+            nodes[node].name().to_string(),
+            total.to_string(),
+            parts.map(|(plugin, score)| format!("{} {score}", score_name(plugin))).join(", "),
+        ]
+    };
+    let others =
+        (ranking.len() > NODES_SHOWN).then(|| format!("and {}", count(ranking.len() - NODES_SHOWN, "other")));
+    document.heading("Best nodes, by the scheduler's score");
+    document
+        .table(Table::plain(["Node", "Score", "From"], ranking.iter().take(NODES_SHOWN).map(scored)))
+        .paragraphs(others);
+    let telemetry =
+        placement.telemetry_ranking().filter(|(_, ranked)| !ranked.is_empty()).map(|(_, ranked)| {
+            let each = ranked.iter().map(|ranked| {
+                format!("{} ({})", nodes[ranked.node].name(), policy::telemetry::value(ranked.value))
+            });
+            format!("Its telemetry policy ranks them: {}.", list(each, NODES_SHOWN))
+        });
+    document.paragraphs(telemetry);
+}
+
+fn preemption(explanation: &Explanation) -> Vec<String> {
+    let fit = explanation.fit();
+    match explanation.placement.preemption().filter(|_| explanation.pod.node.is_none()) {
+        Some(Ok(evictions)) => {
+            let each = evictions.iter().take(NODES_SHOWN).map(|planned| {
+                format!("On {} it {}.", fit.cluster().nodes()[planned.node].name(), eviction(planned))
+            });
+            let more = evictions
+                .len()
+                .checked_sub(NODES_SHOWN + 1)
+                .map(|more| format!("It would work on {} too.", count(more + 1, "other node")));
+            each.chain(more).collect()
+        }
+        Some(Err(why)) => vec![futility(fit, why)],
+        None => Vec::new(),
+    }
+}
+
+fn advice(AdviceText { text, command }: &AdviceText) -> Item {
+    Item::new(Marker::Bullet, text).above(|below| below.command(command.as_deref().unwrap_or_default()))
+}
+
+fn fixes(fixes: &[FixText]) -> impl Iterator<Item = Item> {
+    fixes.iter().zip(1..).map(|(fix, number)| {
+        Item::new(Marker::Number(number), fix.headline()).above(|below| {
+            below.entries(&fix.notes).command(&fix.command).details(|more| more.code("diff", &fix.diff))
+        })
+    })
 }
 
 /// Nodes that fail in the same words share a line.

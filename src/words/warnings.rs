@@ -1,8 +1,8 @@
 //! Warnings as sentences.
 
 use super::{gap, list, policy, sourced};
-use crate::advice::{Slip, Warning};
 use crate::cluster::{CPU, Quantity};
+use crate::diagnose::{Slip, Warning};
 use crate::merge::{Note, Sourced};
 
 pub fn warning(warning: &Warning) -> String {

@@ -6,7 +6,8 @@ use color_eyre::Result;
 use itertools::Itertools;
 
 use super::Page;
-use crate::cli::subject::{Flags, Subject};
+use crate::answer::Subject;
+use crate::cli::subject::Flags;
 use crate::cli::{Format, Globals, Outcome, Output};
 use crate::cluster::Object;
 use crate::simulate::capacity::{Capacity, MOST_REPLICAS};

@@ -15,8 +15,8 @@ pub use replicas::{Replicas, sort_for_removal};
 pub use rollout::{Outlook, Rollout};
 pub use supply::Spent;
 
-use crate::advice::{Explanation, Standing};
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str, pods_of};
+use crate::diagnose::{Explanation, Standing};
 use crate::fit::{Fit, Settings};
 use crate::merge::{self, AdmissionError};
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::{Capacity, MOST_REPLICAS, MOST_SLOW_REPLICAS, Placer, Replicas, Stop, sort_for_removal};
-use crate::advice::Standing;
 use crate::cluster::api::Workload;
 use crate::cluster::{Cluster, Kind, Object, Pod, Str, pods_of};
+use crate::diagnose::Standing;
 use crate::fit::{Prepared, Settings};
 use crate::merge::{Blueprint, lift};
 

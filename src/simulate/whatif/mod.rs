@@ -16,8 +16,8 @@ pub use budgets::{Budget, Hold};
 pub use change::{Change, Departure, Pick, SCALABLE};
 
 use super::capacity::Spent;
-use crate::advice::{Explanation, Standing};
 use crate::cluster::{Cluster, Gap, Key, Kind, Pod, Str};
+use crate::diagnose::{Explanation, Standing};
 use crate::fit::Settings;
 use sandbox::Sandbox;
 

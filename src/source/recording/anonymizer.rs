@@ -11,8 +11,8 @@ use jiff::Timestamp;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::{Kind, Quantity};
+use crate::installed;
 use crate::policy::constraint::CONSTRAINT_ANNOTATION;
 
 /// Fields that hold one of the API's own constants, in lower case.
@@ -28,6 +28,7 @@ const LONGEST_KEPT_NUMBER: usize = 5;
 
 static VOCABULARY: LazyLock<HashSet<&str>> = LazyLock::new(|| {
     let lines = include_str!("vocabulary.txt").lines().filter(|line| !line.starts_with('#'));
+    let lines = lines.chain(installed::recording().map(|system| system.vocabulary()));
     lines.flat_map(|line| line.split(|c: char| !c.is_alphanumeric())).collect()
 });
 
@@ -49,7 +50,8 @@ impl Anonymizer {
             _ if is_device && is_in(DEVICE_FACTS) => {}
             Value::String(_) if is_in(CONSTANTS) => {}
             Value::String(text)
-                if [SOURCE_MANIFEST, PROXY_CONSTRAINTS, CONSTRAINT_ANNOTATION].contains(&name) =>
+                if name == CONSTRAINT_ANNOTATION
+                    || installed::recording().any(|system| system.holds_document(name)) =>
             {
                 *text = self.embedded(text);
             }

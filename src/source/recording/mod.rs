@@ -2,6 +2,7 @@
 
 mod anonymizer;
 mod changes;
+mod extension;
 mod line;
 mod moment;
 mod reader;
@@ -14,8 +15,10 @@ pub use changes::{apply_changes, baseline};
 pub(super) use reader::{is_recording, overlay, read};
 pub use writer::{Error, Privacy, Writer, create_file};
 
+pub use extension::Extension;
 use jiff::Timestamp;
 pub use moment::Moment;
+pub use secrets::slimmed;
 
 use crate::cluster::{Cluster, Delta};
 

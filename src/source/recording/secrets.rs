@@ -10,9 +10,6 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
-use crate::cluster::api::{PodManifest, PodSpec};
-
 /// It is no more valid YAML than what it stands for, so the same warning is given.
 const UNREADABLE: &str = "{ unreadable, and left out of the recording";
 
@@ -36,8 +33,13 @@ pub fn strip(document: &mut Value) {
             for (key, value) in fields {
                 match (key.as_str(), value) {
                     ("message", Value::String(text)) => *text = redacted(text),
-                    (SOURCE_MANIFEST, Value::String(text)) => *text = slimmed::<PodManifest>(text),
-                    (PROXY_CONSTRAINTS, Value::String(text)) => *text = slimmed::<PodSpec>(text),
+                    (_, Value::String(text)) => {
+                        if let Some(kept) =
+                            crate::installed::recording().find_map(|system| system.without_secrets(key, text))
+                        {
+                            *text = kept;
+                        }
+                    }
                     ("labels" | "matchLabels" | "nodeSelector", _) => {}
                     (_, value) => strip(value),
                 }
@@ -58,7 +60,7 @@ pub fn redacted(message: &str) -> String {
 }
 
 /// A manifest with only the fields that its type keeps. JSON is YAML, so it reads as before.
-fn slimmed<T: Serialize + DeserializeOwned>(manifest: &str) -> String {
+pub fn slimmed<T: Serialize + DeserializeOwned>(manifest: &str) -> String {
     let kept =
         serde_saphyr::from_str(manifest).ok().and_then(|whole| serde_json::from_value::<T>(whole).ok());
     let Some(kept) = kept else { return UNREADABLE.to_owned() };

@@ -3,7 +3,6 @@ use proptest::prelude::*;
 use serde_json::json;
 
 use super::*;
-use crate::advice::chain::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::{Coverage, Damage, Key, Kind, Object, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
@@ -103,6 +102,8 @@ fn a_newer_format_is_refused() {
 
 #[test]
 fn no_secret_is_stored() {
+    const SOURCE_MANIFEST: &str = "multicluster.admiralty.io/sourcepod-manifest";
+    const PROXY_CONSTRAINTS: &str = "multicluster.admiralty.io/proxy-pod-scheduling-constraints";
     let container = json!({"name": "main", "env": [{"name": "A", "value": "SECRET"}], "command": ["SECRET"], "args": ["SECRET"]});
     let spec = json!({"containers": [container], "nodeSelector": {"kept": "in-the-manifest"}});
     let nested = json!({"metadata": {"annotations": {SOURCE_MANIFEST: json!({"spec": spec}).to_string()}}, "spec": spec});

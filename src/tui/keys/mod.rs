@@ -4,10 +4,9 @@ mod chord;
 mod table;
 
 use itertools::Itertools;
-use strum::VariantArray;
 
 pub use chord::Chord;
-pub use table::{Action, Scope};
+pub use table::{Action, Binding, Scope, SystemAction};
 
 use crate::runtime::config::{Config, ConfigError};
 
@@ -21,7 +20,8 @@ impl Keymap {
         let (mut bound, mut rebound) = (Self(Vec::new()), Vec::new());
         for (name, chords) in config.keys.iter().sorted_by_key(|(name, _)| name.span().start) {
             let mistake = |problem: String| config.file.mistake(name.span(), problem);
-            let action = name.get_ref().parse().map_err(|_| mistake(no_such_action(name.get_ref())))?;
+            let action =
+                Action::named(name.get_ref()).ok_or_else(|| mistake(no_such_action(name.get_ref())))?;
             rebound.push(action);
             for text in chords.get_ref().as_slice() {
                 let chord: Chord = text.parse().map_err(mistake)?;
@@ -62,14 +62,14 @@ impl Keymap {
 }
 
 fn defaults() -> impl Iterator<Item = (Chord, Action)> {
-    Action::VARIANTS.iter().flat_map(|action| {
-        action.binding().keys.split_whitespace().flat_map(str::parse).map(|chord| (chord, *action))
+    Action::all().into_iter().flat_map(|action| {
+        action.binding().keys.split_whitespace().flat_map(str::parse).map(move |chord| (chord, action))
     })
 }
 
 pub fn no_such_action(name: &str) -> String {
-    let names = Action::VARIANTS.iter().map(Action::to_string);
-    let distance = |known: &String| strsim::damerau_levenshtein(known, name);
+    let names = Action::all().into_iter().map(Action::name);
+    let distance = |known: &&str| strsim::damerau_levenshtein(known, name);
     match names.min_by_key(distance).filter(|nearest| distance(nearest) <= name.len().div_ceil(3)) {
         Some(nearest) => format!("there is no action {name:?}; the nearest is {nearest:?}"),
         None => format!("there is no action {name:?}; `:` in the dashboard lists them all"),
@@ -78,7 +78,10 @@ pub fn no_such_action(name: &str) -> String {
 
 #[cfg(test)]
 mod tests {
+    use strum::VariantArray;
+
     use super::*;
+
     use crate::runtime::config::TomlFile;
 
     fn keymap(text: &str) -> Result<Keymap, ConfigError> {
@@ -88,7 +91,7 @@ mod tests {
     #[test]
     fn every_default_key_is_readable_and_clashes_with_no_other() {
         let keymap = keymap("").unwrap();
-        for action in Action::VARIANTS {
+        for action in &Action::all() {
             assert_eq!(keymap.chords(*action).join(" "), action.binding().keys);
         }
         for (chord, action) in defaults() {
@@ -130,7 +133,7 @@ mod tests {
         let mut tables = String::new();
         for scope in Scope::VARIANTS {
             tables += &format!("\n## {scope}\n\n| Keys | Name | Does |\n|---|---|---|\n");
-            for action in Action::VARIANTS.iter().filter(|action| action.binding().scope == *scope) {
+            for action in Action::all().iter().filter(|action| action.binding().scope == *scope) {
                 let keys = action.binding().keys.split_whitespace().map(|key| format!("`{key}`")).join(" ");
                 tables += &format!("| {keys} | `{action}` | {} |\n", action.binding().help);
             }

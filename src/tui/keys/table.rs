@@ -1,5 +1,9 @@
 //! The one table of actions. Dispatch, `:` commands, the footer, the help and docs/keys.md read it.
 
+use std::fmt;
+
+use itertools::Itertools;
+
 /// Where an action applies. Two actions may share a key unless both can apply at once.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::VariantArray)]
 pub enum Scope {
@@ -22,6 +26,7 @@ impl Scope {
     }
 }
 
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Binding {
     pub scope: Scope,
     /// Separated by spaces. The first is the one that hints show.
@@ -31,21 +36,57 @@ pub struct Binding {
     pub help: &'static str,
 }
 
+/// An action that an outside system adds.
+#[derive(Debug, PartialEq, Eq)]
+pub struct SystemAction {
+    pub name: &'static str,
+    /// Other names for its `:` command, separated by spaces.
+    pub short_forms: &'static str,
+    pub binding: Binding,
+}
+
+impl Action {
+    /// Those of the tabs first, by their number.
+    pub fn all() -> Vec<Self> {
+        let of_systems = crate::installed::tui().flat_map(|system| system.actions());
+        let all = Self::STOCK.iter().chain(of_systems).copied();
+        all.sorted_by_key(|action| action.binding().keys.parse().unwrap_or(u8::MAX)).collect()
+    }
+
+    /// Its key in the configuration file, and its `:` command.
+    pub fn name(self) -> &'static str {
+        if let Self::System(action) = self { action.name } else { self.into() }
+    }
+
+    pub fn named(name: &str) -> Option<Self> {
+        Self::all().into_iter().find(|action| action.name() == name)
+    }
+}
+
+impl fmt::Display for Action {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(self.name())
+    }
+}
+
 macro_rules! actions {
     ($($scope:ident { $($action:ident $keys:literal $hint:literal $help:literal;)* })*) => {
-        /// Its name in kebab case is its key in the configuration file, and its `:` command.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::Display, strum::EnumString, strum::VariantArray)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
         #[strum(serialize_all = "kebab-case")]
         pub enum Action {
             $($($action,)*)*
+            System(&'static SystemAction),
         }
 
         impl Action {
+            const STOCK: &[Self] = &[$($(Self::$action,)*)*];
+
             pub fn binding(self) -> Binding {
                 match self {
                     $($(Self::$action => {
                         Binding { scope: Scope::$scope, keys: $keys, hint: $hint, help: $help }
                     })*)*
+                    Self::System(action) => action.binding,
                 }
             }
         }
@@ -101,7 +142,6 @@ actions! {
         Scores "b" "scores" "Rank the nodes that fit, best first";
         Compare "x" "compare" "Pin a node, to compare the others with it";
         Victims "v" "victims" "Show what preemption would evict";
-        Chain "A" "chain" "Follow an Admiralty pod across clusters, or survey them all";
         Details "d" "details" "Read the cause, warnings and scheduler's words in full";
         Report "w" "report" "Show the incident report, to copy or save";
     }

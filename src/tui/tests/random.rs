@@ -3,7 +3,6 @@
 use crossterm::event::{Event as TerminalEvent, KeyModifiers, MouseEvent, MouseEventKind};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use strum::VariantArray;
 
 use super::{Driver, shop};
 use crate::cluster::{Coverage, Delta, Kind};
@@ -43,7 +42,7 @@ fn text() -> impl Strategy<Value = String> {
 
 fn happening() -> impl Strategy<Value = Happening> {
     let keys: Vec<_> =
-        Action::VARIANTS.iter().flat_map(|action| action.binding().keys.split_whitespace()).collect();
+        Action::all().iter().flat_map(|action| action.binding().keys.split_whitespace()).collect();
     let kind = || select(vec![Kind::Pod, Kind::Node, Kind::SchedulingClass]);
     let length = || prop_oneof![0..3u16, 20..90u16, 120..220u16];
     prop_oneof![

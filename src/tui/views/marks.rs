@@ -2,9 +2,9 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::advice::cause::Cause;
-use crate::advice::{Explanation, Standing};
+use crate::answer::Answer;
 use crate::cluster::{Key, Pod};
+use crate::diagnose::Cause;
 use crate::tui::Tone;
 
 pub fn tone(passes: Option<bool>) -> Tone {
@@ -20,15 +20,12 @@ pub fn marked<'a>(passes: Option<bool>, text: impl Into<Span<'a>>) -> Line<'a> {
     Line::from(vec![mark(passes), text.into()])
 }
 
-pub fn is_well(standing: Standing) -> Option<bool> {
-    (standing != Standing::Unknown).then_some(standing == Standing::Well)
-}
-
 /// A pod that fits but is not being placed, or fits only by a slip, is neither well nor known to be stuck.
-pub fn outlook(explanation: &Explanation) -> Option<bool> {
+pub fn outlook(answer: &Answer) -> Option<bool> {
+    let explanation = &answer.explanation;
     let is_puzzling =
         matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked) || explanation.has_slip();
-    is_well(explanation.standing()).filter(|is_well| !(*is_well && is_puzzling))
+    answer.standing().is_well().filter(|is_well| !(*is_well && is_puzzling))
 }
 
 /// The namespace recedes behind the name.

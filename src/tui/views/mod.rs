@@ -2,7 +2,7 @@
 
 mod all_pods;
 mod catalog;
-mod chains;
+
 mod classes;
 mod labels;
 mod map;
@@ -17,8 +17,8 @@ mod reference;
 mod sandbox;
 mod yaml;
 
-pub use chains::chains;
 pub use map::Map;
+pub use reader::Reader;
 pub use reference::{help, warnings};
 pub use yaml::yaml;
 

@@ -10,7 +10,6 @@ use ratatui::text::Line;
 use super::marks::{self, marked};
 use super::object_page::{Entry, List, ObjectFacts, ObjectPage};
 use super::sees_all_pods;
-use crate::advice;
 use crate::cluster::{
     CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL, is_extended_resource,
 };
@@ -80,9 +79,10 @@ pub fn labels(labels: &Map<Str>) -> impl Iterator<Item = Line<'static>> {
     })
 }
 
-/// The text, and after it what the key means to Admiralty, if anything.
+/// The text, and after it what the key means to an outside system, if anything.
 fn with_meaning(text: impl Display, key: &str, value: &str) -> String {
-    words::chain::meaning(key, value)
+    crate::installed::tui()
+        .find_map(|system| system.meaning(key, value))
         .map_or_else(|| text.to_string(), |meaning| format!("{text} ({meaning})"))
 }
 
@@ -121,9 +121,9 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
 fn pending(scene: &Scene, node: &str) -> List {
     let pods = scene.cluster.waiting_pods().filter(|pod| scene.shows(pod.namespace())).collect_vec();
     let title = format!("Pending pods {}", pods.len());
-    let waiting = advice::waiting_problems(&scene.cluster, &scene.targets, &scene.settings, pods);
+    let waiting = scene.inquiry().waiting_problems(pods);
     let entries = waiting.iter().filter_map(|problem| {
-        let fit = problem.explanation.fit();
+        let fit = problem.answer.explanation.fit();
         let failed_checks = fit.failed_checks(fit.cluster().nodes().find(node)?.id);
         let reasons = failed_checks
             .iter()
@@ -137,7 +137,7 @@ fn pending(scene: &Scene, node: &str) -> List {
         } else {
             marked(fails.then_some(false), reasons)
         };
-        let subject = Some((Kind::Pod, problem.explanation.pod.key()));
+        let subject = Some((Kind::Pod, problem.answer.explanation.pod.key()));
         Some((
             failed_checks.len(),
             Entry { subject, cells: vec![super::pods::folded_name(problem), verdict] },

@@ -10,7 +10,7 @@ use ratatui::text::Line;
 use super::map::Map;
 use super::pod::{PodPage, PodQuery};
 use super::{all_pods, marks, sees_all_pods, side_by_side};
-use crate::advice::{self, Problem};
+use crate::answer::Problem;
 use crate::cluster::{Key, Kind, Pod};
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
@@ -57,15 +57,15 @@ pub fn folded_name(problem: &Problem) -> Line<'static> {
 }
 
 fn problem_rows(scene: &Scene, (): ()) -> Arc<[ProblemRow]> {
-    let problems = advice::problems(&scene.cluster, &scene.targets, &scene.settings);
+    let problems = scene.inquiry().problems();
     let shown = problems.into_iter().filter(|problem| scene.shows(&problem.owner.1.namespace));
     let row = |problem: Problem| ProblemRow {
         name: folded_name(&problem),
         subject: problem.pods.first().map_or(problem.owner.clone(), |pod| (Kind::Pod, pod.key())),
         since: problem.since,
-        is_well: marks::outlook(&problem.explanation),
-        tag: words::tag(&problem.explanation).to_owned(),
-        cause: words::cause(&problem.explanation),
+        is_well: marks::outlook(&problem.answer),
+        tag: words::answer::tag(&problem.answer).to_owned(),
+        cause: words::answer::cause(&problem.answer),
         owner: problem.owner.1,
         pods: problem.pods,
     };

@@ -20,7 +20,7 @@ pub fn help(scene: &Scene, hints: &[(Action, &str)]) -> Reader {
     let mut lines = Vec::new();
     for scope in Scope::VARIANTS.iter().sorted_by_key(|scope| !is_here(scope)) {
         lines.push(heading(scope.to_string()));
-        for action in Action::VARIANTS.iter().filter(|action| action.binding().scope == *scope) {
+        for action in Action::all().iter().filter(|action| action.binding().scope == *scope) {
             let keys = scene.keymap.chords(*action).take(2).join(" ");
             let keys = if keys.is_empty() { scene.keymap.label(*action) } else { keys };
             lines.push(Line::from(vec![

@@ -2,6 +2,7 @@
 
 mod canvas;
 mod columns;
+mod document;
 mod fuzzy;
 mod meter;
 mod scroll;
@@ -10,6 +11,7 @@ mod text;
 
 pub use canvas::{Canvas, Hit, Slices};
 pub use columns::Column;
+pub use document::lines;
 pub use meter::{bar, load};
 pub use scroll::{Scroll, motion, scrollbar};
 pub use table::{Row, Sort, Table};

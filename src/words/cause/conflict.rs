@@ -3,8 +3,8 @@
 use itertools::Itertools;
 
 use super::pool::{Pool, from};
-use crate::advice::cause::{Conflict, ConflictKind};
 use crate::cluster::{NodeId, PODS, Str};
+use crate::diagnose::{Conflict, ConflictKind};
 use crate::fit::{FailedCheck, Fit, Futility, Reason};
 use crate::merge::{Constraint, Note, Sourced};
 use crate::words::{constraint, count, list, reason, request};

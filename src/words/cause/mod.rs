@@ -14,27 +14,17 @@ use super::reasons::rejection;
 use super::text::capitalised;
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
-use crate::advice::Explanation;
-use crate::advice::cause::{Cause, ClaimHint, Feasibility, Scaling, Stall};
+use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility, Stall};
 use crate::fit::PreFilterFailure;
 use crate::merge::{AdmissionError, Note};
 
 pub fn cause(explanation: &Explanation) -> String {
-    if let Some(cause) = explanation.chain.as_deref().and_then(super::chain::cause) {
-        return cause;
-    }
     let pod = &explanation.pod;
     let node = pod.node.as_deref().unwrap_or_default();
     let fit = explanation.fit();
     let fitting = fit.fitting().count_ones(..);
     match &explanation.cause {
-        Cause::Placement => explanation
-            .scaling
-            .iter()
-            .map(scaling)
-            .chain([placement(explanation)])
-            .collect::<Vec<_>>()
-            .join(" "),
+        Cause::Placement => placement(explanation),
         Cause::Running => running(explanation, node),
         Cause::Finished => format!("It has finished ({}), and holds no room.", pod.status().phase),
         Cause::Deleted => "It is being deleted, so no scheduler will place it.".into(),
@@ -83,12 +73,6 @@ pub fn cause(explanation: &Explanation) -> String {
 /// Somebody else's message, ending in a full stop.
 fn sentence(message: &str) -> String {
     format!("{}.", message.trim().trim_end_matches('.'))
-}
-
-fn scaling(scaling: &Scaling) -> String {
-    let who = if scaling.is_karpenter { "Karpenter" } else { "The autoscaler" };
-    let what = if scaling.is_adding { "is adding a node for it" } else { "is not adding a node for it" };
-    format!("{who} {what}: \"{}\".", scaling.message.trim().trim_end_matches('.'))
 }
 
 fn placement(explanation: &Explanation) -> String {

@@ -1,7 +1,7 @@
 //! Names the nodes that a pod was meant for.
 
-use crate::advice::cause::Conflict;
 use crate::cluster::PODS;
+use crate::diagnose::Conflict;
 use crate::fit::{Fit, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
 use crate::words::constraints::{domain_noun, node_terms, pods_of, port};

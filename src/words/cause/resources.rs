@@ -2,8 +2,8 @@
 
 use super::conflict::ConflictWording;
 use super::pool::from;
-use crate::advice::cause::{ConflictKind, Scarcity, Shortfall};
 use crate::cluster::{PODS, Str};
+use crate::diagnose::{ConflictKind, Scarcity, Shortfall};
 use crate::words::{amount, count, list, request};
 
 impl ConflictWording<'_> {

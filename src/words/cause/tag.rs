@@ -1,15 +1,11 @@
 //! The cause in a word, for a list.
 
-use crate::advice::Explanation;
-use crate::advice::cause::{Cause, ConflictKind, Feasibility, Stall};
 use crate::cluster::{EPHEMERAL_STORAGE, PODS};
+use crate::diagnose::{Cause, ConflictKind, Explanation, Feasibility, Stall};
 use crate::fit::{PreFilterFailure, Reason, VolumeProblem};
 use crate::merge::{AdmissionError, Constraint};
 
 pub fn tag(explanation: &Explanation) -> &str {
-    if explanation.proxy_chain().is_some() {
-        return "remote";
-    }
     match &explanation.cause {
         Cause::Placement => placement(explanation),
         Cause::Running => "running",

@@ -3,7 +3,7 @@
 use itertools::{Itertools, chain};
 use json_patch::PatchOperation;
 
-use crate::advice::fixes::{Action, ObjectRef};
+use crate::remedy::{Action, ObjectRef};
 use crate::words::printable;
 
 pub(super) fn kubectl(context: Option<&str>, namespace: &str, words: &[&str]) -> String {

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use serde_json::{Map, Value, json};
 
-use crate::advice::fixes::EditedObject;
+use crate::remedy::EditedObject;
 use crate::words::printable;
 
 /// The fields by which a reader finds a list's entry in their own file.

@@ -9,13 +9,14 @@ mod notes;
 mod summary;
 
 pub use capacity::{CapacityText, OutlookText};
+
 use itertools::chain;
 use serde::{Serialize, Serializer};
 
 use super::count;
 use super::text::capitalised;
-use crate::advice::fixes::{Fix, ObjectChange, Remedies, SideEffect};
 use crate::cluster::Str;
+use crate::remedy::{Fix, ObjectChange, Remedies, SideEffect};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]

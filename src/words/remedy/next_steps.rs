@@ -2,8 +2,8 @@
 
 use super::AdviceText;
 use super::command::{kubectl, operand};
-use crate::advice::NextStep;
 use crate::cluster::{DEFAULT_SCHEDULER, Key};
+use crate::remedy::NextStep;
 use crate::words::list;
 
 const MOST_NAMED: usize = 3;
@@ -68,8 +68,7 @@ fn sentence(step: &NextStep) -> String {
         NextStep::CheckImage { image, .. } => format!("Check the name and tag of {image}, and the pod's imagePullSecrets."),
         NextStep::ReadLog { container, .. } => format!("Read what container {container} wrote before it ended."),
         NextStep::ReadEvents(_) => "The scheduler's part is done. Read the pod's events for what its node is doing.".into(),
-        NextStep::AskTarget { target, pod: Some(pod) } => format!("The change must be made in {target}. For fixes, run podfit on that cluster and explain {pod}."),
-        NextStep::AskTarget { target, .. } => format!("The change must be made in {target}. For fixes, run podfit explain -f on that cluster with the pod's manifest."),
+        NextStep::System(text) => text.clone(),
         NextStep::FreePorts { holders, on_host_network, on_new_nodes_too } => format!(
             "Give the pod other ports{}, or keep {} off some nodes.{}",
             if *on_host_network { ", turn its hostNetwork off" } else { "" },

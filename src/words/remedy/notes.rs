@@ -2,8 +2,8 @@
 
 use super::capitalised;
 use super::summary::{request, resource_name};
-use crate::advice::fixes::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
+use crate::remedy::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
 use crate::words::{count, list};
 
 const MOST_NAMED: usize = 3;

@@ -3,9 +3,9 @@
 use itertools::Itertools;
 
 use super::capitalised;
-use crate::advice::fixes::{Edit, Fate, Fix, Holder, Loosening, Side, SideEffect};
 use crate::cluster::api::PodTerm;
 use crate::cluster::{CPU, Pod, Resources};
+use crate::remedy::{Edit, Fate, Fix, Holder, Loosening, Side, SideEffect};
 use crate::words::constraints::domain_noun;
 use crate::words::list;
 

@@ -13,9 +13,9 @@ pub use groups::{Coloring, NodeGroups};
 
 use super::node;
 use super::pod::{PodQuery, Study, Why};
-use crate::advice::nearest_first;
 use crate::audit::Audit;
 use crate::cluster::{Key, Kind, Str};
+use crate::diagnose::nearest_first;
 use crate::fit::Fit;
 use crate::tui::widgets::{Canvas, Slices};
 use crate::tui::{Action, Derived, Input, Prompt, Reply, Scene, Screen, Tone};

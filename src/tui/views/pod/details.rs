@@ -9,37 +9,38 @@ use ratatui::text::Line;
 use super::section::Section;
 use super::study::Study;
 use super::summary;
-use crate::tui::views::{chains, node};
-use crate::tui::widgets::{Canvas, Scroll, Slices, field, heading};
+use crate::answer::Finding;
+use crate::tui::views::node;
+use crate::tui::widgets::{Canvas, Scroll, Slices, field, heading, lines};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words;
 
-type Write = for<'a> fn(&'a Study, &Scene) -> Vec<Line<'a>>;
-
-/// A section that is only text.
+/// A section that is only text: the details, or a system's finding.
 pub struct Text {
-    write: Write,
+    action: Action,
     scroll: Scroll,
     shown: Option<(Arc<Study>, Scene)>,
 }
 
 impl Text {
-    pub fn new(write: Write) -> Self {
-        Self { write, scroll: Scroll::default(), shown: None }
+    pub fn new(action: Action) -> Self {
+        Self { action, scroll: Scroll::default(), shown: None }
+    }
+
+    fn write<'a>(&self, study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
+        match study.sections().find(|(action, _)| *action == self.action) {
+            Some((_, finding)) => of_finding(finding, scene),
+            None => details(study),
+        }
     }
 }
 
-pub fn across_clusters<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
-    study
-        .whole
-        .chain
-        .as_ref()
-        .map(|chain| chains::styled(words::chain::lines(chain, &scene.contexts)))
-        .unwrap_or_default()
+pub fn of_finding(finding: &dyn Finding, scene: &Scene) -> Vec<Line<'static>> {
+    lines(finding.overview(&scene.contexts).append(finding.particulars()))
 }
 
-pub fn details<'a>(study: &'a Study, _: &Scene) -> Vec<Line<'a>> {
-    let (pod, fit) = (&study.whole.pod, study.fit());
+fn details(study: &Study) -> Vec<Line<'_>> {
+    let (pod, fit) = (&study.whole.explanation.pod, study.fit());
     let said = study.explanation.scheduler_said().map(|said| said.message.as_str().into());
     let constraints =
         fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit()).map(|sourced| {
@@ -81,14 +82,14 @@ impl Section for Text {
     fn update(&mut self, input: &Input) -> Reply {
         match (input, &self.shown) {
             (Input::Action(Action::Copy), Some((study, scene))) => {
-                Reply::Copy("the text", (self.write)(study, scene).iter().join("\n"))
+                Reply::Copy("the text", self.write(study, scene).iter().join("\n"))
             }
             _ => self.scroll.update(input).into(),
         }
     }
 
     fn draw(&self, canvas: &mut Canvas, area: Rect, study: &Study) {
-        self.scroll.draw(canvas, area.padded(), (self.write)(study, canvas.scene));
+        self.scroll.draw(canvas, area.padded(), self.write(study, canvas.scene));
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {

@@ -9,8 +9,8 @@ use ratatui::text::Line;
 use super::remedy::Remedy;
 use super::section::Section;
 use super::study::{PodQuery, Study};
-use crate::advice::Explanation;
-use crate::advice::cause::Cause;
+use crate::answer::Answer;
+use crate::diagnose::Cause;
 use crate::runtime::evaluation::Latest;
 use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
@@ -22,8 +22,8 @@ const TEXT: u8 = 1;
 /// the cause changes.
 const SEARCH_INTERVAL_SECONDS: i64 = 2;
 
-pub fn find(explanation: &Explanation, scene: &Scene) -> RemediesText {
-    let remedies = explanation.remedies(&scene.settings);
+pub fn find(answer: &Answer, scene: &Scene) -> RemediesText {
+    let remedies = answer.remedies(&scene.settings);
     // A command pasted into another shell must reach the cluster that is on screen.
     RemediesText::new(&remedies, scene.origin.server.as_ref().map(|_| scene.origin.name.as_str()))
 }
@@ -62,7 +62,7 @@ impl Fixes {
             .table
             .iter()
             .find(|remedy| remedy.command().is_some())
-            .filter(|_| study.whole.cause != Cause::Running);
+            .filter(|_| study.whole.explanation.cause != Cause::Running);
         let Some(first) = first else { return };
         let lines = first.in_full().into_iter().take_while(|line| line.width() > 0);
         let rows = wrap(lines, area.width.saturating_sub(2));
@@ -75,7 +75,7 @@ impl Fixes {
     /// A line for each of the first few remedies. A first step does not count among `most`.
     pub fn in_brief(&self, study: &Study, most: usize) -> Vec<Line<'_>> {
         // A pod that runs needs nothing, even if it could not be placed again.
-        if study.whole.cause == Cause::Running {
+        if study.whole.explanation.cause == Cause::Running {
             return Vec::new();
         }
         if self.found().is_none() && study.fit().fits_somewhere() == Some(false) {
@@ -143,7 +143,9 @@ impl Section for Fixes {
     fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
         let Some(selected) = self.table.selected() else {
             let text = match study.fit().fits_somewhere() {
-                _ if study.is_proxy() => "This pod stands in for one in another cluster: see its chain.",
+                _ if study.whole.stand_in().is_some() => {
+                    "This pod stands in for one in another cluster: see its chain."
+                }
                 Some(true) => "Some node fits already, so there is no placement to fix.",
                 None => "No fix can be proven while some checks are unknown.",
                 Some(false) if self.found().is_none() => "Trying fixes…",

@@ -29,8 +29,8 @@ impl PodPage {
         self.draw_summary(canvas, &mut area, study, with_extras);
         let tabs = self
             .sections()
-            .iter()
-            .map(|&section| (capitalised(section.binding().hint), section.into(), section == self.shown));
+            .into_iter()
+            .map(|section| (capitalised(section.binding().hint), section.into(), section == self.shown));
         canvas.tabs(area.take_top(1), tabs);
         self.section().draw(canvas, area, study);
     }
@@ -39,10 +39,10 @@ impl PodPage {
     pub fn draw_preview(&self, canvas: &mut Canvas, mut area: Rect) {
         let (whole, Some(study)) = (area, self.study()) else { return self.draw_absence(canvas, area) };
         self.draw_summary(canvas, &mut area, study, true);
-        if study.is_proxy() {
+        if let Some((action, finding)) = study.sections().find(|(_, finding)| finding.is_stand_in()) {
             let mut area = canvas.panel(area, "", false);
-            canvas.text(&mut area, details::across_clusters(study, canvas.scene), u16::MAX);
-            return canvas.on_click(whole, Action::Chain);
+            canvas.text(&mut area, details::of_finding(finding, canvas.scene), u16::MAX);
+            return canvas.on_click(whole, action);
         }
         let is_roomy = area.height > self.steps.height(3) + 8;
         if area.height > self.steps.height(1) {

@@ -17,7 +17,7 @@ use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words::short_name;
 
 pub fn nearest_first(fit: &Fit) -> Vec<NodeId> {
-    crate::advice::nearest_first(fit, None, fit.cluster().nodes().all())
+    crate::diagnose::nearest_first(fit, None, fit.cluster().nodes().all())
 }
 
 pub struct Matrix {

@@ -35,15 +35,8 @@ use crate::tui::widgets::Canvas;
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
 
 /// The sections in the order of their tabs, each by the action that shows it.
-const SECTIONS: [Action; 7] = [
-    Action::Steps,
-    Action::Fixes,
-    Action::Matrix,
-    Action::Scores,
-    Action::Victims,
-    Action::Details,
-    Action::Chain,
-];
+const SECTIONS: [Action; 6] =
+    [Action::Steps, Action::Fixes, Action::Matrix, Action::Scores, Action::Victims, Action::Details];
 
 pub struct PodPage {
     query: PodQuery,
@@ -85,9 +78,12 @@ impl PodPage {
         self.sections().contains(&action) || matches!(action, Action::Switch | Action::Report)
     }
 
-    fn sections(&self) -> &'static [Action] {
-        let has_chain = self.study().is_some_and(|study| study.whole.chain.is_some());
-        &SECTIONS[..SECTIONS.len() - usize::from(!has_chain)]
+    fn sections(&self) -> Vec<Action> {
+        chain(SECTIONS, self.sections_of_systems()).collect()
+    }
+
+    fn sections_of_systems(&self) -> impl Iterator<Item = Action> {
+        self.study().into_iter().flat_map(|study| study.sections()).map(|(action, _)| action)
     }
 
     fn study(&self) -> Option<&Arc<Study>> {
@@ -116,8 +112,7 @@ impl PodPage {
             Action::Matrix => Some(Box::new(matrix::Matrix::new())),
             Action::Scores => Some(Box::new(scores::Scores::new())),
             Action::Victims => Some(Box::new(victims::Victims::new())),
-            Action::Details => Some(Box::new(details::Text::new(details::details))),
-            Action::Chain => Some(Box::new(details::Text::new(details::across_clusters))),
+            Action::Details | Action::System(_) => Some(Box::new(details::Text::new(section))),
             _ => None,
         };
     }
@@ -197,8 +192,8 @@ impl Screen for PodPage {
     fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
         let others =
             [Action::Fixes, Action::Matrix, Action::Steps, Action::Details, Action::Scores, Action::Victims];
-        let others =
-            chain!([Action::Chain], others).filter(|section| *section != self.shown && self.takes(*section));
+        let others = chain!(self.sections_of_systems(), others)
+            .filter(|section| *section != self.shown && self.takes(*section));
         let more = chain!(others, [Action::Map, Action::Report, Action::Yaml]).map(|action| (action, ""));
         chain!(self.section().hints(), more).filter(|_| self.study().is_some()).collect()
     }

@@ -30,10 +30,16 @@ impl Screen for ReportPage {
     fn refresh(&mut self, scene: &Scene) {
         let is_new = self.markdown.ask(&scene.workers, (), || {
             let (scene, query) = (scene.clone(), self.query.clone());
-            move || match query.explain(&scene) {
-                Some(explanation) => {
-                    words::Report::new(&explanation, &scene.settings, fixes::find(&explanation, &scene))
-                        .markdown()
+            move || match query.answer(&scene) {
+                Some(answer) => {
+                    let report = words::Report {
+                        answer: &answer,
+                        settings: &scene.settings,
+                        remedies: fixes::find(&answer, &scene),
+                        contexts: &scene.contexts,
+                        remarks: Vec::new(),
+                    };
+                    words::render::markdown(&report.document())
                 }
                 None => vec![format!("{} is not in the cluster.", query.key)],
             }

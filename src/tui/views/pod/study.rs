@@ -2,14 +2,15 @@
 
 use std::sync::Arc;
 
-use crate::advice::{Explanation, Step};
-use crate::cluster::{Host, Key, Kind, NodeId, Pod};
+use crate::answer::{Answer, Finding, Inquiry, Subject};
+use crate::cluster::{Host, Key, Kind, NodeId, Str};
+use crate::diagnose::{Explanation, Step};
 use crate::fit::Fit;
-use crate::merge::{Blueprint, Constraint};
+use crate::merge::Constraint;
 use crate::runtime::evaluation::Latest;
-use crate::tui::Scene;
 use crate::tui::views::marks;
 use crate::tui::widgets::Row;
+use crate::tui::{Action, Scene};
 use crate::words;
 
 /// A pod, or a workload that cannot create its pods, with the steps that the user has switched.
@@ -23,11 +24,11 @@ pub struct PodQuery {
 pub struct Study {
     pub query: PodQuery,
     pub revision: u64,
-    /// For an Admiralty proxy: the target in which `explanation` places its candidate.
-    pub target: Option<Key>,
+    /// For a stand-in: the attached cluster in which `explanation` places the real pod.
+    pub target: Option<Str>,
     pub explanation: Explanation,
-    /// Of the pod itself, which differs from `explanation` for a proxy.
-    pub whole: Explanation,
+    /// Of the pod itself, which differs from `explanation` for a stand-in.
+    pub whole: Answer,
     pub is_well: Option<bool>,
     pub cause: String,
     pub warnings: Vec<String>,
@@ -40,46 +41,34 @@ impl PodQuery {
     }
 
     /// `None` where the cluster has no such object.
-    pub fn explain(&self, scene: &Scene) -> Option<Explanation> {
-        let Scene { cluster, settings, .. } = scene;
-        let explanation = match self.kind {
-            Kind::Pod => {
-                Explanation::of_pod(cluster, settings, cluster.get::<Pod>(&self.key)?, &self.switched)
-            }
-            kind => {
-                let draft = Blueprint::of(cluster.object(kind, &self.key)?)?.next_pod(cluster);
-                Explanation::of_draft(settings, draft, &self.switched)
-            }
-        };
-        Some(explanation.across(&scene.targets, settings))
+    pub fn answer(&self, scene: &Scene) -> Option<Answer> {
+        let subject = Subject::of(scene.cluster.object(self.kind, &self.key)?)?;
+        Some(scene.inquiry().answer(&subject, &self.switched))
     }
 }
 
 impl Study {
     pub fn new(scene: &Scene, query: PodQuery) -> Option<Arc<Self>> {
-        let whole = query.explain(scene)?;
-        let in_target = whole.chain.as_ref().and_then(|chain| chain.in_target());
-        let explanation = match in_target {
+        let whole = query.answer(scene)?;
+        let shown = match whole.elsewhere() {
             Some((_, there)) if query.switched.is_empty() => there.clone(),
-            Some((_, there)) => {
-                Explanation::of_pod(there.fit().cluster(), &scene.settings, &there.pod, &query.switched)
+            Some((_, Answer { explanation: there, .. })) => {
+                let inside =
+                    Inquiry { cluster: there.fit().cluster(), settings: &scene.settings, attached: None };
+                inside.answer(&Subject::Pod(there.pod.clone()), &query.switched)
             }
             None => whole.clone(),
         };
-        let told = if query.switched.is_empty() { &whole } else { &explanation };
+        let told = if query.switched.is_empty() { &whole } else { &shown };
         Some(Arc::new(Self {
             query,
             revision: scene.revision,
-            target: in_target.map(|(leg, _)| leg.target.clone()),
+            target: whole.elsewhere().map(|(cluster, _)| cluster.clone()),
             is_well: marks::outlook(told),
-            cause: words::cause(told),
-            warnings: explanation
-                .warnings_beside_the_cause(&scene.settings)
-                .iter()
-                .map(words::warning)
-                .collect(),
-            steps: explanation.placement.steps(),
-            explanation,
+            cause: words::answer::cause(told),
+            warnings: words::answer::warnings(&whole, &scene.settings),
+            steps: shown.explanation.placement.steps(),
+            explanation: shown.explanation,
             whole,
         }))
     }
@@ -88,8 +77,14 @@ impl Study {
         self.explanation.fit()
     }
 
-    pub fn is_proxy(&self) -> bool {
-        self.whole.proxy_chain().is_some()
+    /// The findings that have a section of the page, each with the action that shows it.
+    pub fn sections(&self) -> impl Iterator<Item = (Action, &dyn Finding)> {
+        self.whole.findings.iter().filter_map(|finding| {
+            Some((
+                crate::installed::tui().find_map(|system| system.section(finding.system()))?,
+                finding.as_ref(),
+            ))
+        })
     }
 
     /// Keeps `latest` at the result of `job` for this study and `question`.

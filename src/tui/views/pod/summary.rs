@@ -12,7 +12,7 @@ use crate::tui::{Action, Scene, Tone};
 use crate::words::count;
 
 pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
-    let pod = &study.whole.pod;
+    let pod = &study.whole.explanation.pod;
     let state = match (&pod.node, study.query.kind) {
         (Some(node), _) => format!("on {node}"),
         (None, Kind::Pod) => format!("pending {}", scene.age(pod.created)),
@@ -21,7 +21,7 @@ pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
     let facts = chain!(
         [state],
         pod.class_name().map(|class| format!("class {class}")),
-        study.target.as_ref().map(|target| format!("steps in {}", target.name))
+        study.target.as_ref().map(|target| format!("steps in {target}"))
     );
     let facts = facts.map(|fact| Tone::Muted.paint(format!(" · {}", fact.trim_end())));
     chain!([Tone::Strong.paint(study.query.key.to_string())], facts).collect()

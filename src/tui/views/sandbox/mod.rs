@@ -12,8 +12,8 @@ use ratatui::style::Stylize;
 use ratatui::text::Line;
 
 use super::reader::Reader;
-use crate::advice::Standing;
 use crate::cluster::{Key, Kind};
+use crate::diagnose::Standing;
 use crate::simulate::whatif::{Affected, Change, Fate, Forecast, Mistake};
 use crate::tui::widgets::{Canvas, Column, Row, Slices, Sort, Table, heading};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};

@@ -9,10 +9,8 @@ use ratatui::layout::Rect;
 
 use super::section::Section;
 use super::study::{FromStudy, Spot, Study};
-
-use crate::advice::Step;
+use crate::diagnose::Step;
 use crate::merge::{Constraint, Sourced};
-
 use crate::tui::widgets::{Canvas, Row, Table};
 use crate::tui::{Action, Input, Reply, Scene};
 use crate::words::{self, count};

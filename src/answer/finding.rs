@@ -1,0 +1,113 @@
+//! The whole answer about a subject, and what an outside system adds to it. The two refer to each
+//! other, since a finding may hold the answer from another cluster.
+
+use std::sync::Arc;
+
+use serde_json::Value;
+
+use super::Scaling;
+use crate::cluster::Str;
+use crate::diagnose::{Explanation, Standing};
+use crate::document::Document;
+use crate::fit::Settings;
+use crate::remedy::{NextStep, Remedies};
+use crate::simulate::capacity::Outlook;
+
+#[derive(Clone)]
+pub struct Answer {
+    pub explanation: Explanation,
+    /// What an autoscaler has said about the pod, which leads the cause.
+    pub scaling: Option<Scaling>,
+    pub findings: Vec<Arc<dyn Finding>>,
+    /// For a workload: whether all its replicas fit, and its update can go on.
+    pub outlook: Option<Arc<Outlook>>,
+}
+
+/// What one outside system has to say about a pod, with its own words and JSON. One is made for
+/// every pod in a list, so it leaves what is costly to its methods.
+pub trait Finding: Send + Sync {
+    /// The system's name, by which its views know their own findings.
+    fn system(&self) -> &'static str;
+
+    /// In place of the explanation's.
+    fn standing(&self) -> Option<Standing> {
+        None
+    }
+
+    /// In place of the explanation's.
+    fn cause(&self) -> Option<String> {
+        None
+    }
+
+    /// The cause in a word, in place of the explanation's.
+    fn tag(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Replicas that differ in this are separate problems.
+    fn group(&self) -> Option<&'static str> {
+        None
+    }
+
+    fn warnings(&self) -> Vec<String> {
+        Vec::new()
+    }
+
+    fn next_steps(&self) -> Vec<NextStep> {
+        Vec::new()
+    }
+
+    /// Whether the pod only stands in for one in another cluster. Then neither a change to it nor
+    /// the scores of its nodes mean anything.
+    fn is_stand_in(&self) -> bool {
+        false
+    }
+
+    /// The attached cluster in which the cause lies, and the answer there.
+    fn elsewhere(&self) -> Option<(&Str, &Answer)> {
+        None
+    }
+
+    /// Sections that follow the cause. `contexts` are the kubeconfig's, to suggest one.
+    fn overview(&self, _contexts: &[String]) -> Document {
+        Document::default()
+    }
+
+    /// Sections that end the report.
+    fn particulars(&self) -> Document {
+        Document::default()
+    }
+
+    /// Fields of the explanation's JSON.
+    fn json(&self, _settings: &Settings) -> Vec<(&'static str, Value)> {
+        Vec::new()
+    }
+}
+
+impl Answer {
+    pub fn standing(&self) -> Standing {
+        let found = self.findings.iter().filter_map(|finding| finding.standing()).min();
+        let of_pod = found.unwrap_or_else(|| self.explanation.standing());
+        self.outlook.as_ref().map_or(of_pod, |outlook| of_pod.min(outlook.standing()))
+    }
+
+    pub fn remedies(&self, settings: &Settings) -> Remedies {
+        if let Some(finding) = self.stand_in() {
+            return Remedies { next_steps: finding.next_steps(), ..Remedies::default() };
+        }
+        let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
+        let mut remedies = Remedies::of(&self.explanation, settings, is_node_coming);
+        remedies.next_steps.extend(self.findings.iter().flat_map(|finding| finding.next_steps()));
+        remedies
+    }
+
+    /// The finding by which the pod only stands in for one in another cluster.
+    pub fn stand_in(&self) -> Option<&dyn Finding> {
+        self.findings.iter().map(AsRef::as_ref).find(|finding| finding.is_stand_in())
+    }
+
+    /// See [`Finding::elsewhere`].
+    pub fn elsewhere(&self) -> Option<(&Str, &Self)> {
+        self.findings.iter().find_map(|finding| finding.elsewhere())
+    }
+}

@@ -1,0 +1,150 @@
+//! The one thing to tell first about a pod, as data.
+
+use std::sync::Arc;
+
+use jiff::SignedDuration;
+
+use super::{CreateFailure, Feasibility, Placement, Stall, events};
+use crate::cluster::api::{Condition, Phase};
+use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Kind, NodeId, Pod, Str};
+use crate::fit::{FailedCheck, PreFilterFailure, Settings};
+use crate::merge::{AdmissionError, Constraint, Draft};
+
+/// A scheduler that is up looks at a new pod well within this.
+const SCHEDULER_PATIENCE: SignedDuration = SignedDuration::from_secs(120);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Cause {
+    /// The placement tells it: see [`Feasibility`].
+    Placement,
+    Running,
+    Finished,
+    /// Being deleted before it was placed, so no scheduler will try it.
+    Deleted,
+    /// It has a node, which does not start it.
+    Stalled(Stall),
+    /// The kubelet refused or evicted it.
+    KubeletRefused {
+        reason: Str,
+        message: Str,
+    },
+    /// No pod shows a sign of a scheduler of this name.
+    Unserved(Str),
+    /// It fits, but the scheduler has not looked at it in minutes.
+    Overlooked,
+    /// Preemption is making room for it on this node.
+    Nominated(Str),
+    /// It fits, but these are the scheduler's last words.
+    Disagreement(Str),
+    /// The API server would not create it.
+    Refused(AdmissionError),
+    /// Its controller has tried to create it, and failed.
+    NotCreated(CreateFailure),
+    /// A DaemonSet: how many nodes it is meant for, and how many of them it misses, with the first.
+    EveryNode {
+        meant: usize,
+        missed: Option<(usize, NodeId, Box<FailedCheck>)>,
+    },
+}
+
+impl Cause {
+    /// False for a pod that is just starting.
+    pub fn is_trouble(&self) -> bool {
+        !matches!(self, Self::Stalled(Stall::Starting) | Self::Finished)
+    }
+}
+
+/// The scheduler's own condition on a pod that it has turned down.
+pub(super) fn refusal_on(pod: &Pod) -> Option<&Condition> {
+    pod.status()
+        .condition("PodScheduled")
+        .filter(|said| pod.node.is_none() && !said.is_true() && !said.message.is_empty())
+}
+
+pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>) -> Cause {
+    let cluster = placement.fit.cluster();
+    if !placement.question.switched.is_empty() {
+        return Cause::Placement;
+    }
+    if !pod.is_waiting() {
+        return on_its_node(cluster, pod).unwrap_or(Cause::Running);
+    }
+    if pod.is_terminating() {
+        return Cause::Deleted;
+    }
+    if matches!(placement.feasibility, Feasibility::Rejected { rejection: PreFilterFailure::Gated(_), .. }) {
+        return Cause::Placement;
+    }
+    let fits = !placement.fit.fitting().is_clear();
+    let is_untouched = pod.status().condition("PodScheduled").is_none();
+    let waited = cluster
+        .as_of()
+        .zip(pod.created)
+        .is_some_and(|(now, created)| now.duration_since(created) > SCHEDULER_PATIENCE);
+    let scheduler = pod.scheduler_name();
+    if is_untouched && (!settings.knows(scheduler) || (waited && fits)) && !shows_life(cluster, scheduler) {
+        return Cause::Unserved(scheduler.into());
+    }
+    match (pod.nominated_node(), refusal_on(pod)) {
+        (Some(node), _)
+            if cluster
+                .nodes()
+                .find(node)
+                .is_some_and(|host| fits || host.pods.iter().any(|pod| pod.is_terminating())) =>
+        {
+            Cause::Nominated(node.clone())
+        }
+        (_, Some(said)) if fits && said.reason != "SchedulingGated" => {
+            Cause::Disagreement(said.message.clone())
+        }
+        _ if fits && is_untouched && waited => Cause::Overlooked,
+        _ => Cause::Placement,
+    }
+}
+
+/// Whether some pod has been placed, or turned down, under this scheduler's name.
+fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
+    scheduler == DEFAULT_SCHEDULER
+        || cluster.cohorts().any(|cohort| cohort.template.spec.scheduler_name == scheduler)
+        || cluster.waiting_pods().any(|pod| {
+            pod.scheduler_name() == scheduler
+                && refusal_on(pod).is_some_and(|said| said.reason != "SchedulingGated")
+        })
+}
+
+/// What keeps a pod that is past the scheduler from running, if anything does.
+pub fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
+    let status = pod.status();
+    match status.phase {
+        Phase::Failed if events::is_kubelet_refusal(&status.reason) => {
+            Some(Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() })
+        }
+        Phase::Succeeded | Phase::Failed => Some(Cause::Finished),
+        _ => Stall::of(cluster, pod).map(Cause::Stalled),
+    }
+}
+
+pub(super) fn of_draft(placement: &Placement, draft: &Draft) -> Cause {
+    let fit = &placement.fit;
+    if let Some(failure) = CreateFailure::of(fit.cluster(), &draft.source) {
+        return Cause::NotCreated(failure);
+    }
+    if let Some(refusal) = draft.refusals.first() {
+        return Cause::Refused(refusal.clone());
+    }
+    if draft.source.kind() != Kind::DaemonSet || fit.fitting().is_clear() {
+        return Cause::Placement;
+    }
+    let decides_where = |place: usize| {
+        let constraint = &fit.merged().constraints[place].constraint;
+        constraint.selects_nodes() || *constraint == Constraint::Tolerations
+    };
+    let nodes = fit.cluster().nodes();
+    let meant = nodes.filter(|host| !fit.failed_on(host.id).any(decides_where));
+    let missed: Vec<_> =
+        nodes.sorted(&meant).into_iter().filter(|host| fit.fits(host.id) != Some(true)).collect();
+    let first = missed.first().and_then(|host| {
+        Some((missed.len(), host.id, Box::new(fit.failed_checks(host.id).into_iter().next()?)))
+    });
+    Cause::EveryNode { meant: meant.count_ones(..), missed: first }
+}

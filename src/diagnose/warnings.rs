@@ -1,0 +1,126 @@
+//! What is worth knowing about a pod beside its cause.
+
+use itertools::{Itertools, chain};
+
+use super::{Cause, Explanation, Feasibility, Slip, slips};
+use crate::cluster::{Coverage, Damage, Gap, Host, Kind, Str};
+use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
+use crate::merge::{Constraint, Note};
+use crate::policy::telemetry;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Warning {
+    Merge(Note),
+    Slip(Slip),
+    Telemetry(telemetry::Warning),
+    HostTreeNotEnforced,
+    /// Exclusive hosts that a tree admits without asking for their value.
+    LooselyAdmitted(Vec<Str>),
+    /// It is explained by the default profile, for want of its own.
+    UnknownScheduler(Str),
+    UnmodelledScores(Vec<Str>),
+    /// Something is reported missing, but the dump holds nothing of its kind.
+    NoneInDump(Kind),
+    Unreadable(Damage),
+    /// These nodes fit, since only taints count, but their kubelets are not ready.
+    FitsNotReady(Vec<Str>),
+    /// Both say that no node fits, but for other reasons.
+    SchedulerGivesOtherReasons,
+    /// `nodeName` is set, so no scheduler will look at the pod.
+    Pinned,
+    BeingDeleted,
+    /// What admission would do, or what else shapes the answer, depends on objects that are not seen.
+    Unseen(Gap),
+    NamespaceMissing(Str),
+}
+
+impl Explanation {
+    pub fn warnings(&self, settings: &Settings) -> Vec<Warning> {
+        all(self, settings)
+    }
+
+    /// Without the slip that the cause tells already.
+    pub fn warnings_beside_the_cause(&self, settings: &Settings) -> Vec<Warning> {
+        let mut warnings = self.warnings(settings);
+        if let (Cause::Placement, Feasibility::Fits { slip: Some((slip, _)) }) =
+            (&self.cause, &self.placement.feasibility)
+        {
+            warnings.retain(|warning| *warning != Warning::Slip(slip.clone()));
+        }
+        warnings
+    }
+}
+
+fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
+    let (fit, pod) = (explanation.fit(), &explanation.pod);
+    let (cluster, draft) = (fit.cluster(), explanation.draft.as_deref());
+    let fitting = || cluster.nodes().of(fit.fitting());
+    let telemetry = telemetry::select(cluster, pod).map(|selection| selection.warnings).unwrap_or_default();
+    let tree = explanation.placement.parsed_host_tree();
+    let loose = fitting().filter(|host| {
+        let unlocking = tree.as_ref().filter(|tree| tree.unlocks_exclusive_hosts());
+        unlocking.is_some_and(|tree| tree.judge(&host.node, host.pods.iter()).loosely_admitted.is_some())
+    });
+    let names = |hosts: &mut dyn Iterator<Item = &Host>| {
+        Some(hosts.map(|host| host.name().clone()).sorted().collect_vec()).filter(|names| !names.is_empty())
+    };
+    let ranks = !fit.fitting().is_clear();
+    let scorers = Some(fit.profile().unmodelled_scores(pod)).filter(|names| ranks && !names.is_empty());
+    let notes =
+        fit.merged().notes.iter().filter(|note| ranks || !matches!(note, Note::DefaultSpreadUnknown(_)));
+    let is_unknown_scheduler =
+        !settings.knows(pod.scheduler_name()) && !matches!(explanation.cause, Cause::Unserved(_));
+    let budgets = cluster
+        .gap(Kind::PodDisruptionBudget, None)
+        .filter(|_| matches!(explanation.placement.preemption(), Some(Ok(_))));
+    chain!(
+        notes.cloned().map(Warning::Merge),
+        slips::of(fit).into_iter().map(Warning::Slip),
+        is_unknown_scheduler.then(|| Warning::UnknownScheduler(pod.scheduler_name().into())),
+        gives_other_reasons(explanation).then_some(Warning::SchedulerGivesOtherReasons),
+        kinds_not_in_dump(fit).map(Warning::NoneInDump),
+        telemetry.into_iter().map(Warning::Telemetry),
+        tree.is_some().then_some(Warning::HostTreeNotEnforced),
+        names(&mut { loose }).map(Warning::LooselyAdmitted),
+        names(&mut fitting().filter(|host| host.node.not_ready().is_some())).map(Warning::FitsNotReady),
+        scorers.map(Warning::UnmodelledScores),
+        fit.pod().node.is_some().then_some(Warning::Pinned),
+        (pod.is_terminating() && pod.node.is_some()).then_some(Warning::BeingDeleted),
+        draft.into_iter().flat_map(|draft| &draft.unseen).cloned().chain(budgets).map(Warning::Unseen),
+        draft
+            .filter(|draft| draft.lacks_namespace)
+            .map(|_| Warning::NamespaceMissing(pod.namespace().clone())),
+        [Kind::Node, Kind::Pod].into_iter().filter_map(|kind| cluster
+            .damaged(kind)
+            .next()
+            .cloned()
+            .map(Warning::Unreadable)),
+    )
+    .collect()
+}
+
+fn gives_other_reasons(explanation: &Explanation) -> bool {
+    let said = explanation.scheduler_said().filter(|said| said.reason == "Unschedulable");
+    let is_comparable = explanation.placement.question.switched.is_empty()
+        && matches!(explanation.placement.feasibility, Feasibility::Conflict(_))
+        && explanation.pod.scheduler_name() != "admiralty-proxy";
+    let ours = said.filter(|_| is_comparable).and_then(|said| Some((explanation.fit().message()?, said)));
+    ours.is_some_and(|(ours, said)| !same_tally(&ours, &said.message))
+}
+
+fn kinds_not_in_dump(fit: &Fit) -> impl Iterator<Item = Kind> {
+    let of_rejections = fit.pre_filter_failures().into_iter().filter_map(|(_, rejection)| match rejection {
+        PreFilterFailure::ClaimMissing(_) | PreFilterFailure::EphemeralClaimMissing(_) => {
+            Some(Kind::PersistentVolumeClaim)
+        }
+        PreFilterFailure::ClaimUnbound(_) => Some(Kind::StorageClass),
+        PreFilterFailure::VolumeMissing { .. } => Some(Kind::PersistentVolume),
+        PreFilterFailure::DeviceClaimMissing { .. } => Some(Kind::ResourceClaim),
+        PreFilterFailure::DeviceClassMissing { .. } => Some(Kind::DeviceClass),
+        PreFilterFailure::ClassMissing(_) => Some(Kind::SchedulingClass),
+        _ => None,
+    });
+    let has_devices = fit.merged().active().any(|constraint| matches!(constraint, Constraint::Devices(_)));
+    let kinds = of_rejections.chain(has_devices.then_some(Kind::ResourceSlice)).unique();
+    kinds.filter(|kind| *fit.cluster().coverage(*kind) == Coverage::NotInDump)
+}

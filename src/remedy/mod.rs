@@ -1,0 +1,32 @@
+//! The smallest changes that let a pod fit, each tried on a changed copy of the cluster.
+
+mod advice;
+mod apply;
+mod delivery;
+mod edit;
+mod edited;
+mod fix;
+mod lower;
+mod new_node;
+mod next_steps;
+mod options;
+mod owner;
+mod remedies;
+mod search;
+mod side_effects;
+mod slips;
+#[cfg(test)]
+mod tests;
+mod trial;
+mod victims;
+
+pub use advice::{Advice, Holding};
+
+pub use edit::{Edit, Hazard, Holder, Loosening, Side};
+pub use edited::{EditedObject, ObjectChange, ObjectRef};
+pub use fix::{Action, Fix};
+pub use next_steps::NextStep;
+pub use owner::Manager;
+pub use remedies::Remedies;
+pub use side_effects::{Guarantee, SideEffect};
+pub use victims::Fate;

@@ -1,0 +1,26 @@
+//! Admiralty, which runs a pod in another cluster and leaves a proxy in its place.
+
+mod chain;
+mod command;
+mod finding;
+mod leg;
+mod marks;
+mod note;
+mod original;
+mod recording;
+mod service;
+mod survey;
+#[cfg(test)]
+mod tests;
+mod view;
+mod words;
+
+use super::System;
+
+pub const SYSTEM: System = System {
+    annotations: &[marks::PREFIX, marks::CILIUM_GLOBAL],
+    answer: Some(&finding::Follower),
+    recording: Some(&recording::Recording),
+    tui: Some(&view::Views),
+    cli: Some(&command::Commands),
+};
