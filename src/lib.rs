@@ -29,8 +29,13 @@ pub use cli::run;
 /// What the outside systems add to each layer, in that layer's own terms. It is the only way from
 /// a layer to `systems/`.
 mod installed {
+    use crate::cluster::Kind;
     use crate::systems::SYSTEMS;
     use crate::{answer, cli, source, tui};
+
+    pub fn kinds() -> impl Iterator<Item = Kind> {
+        SYSTEMS.iter().flat_map(|system| system.kinds).copied()
+    }
 
     pub fn annotations() -> impl Iterator<Item = &'static str> {
         SYSTEMS.iter().flat_map(|system| system.annotations).copied()

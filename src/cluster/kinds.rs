@@ -37,7 +37,6 @@ macro_rules! stock_kinds {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
         pub enum Kind {
             $($type,)*
-            #[allow(dead_code, reason = "no system has a folder yet")]
             Custom(&'static CustomKind),
         }
 
@@ -163,11 +162,7 @@ stock_kinds! {
     CronJob = KindRow::namespaced("batch", "CronJob", V1, "cronjobs").short(&["cj"]).dumped();
     Event = KindRow::namespaced("", "Event", V1, "events").short(&["ev"]).only(TELLING_EVENTS).dumped();
     TasPolicy = KindRow::namespaced("telemetry.intel.com", "TASPolicy", &["v1alpha1"], "taspolicies");
-    Target = KindRow::namespaced("multicluster.admiralty.io", "Target", &["v1alpha1"], "targets");
-    ClusterTarget = KindRow::global("multicluster.admiralty.io", "ClusterTarget", &["v1alpha1"], "clustertargets")
-        ;
-    PodChaperon = KindRow::namespaced("multicluster.admiralty.io", "PodChaperon", &["v1alpha1"], "podchaperons")
-        ;
+
 }
 
 /// Makes kinds of an outside system's `object!` types, and lists them in a constant for its row.
@@ -178,7 +173,6 @@ stock_kinds! {
 ///     Queue = KindRow::global("scheduling.volcano.sh", "Queue", &["v1beta1"], "queues").short(&["q"]);
 /// }
 /// ```
-#[allow(unused_macros, reason = "no system has a folder yet")]
 macro_rules! custom_kinds {
     ($visibility:vis const $list:ident; $($type:ident = $row:expr;)*) => {
         $visibility const $list: &[$crate::cluster::Kind] = &[$($type::KIND,)*];
@@ -208,7 +202,6 @@ macro_rules! custom_kinds {
     };
 }
 
-#[allow(unused_imports, reason = "no system has a folder yet")]
 pub(crate) use custom_kinds;
 
 type Decoder = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Object>;
@@ -226,7 +219,6 @@ pub struct CustomKind {
 }
 
 impl CustomKind {
-    #[allow(dead_code, reason = "no system has a folder yet")]
     pub const fn of<T: for<'de> Deserialize<'de> + Into<Object>>(row: KindRow) -> Self {
         Self { row, decoder: decode_as::<T> }
     }
@@ -424,7 +416,6 @@ impl fmt::Display for Kind {
 
 impl Object {
     /// For [`custom_kinds!`].
-    #[allow(dead_code, reason = "no system has a folder yet")]
     pub fn custom<T>(kind: Kind, key: Key, value: T) -> Self
     where
         Arc<T>: CustomValue,
@@ -433,7 +424,6 @@ impl Object {
     }
 
     /// For [`custom_kinds!`].
-    #[allow(dead_code, reason = "no system has a folder yet")]
     pub fn downcast<T: 'static>(&self) -> Option<&Arc<T>> {
         let Self::Custom(object) = self else { return None };
         (&*object.value as &dyn Any).downcast_ref()

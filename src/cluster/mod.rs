@@ -30,7 +30,6 @@ pub use fields::{FIELD_SET, Field, FieldSet};
 pub use host::Host;
 pub use key::Key;
 pub use kind_row::KindRow;
-#[allow(unused_imports, reason = "no system has a folder yet")]
 pub(crate) use kinds::{CustomKind, custom_kinds};
 pub use kinds::{Kind, Object, Stored};
 pub use levels::{Level, Levels};

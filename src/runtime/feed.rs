@@ -109,7 +109,7 @@ impl Feed {
 
     async fn with_targets(options: &Options, prompt: Prompt) -> Result<Self> {
         let mut feed = Self::alone(options, Mode::Watch, prompt, options.connection.timeout).await?;
-        let attached = targets::attach(options, &feed.picture().cluster).await?;
+        let attached = targets::attach(options).await?;
         let at_first = attached.iter().map(Attachment::at_first).collect();
         feed.outlet.pictures.send_modify(|picture| picture.targets = at_first);
         for (index, attachment) in attached.into_iter().enumerate() {
@@ -227,7 +227,7 @@ impl Feed {
 /// The cluster as it is now, and its targets.
 pub async fn load(options: &Options) -> Result<Loaded> {
     let feed = Feed::alone(options, Mode::ListOnce, Prompt::Allowed, options.connection.timeout).await?;
-    let attached = targets::attach(options, &feed.picture().cluster).await?;
+    let attached = targets::attach(options).await?;
     let targets = async { Ok(join_all(attached.into_iter().map(targets::load)).await) };
     let (picture, targets) = tokio::try_join!(feed.loaded(), targets)?;
     let origin = Origin { warnings: feed.warnings(), ..feed.origin.clone() };

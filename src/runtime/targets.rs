@@ -1,4 +1,4 @@
-//! The Admiralty target clusters that are attached to a feed.
+//! The other clusters that are attached to a feed.
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -10,7 +10,7 @@ use itertools::Itertools;
 
 use super::feed::Outlet;
 use super::{AttachedCluster, Feed, Options, Picture, Settings, State, TargetOption, contexts};
-use crate::cluster::{Cluster, Kind, Str};
+use crate::cluster::Str;
 use crate::source::demo;
 use crate::source::live::{Mode, Prompt};
 
@@ -35,7 +35,7 @@ impl Attachment {
 }
 
 /// Reads the targets that are files, and refuses those that are neither files nor contexts.
-pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<Attachment>> {
+pub(super) async fn attach(options: &Options) -> Result<Vec<Attachment>> {
     if let Some(name) = options.targets.iter().map(|target| &target.name).duplicates().next() {
         bail!("--target names {name} twice: attach each target once");
     }
@@ -57,15 +57,14 @@ pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<At
         }
     }
     if options.demo {
-        let names = source.objects(Kind::Target).chain(source.objects(Kind::ClusterTarget));
-        for name in names.map(|target| target.key().name).unique() {
-            let cluster =
-                demo::target(&name).filter(|_| options.targets.iter().all(|given| given.name != name));
-            attached.extend(
-                cluster
-                    .map(|cluster| Attachment::Fixed(AttachedCluster { name, cluster: Ok(cluster) }.into())),
-            );
-        }
+        let of_demo = demo::attached()
+            .into_iter()
+            .filter(|(name, _)| options.targets.iter().all(|given| given.name != *name));
+        attached.extend(
+            of_demo.map(|(name, cluster)| {
+                Attachment::Fixed(AttachedCluster { name, cluster: Ok(cluster) }.into())
+            }),
+        );
     }
     Ok(attached)
 }

@@ -1,8 +1,10 @@
 //! What a system may add to each layer.
 
+use crate::cluster::Kind;
 use crate::{answer, cli, source, tui};
 
 pub struct System {
+    pub kinds: &'static [Kind],
     /// Prefixes of the annotations that it reads. Any other is dropped on arrival.
     pub annotations: &'static [&'static str],
     pub answer: Option<&'static dyn answer::Extension>,

@@ -3,7 +3,6 @@
 //! Field names and list positions are the API's own, so a JSON Patch made for one of these
 //! applies to the real object too. Env values, commands and arguments have no field here.
 
-mod admiralty;
 mod admission;
 mod affinity;
 mod devices;
@@ -16,7 +15,6 @@ mod storage;
 mod telemetry;
 mod workloads;
 
-pub use admiralty::*;
 pub use admission::*;
 pub use affinity::*;
 pub use devices::*;

@@ -5,12 +5,11 @@ mod script;
 mod stage;
 mod workloads;
 
-use script::Script;
-use stage::Stage;
-
 use super::files::{Error, Place, Snapshot};
 use super::recording::{Moment, Recording};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Str};
+use script::Script;
+use stage::Stage;
 
 const INCIDENT: &str = include_str!("../../../assets/demo/incident.yaml");
 const EU_WEST: &str = include_str!("../../../assets/demo/eu-west.yaml");
@@ -24,10 +23,10 @@ pub fn open(at: Option<&Moment>) -> Result<Snapshot, Error> {
     Ok(Snapshot { cluster, warnings: Vec::new(), recording: Some(recording) })
 }
 
-/// The cluster behind one of the demo's Admiralty targets.
-pub fn target(name: &str) -> Option<Cluster> {
-    let script = (name == "eu-west").then_some(EU_WEST)?;
-    play(script).ok()?.cluster_at(None).ok()
+/// The clusters that are attached to the demo, by name.
+pub fn attached() -> Vec<(Str, Cluster)> {
+    let cluster = play(EU_WEST).ok().and_then(|recording| recording.cluster_at(None).ok());
+    Vec::from_iter(cluster.map(|cluster| ("eu-west".into(), cluster)))
 }
 
 fn play(script: &str) -> Fallible<Recording> {
@@ -54,7 +53,6 @@ mod tests {
 
     #[test]
     fn the_target_holds_the_candidate() {
-        assert_eq!(target("eu-west").unwrap().waiting_pods().len(), 1);
-        assert!(target("us-east").is_none());
+        assert_eq!(attached()[0].1.waiting_pods().len(), 1);
     }
 }

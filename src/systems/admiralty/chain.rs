@@ -3,13 +3,14 @@
 
 use std::sync::Arc;
 
+use super::api::PodChaperon;
 use super::leg::{Leg, Stage, Walk, has_lost_chaperon, routes};
 use super::marks::{self, Role};
 use super::note::Note;
 use super::original::{Chooser, DelegateLabel, Original, split_labels};
 use super::service::GlobalService;
 use crate::answer::{Answer, AttachedCluster};
-use crate::cluster::api::{Namespace, PodChaperon, Service};
+use crate::cluster::api::{Namespace, Service};
 use crate::cluster::{Key, Kind, Pod, Str};
 use crate::diagnose::{Explanation, Standing};
 use crate::fit::Settings;

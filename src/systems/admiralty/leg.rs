@@ -5,13 +5,12 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::api::{ClusterTarget, PodChaperon, Target};
 use super::marks::*;
 use super::note::Note;
 use super::original::{DelegateLabel, Original, split_labels};
 use crate::answer::{Answer, AttachedCluster, Inquiry};
-use crate::cluster::api::{
-    ClusterTarget, Condition, Meta, Phase, PodChaperon, PodManifest, Target as TargetObject,
-};
+use crate::cluster::api::{Condition, Meta, Phase, PodManifest};
 use crate::cluster::{Cluster, Coverage, Gap, Key, Kind, NodeId, Pod, Str};
 use crate::diagnose::{Cause, Explanation, Placement, Standing};
 use crate::fit::{FailedCheck, Fit, Settings};
@@ -71,7 +70,7 @@ pub(super) struct Route {
 
 /// By Target, or by ClusterTarget under an empty namespace. A virtual node outlives its target.
 pub(super) fn routes(source: &Cluster) -> BTreeMap<Key, Route> {
-    let namespaced = source.all::<TargetObject>().map(|target| (target.key(), target.spec.is_self));
+    let namespaced = source.all::<Target>().map(|target| (target.key(), target.spec.is_self));
     let global = source.all::<ClusterTarget>().map(|target| (target.key(), target.spec.is_self));
     let mut routes: BTreeMap<_, _> =
         namespaced.chain(global).map(|(key, is_self)| (key, Route { virtual_node: None, is_self })).collect();
@@ -177,7 +176,7 @@ impl Walk<'_> {
         }
         let unseen = |kind| cluster.gap(kind, Some(namespace)).map(Stage::Unseen);
         leg.stage = match &leg.chaperon {
-            None => unseen(Kind::PodChaperon).unwrap_or(Stage::NoChaperon),
+            None => unseen(PodChaperon::KIND).unwrap_or(Stage::NoChaperon),
             Some(chaperon) => self.stage_of(chaperon, leg).or_else(|| unseen(Kind::Pod)).unwrap_or(
                 match chaperon.status.phase {
                     Phase::Unset => Stage::NoCandidate,
@@ -263,6 +262,6 @@ impl Leg {
 pub(super) fn has_lost_chaperon(cluster: &Cluster, pod: &Pod) -> bool {
     // A dump without any chaperon most likely was not asked for them.
     has_chaperon(pod)
-        && *cluster.coverage(Kind::PodChaperon) != Coverage::NotInDump
+        && *cluster.coverage(PodChaperon::KIND) != Coverage::NotInDump
         && matches!(cluster.find::<PodChaperon>(&pod.key()), Ok(None))
 }

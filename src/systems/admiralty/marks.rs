@@ -1,7 +1,8 @@
 //! The labels, annotations and names by which Admiralty 0.17 marks its objects.
 
+use super::api::PodChaperon;
 use crate::cluster::api::Node;
-use crate::cluster::{Key, Kind, Pod, Str};
+use crate::cluster::{Key, Pod, Str};
 
 macro_rules! keys {
     ($($name:ident = $key:literal;)*) => {
@@ -64,7 +65,7 @@ impl Role {
 
 /// The only sign of a pod that keeps its own scheduler, under `no-reservation`.
 pub(super) fn has_chaperon(pod: &Pod) -> bool {
-    pod.controller().is_some_and(|owner| owner.kind == Kind::PodChaperon.name())
+    pod.controller().is_some_and(|owner| owner.kind == PodChaperon::KIND.name())
 }
 
 /// For a virtual node, its Target, or with no namespace its ClusterTarget.

@@ -1,5 +1,6 @@
 //! Admiralty, which runs a pod in another cluster and leaves a proxy in its place.
 
+mod api;
 mod chain;
 mod command;
 mod finding;
@@ -18,6 +19,7 @@ mod words;
 use super::System;
 
 pub const SYSTEM: System = System {
+    kinds: api::KINDS,
     annotations: &[marks::PREFIX, marks::CILIUM_GLOBAL],
     answer: Some(&finding::Follower),
     recording: Some(&recording::Recording),

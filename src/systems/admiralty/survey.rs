@@ -6,12 +6,13 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::api::PodChaperon;
 use super::chain::Chain;
 use super::leg::{Route, has_lost_chaperon, is_child_of, routes};
 use super::marks::*;
 use super::service::GlobalService;
 use crate::answer::AttachedCluster;
-use crate::cluster::api::{Meta, Phase, PodChaperon, Service};
+use crate::cluster::api::{Meta, Phase, Service};
 use crate::cluster::{Cluster, Key, Kind, Member, Pod, Str};
 use crate::diagnose::{Explanation, Standing};
 use crate::fit::Settings;
@@ -121,7 +122,7 @@ fn orphans(source: &Cluster, attached: &[AttachedCluster]) -> Vec<Orphan> {
         if target.is_some() || is_own_target {
             let parentless = without_proxy(source, cluster);
             orphans
-                .extend(parentless.map(|(child, superseded)| orphan(Kind::PodChaperon, child, superseded)));
+                .extend(parentless.map(|(child, superseded)| orphan(PodChaperon::KIND, child, superseded)));
         }
         let pods = pods_with_roles(cluster).into_iter().map(|(_, pod)| pod);
         let unattended = pods.filter(|pod| has_lost_chaperon(cluster, pod) && !pod.is_terminating());

@@ -1,5 +1,6 @@
 use serde_json::{Value, json};
 
+use super::api::{PodChaperon, Target};
 use super::chain::Chain;
 use super::leg::Stage;
 use super::marks::*;
@@ -62,7 +63,7 @@ impl Default for World {
             chaperon,
             candidate,
             node: json!({ "metadata": { "name": "real" }, "status": room }),
-            extra: vec![(Kind::Target, json!({ "metadata": { "namespace": "shop", "name": "west" } }))],
+            extra: vec![(Target::KIND, json!({ "metadata": { "namespace": "shop", "name": "west" } }))],
             chaperons_seen: Coverage::Complete,
             attached: Some(Ok(())),
         }
@@ -87,10 +88,10 @@ impl World {
             cluster_of([(Kind::Pod, &self.proxy), (Kind::Node, &self.virtual_node)].into_iter().chain(extra));
         let mut target = cluster_of([
             (Kind::Node, &self.node),
-            (Kind::PodChaperon, &self.chaperon),
+            (PodChaperon::KIND, &self.chaperon),
             (Kind::Pod, &self.candidate),
         ]);
-        target.apply(Delta::Covered(Kind::PodChaperon, self.chaperons_seen.clone()));
+        target.apply(Delta::Covered(PodChaperon::KIND, self.chaperons_seen.clone()));
         let attach = |link: Result<(), &str>| AttachedCluster {
             name: "west".into(),
             cluster: link.map(|()| target).map_err(Str::from),
@@ -198,7 +199,7 @@ fn a_cluster_that_is_its_own_target_needs_nothing_attached() {
         world.attached = None;
         world.extra[0].1["spec"] = json!({ "self": true });
         let inside =
-            [(Kind::Node, &world.node), (Kind::Pod, &world.candidate), (Kind::PodChaperon, &world.chaperon)];
+            [(Kind::Node, &world.node), (Kind::Pod, &world.candidate), (PodChaperon::KIND, &world.chaperon)];
         world.extra.extend(inside.map(|(kind, object)| (kind, object.clone())));
     });
     assert_eq!(world.chain().legs[0].stage, Stage::Unschedulable);
@@ -283,10 +284,10 @@ fn a_malformed_annotation_is_a_warning_that_quotes_nothing() {
 #[test]
 fn orphans_are_those_whose_parent_is_known_to_be_gone() {
     assert_eq!(World::default().orphans(), []);
-    assert_eq!(World::with(|w| w.proxy = Value::Null).orphans(), [(Kind::PodChaperon, false)]);
+    assert_eq!(World::with(|w| w.proxy = Value::Null).orphans(), [(PodChaperon::KIND, false)]);
     assert_eq!(
         World::with(|w| w.proxy["metadata"]["uid"] = json!("uid-2")).orphans(),
-        [(Kind::PodChaperon, true)]
+        [(PodChaperon::KIND, true)]
     );
     assert_eq!(World::with(|w| w.chaperon = Value::Null).orphans(), [(Kind::Pod, false)]);
     assert_eq!(

@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::{cause, meaning, stage};
-use crate::cluster::api::PodChaperon;
 use crate::cluster::{Labels, Str};
 use crate::diagnose::Standing;
 use crate::document::{Document, Line, Tone};
+use crate::systems::admiralty::api::PodChaperon;
 use crate::systems::admiralty::chain::Chain;
 use crate::systems::admiralty::leg::{Leg, Stage};
 use crate::systems::admiralty::marks::{

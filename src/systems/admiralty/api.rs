@@ -1,8 +1,17 @@
 //! Admiralty's objects, `multicluster.admiralty.io/v1alpha1`.
 
-use super::slim::{object, slim};
-use super::{PodSpec, PodStatus};
-use crate::cluster::Str;
+use crate::cluster::api::slim::{object, slim};
+use crate::cluster::api::{PodSpec, PodStatus};
+use crate::cluster::{KindRow, Str, custom_kinds};
+
+const GROUP: &str = "multicluster.admiralty.io";
+
+custom_kinds! {
+    pub const KINDS;
+    Target = KindRow::namespaced(GROUP, "Target", &["v1alpha1"], "targets");
+    ClusterTarget = KindRow::global(GROUP, "ClusterTarget", &["v1alpha1"], "clustertargets");
+    PodChaperon = KindRow::namespaced(GROUP, "PodChaperon", &["v1alpha1"], "podchaperons");
+}
 
 object! {
     pub struct Target {
