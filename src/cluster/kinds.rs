@@ -13,6 +13,7 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
 
 use super::api::*;
+use super::codec::{self, Expects, Input, Misread, Problem, Slim, Slot};
 use super::{Key, KindRow, Pod};
 
 const V1: &[&str] = &["v1"];
@@ -70,7 +71,7 @@ macro_rules! stock_kinds {
 
             fn decoder(self) -> Decoder {
                 match self {
-                    $(Self::$type => decode_as::<$type>,)*
+                    $(Self::$type => const { Decoder::of::<$type>() },)*
                     Self::Custom(custom) => custom.decoder,
                 }
             }
@@ -94,7 +95,7 @@ macro_rules! stock_kinds {
             /// As the API writes it, but without `apiVersion` and `kind`.
             pub fn fields(&self) -> Value {
                 match self {
-                    $(Self::$type(object) => serde_json::json!(object),)*
+                    $(Self::$type(object) => object.write(),)*
                     Self::Custom(object) => object.value.fields(),
                 }
             }
@@ -204,12 +205,33 @@ macro_rules! custom_kinds {
 
 pub(crate) use custom_kinds;
 
-type Decoder = fn(&mut dyn erased_serde::Deserializer) -> erased_serde::Result<Object>;
+#[derive(Clone, Copy)]
+struct Decoder {
+    expects: Expects,
+    read: fn(Input<'_>) -> Result<Object, Problem>,
+}
 
-fn decode_as<T: for<'de> Deserialize<'de> + Into<Object>>(
-    from: &mut dyn erased_serde::Deserializer,
-) -> erased_serde::Result<Object> {
-    T::deserialize(from).map(T::into)
+impl Decoder {
+    const fn of<T: Slim + Into<Object>>() -> Self {
+        Self { expects: T::EXPECTS, read: |input| T::read(input).map(T::into) }
+    }
+}
+
+/// Takes an object of a kind that is known only at run time.
+pub struct ObjectSlot {
+    decoder: Decoder,
+    pub object: Option<Object>,
+}
+
+impl Slot for ObjectSlot {
+    fn expects(&self) -> Expects {
+        self.decoder.expects
+    }
+
+    fn fill(&mut self, input: Input<'_>) -> Result<(), Problem> {
+        self.object = Some((self.decoder.read)(input)?);
+        Ok(())
+    }
 }
 
 /// An outside system's kind. Its group and name are its identity.
@@ -219,8 +241,8 @@ pub struct CustomKind {
 }
 
 impl CustomKind {
-    pub const fn of<T: for<'de> Deserialize<'de> + Into<Object>>(row: KindRow) -> Self {
-        Self { row, decoder: decode_as::<T> }
+    pub const fn of<T: Slim + Into<Object>>(row: KindRow) -> Self {
+        Self { row, decoder: Decoder::of::<T>() }
     }
 
     fn identity(&self) -> (&str, &str) {
@@ -273,9 +295,9 @@ pub trait CustomValue: Any + fmt::Debug + Send + Sync {
     fn equals(&self, other: &dyn Any) -> bool;
 }
 
-impl<T: Serialize + PartialEq + fmt::Debug + Send + Sync + 'static> CustomValue for Arc<T> {
+impl<T: Slim + PartialEq + fmt::Debug + Send + Sync + 'static> CustomValue for Arc<T> {
     fn fields(&self) -> Value {
-        serde_json::json!(self)
+        T::write(self)
     }
 
     fn equals(&self, other: &dyn Any) -> bool {
@@ -338,19 +360,19 @@ impl Kind {
                 .any(|known| known.eq_ignore_ascii_case(name))
     }
 
-    /// Reads one object of this kind, skipping the fields that placement does not need.
-    /// The format is erased so that each type's reader is compiled once, not once for each format.
-    pub fn decode<'de, D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
-        self.decoder()(&mut <dyn erased_serde::Deserializer>::erase(from)).map_err(serde::de::Error::custom)
+    pub fn slot(self) -> ObjectSlot {
+        ObjectSlot { decoder: self.decoder(), object: None }
     }
 
-    /// As [`Self::decode`], at full speed for the kinds that make up the bulk of a cluster.
-    pub fn decode_json(self, text: &str) -> serde_json::Result<Object> {
-        match self {
-            Self::Pod => serde_json::from_str::<Pod>(text).map(Object::from),
-            Self::Node => serde_json::from_str::<Node>(text).map(Object::from),
-            _ => self.decode(&mut serde_json::Deserializer::from_str(text)),
-        }
+    /// Reads one object of this kind, skipping the fields that placement does not need.
+    pub fn decode<'de, D: Deserializer<'de>>(self, from: D) -> Result<Object, Misread<D::Error>> {
+        let mut slot = self.slot();
+        codec::fill(&mut slot, from)?;
+        slot.object.ok_or_else(Misread::empty)
+    }
+
+    pub fn decode_json(self, text: &str) -> Result<Object, Misread<serde_json::Error>> {
+        self.decode(&mut serde_json::Deserializer::from_str(text))
     }
 
     pub fn name(self) -> &'static str {
@@ -458,7 +480,7 @@ impl Object {
         }
         let mut document = self.to_json();
         document["metadata"]["namespace"] = if kind.is_namespaced() { namespace } else { "" }.into();
-        kind.decode(document).unwrap_or(self)
+        kind.decode(&document).unwrap_or(self)
     }
 }
 

@@ -1,12 +1,12 @@
 //! Small maps with text keys, kept as sorted lists.
 
-use std::fmt;
-use std::marker::PhantomData;
+use std::collections::BTreeMap;
 use std::ops::Deref;
 
-use serde::de::{IgnoredAny, MapAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
+use serde_json::Value;
 
+use super::codec::{Expects, Input, Problem, Slim, read_mapping};
 use super::{Quantity, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -92,7 +92,13 @@ impl<V> Default for Map<V> {
 /// Of two entries with one key, the later wins.
 impl<K: Into<Str>, V> FromIterator<(K, V)> for Map<V> {
     fn from_iter<I: IntoIterator<Item = (K, V)>>(entries: I) -> Self {
-        let mut entries: Vec<_> = entries.into_iter().map(|(key, value)| (key.into(), value)).collect();
+        Self::sorted(entries.into_iter().map(|(key, value)| (key.into(), value)).collect())
+    }
+}
+
+impl<V> Map<V> {
+    /// Apart from `from_iter`, so that the sort is not compiled again for each iterator.
+    fn sorted(mut entries: Vec<(Str, V)>) -> Self {
         if !entries.is_sorted_by(|a, b| a.0 < b.0) {
             entries.reverse();
             entries.sort_by(|a, b| a.0.cmp(&b.0));
@@ -109,34 +115,21 @@ impl<V: Serialize> Serialize for Map<V> {
     }
 }
 
-struct Entries<V> {
-    keep: fn(&str) -> bool,
-    values: PhantomData<V>,
-}
-
-impl<'de, V: Deserialize<'de> + Default> Visitor<'de> for Entries<V> {
-    type Value = Map<V>;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a mapping")
-    }
-
-    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Map<V>, A::Error> {
-        let mut entries = Vec::new();
-        while let Some(key) = access.next_key::<Str>()? {
-            if (self.keep)(&key) {
-                entries.push((key, access.next_value::<Option<V>>()?.unwrap_or_default()));
-            } else {
-                access.next_value::<IgnoredAny>()?;
-            }
-        }
-        Ok(entries.into_iter().collect())
-    }
-}
-
-impl<'de, V: Deserialize<'de> + Default> Deserialize<'de> for Map<V> {
+impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(Entries { keep: |_| true, values: PhantomData })
+        BTreeMap::<Str, V>::deserialize(from).map(|entries| Self(entries.into_iter().collect()))
+    }
+}
+
+impl<V: Slim + Default> Slim for Map<V> {
+    const EXPECTS: Expects = Expects::Mapping;
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        read_mapping(input, |_| true).map(Self::from_iter)
+    }
+
+    fn write(&self) -> Value {
+        Value::Object(self.iter().map(|(key, value)| (key.to_string(), value.write())).collect())
     }
 }
 
@@ -189,8 +182,14 @@ impl<K: AsRef<str>, V: Into<Str>> FromIterator<(K, V)> for Annotations {
     }
 }
 
-impl<'de> Deserialize<'de> for Annotations {
-    fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_map(Entries { keep: Self::keeps, values: PhantomData }).map(Self)
+impl Slim for Annotations {
+    const EXPECTS: Expects = Expects::Mapping;
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        read_mapping(input, Self::keeps).map(|kept| Self(Map::from_iter(kept)))
+    }
+
+    fn write(&self) -> Value {
+        self.0.write()
     }
 }

@@ -1,6 +1,7 @@
 //! A compact, indexed picture of a cluster, changed by [`Delta`]s. Cloning one is cheap.
 
 pub mod api;
+pub mod codec;
 mod cohorts;
 mod coverage;
 mod delta;

@@ -1,10 +1,10 @@
 //! A pod as the cluster keeps it: the little that is its own, and what its replicas share.
 
 use jiff::Timestamp;
-use serde::{Deserialize, Serialize};
 
-use super::api::slim::slim;
+use super::api::slim::{serde_as_slim, slim};
 use super::api::{CLASS_ANNOTATION, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume};
+use super::codec::{Expects, Input, Problem, Slim};
 use super::{Annotations, Demand, Key, Labels, Shared, Str};
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
@@ -24,8 +24,7 @@ slim! {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(from = "PodManifest", into = "PodManifest")]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pod {
     pub name: Str,
     pub uid: Str,
@@ -218,3 +217,17 @@ impl From<Pod> for PodManifest {
         pod.manifest()
     }
 }
+
+impl Slim for Pod {
+    const EXPECTS: Expects = PodManifest::EXPECTS;
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        PodManifest::read(input).map(Self::from)
+    }
+
+    fn write(&self) -> serde_json::Value {
+        self.manifest().write()
+    }
+}
+
+serde_as_slim!(Pod);

@@ -7,7 +7,9 @@ use std::iter::Sum;
 use std::ops::{Add, Sub};
 use std::str::FromStr;
 
-use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
+
+use super::codec::{self, Expects, Input, Problem, Slim};
 
 const NANOS: i128 = 1_000_000_000;
 const DECIMAL_SUFFIXES: [&str; 10] = ["n", "u", "m", "", "k", "M", "G", "T", "P", "E"];
@@ -197,41 +199,32 @@ impl Sum for Quantity {
     }
 }
 
+impl Slim for Quantity {
+    const EXPECTS: Expects = Expects::Other("a quantity such as 500m, 2 or 1.5Gi");
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        match input {
+            Input::Text(text) => text.parse().map_err(Problem::invalid),
+            Input::Whole(number) => Ok(Self::capped(number * NANOS, false)),
+            Input::Real(number) => Self::read(Input::Text(&number.to_string())),
+            _ => Err(Problem::Unexpected),
+        }
+    }
+
+    fn write(&self) -> serde_json::Value {
+        self.to_string().into()
+    }
+}
+
 impl Serialize for Quantity {
     fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
         to.collect_str(self)
     }
 }
 
-struct TextOrNumber;
-
-impl de::Visitor<'_> for TextOrNumber {
-    type Value = Quantity;
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a quantity such as 500m, 2 or 1.5Gi")
-    }
-
-    fn visit_str<E: de::Error>(self, text: &str) -> Result<Quantity, E> {
-        text.parse().map_err(E::custom)
-    }
-
-    fn visit_i64<E: de::Error>(self, number: i64) -> Result<Quantity, E> {
-        Ok(Quantity::capped(i128::from(number) * NANOS, false))
-    }
-
-    fn visit_u64<E: de::Error>(self, number: u64) -> Result<Quantity, E> {
-        Ok(Quantity::capped(i128::from(number) * NANOS, false))
-    }
-
-    fn visit_f64<E: de::Error>(self, number: f64) -> Result<Quantity, E> {
-        self.visit_str(&number.to_string())
-    }
-}
-
 impl<'de> Deserialize<'de> for Quantity {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        from.deserialize_any(TextOrNumber)
+        codec::read(from).map_err(|misread| misread.error)
     }
 }
 

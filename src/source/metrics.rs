@@ -1,31 +1,30 @@
 //! The items in the replies of the two metrics APIs.
 
 use jiff::Timestamp;
-use serde::Deserialize;
 
+use crate::cluster::api::slim::slim;
 use crate::cluster::api::{Meta, ObjectReference};
 use crate::cluster::{CPU, MEMORY, MetricId, Quantity, ResourceList, Sample, Str};
 
 /// The metrics of `metrics.k8s.io`, each with its name in [`NodeMetrics`].
 pub const USAGE: [(MetricId, &str); 2] = [(MetricId::CpuUsage, CPU), (MetricId::MemoryUsage, MEMORY)];
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-pub struct MetricValue {
-    described_object: ObjectReference,
-    /// Its name in `v1beta1`.
-    metric_name: Option<Str>,
-    /// Its name in `v1beta2`.
-    metric: Option<Meta>,
-    timestamp: Option<Timestamp>,
-    value: Quantity,
-}
+slim! {
+    pub struct MetricValue {
+        pub described_object: ObjectReference,
+        /// Its name in `v1beta1`.
+        pub metric_name: Option<Str>,
+        /// Its name in `v1beta2`.
+        pub metric: Option<Meta>,
+        pub timestamp: Option<Timestamp>,
+        pub value: Option<Quantity>,
+    }
 
-#[derive(Deserialize)]
-pub struct NodeMetrics {
-    metadata: Meta,
-    timestamp: Option<Timestamp>,
-    usage: ResourceList,
+    pub struct NodeMetrics {
+        pub metadata: Meta,
+        pub timestamp: Option<Timestamp>,
+        pub usage: ResourceList,
+    }
 }
 
 impl MetricValue {
@@ -35,8 +34,8 @@ impl MetricValue {
         matches!(self.described_object.kind.as_str(), "" | "Node").then(|| MetricId::Custom(name.clone()))
     }
 
-    pub fn sample(self) -> (Str, Sample) {
-        (self.described_object.name, Sample { value: self.value, at: self.timestamp })
+    pub fn sample(self) -> Option<(Str, Sample)> {
+        Some((self.described_object.name, Sample { value: self.value?, at: self.timestamp }))
     }
 }
 

@@ -88,7 +88,7 @@ impl Replicas {
         {
             return Ok(pod.into());
         }
-        let object = kind.decode_json(text)?;
+        let object = kind.decode_json(text).map_err(|misread| misread.error)?;
         if let Object::Pod(pod) = &object {
             let is_like = |other: &Pod| (other.template(), other.status()) == (pod.template(), pod.status());
             // A second pattern for the same pods would fail where the first has.

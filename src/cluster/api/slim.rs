@@ -1,36 +1,57 @@
-//! Declares types that read the API's JSON as Go does: an absent or null field is its zero value.
+//! Declares the types that [`codec`](crate::cluster::codec) reads and writes.
 
-use serde::{Deserialize, Deserializer};
+/// Lets a [`Slim`](crate::cluster::codec::Slim) type stand wherever serde is asked for.
+macro_rules! serde_as_slim {
+    ($($type:ty),*) => {$(
+        impl<'de> serde::Deserialize<'de> for $type {
+            fn deserialize<D: serde::Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
+                $crate::cluster::codec::read(from).map_err(|misread| misread.error)
+            }
+        }
 
-pub fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
-where
-    D: Deserializer<'de>,
-    T: Deserialize<'de> + Default,
-{
-    Option::<T>::deserialize(deserializer).map(Option::unwrap_or_default)
+        impl serde::Serialize for $type {
+            fn serialize<S: serde::Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+                serde::Serialize::serialize(&$crate::cluster::codec::Slim::write(self), to)
+            }
+        }
+    )*};
 }
 
-pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
-}
-
-/// Parts of objects.
+/// Parts of objects. A field is named in camelCase, or by `#[serde(rename = "…")]` after its comment.
 macro_rules! slim {
     ($($(#[$outer:meta])* pub struct $name:ident {
-        $($(#[$inner:meta])* pub $field:ident: $type:ty),* $(,)?
+        $($(#[doc = $doc:literal])* $(#[serde(rename = $rename:literal)])? pub $field:ident: $type:ty),* $(,)?
     })*) => {$(
         $(#[$outer])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-        #[serde(rename_all = "camelCase", expecting = "a mapping")]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name {$(
-            $(#[$inner])*
-            #[serde(
-                default,
-                deserialize_with = "crate::cluster::api::slim::null_as_default",
-                skip_serializing_if = "crate::cluster::api::slim::is_default"
-            )]
+            $(#[doc = $doc])*
             pub $field: $type,
         )*}
+
+        const _: () = {
+            use $crate::cluster::codec;
+
+            const NAMES: &[&str] =
+                &[$(const { &codec::FieldName::of(&[stringify!($field) $(, $rename)?]) }.as_str()),*];
+
+            impl codec::Slim for $name {
+                const EXPECTS: codec::Expects = codec::Expects::Record(stringify!($name), NAMES);
+
+                #[allow(unused_mut, reason = "a struct may have no fields")]
+                fn read(input: codec::Input<'_>) -> Result<Self, codec::Problem> {
+                    let mut record = Self::default();
+                    codec::read_record(input, NAMES, &mut [$(&mut record.$field),*])?;
+                    Ok(record)
+                }
+
+                fn write(&self) -> serde_json::Value {
+                    codec::write_record(NAMES, &[$(&self.$field),*])
+                }
+            }
+        };
+
+        $crate::cluster::api::slim::serde_as_slim!($name);
     )*};
 }
 
@@ -54,8 +75,7 @@ macro_rules! object {
 macro_rules! open_enum {
     ($($(#[$outer:meta])* pub enum $name:ident { $($variant:ident),* $(,)? })*) => {$(
         $(#[$outer])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, serde::Serialize, serde::Deserialize)]
-        #[serde(from = "crate::cluster::Str", into = "crate::cluster::Str")]
+        #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
         pub enum $name {
             #[default]
             Unset,
@@ -89,6 +109,20 @@ macro_rules! open_enum {
             }
         }
 
+        impl $crate::cluster::codec::Slim for $name {
+            const EXPECTS: $crate::cluster::codec::Expects = $crate::cluster::codec::Expects::Text;
+
+            fn read(input: $crate::cluster::codec::Input<'_>) -> Result<Self, $crate::cluster::codec::Problem> {
+                <$crate::cluster::Str as $crate::cluster::codec::Slim>::read(input).map(Self::from)
+            }
+
+            fn write(&self) -> serde_json::Value {
+                self.as_str().into()
+            }
+        }
+
+        $crate::cluster::api::slim::serde_as_slim!($name);
+
         impl std::fmt::Display for $name {
             fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
                 out.pad(self.as_str())
@@ -97,4 +131,4 @@ macro_rules! open_enum {
     )*};
 }
 
-pub(crate) use {object, open_enum, slim};
+pub(crate) use {object, open_enum, serde_as_slim, slim};

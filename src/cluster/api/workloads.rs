@@ -1,9 +1,10 @@
 use std::ops::{Deref, DerefMut};
 
-use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
 use super::slim::{object, slim};
 use super::{ClaimTemplate, Condition, Meta, PodSpec};
+use crate::cluster::codec::{Expects, Input, Problem, Slim};
 use crate::cluster::{LabelSelector, Labels, Shared, Str};
 
 object! {
@@ -76,11 +77,28 @@ slim! {
 }
 
 /// `status.active`: a count in a Job, a list of Jobs in a CronJob.
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(untagged)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ActiveJobs {
     Pods(i32),
     Jobs(Vec<super::ObjectReference>),
+}
+
+impl Slim for ActiveJobs {
+    const EXPECTS: Expects = Expects::Other("a number or a list");
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        match input {
+            Input::List(_) => Vec::read(input).map(Self::Jobs),
+            _ => i32::read(input).map(Self::Pods),
+        }
+    }
+
+    fn write(&self) -> Value {
+        match self {
+            Self::Pods(count) => count.write(),
+            Self::Jobs(jobs) => jobs.write(),
+        }
+    }
 }
 
 impl Default for ActiveJobs {
@@ -89,11 +107,28 @@ impl Default for ActiveJobs {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(untagged, expecting = "a number or a percentage")]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum IntOrPercent {
     Int(i32),
     Percent(Str),
+}
+
+impl Slim for IntOrPercent {
+    const EXPECTS: Expects = Expects::Other("a number or a percentage");
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        match input {
+            Input::Text(text) => Ok(Self::Percent(text.into())),
+            _ => i32::read(input).map(Self::Int),
+        }
+    }
+
+    fn write(&self) -> Value {
+        match self {
+            Self::Int(count) => count.write(),
+            Self::Percent(text) => text.write(),
+        }
+    }
 }
 
 impl IntOrPercent {
@@ -144,9 +179,20 @@ impl Workload {
 
 macro_rules! workload_kinds {
     ($($name:ident),*) => {$(
-        #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-        #[serde(transparent)]
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct $name(pub Workload);
+
+        impl Slim for $name {
+            const EXPECTS: Expects = Workload::EXPECTS;
+
+            fn read(input: Input<'_>) -> Result<Self, Problem> {
+                Workload::read(input).map(Self)
+            }
+
+            fn write(&self) -> Value {
+                self.0.write()
+            }
+        }
 
         impl Deref for $name {
             type Target = Workload;

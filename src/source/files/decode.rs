@@ -3,14 +3,14 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use serde::Deserialize;
-use serde::de::{DeserializeOwned, IgnoredAny};
 use serde_json::Value;
 
 use super::Error;
 use super::document::take_items;
 use super::piece::{Flaw, Header, Piece, Syntax};
 use super::split::Part;
+use crate::cluster::api::slim::slim;
+use crate::cluster::codec::Slim;
 use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, Sample, Str};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 use crate::source::replicas::Replicas;
@@ -51,7 +51,7 @@ fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) 
         (Some(kind), _) => decode_object(piece, kind, replicas, found)?,
         (None, "MetricValue") => {
             let value = read_or_warn::<MetricValue>(piece, found)?;
-            found.extend(value.and_then(|value| Some(sample(value.id()?, value.sample()))));
+            found.extend(value.and_then(|value| Some(sample(value.id()?, value.sample()?))));
         }
         (None, "NodeMetrics") => {
             let usage = read_or_warn::<NodeMetrics>(piece, found)?;
@@ -61,7 +61,7 @@ fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) 
         }
         (None, name) if name.is_empty() || header.is_list() => decode_list(piece, &header, found)?,
         // Broken text, though of no interest itself, may have swallowed an object.
-        (None, _) if piece.read::<IgnoredAny>().is_err() => drop(piece.value()?),
+        (None, _) if piece.read::<Anything>().is_err() => drop(piece.value()?),
         (None, _) => {}
     }
     Ok(())
@@ -110,7 +110,7 @@ fn decode_object(
     Ok(())
 }
 
-fn read_or_warn<T: DeserializeOwned>(piece: &Piece, found: &mut Vec<Found>) -> Result<Option<T>, Error> {
+fn read_or_warn<T: Slim + Default>(piece: &Piece, found: &mut Vec<Found>) -> Result<Option<T>, Error> {
     let flaw = match piece.read() {
         Ok(value) => return Ok(Some(value)),
         Err(flaw) => flaw,
@@ -149,7 +149,7 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
         Object::Event(event) => event.time(),
         _ => {
             let times: Times = piece.read().ok()?;
-            let conditions = times.status.and_then(|status| status.conditions).unwrap_or_default();
+            let conditions = times.status.conditions;
             let changes =
                 conditions.into_iter().flat_map(|it| [it.last_heartbeat_time, it.last_transition_time]);
             changes.chain([times.metadata.creation_timestamp]).max()?
@@ -157,27 +157,25 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
     }
 }
 
-/// What the cluster does not keep of an object's times.
-#[derive(Deserialize)]
-struct Times {
-    metadata: Created,
-    status: Option<Conditions>,
-}
+slim! {
+    pub struct Anything {}
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct Created {
-    creation_timestamp: Option<Timestamp>,
-}
+    /// What the cluster does not keep of an object's times.
+    pub struct Times {
+        pub metadata: Created,
+        pub status: Conditions,
+    }
 
-#[derive(Deserialize)]
-struct Conditions {
-    conditions: Option<Vec<ConditionTimes>>,
-}
+    pub struct Created {
+        pub creation_timestamp: Option<Timestamp>,
+    }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "camelCase")]
-struct ConditionTimes {
-    last_heartbeat_time: Option<Timestamp>,
-    last_transition_time: Option<Timestamp>,
+    pub struct Conditions {
+        pub conditions: Vec<ConditionTimes>,
+    }
+
+    pub struct ConditionTimes {
+        pub last_heartbeat_time: Option<Timestamp>,
+        pub last_transition_time: Option<Timestamp>,
+    }
 }

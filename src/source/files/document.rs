@@ -21,11 +21,10 @@ impl Document {
     pub fn object(&self) -> Result<Option<Object>, Error> {
         let header = Header::of(&self.value);
         let Some(kind) = Kind::find(&header.api_version, &header.kind) else { return Ok(None) };
-        let mut track = serde_path_to_error::Track::new();
-        let object = kind.decode(serde_path_to_error::Deserializer::new(&self.value, &mut track));
+        let object = kind.decode(&self.value);
         object.map(Some).map_err(|error| {
             let name = self.value["metadata"]["name"].as_str().unwrap_or("without a name");
-            Error::at(&self.place, format!("{kind} {name}: {}: {error}", track.path()))
+            Error::at(&self.place, format!("{kind} {name}: {error}"))
         })
     }
 }

@@ -20,7 +20,7 @@ use assembly::Assembly;
 pub use document::Document;
 pub use error::{Error, Place};
 use itertools::Itertools;
-pub(super) use piece::{AsKind, text_of};
+pub(super) use piece::text_of;
 use split::{Part, Parts};
 
 use super::parallel::{in_order, with_deep_stack};

@@ -1,17 +1,16 @@
 //! The text of one object, cut out of a file, and the parsers that read it.
 
-use std::fmt;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use serde::de::{self, DeserializeOwned, DeserializeSeed, IgnoredAny, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer};
+use serde::de::DeserializeSeed;
 use serde_json::Value;
 use serde_json::error::Category;
 use serde_saphyr::budget::BudgetBreach;
 
 use super::limits::{self, NESTING, OBJECT_BYTES, YAML_NODES};
 use super::{Error, Place};
+use crate::cluster::codec::{Expects, Filling, Input, Problem, Slim, Slot};
 use crate::cluster::{Kind, Object, Str};
 use crate::source::replicas::Replicas;
 
@@ -70,9 +69,10 @@ impl Piece {
 
     /// Reads no further than it must.
     pub fn header(&self) -> Header {
-        let mut header = Header::default();
-        // The visitor stops the parser with an error. A real one comes again when the rest is read.
-        let _ = self.parse(Peek { header: &mut header, is_implied: self.implied.is_some() });
+        let mut peek = Peek { header: Header::default(), is_implied: self.implied.is_some() };
+        // Peeking stops the parser with an error. A real one comes again when the rest is read.
+        let _ = self.fill(&mut peek);
+        let header = peek.header;
         self.implied.as_deref().filter(|_| header.kind.is_empty()).cloned().unwrap_or(header)
     }
 
@@ -81,26 +81,26 @@ impl Piece {
         self.parse(PhantomData).map_err(|flaw| Error::at(&flaw.place, flaw.problem))
     }
 
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Flaw> {
-        self.read_with(PhantomData)
+    pub fn read<T: Slim + Default>(&self) -> Result<T, Flaw> {
+        let mut value = T::default();
+        self.fill(&mut value).map(|()| value)
     }
 
     pub fn object(&self, kind: Kind, replicas: &mut Replicas) -> Result<Object, Flaw> {
-        match (self.syntax == Syntax::Json).then(|| replicas.decode(kind, &self.text)) {
-            Some(Ok(object)) => Ok(object),
-            _ => self.read_with(AsKind(kind)),
+        if let Some(Ok(object)) = (self.syntax == Syntax::Json).then(|| replicas.decode(kind, &self.text)) {
+            return Ok(object);
         }
+        let mut slot = kind.slot();
+        self.fill(&mut slot)?;
+        slot.object.ok_or_else(|| Flaw { place: self.place.clone(), problem: "it is empty".to_owned() })
     }
 
-    /// A flaw names its field. Following the path is slow, so only a second attempt does.
-    fn read_with<S: for<'de> Seed<'de, T> + Clone, T>(&self, seed: S) -> Result<T, Flaw> {
-        self.parse(seed.clone()).map_err(|flaw| {
-            let mut track = serde_path_to_error::Track::new();
-            let _ = self.parse(Tracked(seed, &mut track));
-            match track.path() {
-                path if path.iter().len() == 0 => flaw,
-                path => Flaw { problem: format!("{path}: {}", flaw.problem), ..flaw },
-            }
+    /// A flaw names its field.
+    fn fill(&self, slot: &mut dyn Slot) -> Result<(), Flaw> {
+        let mut path = String::new();
+        self.parse(Filling { slot, path: &mut path }).map_err(|flaw| match path.is_empty() {
+            true => flaw,
+            false => Flaw { problem: format!("{path}: {}", flaw.problem), ..flaw },
         })
     }
 
@@ -171,7 +171,6 @@ pub fn not_json(problem: &str, rest: &[u8]) -> String {
 }
 
 /// A parser's message, taken apart: it counts lines from the start of the piece, not of the file.
-/// Only the text is left of an error that has passed through [`Kind::decode`].
 struct ParserMessage {
     words: String,
     line: usize,
@@ -207,76 +206,29 @@ fn yaml_options() -> serde_saphyr::Options {
     }
 }
 
-/// A seed whose value does not borrow from the text.
-trait Seed<'de, T>: DeserializeSeed<'de, Value = T> {}
-
-impl<'de, T, S: DeserializeSeed<'de, Value = T>> Seed<'de, T> for S {}
-
-#[derive(Clone, Copy)]
-pub struct AsKind(pub Kind);
-
-impl<'de> DeserializeSeed<'de> for AsKind {
-    type Value = Object;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<Object, D::Error> {
-        self.0.decode(from)
-    }
-}
-
-struct Tracked<'a, S>(S, &'a mut serde_path_to_error::Track);
-
-impl<'de, S: DeserializeSeed<'de>> DeserializeSeed<'de> for Tracked<'_, S> {
-    type Value = S::Value;
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<S::Value, D::Error> {
-        self.0.deserialize(serde_path_to_error::Deserializer::new(from, self.1))
-    }
-}
-
-struct Peek<'a> {
-    header: &'a mut Header,
+struct Peek {
+    header: Header,
     is_implied: bool,
 }
 
-#[derive(Deserialize)]
-#[serde(field_identifier, rename_all = "camelCase")]
-enum Field {
-    ApiVersion,
-    Kind,
-    Metadata,
-    #[serde(other)]
-    Other,
-}
-
-impl<'de> DeserializeSeed<'de> for Peek<'_> {
-    type Value = ();
-
-    fn deserialize<D: Deserializer<'de>>(self, from: D) -> Result<(), D::Error> {
-        from.deserialize_map(self)
-    }
-}
-
-impl<'de> Visitor<'de> for Peek<'_> {
-    type Value = ();
-
-    fn expecting(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.write_str("a mapping")
+impl Slot for Peek {
+    fn expects(&self) -> Expects {
+        Expects::Mapping
     }
 
-    fn visit_map<A: MapAccess<'de>>(self, mut fields: A) -> Result<(), A::Error> {
-        while self.header.kind.is_empty() || self.header.api_version.is_empty() {
-            match fields.next_key()? {
-                Some(Field::ApiVersion) => {
-                    self.header.api_version = fields.next_value::<Option<Str>>()?.unwrap_or_default()
-                }
-                Some(Field::Kind) => {
-                    self.header.kind = fields.next_value::<Option<Str>>()?.unwrap_or_default()
-                }
-                Some(Field::Metadata) if self.is_implied => break,
-                Some(_) => drop(fields.next_value::<IgnoredAny>()?),
-                None => break,
+    fn fill(&mut self, input: Input<'_>) -> Result<(), Problem> {
+        let Input::Mapping(entries) = input else { return Err(Problem::Unexpected) };
+        let (header, mut key) = (&mut self.header, Str::default());
+        while (header.kind.is_empty() || header.api_version.is_empty())
+            && entries.key(&mut |next| key = next.into())?
+        {
+            match key.as_str() {
+                "apiVersion" => entries.value(&key, &mut header.api_version)?,
+                "kind" => entries.value(&key, &mut header.kind)?,
+                "metadata" if self.is_implied => break,
+                _ => entries.skip()?,
             }
         }
-        Err(de::Error::custom(""))
+        Err(Problem::invalid(""))
     }
 }

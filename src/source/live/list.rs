@@ -223,15 +223,13 @@ pub(super) fn on_pool<T: Send + 'static>(
 pub(super) fn decode_json(kind: Kind, item: &RawValue) -> Item {
     kind.decode_json(item.get()).map_err(|error| {
         let whole: serde_json::Value = serde_json::from_str(item.get()).unwrap_or_default();
-        let mut track = serde_path_to_error::Track::new();
-        let _ = kind.decode(serde_path_to_error::Deserializer::new(&whole, &mut track));
         let error = error.to_string();
         let problem = error.split(" at line ").next().unwrap_or_default();
         Damage {
             kind,
             key: Identity::deserialize(&whole).unwrap_or_default().key(),
             node: whole["spec"]["nodeName"].as_str().filter(|_| kind == Kind::Pod).map(Str::from),
-            problem: format!("{}: {problem}", track.path()).into(),
+            problem: problem.into(),
         }
     })
 }

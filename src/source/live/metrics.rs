@@ -66,7 +66,7 @@ async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<
     let MetricId::Custom(name) = id else { return None };
     let path = format!("nodes/*/{}", utf8_percent_encode(name, ESCAPED));
     let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
-        Ok(values) => Reading::Values(values.into_iter().map(MetricValue::sample).collect()),
+        Ok(values) => Reading::Values(values.into_iter().filter_map(MetricValue::sample).collect()),
         Err(why) => Reading::Failed(why.into()),
     };
     Some((id.clone(), reading))

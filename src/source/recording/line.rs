@@ -7,9 +7,8 @@ use jiff::Timestamp;
 use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::cluster::api::Node;
+use crate::cluster::codec::Filling;
 use crate::cluster::{Coverage, FieldSet, Key, Kind, MetricId, Object, Reading, Str};
-use crate::source::files::AsKind;
 
 pub const FORMAT: &str = "podfit-recording";
 pub const VERSION: u32 = 1;
@@ -91,9 +90,11 @@ impl<'de> Visitor<'de> for KindThenObject {
     fn visit_seq<A: SeqAccess<'de>>(self, mut pair: A) -> Result<Typed, A::Error> {
         let name: KindName = pair.next_element()?.ok_or_else(|| de::Error::invalid_length(0, &self))?;
         let object = match name.known() {
-            // Most of a recording's text, so it is worth a reader of its own.
-            Some(Kind::Node) => pair.next_element::<Node>()?.map(|node| Ok(node.into())),
-            Some(kind) => pair.next_element_seed(AsKind(kind))?.map(Ok),
+            Some(kind) => {
+                let mut slot = kind.slot();
+                pair.next_element_seed(Filling { slot: &mut slot, path: &mut String::new() })?;
+                slot.object.map(Ok)
+            }
             None => pair.next_element::<IgnoredAny>()?.map(|_| Err(name)),
         };
         object.map(Typed).ok_or_else(|| de::Error::invalid_length(1, &self))

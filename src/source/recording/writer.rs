@@ -8,12 +8,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Serialize;
-use serde_json::{Value, json};
+use serde_json::Value;
 
 use super::anonymizer::Anonymizer;
 use super::line::{FORMAT, FirstLine, KindName, Line, MOST_SHAPES, Row, Unreadable, VERSION};
 use super::{apply_changes, baseline, secrets};
 use crate::cluster::api::PodStatus;
+use crate::cluster::codec::Slim;
 use crate::cluster::{
     Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Pod, Reading, Shared, Str, Template,
 };
@@ -167,7 +168,7 @@ impl<W: Write> Writer<W> {
                     self.shapes.clear();
                 }
                 let number = self.shapes.len() as u32;
-                let document = self.document(Kind::Pod, json!(Pod::new(shared.0.clone(), shared.1.clone())));
+                let document = self.document(Kind::Pod, Pod::new(shared.0.clone(), shared.1.clone()).write());
                 self.line(Line::Shape(number, document))?;
                 self.shapes.insert(shared, number);
                 number

@@ -1,0 +1,77 @@
+//! A value on its way in, whatever its format, and the types that take one.
+
+use serde_json::Value;
+
+/// Anything but null.
+pub enum Input<'a> {
+    Flag(bool),
+    Whole(i128),
+    Real(f64),
+    Text(&'a str),
+    List(&'a mut dyn Items),
+    Mapping(&'a mut dyn Entries),
+}
+
+pub trait Items {
+    /// False at the end.
+    fn next(&mut self, into: &mut dyn Slot) -> Result<bool, Problem>;
+}
+
+pub trait Entries {
+    /// Shows the next key, or is false at the end. [`Self::value`] or [`Self::skip`] must follow.
+    fn key(&mut self, see: &mut dyn FnMut(&str)) -> Result<bool, Problem>;
+    fn value(&mut self, key: &str, into: &mut dyn Slot) -> Result<(), Problem>;
+    fn skip(&mut self) -> Result<(), Problem>;
+}
+
+/// YAML needs to be told: `1.10` and `no` are text only where text is expected.
+#[derive(Clone, Copy)]
+pub enum Expects {
+    Text,
+    Flag,
+    List,
+    Mapping,
+    /// A type's name and those of its fields.
+    Record(&'static str, &'static [&'static str]),
+    /// A number, or one of several forms, as an error describes it.
+    Other(&'static str),
+}
+
+#[derive(Debug)]
+pub enum Problem {
+    /// The input is not of the form that was expected.
+    Unexpected,
+    Invalid(Box<str>),
+    /// Something within it failed, and the format holds the error.
+    Within,
+}
+
+pub trait Slim: Sized {
+    const EXPECTS: Expects;
+
+    fn read(input: Input<'_>) -> Result<Self, Problem>;
+    fn write(&self) -> Value;
+}
+
+/// Where a value goes. A null leaves it as it is.
+pub trait Slot {
+    fn expects(&self) -> Expects;
+    fn fill(&mut self, input: Input<'_>) -> Result<(), Problem>;
+}
+
+impl<T: Slim> Slot for T {
+    fn expects(&self) -> Expects {
+        T::EXPECTS
+    }
+
+    fn fill(&mut self, input: Input<'_>) -> Result<(), Problem> {
+        *self = T::read(input)?;
+        Ok(())
+    }
+}
+
+impl Problem {
+    pub fn invalid(why: impl ToString) -> Self {
+        Self::Invalid(why.to_string().into())
+    }
+}
