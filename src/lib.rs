@@ -12,7 +12,7 @@ mod document;
 mod enforce;
 mod fit;
 mod merge;
-mod policy;
+
 mod remedy;
 mod runtime;
 mod simulate;
@@ -31,7 +31,7 @@ pub use cli::run;
 mod installed {
     use crate::cluster::Kind;
     use crate::systems::SYSTEMS;
-    use crate::{answer, cli, source, tui};
+    use crate::{answer, audit, cli, fit, runtime, source, tui};
 
     pub fn kinds() -> impl Iterator<Item = Kind> {
         SYSTEMS.iter().flat_map(|system| system.kinds).copied()
@@ -41,12 +41,24 @@ mod installed {
         SYSTEMS.iter().flat_map(|system| system.annotations).copied()
     }
 
+    pub fn fit() -> impl Iterator<Item = &'static dyn fit::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.fit)
+    }
+
+    pub fn audit() -> impl Iterator<Item = &'static dyn audit::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.audit)
+    }
+
     pub fn answer() -> impl Iterator<Item = &'static dyn answer::Extension> {
         SYSTEMS.iter().filter_map(|system| system.answer)
     }
 
     pub fn recording() -> impl Iterator<Item = &'static dyn source::recording::Extension> {
         SYSTEMS.iter().filter_map(|system| system.recording)
+    }
+
+    pub fn metrics() -> impl Iterator<Item = &'static dyn runtime::MetricReader> {
+        SYSTEMS.iter().filter_map(|system| system.metrics)
     }
 
     pub fn tui() -> impl Iterator<Item = &'static dyn tui::Extension> {

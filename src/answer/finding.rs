@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Scaling;
-use crate::cluster::Str;
+use crate::cluster::{NodeId, Str};
 use crate::diagnose::{Explanation, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
@@ -78,10 +78,27 @@ pub trait Finding: Send + Sync {
         Document::default()
     }
 
+    /// A section of the page about the pod on one node.
+    fn on_node(&self, _node: NodeId) -> Document {
+        Document::default()
+    }
+
+    fn ranking(&self) -> Option<Ranking> {
+        None
+    }
+
     /// Fields of the explanation's JSON.
     fn json(&self, _settings: &Settings) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
+}
+
+/// An outside system's own order of the fitting nodes.
+pub struct Ranking {
+    /// For a column.
+    pub title: &'static str,
+    pub sentence: String,
+    pub cells: Vec<(NodeId, String)>,
 }
 
 impl Answer {

@@ -6,7 +6,7 @@ mod problems;
 mod scaling;
 mod subject;
 
-pub use finding::{Answer, Finding};
+pub use finding::{Answer, Finding, Ranking};
 pub use inquiry::{AttachedCluster, Extension, Inquiry};
 pub use problems::Problem;
 pub use scaling::Scaling;

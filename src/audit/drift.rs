@@ -8,11 +8,11 @@ use std::sync::Arc;
 use itertools::Itertools;
 use rayon::prelude::*;
 
+use super::PodFilter;
 use crate::cluster::api::{Taint, TaintEffect};
-use crate::cluster::{Cluster, Gap, Member, NodeId, Pod, Str};
-use crate::fit::{Doubt, Plugin, Prepared, Reason, Settings};
+use crate::cluster::{Cluster, Gap, Member, NodeId, Pod};
+use crate::fit::{Doubt, Prepared, Reason, Settings};
 use crate::merge::{ClassProblem, Constraint, Origin, Question, Sourced};
-use crate::policy::constraint::{CONSTRAINT_ANNOTATION, EXCLUSIVE_LABEL, Judgement, Refusal};
 
 #[derive(Clone, Debug)]
 pub struct Drift {
@@ -26,54 +26,34 @@ pub enum DriftCause {
     Rule(Arc<Sourced>, Box<Reason>),
     /// `NoExecute`, and not tolerated.
     Taint(Taint),
-    /// The node is exclusive, with this value, and the pod does not ask for such a node.
-    Stranger(Str),
 }
 
-impl Drift {
-    /// For a host constraint that failed.
-    pub fn judgement(&self) -> Option<&Judgement> {
-        let DriftCause::Rule(_, reason) = &self.cause else { return None };
-        judgement(reason)
-    }
-}
-
-fn judgement(reason: &Reason) -> Option<&Judgement> {
-    let Reason::HostTree(Ok(judgement)) = reason else { return None };
-    Some(judgement)
+/// Those of a set of replicas that are on a known node, and not on their way out.
+pub fn running<'a>(cluster: &'a Cluster, members: &'a [Member]) -> impl Iterator<Item = &'a Member> + Clone {
+    members
+        .iter()
+        .filter(|member| cluster.nodes().all().contains(member.node) && !member.pod.is_terminating())
 }
 
 /// Of the sets of replicas that are `wanted`. The gaps kept something from being judged.
-pub(super) fn drifts(
-    cluster: &Cluster,
-    settings: &Settings,
-    wanted: impl Fn(&Arc<Pod>) -> bool + Sync,
-) -> (Vec<Drift>, Vec<Gap>) {
-    let nodes = cluster.nodes();
-    let exclusive = nodes.topology(EXCLUSIVE_LABEL);
+pub(super) fn drifts(cluster: &Cluster, settings: &Settings, wanted: PodFilter) -> (Vec<Drift>, Vec<Gap>) {
     let of_replicas = |members: &[Member]| {
-        let running =
-            members.iter().filter(|member| nodes.all().contains(member.node) && !member.pod.is_terminating());
+        let running = running(cluster, members);
         let mut found = Vec::new();
         let Some(first) = running.clone().next().filter(|first| wanted(&first.pod)) else { return found };
         let rules = running
             .clone()
-            .any(|member| settings.host_tree.is_some() || may_drift(cluster, member))
+            .any(|member| may_drift(cluster, member))
             .then(|| prepare(cluster, settings, &first.pod));
-        // A class can replace the pod's selector and bring a host constraint.
+        // A class can replace the pod's selector.
         let class_gap = rules.as_ref().and_then(|rules| match &rules.merged().class_problem {
             Some(ClassProblem::Unknown(gap)) => Some(gap.clone()),
             _ => None,
         });
         found.extend(class_gap.clone().map(Err));
         let rules = rules.filter(|_| class_gap.is_none());
-        let has_tree = rules.as_ref().is_some_and(has_host_tree);
-        // Like Peloton's own agents, DaemonSet and static pods belong on every node.
-        let may_be_stranger = !has_tree && class_gap.is_none() && !first.pod.is_tied_to_node();
         for member in running {
-            let reserved = exclusive.domain_of(member.node).filter(|_| may_be_stranger);
-            let stranger = reserved.map(|domain| DriftCause::Stranger(exclusive.value(domain).clone()));
-            let plain = evicting_taints(cluster, member).chain(stranger).map(Ok);
+            let plain = evicting_taints(cluster, member).map(Ok);
             let faults = plain.chain(rules.iter().flat_map(|rules| broken_rules(rules, member)));
             found.extend(faults.map_ok(|cause| Drift { pod: member.pod.clone(), node: member.node, cause }));
         }
@@ -90,7 +70,6 @@ pub(super) fn drifts(
 fn may_drift(cluster: &Cluster, Member { node, pod }: &Member) -> bool {
     let (spec, node) = (pod.spec(), &cluster.nodes()[*node].node);
     pod.class_name().is_some()
-        || pod.annotations().contains(CONSTRAINT_ANNOTATION)
         || !spec.affinity.pod_affinity.required.is_empty()
         || !spec.affinity.pod_anti_affinity.required.is_empty()
         || spec.topology_spread_constraints.iter().any(|spread| spread.is_hard())
@@ -100,17 +79,12 @@ fn may_drift(cluster: &Cluster, Member { node, pod }: &Member) -> bool {
 
 fn prepare(cluster: &Cluster, settings: &Settings, pod: &Pod) -> Prepared {
     let can_drift = |constraint: &Constraint| match constraint {
-        Constraint::NodeLabel { .. } | Constraint::NodeTerms(_) | Constraint::HostTree(_) => true,
+        Constraint::NodeLabel { .. } | Constraint::NodeTerms(_) => true,
         Constraint::Affinity(_) | Constraint::AntiAffinity(_) => true,
         Constraint::Spread(spread) => spread.is_hard(),
         _ => false,
     };
     Prepared::only(cluster, settings, &Question::new(pod.clone()), can_drift)
-}
-
-fn has_host_tree(rules: &Prepared) -> bool {
-    let mut plugins = (0..rules.merged().constraints.len()).flat_map(|place| rules.plugins_of(place));
-    plugins.any(|plugin| plugin == Plugin::HostConstraint)
 }
 
 fn evicting_taints<'a>(cluster: &'a Cluster, member: &'a Member) -> impl Iterator<Item = DriftCause> {
@@ -125,14 +99,12 @@ fn broken_rules(rules: &Prepared, member: &Member) -> impl Iterator<Item = Resul
     let failed_checks = rules.failed_checks_with(member.node, &[], std::slice::from_ref(&member.pod));
     failed_checks.into_iter().filter_map(|failure| {
         let sourced = rules.merged().constraints.get(failure.constraint)?;
-        let refusal = judgement(&failure.reason).and_then(|judgement| judgement.refusal.clone());
-        match (failure.reason, refusal) {
+        match failure.reason {
             // The pod may be older than the scheduler's configuration, or have gone round it.
             _ if sourced.origin == Origin::Profile => None,
-            (Reason::Unknown(Doubt::Gap(gap)), _) => Some(Err(gap)),
-            (Reason::Unknown(_), _) => None,
-            (_, Some(Refusal::Exclusive(value))) => Some(Ok(DriftCause::Stranger(value))),
-            (reason, _) => Some(Ok(DriftCause::Rule(Arc::new(sourced.clone()), Box::new(reason)))),
+            Reason::Unknown(Doubt::Gap(gap)) => Some(Err(gap)),
+            Reason::Unknown(_) => None,
+            reason => Some(Ok(DriftCause::Rule(Arc::new(sourced.clone()), Box::new(reason)))),
         }
     })
 }

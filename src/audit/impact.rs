@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 use rayon::prelude::*;
 
 use super::Relabel;
@@ -11,6 +11,7 @@ use super::drift::drifts;
 use crate::cluster::api::Node;
 use crate::cluster::{Cluster, Gap, Key, Kind, NodeId, Pod, Str};
 use crate::fit::{Fit, Settings};
+use crate::installed;
 use crate::merge::{Constraint, Merged, Question};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -49,12 +50,23 @@ impl Impact {
             changes.iter().flat_map(|change| &change.edits).map(|edit| &edit.key).collect();
         let cares = |pod: &Arc<Pod>| {
             let defaults = &settings.profile(pod.scheduler_name()).defaults;
-            let merged = Merged::new(before, &Question::new(pod.clone()), defaults);
-            merged.active().any(|constraint| keys.iter().any(|key| reads(constraint, key)))
+            let question = Question::new(pod.clone());
+            let merged = Merged::new(before, &question, defaults);
+            let of_systems = installed::fit()
+                .flat_map(|system| system.constraints(before, settings, &question))
+                .collect_vec();
+            let mut constraints = merged.active().chain(of_systems.iter().map(|sourced| &sourced.constraint));
+            constraints.any(|constraint| keys.iter().any(|key| reads(constraint, key)))
         };
-        let ((old, gaps), (new, _)) = (drifts(before, settings, cares), drifts(&after, settings, cares));
-        let [old, new] =
-            [old, new].map(|all| all.into_iter().counts_by(|drift| (drift.pod.key(), drift.node)));
+        let violations = |cluster: &Cluster| {
+            let (drifts, gaps) = drifts(cluster, settings, &cares);
+            let of_systems =
+                installed::audit().flat_map(|system| system.audit(cluster, settings, &cares).violations);
+            let of_systems =
+                of_systems.filter_map(|found| Some((found.description.pod()?.clone(), found.node)));
+            (chain(drifts.iter().map(|drift| (drift.pod.key(), drift.node)), of_systems).counts(), gaps)
+        };
+        let ((old, gaps), (new, _)) = (violations(before), violations(&after));
         let name = |node: NodeId| before.nodes()[node].name().clone();
         let running = |shift, (pod, node): &(Key, NodeId)| PodImpact {
             shift,
@@ -92,7 +104,7 @@ impl Impact {
     }
 }
 
-pub(super) fn relabelled(cluster: &Cluster, changes: &[Relabel]) -> Cluster {
+pub fn relabelled(cluster: &Cluster, changes: &[Relabel]) -> Cluster {
     let mut changed = cluster.clone();
     for change in changes {
         let Some(host) = cluster.nodes().find(&change.node) else { continue };
@@ -117,7 +129,7 @@ fn reads(constraint: &Constraint, label: &Str) -> bool {
         }
         Constraint::Affinity(term) | Constraint::AntiAffinity(term) => term.topology_key == *label,
         Constraint::Spread(spread) => spread.is_hard() && spread.topology_key == *label,
-        Constraint::HostTree(_) => true,
+        Constraint::System(of_system) => of_system.kind.reads_node_labels,
         _ => false,
     }
 }

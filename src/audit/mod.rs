@@ -1,13 +1,17 @@
-//! Violations, and the label plan with its effect on pods.
+//! Violations, and what a change of node labels would do to pods.
 
 mod drift;
+mod extension;
 mod impact;
-mod plan;
+mod relabel;
 #[cfg(test)]
-mod tests;
+pub mod tests;
 mod violations;
 
-pub use drift::{Drift, DriftCause};
+pub use drift::{Drift, DriftCause, running};
+pub use extension::{Description, Extension, PodFilter, SystemAudit, SystemViolation, Urgency};
+#[cfg(test)]
+pub use impact::relabelled;
 pub use impact::{Impact, PodImpact, Shift};
-pub use plan::{Caution, Edit, Goal, NoPlan, Plan, Relabel};
-pub use violations::{Audit, NodeAudit, Orphan, Violation};
+pub use relabel::{Edit, Relabel};
+pub use violations::{Audit, NodeAudit, Violation};

@@ -1,71 +1,67 @@
-//! Every violation in a cluster, by node, and the labels that no policy accounts for.
+//! Every violation in a cluster, by node.
 
-use std::collections::{BTreeMap, HashSet};
+use std::cmp::Reverse;
 
-use itertools::Itertools;
+use itertools::{Itertools, chain};
 
 use super::drift::drifts;
-use super::plan::{outage, writer_of};
-use super::{Drift, DriftCause};
-use crate::cluster::{Cluster, Gap, Host, Kind, Labels, Str};
+use super::{Description, Drift, DriftCause, Urgency};
+use crate::cluster::{Cluster, Gap, Key, Kind, Str};
 use crate::fit::Settings;
-use crate::policy::telemetry::{Breach, Firing, Policy, Strategy, StrategyKind, Warning};
+use crate::installed;
 
 #[derive(Clone, Debug, Default)]
 pub struct Audit {
     /// The violating nodes, worst first.
     pub nodes: Vec<NodeAudit>,
-    pub orphans: Vec<Orphan>,
-    /// About the strategies that label, and their metrics.
-    pub warnings: Vec<Warning>,
+    /// From the outside systems: see [`SystemAudit`](super::SystemAudit).
+    pub caveats: Vec<String>,
+    pub leftovers: Vec<String>,
     /// What could not be read. Nothing that depends on it is reported.
     pub gaps: Vec<Gap>,
+    is_incomplete: bool,
 }
 
 #[derive(Clone, Debug)]
 pub struct NodeAudit {
     pub name: Str,
+    /// Those of the node itself, then by pod.
     pub violations: Vec<Violation>,
-    /// Its labels that come from policies, and what those would be once all are enforced.
-    pub has: Labels,
-    pub wants: Labels,
+    pub notes: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
 pub enum Violation {
-    Telemetry(Breach),
-    Pod(Drift),
-}
-
-/// Labels whose policy, or whose strategy in it, is gone.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Orphan {
-    /// Label keys carry no namespace.
-    pub policy: Str,
-    /// The nodes that have each key.
-    pub labels: BTreeMap<Str, Vec<Str>>,
+    Drift(Drift),
+    System(Urgency, Box<Description>),
 }
 
 impl Audit {
     pub fn of(cluster: &Cluster, settings: &Settings) -> Self {
-        let policies = Policy::all(cluster);
-        let strategies = policies.iter().flat_map(Policy::label_strategies).collect_vec();
-        let (drifts, pod_gaps) = drifts(cluster, settings, |_| true);
-        let mut drifts = drifts.into_iter().into_group_map_by(|drift| drift.node);
-        let hosts = cluster.nodes().sorted(cluster.nodes().all());
-        let audited = |host: &&Host| NodeAudit::of(cluster, host, &strategies, drifts.remove(&host.id));
-        let mut nodes = hosts.iter().filter_map(audited).collect_vec();
-        nodes.sort_by_cached_key(|node| std::cmp::Reverse(node.severity()));
-        let warnings =
-            policies.iter().flat_map(|policy| policy.warnings_of(cluster, StrategyKind::writes_labels));
-        let gaps =
-            [Kind::Node, Kind::Pod, Kind::TasPolicy].into_iter().filter_map(|kind| cluster.gap(kind, None));
-        Self {
-            nodes,
-            orphans: Orphan::all(cluster),
-            warnings: warnings.unique().collect(),
-            gaps: gaps.chain(pod_gaps).unique().collect(),
+        let (drifts, pod_gaps) = drifts(cluster, settings, &|_| true);
+        let mut found = drifts.into_iter().map(|drift| (drift.node, Violation::Drift(drift))).collect_vec();
+        let gaps = [Kind::Node, Kind::Pod].into_iter().filter_map(|kind| cluster.gap(kind, None)).collect();
+        let (mut audit, mut notes) = (Self { gaps, ..Self::default() }, Vec::new());
+        for of_system in installed::audit().map(|system| system.audit(cluster, settings, &|_| true)) {
+            let violations = of_system.violations.into_iter();
+            found.extend(
+                violations
+                    .map(|found| (found.node, Violation::System(found.urgency, found.description.into()))),
+            );
+            notes.extend(of_system.node_notes);
+            audit.caveats.extend(of_system.caveats);
+            audit.leftovers.extend(of_system.leftovers);
+            audit.gaps.extend(of_system.gaps);
+            audit.is_incomplete |= of_system.is_incomplete;
         }
+        let mut notes = notes.into_iter().into_group_map();
+        for (node, mut violations) in found.into_iter().into_group_map() {
+            violations.sort_by_cached_key(Violation::pod);
+            let name = cluster.nodes()[node].name().clone();
+            audit.nodes.push(NodeAudit { name, violations, notes: notes.remove(&node).unwrap_or_default() });
+        }
+        audit.nodes.sort_by_cached_key(|node| (Reverse(node.severity()), node.name.clone()));
+        Self { gaps: chain(audit.gaps, pod_gaps).unique().collect(), ..audit }
     }
 
     pub fn violations(&self) -> impl Iterator<Item = (&NodeAudit, &Violation)> {
@@ -74,109 +70,41 @@ impl Audit {
 
     /// Whether finding nothing would mean that all is well.
     pub fn is_conclusive(&self) -> bool {
-        self.gaps.is_empty()
-            && !self.warnings.iter().any(|warning| matches!(warning, Warning::MetricAbsent { .. }))
+        self.gaps.is_empty() && !self.is_incomplete
     }
 
     /// Drops what concerns pods elsewhere. Policies act on nodes whatever their namespace.
     pub fn keep_namespace(&mut self, namespace: &str) {
         for node in &mut self.nodes {
-            node.violations.retain(
-                |violation| !matches!(violation, Violation::Pod(drift) if drift.pod.namespace() != namespace),
-            );
+            node.violations.retain(|violation| violation.pod().is_none_or(|pod| pod.namespace == namespace));
         }
         self.nodes.retain(|node| !node.violations.is_empty());
     }
 }
 
+impl Violation {
+    fn pod(&self) -> Option<Key> {
+        match self {
+            Self::Drift(drift) => Some(drift.pod.key()),
+            Self::System(_, description) => description.pod().cloned(),
+        }
+    }
+}
+
 impl NodeAudit {
-    fn of(
-        cluster: &Cluster,
-        host: &Host,
-        strategies: &[&Strategy],
-        drifts: Option<Vec<Drift>>,
-    ) -> Option<Self> {
-        let breaches = strategies.iter().filter_map(|strategy| strategy.breach(cluster, host)).collect_vec();
-        if breaches.is_empty() && drifts.is_none() {
-            return None;
-        }
-        let mut wants = Labels::default();
-        breaches.iter().filter_map(|breach| breach.labels().ok()).for_each(|labels| wants.fill_from(&labels));
-        let mut has = Labels::default();
-        for (key, value) in host.labels().iter() {
-            let writer = writer_of(key, value);
-            if writer.is_some() || wants.contains(key) {
-                has.insert(key.clone(), value.clone());
-            }
-            let is_blind = |strategy: &&Strategy| {
-                writer == Some(identity(strategy)) && outage(cluster, strategy).is_some()
-            };
-            let is_unjudged = writer.is_some()
-                && (strategies.iter().any(is_blind) || cluster.gap(Kind::TasPolicy, None).is_some());
-            if is_unjudged && !wants.contains(key) {
-                wants.insert(key.clone(), value.clone());
-            }
-        }
-        let drifts = drifts.into_iter().flatten().sorted_by_cached_key(|drift| drift.pod.key());
-        let violations =
-            breaches.into_iter().map(Violation::Telemetry).chain(drifts.map(Violation::Pod)).collect();
-        Some(Self { name: host.name().clone(), violations, has, wants })
-    }
-
-    pub fn breaches(&self) -> impl Iterator<Item = &Breach> {
-        self.violations.iter().filter_map(|violation| match violation {
-            Violation::Telemetry(breach) => Some(breach),
-            Violation::Pod(_) => None,
-        })
-    }
-
-    /// Pods being evicted, then marked for eviction, then more rules fired, then further past a target, then more pods.
-    fn severity(&self) -> impl Ord + use<> {
-        let fired = || self.breaches().flat_map(|breach| &breach.fired);
-        let overshoot = |firing: &Firing| {
-            let target = firing.rule.target as f64;
-            // Floats without a sign are ordered as their bits are.
-            ((firing.value.as_f64() - target).abs() / target.abs().max(1.0)).to_bits()
-        };
-        let evicts = self.breaches().any(|breach| breach.strategy == StrategyKind::Deschedule);
-        let is_tainted = |violation: &Violation| {
-            matches!(violation, Violation::Pod(Drift { cause: DriftCause::Taint(_), .. }))
-        };
-        (
-            self.violations.iter().any(is_tainted),
-            evicts,
-            fired().count(),
-            fired().map(overshoot).max().unwrap_or(0),
-            self.violations.len(),
-        )
-    }
-}
-
-fn identity(strategy: &Strategy) -> (&str, StrategyKind) {
-    (&strategy.policy.name, strategy.kind)
-}
-
-impl Orphan {
-    /// None unless every policy is known.
-    pub fn all(cluster: &Cluster) -> Vec<Self> {
-        if cluster.gap(Kind::TasPolicy, None).is_some() {
-            return Vec::new();
-        }
-        let policies = Policy::all(cluster);
-        let writers: HashSet<_> = policies.iter().flat_map(Policy::label_strategies).map(identity).collect();
-        let mut found: BTreeMap<&str, BTreeMap<Str, Vec<Str>>> = BTreeMap::new();
-        for host in cluster.nodes().sorted(cluster.nodes().all()) {
-            for (key, value) in host.labels().iter() {
-                if let Some((policy, _)) = writer_of(key, value).filter(|writer| !writers.contains(writer)) {
-                    found
-                        .entry(policy)
-                        .or_default()
-                        .entry(key.clone())
-                        .or_default()
-                        .push(host.name().clone());
+    /// Pods being evicted, then the systems' urgency taken together, then more pods.
+    fn severity(&self) -> (bool, Urgency, usize) {
+        let (mut evicts, mut all) = (false, Urgency::default());
+        for violation in &self.violations {
+            match violation {
+                Violation::Drift(drift) => evicts |= matches!(drift.cause, DriftCause::Taint(_)),
+                Violation::System(urgency, _) => {
+                    all.sets_off_evictions |= urgency.sets_off_evictions;
+                    all.rules_fired += urgency.rules_fired;
+                    all.overshoot = all.overshoot.max(urgency.overshoot);
                 }
             }
         }
-        found.into_iter().map(|(policy, labels)| Self { policy: policy.into(), labels }).collect()
+        (evicts, all, self.violations.len())
     }
 }

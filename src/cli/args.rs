@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::{Globals, dashboard, explain, labels, pending, record, simulate};
+use super::{Globals, dashboard, explain, pending, record, simulate};
 
 /// Why is this pod not running there, and what is the smallest change that fixes it?
 ///
@@ -38,8 +38,8 @@ pub enum Command {
 
     #[command(flatten)]
     Simulate(simulate::Command),
-    #[command(flatten)]
-    Labels(labels::Command),
+    /// List nodes that violate a policy, and running pods whose rules no longer hold
+    Violations,
     #[command(flatten)]
     Record(record::Command),
     /// Print the script that completes commands, contexts and pod names in a shell

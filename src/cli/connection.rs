@@ -10,7 +10,7 @@ use jiff::SignedDuration;
 
 use super::Output;
 use crate::cluster::Str;
-use crate::runtime::{self, Loaded, Options, Settings, TargetOption};
+use crate::runtime::{self, JoinedFile, Loaded, Options, Settings, TargetOption};
 use crate::source::files::Progress;
 use crate::source::recording::Moment;
 
@@ -65,9 +65,9 @@ pub struct Flags {
     #[arg(long, global = true)]
     read_only: bool,
 
-    /// Add the TASPolicy objects of a file to the cluster (repeatable)
-    #[arg(long = "policy", global = true, value_name = "FILE")]
-    policy_files: Vec<PathBuf>,
+    /// The files whose objects the systems' flags add to the cluster.
+    #[arg(skip)]
+    pub joined: Vec<JoinedFile>,
 
     /// The clusters that the systems' flags attach.
     #[arg(skip)]
@@ -118,7 +118,7 @@ impl Flags {
             demo: self.demo,
             at: self.at,
             read_only: self.read_only,
-            policies: self.policy_files.clone(),
+            joined: self.joined.clone(),
             targets: self.attached.clone(),
             show_progress: io::stderr().is_terminal().then_some(show_progress),
         }

@@ -34,6 +34,8 @@ impl Globals {
     }
 
     pub fn settings(&self) -> color_eyre::Result<Settings> {
-        self.settings.settings()
+        let mut settings = self.settings.settings()?;
+        crate::installed::cli().try_for_each(|system| system.configure(&self.matches, &mut settings))?;
+        Ok(settings)
     }
 }

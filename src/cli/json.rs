@@ -36,8 +36,7 @@ pub struct Full<'a> {
     preemption: BTreeMap<&'a Str, Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     preemption_note: Option<String>,
-    #[serde(skip_serializing_if = "Vec::is_empty")]
-    telemetry_ranking: Vec<RankJson<'a>>,
+
     #[serde(flatten)]
     remedies: remedy::RemediesText,
     #[serde(flatten)]
@@ -77,12 +76,6 @@ struct ReasonJson {
     unknown: bool,
 }
 
-#[derive(Serialize)]
-struct RankJson<'a> {
-    node: &'a str,
-    value: Option<String>,
-}
-
 impl Brief {
     pub fn new(answer: &Answer) -> Self {
         let explanation = &answer.explanation;
@@ -100,7 +93,7 @@ impl<'a> Full<'a> {
         let (placement, fit) = (&explanation.placement, explanation.fit());
         let name = |node| fit.cluster().nodes()[node].name();
         let evictions = placement.preemption().into_iter().flatten().flatten();
-        let ranking = placement.telemetry_ranking().into_iter().flat_map(|(_, ranked)| ranked);
+
         let constraints = fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit());
         let notes = answer.findings.iter().flat_map(|finding| finding.warnings());
         Self {
@@ -120,12 +113,7 @@ impl<'a> Full<'a> {
                 .preemption()
                 .and_then(|preemption| preemption.as_ref().err())
                 .map(|why| words::futility(fit, why)),
-            telemetry_ranking: ranking
-                .map(|ranked| RankJson {
-                    node: name(ranked.node),
-                    value: ranked.value.map(|value| value.to_string()),
-                })
-                .collect(),
+
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
             replicas: answer.outlook.as_deref().map(remedy::OutlookText::new),
@@ -150,7 +138,7 @@ fn node<'a>(explanation: &Explanation, host: &'a Host) -> NodeJson<'a> {
     let fit = explanation.fit();
     let failed_checks = if fit.fitting().contains(host.id) { Vec::new() } else { fit.failed_checks(host.id) };
     let reasons = failed_checks.iter().map(|failure| ReasonJson {
-        check: failure.plugin.name(),
+        check: fit.check_name(failure),
         message: fit.scheduler_words(host.id, failure).unwrap_or("unknown".into()),
         detail: words::reason(&failure.reason),
         unknown: failure.status.is_none(),

@@ -9,7 +9,7 @@ mod explain;
 mod extension;
 mod globals;
 pub mod json;
-mod labels;
+
 mod log;
 mod manual;
 mod output;
@@ -19,6 +19,7 @@ mod reference;
 mod settings;
 mod simulate;
 mod subject;
+mod violations;
 
 use std::process::ExitCode;
 
@@ -29,6 +30,7 @@ pub use connection::Flags as Connection;
 pub use extension::Extension;
 pub use globals::Globals;
 pub use output::{Format, Outcome, Output};
+pub use settings::only_document;
 
 use crate::installed;
 use args::{Args, Command};
@@ -73,7 +75,7 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
             Some(Command::Pending(flags)) => pending::run(flags, &globals).await,
 
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,
-            Some(Command::Labels(command)) => labels::run(command, &globals).await,
+            Some(Command::Violations) => violations::run(&globals).await,
             Some(Command::Record(command)) => record::run(command, &globals).await,
             Some(Command::Completions { shell }) => completion::print_script(&shell),
             Some(Command::Man { folder }) => manual::write(folder.as_deref()),

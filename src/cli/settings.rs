@@ -7,7 +7,6 @@ use color_eyre::eyre::{WrapErr, bail};
 
 use crate::cluster::{Str, is_label_key};
 use crate::fit::Settings;
-use crate::policy::constraint::Constraint;
 use crate::runtime::config::Config;
 use crate::source::files::{self, Document};
 
@@ -22,10 +21,6 @@ pub struct Flags {
     /// The pod labels that make a class's default selector, comma-separated; empty turns it off
     #[arg(long, global = true, value_name = "KEYS")]
     default_label_selector_keys: Option<String>,
-
-    /// A Peloton host constraint tree to hold each pod to, in place of its own
-    #[arg(long, global = true, value_name = "FILE")]
-    constraint: Option<PathBuf>,
 }
 
 impl Flags {
@@ -36,12 +31,7 @@ impl Flags {
             settings =
                 settings.with_configuration(&document.value).wrap_err_with(|| document.place.to_string())?;
         }
-        if let Some(path) = &self.constraint {
-            let document = only_document(path, |_| false)?;
-            let tree =
-                Constraint::from_value(&document.value).wrap_err_with(|| document.place.to_string())?;
-            settings = settings.with_host_tree(tree.map(|tree| tree.to_annotation().into()));
-        }
+
         let keys = match &self.default_label_selector_keys {
             Some(keys) => Some(label_keys(keys)?),
             None => Config::load()?.default_label_selector_keys(),
@@ -65,7 +55,7 @@ fn label_keys(list: &str) -> Result<Vec<Str>> {
 }
 
 /// A file's one document, or among several the one that `is_wanted`.
-fn only_document(path: &Path, is_wanted: impl Fn(&Document) -> bool) -> Result<Document> {
+pub fn only_document(path: &Path, is_wanted: impl Fn(&Document) -> bool) -> Result<Document> {
     let mut documents = files::documents(path)?;
     let found = documents.len();
     documents.retain(|document| found == 1 || is_wanted(document));

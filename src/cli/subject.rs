@@ -12,10 +12,9 @@ use super::{Globals, Output};
 use crate::answer::Subject;
 use crate::cluster::{Cluster, Object, Pod};
 use crate::merge::{self, Blueprint};
-use crate::policy::constraint;
 use crate::runtime::Loaded;
 use crate::source::files::{self, Document};
-use crate::words;
+use crate::{installed, words};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "subject", required = true, multiple = false)]
@@ -24,7 +23,7 @@ pub struct Flags {
     #[arg(value_name = "POD", add = ArgValueCandidates::new(super::completion::pods))]
     pub name: Option<String>,
 
-    /// Manifests or a Peloton job, not yet applied; - reads standard input
+    /// Manifests, not yet applied; - reads standard input
     #[arg(short = 'f', long = "filename", value_name = "FILE")]
     pub files: Vec<PathBuf>,
 }
@@ -76,9 +75,9 @@ impl Flags {
         }
         if subjects.is_empty() {
             let files = words::list(self.files.iter().map(|path| path.display()), 3);
-            bail!(
-                "{files} holds nothing to place; give a Pod, Deployment, StatefulSet, DaemonSet, ReplicaSet, Job, CronJob or Peloton job"
-            );
+            let stock = ["Pod", "Deployment", "StatefulSet", "DaemonSet", "ReplicaSet", "Job", "CronJob"];
+            let formats = stock.into_iter().chain(installed::cli().filter_map(|system| system.file_format()));
+            bail!("{files} holds nothing to place; give a {}", words::alternatives(formats, usize::MAX));
         }
         Ok((loaded, subjects))
     }
@@ -86,9 +85,8 @@ impl Flags {
 
 fn objects_in(document: &Document, cluster: &Cluster) -> Result<Vec<Object>> {
     let place = &document.place;
-    if constraint::is_job(&document.value) {
-        let tasks = constraint::tasks_of(&document.value, cluster).wrap_err_with(|| place.to_string())?;
-        return Ok(tasks.into_iter().map(|task| Pod::from(task.manifest).into()).collect());
+    if let Some(objects) = installed::cli().find_map(|system| system.read(document, cluster)) {
+        return objects.wrap_err_with(|| place.to_string());
     }
     let object = document.object()?;
     let metadata = &document.value["metadata"];

@@ -162,7 +162,7 @@ stock_kinds! {
     Job = KindRow::namespaced("batch", "Job", V1, "jobs").dumped();
     CronJob = KindRow::namespaced("batch", "CronJob", V1, "cronjobs").short(&["cj"]).dumped();
     Event = KindRow::namespaced("", "Event", V1, "events").short(&["ev"]).only(TELLING_EVENTS).dumped();
-    TasPolicy = KindRow::namespaced("telemetry.intel.com", "TASPolicy", &["v1alpha1"], "taspolicies");
+
 
 }
 

@@ -5,9 +5,7 @@ use std::sync::OnceLock;
 use super::{Feasibility, Step, steps};
 use crate::cluster::{Cluster, NodeId};
 use crate::fit::{Fit, Preemption, Scores, Settings};
-use crate::merge::{Constraint, Question};
-use crate::policy::constraint::{self, Judgement};
-use crate::policy::telemetry::{self, Policy, Ranked, StrategyKind};
+use crate::merge::Question;
 
 /// Where a pod could go. Replicas that wait for the same reason share one.
 pub struct Placement {
@@ -56,26 +54,5 @@ impl Placement {
     /// The nodes that a step removes, nearest misses first.
     pub fn removed_by(&self, step: &Step) -> Vec<NodeId> {
         steps::nearest_first(&self.fit, Some(step.constraint), &step.removed)
-    }
-
-    /// The pod's host constraint with each branch's count and verdict on a node, if it has one.
-    pub fn host_tree(&self, node: NodeId) -> Option<Judgement> {
-        let host = &self.fit.cluster().nodes()[node];
-        Some(self.parsed_host_tree()?.judge(&host.node, host.pods.iter()))
-    }
-
-    pub(super) fn parsed_host_tree(&self) -> Option<constraint::Constraint> {
-        self.fit.merged().active().find_map(|constraint| match constraint {
-            Constraint::HostTree(text) => constraint::Constraint::parse(text).ok().flatten(),
-            _ => None,
-        })
-    }
-
-    /// The fitting nodes as the pod's telemetry policy ranks them, if it does.
-    pub fn telemetry_ranking(&self) -> Option<(Policy, Vec<Ranked>)> {
-        let policy = telemetry::select(self.fit.cluster(), self.fit.pod()).ok()?.policy?;
-        let ranking =
-            policy.strategy(StrategyKind::ScheduleOnMetric)?.rank(self.fit.cluster(), self.fit.fitting());
-        Some((policy, ranking))
     }
 }

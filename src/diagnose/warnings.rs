@@ -3,19 +3,15 @@
 use itertools::{Itertools, chain};
 
 use super::{Cause, Explanation, Feasibility, Slip, slips};
-use crate::cluster::{Coverage, Damage, Gap, Host, Kind, Str};
+use crate::cluster::{Coverage, Damage, Gap, Kind, Str};
 use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
 use crate::merge::{Constraint, Note};
-use crate::policy::telemetry;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
     Merge(Note),
     Slip(Slip),
-    Telemetry(telemetry::Warning),
-    HostTreeNotEnforced,
-    /// Exclusive hosts that a tree admits without asking for their value.
-    LooselyAdmitted(Vec<Str>),
+
     /// It is explained by the default profile, for want of its own.
     UnknownScheduler(Str),
     UnmodelledScores(Vec<Str>),
@@ -55,15 +51,8 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
     let (fit, pod) = (explanation.fit(), &explanation.pod);
     let (cluster, draft) = (fit.cluster(), explanation.draft.as_deref());
     let fitting = || cluster.nodes().of(fit.fitting());
-    let telemetry = telemetry::select(cluster, pod).map(|selection| selection.warnings).unwrap_or_default();
-    let tree = explanation.placement.parsed_host_tree();
-    let loose = fitting().filter(|host| {
-        let unlocking = tree.as_ref().filter(|tree| tree.unlocks_exclusive_hosts());
-        unlocking.is_some_and(|tree| tree.judge(&host.node, host.pods.iter()).loosely_admitted.is_some())
-    });
-    let names = |hosts: &mut dyn Iterator<Item = &Host>| {
-        Some(hosts.map(|host| host.name().clone()).sorted().collect_vec()).filter(|names| !names.is_empty())
-    };
+    let not_ready = fitting().filter(|host| host.node.not_ready().is_some()).map(|host| host.name().clone());
+    let not_ready = Some(not_ready.sorted().collect_vec()).filter(|names| !names.is_empty());
     let ranks = !fit.fitting().is_clear();
     let scorers = Some(fit.profile().unmodelled_scores(pod)).filter(|names| ranks && !names.is_empty());
     let notes =
@@ -77,12 +66,10 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
         notes.cloned().map(Warning::Merge),
         slips::of(fit).into_iter().map(Warning::Slip),
         is_unknown_scheduler.then(|| Warning::UnknownScheduler(pod.scheduler_name().into())),
-        gives_other_reasons(explanation).then_some(Warning::SchedulerGivesOtherReasons),
+        (settings.writes_stock_messages(pod.scheduler_name()) && gives_other_reasons(explanation))
+            .then_some(Warning::SchedulerGivesOtherReasons),
         kinds_not_in_dump(fit).map(Warning::NoneInDump),
-        telemetry.into_iter().map(Warning::Telemetry),
-        tree.is_some().then_some(Warning::HostTreeNotEnforced),
-        names(&mut { loose }).map(Warning::LooselyAdmitted),
-        names(&mut fitting().filter(|host| host.node.not_ready().is_some())).map(Warning::FitsNotReady),
+        not_ready.map(Warning::FitsNotReady),
         scorers.map(Warning::UnmodelledScores),
         fit.pod().node.is_some().then_some(Warning::Pinned),
         (pod.is_terminating() && pod.node.is_some()).then_some(Warning::BeingDeleted),
@@ -102,8 +89,7 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
 fn gives_other_reasons(explanation: &Explanation) -> bool {
     let said = explanation.scheduler_said().filter(|said| said.reason == "Unschedulable");
     let is_comparable = explanation.placement.question.switched.is_empty()
-        && matches!(explanation.placement.feasibility, Feasibility::Conflict(_))
-        && explanation.pod.scheduler_name() != "admiralty-proxy";
+        && matches!(explanation.placement.feasibility, Feasibility::Conflict(_));
     let ours = said.filter(|_| is_comparable).and_then(|said| Some((explanation.fit().message()?, said)));
     ours.is_some_and(|(ours, said)| !same_tally(&ours, &said.message))
 }

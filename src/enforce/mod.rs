@@ -2,12 +2,12 @@
 
 mod journal;
 mod patch;
-mod proposal;
+
 #[cfg(test)]
 mod tests;
 mod undo;
 mod writer;
 
 pub use journal::{Journal, JournalError, Journals, Past};
-pub use proposal::{NoProposal, Proposal, Request};
+pub use undo::{Reversal, Skipped};
 pub use writer::{Mode, NodeResult, RightsError, Writer};

@@ -4,10 +4,9 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::*;
-use crate::audit::{Caution, Edit, Relabel};
+use crate::audit::{Edit, Relabel};
 use crate::cluster::Cluster;
 use crate::testing::cluster;
-use crate::words::policy::plan as words;
 
 /// Node a went from no `heat` to `high` to `critical`, b lost `p`, and c's change was refused.
 /// The run was killed while it wrote the last line.
@@ -26,10 +25,9 @@ fn folder_with(journal: &str) -> tempfile::TempDir {
     folder
 }
 
-fn undo(folder: &tempfile::TempDir, cluster: &Cluster) -> Result<Proposal, String> {
-    Request::Undo
-        .propose(cluster, &Journals::in_folder(folder.path()))
-        .map_err(|why| words::no_proposal(&why))
+fn undo(folder: &tempfile::TempDir, cluster: &Cluster) -> Result<Option<Reversal>, String> {
+    let past = Journals::in_folder(folder.path()).last_on(cluster).map_err(|error| error.to_string())?;
+    Ok(past.map(|past| past.reversal(cluster)))
 }
 
 #[test]
@@ -61,17 +59,17 @@ fn a_patch_tests_each_label_that_it_touches_and_no_other() {
 fn undo_restores_what_was_written_and_skips_what_others_changed() {
     let folder = folder_with(VERSION_1);
     for (labels, edits, skipped) in [
-        (["heat: critical", "", "heat: high"], "a - heat=critical; b + p=mine", 0),
-        (["heat: high", "p: mine", ""], "a - heat=high", 0),
+        (["heat: critical", "", "heat: high"], "a heat=; b p=mine", 0),
+        (["heat: high", "p: mine", ""], "a heat=", 0),
         (["heat: theirs", "p: theirs", ""], "", 2),
         (["", "p: mine", ""], "", 0),
     ] {
-        let plan = undo(&folder, &nodes("u", labels)).unwrap().plan;
-        let shown =
-            |change: &Relabel| format!("{} {}", change.node, change.edits.iter().map(words::edit).join(" "));
+        let plan = undo(&folder, &nodes("u", labels)).unwrap().unwrap();
+        let edit = |edit: &Edit| format!("{}={}", edit.key, edit.new.as_deref().unwrap_or_default());
+        let shown = |change: &Relabel| format!("{} {}", change.node, change.edits.iter().map(edit).join(" "));
         assert_eq!(plan.changes.iter().map(shown).join("; "), edits);
         assert_eq!(
-            plan.cautions.iter().filter(|caution| matches!(caution, Caution::ChangedSince { .. })).count(),
+            plan.skipped.iter().filter(|skipped| matches!(skipped, Skipped::ChangedSince { .. })).count(),
             skipped
         );
     }
@@ -83,7 +81,7 @@ fn an_undo_stays_open_until_every_node_is_restored() {
     for now in [&nodes("u", ["", "", ""]), &cluster] {
         Journals::in_folder(folder.path()).last_on(now).unwrap().unwrap().close_if_undone(now).unwrap();
     }
-    assert!(undo(&folder, &cluster).unwrap_err().starts_with("nothing to undo"));
+    assert!(undo(&folder, &cluster).unwrap().is_none());
 }
 
 #[test]
@@ -93,7 +91,7 @@ fn undo_refuses_what_it_cannot_trust() {
         (VERSION_1.replace("\"version\":1", "\"version\":2"), "u", "written by a later podfit"),
         (VERSION_1.replacen("sending", "?", 1), "u", "1.jsonl:2: not a journal entry"),
     ] {
-        let error = undo(&folder_with(&journal), &nodes(uid, ["heat: high", "", ""])).unwrap_err();
+        let error = undo(&folder_with(&journal), &nodes(uid, ["heat: high", "", ""])).err().unwrap();
         assert!(error.contains(expected), "{error}");
     }
 }

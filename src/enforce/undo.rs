@@ -2,15 +2,32 @@
 
 use std::collections::BTreeMap;
 
+use jiff::Timestamp;
+
 use super::journal::Entry;
-use super::{JournalError, Journals, Past};
-use crate::audit::{Caution, Edit, Goal, Plan, Relabel};
+use super::{JournalError, Journals, Past, Writer};
+use crate::audit::{Edit, Relabel};
 use crate::cluster::{Cluster, Host, Str};
+
+/// The way back from a run.
+pub struct Reversal {
+    pub command: Str,
+    pub started: Timestamp,
+    pub changes: Vec<Relabel>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// What undo leaves alone, since it is no longer as the run left it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Skipped {
+    ChangedSince { node: Str, key: Str },
+    NodeGone(Str),
+}
 
 impl Journals {
     /// A cluster is known by its nodes' UIDs: context names and addresses are reused.
     /// It is an error if all the runs on record were on other clusters.
-    pub(super) fn last_on(&self, cluster: &Cluster) -> Result<Option<Past>, JournalError> {
+    pub fn last_on(&self, cluster: &Cluster) -> Result<Option<Past>, JournalError> {
         let mut elsewhere = None;
         for past in self.open()? {
             let past = past?;
@@ -30,17 +47,23 @@ impl Entry {
 }
 
 impl Past {
-    /// One that missed a node stays open, so that undo can be repeated.
-    pub(super) fn close_if_undone(&self, cluster: &Cluster) -> Result<(), JournalError> {
-        if self.plan(cluster).changes.is_empty() { self.mark_undone() } else { Ok(()) }
+    /// After an undo, closes the journal if it is complete. The server is asked, since the plan may
+    /// have come from a picture that lagged behind it.
+    pub async fn conclude(&self, writer: &Writer) -> Result<(), JournalError> {
+        self.close_if_undone(&writer.nodes().await.map_err(JournalError::Unverified)?)
     }
 
-    pub(super) fn plan(&self, cluster: &Cluster) -> Plan {
-        let mut cautions = Vec::new();
+    /// One that missed a node stays open, so that undo can be repeated.
+    pub(super) fn close_if_undone(&self, cluster: &Cluster) -> Result<(), JournalError> {
+        if self.reversal(cluster).changes.is_empty() { self.mark_undone() } else { Ok(()) }
+    }
+
+    pub fn reversal(&self, cluster: &Cluster) -> Reversal {
+        let mut skipped = Vec::new();
         let mut touched: BTreeMap<&Str, (&Host, BTreeMap<&Str, Vec<&Edit>>)> = BTreeMap::new();
         for entry in &self.entries {
             let Some(host) = entry.host(cluster) else {
-                cautions.push(Caution::NodeGone(entry.node.clone()));
+                skipped.push(Skipped::NodeGone(entry.node.clone()));
                 continue;
             };
             let (_, labels) = touched.entry(&entry.node).or_insert_with(|| (host, BTreeMap::new()));
@@ -54,12 +77,12 @@ impl Past {
                 match before(&history, now) {
                     Some(old) if old == now => {}
                     Some(old) => edits.push(Edit { key: key.clone(), old: now.cloned(), new: old.cloned() }),
-                    None => cautions.push(Caution::ChangedSince { node: node.clone(), key: key.clone() }),
+                    None => skipped.push(Skipped::ChangedSince { node: node.clone(), key: key.clone() }),
                 }
             }
             changes.extend(Relabel::of(host, edits));
         }
-        Plan::new(Goal::Undo(self.header.command.clone(), self.header.started), changes, cautions)
+        Reversal { command: self.header.command.clone(), started: self.header.started, changes, skipped }
     }
 }
 

@@ -13,7 +13,7 @@ use kube::api::{ListParams, ObjectMeta, PostParams};
 use kube::core::Status;
 use kube::{Api, Client};
 
-use super::{Journal, JournalError, patch};
+use super::{Journal, JournalError, Journals, patch};
 use crate::audit::{Edit, Relabel};
 use crate::cluster::{Cluster, Str, api};
 
@@ -193,6 +193,16 @@ impl Writer {
 }
 
 impl Mode {
+    /// For a real run of `command`, which undo can take back.
+    pub fn recorded(
+        journals: &Journals,
+        command: Str,
+        context: &str,
+        server: &str,
+    ) -> Result<Self, JournalError> {
+        Ok(Self::Recorded(Mutex::new(journals.start(command, context.into(), server.into())?)))
+    }
+
     fn note(&self, write: impl FnOnce(&mut Journal) -> Result<(), JournalError>) -> Result<(), JournalError> {
         let Self::Recorded(journal) = self else { return Ok(()) };
         write(&mut journal.lock().unwrap_or_else(PoisonError::into_inner))

@@ -6,13 +6,13 @@ use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::profile::{COZYSTACK_SCHEDULER, STOCK_PLUGINS, Strategy};
+use super::plugin::EnabledIn;
+use super::profile::{COZYSTACK_SCHEDULER, Strategy, extender_resources};
 use super::{Plugin, Profile, Settings};
 use crate::cluster::api::slim::slim;
 use crate::cluster::api::{NodeAffinity, Spread};
 use crate::cluster::{DEFAULT_SCHEDULER, Str};
 use crate::merge::DefaultSpread;
-use crate::policy::telemetry::SCHEDULING_RESOURCE;
 
 /// Stock plugins, and retired ones, that neither filter nor score.
 const INERT_PLUGINS: [&str; 6] =
@@ -140,7 +140,8 @@ impl Weighted {
 
     /// Cozystack's forks count as the plugins that they replace.
     fn plugin(&self) -> Option<Plugin> {
-        self.name.parse().ok().or_else(|| self.name.strip_prefix("Cozystack")?.parse().ok())
+        let named = self.name.parse().ok().or_else(|| self.name.strip_prefix("Cozystack")?.parse().ok());
+        named.filter(|plugin: &Plugin| plugin.enabled_in() != EnabledIn::Every)
     }
 
     fn is_foreign(&self) -> bool {
@@ -155,9 +156,9 @@ impl PluginSet {
 
     /// The multi-point list: a default that is listed again keeps its place but not its weight.
     fn over_defaults(&self) -> Vec<Weighted> {
-        let defaults = STOCK_PLUGINS.iter().filter(|(plugin, _)| !self.disables(plugin.name()));
+        let defaults = Plugin::stock().filter(|(plugin, _)| !self.disables(plugin.name()));
         let mut plugins: Vec<_> = defaults
-            .map(|(plugin, weight)| Weighted { name: plugin.name().into(), weight: *weight as i32 })
+            .map(|(plugin, weight)| Weighted { name: plugin.name().into(), weight: weight as i32 })
             .collect();
         for listed in &self.enabled {
             match plugins.iter_mut().find(|plugin| plugin.name == listed.name) {
@@ -193,14 +194,10 @@ impl ProfileEntry {
             |set: &PluginSet, plugin| set.over(&all).iter().any(|listed| listed.plugin() == Some(plugin));
         let gates = has(&points.pre_enqueue, Plugin::SchedulingGates).then_some(Plugin::SchedulingGates);
         let known = filters.iter().filter_map(Weighted::plugin);
-        profile.filters = gates
-            .into_iter()
-            .chain(known.filter(|filter| filter.filters() && *filter != Plugin::SchedulingGates))
-            .collect();
-        profile.weights = scores
-            .iter()
-            .filter_map(|listed| Some((listed.plugin().filter(|plugin| plugin.scores())?, listed.weight())))
-            .collect();
+        profile.filters =
+            gates.into_iter().chain(known.filter(|filter| *filter != Plugin::SchedulingGates)).collect();
+        profile.weights =
+            scores.iter().filter_map(|listed| Some((listed.plugin()?, listed.weight()))).collect();
         profile.preempts = has(&points.post_filter, Plugin::DefaultPreemption);
         let foreign = |list: &[Weighted]| {
             list.iter().filter(|listed| listed.is_foreign()).map(|listed| listed.name.clone()).collect()
@@ -283,7 +280,7 @@ impl Extender {
         let ignored = self.managed_resources.iter().filter(|resource| resource.ignored_by_scheduler);
         profile.ignored_resources.extend(ignored.map(|resource| resource.name.clone()));
         let managed: Vec<Str> = self.managed_resources.iter().map(|resource| resource.name.clone()).collect();
-        if managed != [Str::new_static(SCHEDULING_RESOURCE)] {
+        if !extender_resources().any(|modelled| managed == [modelled]) {
             profile.extenders.push(super::profile::Extender {
                 url: self.url_prefix.clone(),
                 filters: !self.filter_verb.is_empty(),

@@ -34,15 +34,15 @@ pub enum FilterStatus {
     Repelled,
     DeviceElsewhere,
     NoDevices,
-    Telemetry,
-    HostConstraint,
+    /// Its constraint's kind has the words.
+    System,
 }
 
 impl FilterStatus {
     /// As v1.34.3 words it. `Insufficient` is followed by the resource.
     pub(super) fn text(self) -> &'static str {
         match self {
-            Self::Rejected => "",
+            Self::Rejected | Self::System => "",
             Self::Unschedulable => "node(s) were unschedulable",
             Self::NodeName => "node(s) didn't match the requested node name",
             Self::Taint => "node(s) had untolerated taint(s)",
@@ -74,8 +74,6 @@ impl FilterStatus {
             Self::Repelled => "node(s) didn't satisfy existing pods anti-affinity rules",
             Self::DeviceElsewhere => "resourceclaim not available on the node",
             Self::NoDevices => "cannot allocate all claims",
-            Self::Telemetry => crate::policy::telemetry::NODE_VIOLATES,
-            Self::HostConstraint => "MISMATCH_CONSTRAINTS",
         }
     }
 

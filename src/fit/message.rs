@@ -89,8 +89,9 @@ impl Prepared {
                 format!("{} {resource}", status.text()).into()
             }
             (FilterStatus::NotNamed, _) if self.profile.defaults.reads_classes => {
-                status.text().replace('[', "[Cozystack").into()
+                "node(s) didn't satisfy plugin(s) [CozystackNodeAffinity]".into()
             }
+            (FilterStatus::System, Some(Constraint::System(constraint))) => constraint.kind.status.into(),
             _ => status.text().into(),
         }
     }
@@ -108,7 +109,10 @@ impl Prepared {
             return Some(vec![(FilterStatus::NotNamed, 0)]);
         }
         let plain = Site::plain(&self.cluster, node);
-        let rules = self.active_rules().filter(|bound| bound.plugin != Plugin::HostConstraint);
+        let rules = self.active_rules().filter(|bound| {
+            bound.plugin != Plugin::System
+                || self.of_system(bound.constraint).is_some_and(|constraint| constraint.kind.is_enforced)
+        });
         if let Some(added) = self.nominated.get(&node) {
             let status = first_failing(rules.clone(), &Site { added, ..plain })?;
             if !status.is_empty() {

@@ -4,6 +4,7 @@
 mod checks;
 mod config;
 mod evaluation;
+mod extension;
 mod filter_status;
 mod message;
 mod placing;
@@ -13,12 +14,13 @@ mod preemption;
 mod prepared;
 mod profile;
 mod reason;
-mod rule;
+pub mod rule;
 mod scores;
 mod spread_domains;
 
 pub use checks::{attach_slots, device_slots};
 pub use evaluation::{Fit, Sweep};
+pub use extension::{Extension, Scheduler};
 pub use filter_status::FilterStatus;
 pub use message::same_tally;
 pub use plugin::Plugin;

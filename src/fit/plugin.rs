@@ -1,5 +1,9 @@
 //! The scheduler's plugins, by their own names.
 
+use strum::VariantArray;
+
+/// Declared in the order in which they run. A new variant does not compile until it says who runs
+/// it here, how it filters in `checks/`, and how it scores in `scores/`.
 #[derive(
     Clone,
     Copy,
@@ -12,6 +16,7 @@
     strum::Display,
     strum::EnumString,
     strum::IntoStaticStr,
+    VariantArray,
 )]
 pub enum Plugin {
     SchedulingGates,
@@ -34,10 +39,18 @@ pub enum Plugin {
     CozystackSchedulingClass,
     /// Any plugin or extender that podfit does not model.
     Extension,
-    /// The extender behind a TASPolicy's `dontschedule`.
-    TelemetryAwareScheduling,
-    /// podfit's own: no Kubernetes scheduler enforces it.
-    HostConstraint,
+    /// The rules of outside systems.
+    System,
+}
+
+/// The profiles that run a plugin until a configuration says otherwise.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum EnabledIn {
+    /// With its weight, should it score.
+    Stock(i64),
+    Cozystack,
+    /// After all the others, whatever the configuration.
+    Every,
 }
 
 impl Plugin {
@@ -45,20 +58,38 @@ impl Plugin {
         self.into()
     }
 
-    pub(super) fn filters(self) -> bool {
-        !matches!(self, Self::DefaultPreemption | Self::NodeResourcesBalancedAllocation | Self::ImageLocality)
+    pub(super) fn enabled_in(self) -> EnabledIn {
+        use Plugin::*;
+        match self {
+            TaintToleration => EnabledIn::Stock(3),
+            NodeAffinity | PodTopologySpread | InterPodAffinity => EnabledIn::Stock(2),
+            SchedulingGates
+            | NodeUnschedulable
+            | NodeName
+            | NodePorts
+            | NodeResourcesFit
+            | VolumeRestrictions
+            | NodeVolumeLimits
+            | VolumeBinding
+            | VolumeZone
+            | DynamicResources
+            | DefaultPreemption
+            | NodeResourcesBalancedAllocation
+            | ImageLocality => EnabledIn::Stock(1),
+            CozystackSchedulingClass => EnabledIn::Cozystack,
+            Extension | System => EnabledIn::Every,
+        }
     }
 
-    pub(super) fn scores(self) -> bool {
-        matches!(
-            self,
-            Self::TaintToleration
-                | Self::NodeAffinity
-                | Self::NodeResourcesFit
-                | Self::PodTopologySpread
-                | Self::InterPodAffinity
-                | Self::NodeResourcesBalancedAllocation
-                | Self::ImageLocality
-        )
+    pub(super) fn all() -> impl Iterator<Item = Self> {
+        Self::VARIANTS.iter().copied()
+    }
+
+    /// Those of kube-scheduler as shipped, with their weights.
+    pub(super) fn stock() -> impl Iterator<Item = (Self, i64)> {
+        Self::all().filter_map(|plugin| match plugin.enabled_in() {
+            EnabledIn::Stock(weight) => Some((plugin, weight)),
+            EnabledIn::Cozystack | EnabledIn::Every => None,
+        })
     }
 }

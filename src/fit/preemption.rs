@@ -125,9 +125,7 @@ impl Fit {
 
     fn scheduler_accepts(&self, node: NodeId, removed: &[Arc<Pod>]) -> bool {
         self.active_rules()
-            .filter(|bound| {
-                !matches!(bound.plugin, Plugin::HostConstraint | Plugin::TelemetryAwareScheduling)
-            })
+            .filter(|bound| bound.plugin != Plugin::System)
             .all(|bound| self.judge(bound, node, &[], removed, |verdict: Verdict, _| verdict.passes()))
     }
 

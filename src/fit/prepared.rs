@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::rule::{Bound, Context, Site, UnseenPods};
 use super::{FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Settings, Verdict, checks};
 use crate::cluster::{Cluster, Gap, Kind, NodeId, NodeSet, Pod};
-use crate::merge::{Constraint, Merged, Question};
+use crate::merge::{Constraint, Merged, Origin, Question, Sourced, SystemConstraint};
 
 /// One check that a node does not pass.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,7 +55,12 @@ impl Prepared {
         merged.constraints.retain(
             |sourced| !matches!(&sourced.constraint, Constraint::Request { resource, .. } if profile.ignores(resource)),
         );
-        for mut sourced in checks::beyond_the_spec(cluster, settings, &profile, question) {
+        let of_systems =
+            crate::installed::fit().flat_map(|system| system.constraints(cluster, settings, question));
+        let unmodelled = Some(profile.unmodelled_filters(&question.pod)).filter(|names| !names.is_empty());
+        let unmodelled =
+            unmodelled.map(|names| Sourced::new(Constraint::Extensions(names), &Origin::Profile, 0));
+        for mut sourced in of_systems.chain(unmodelled) {
             sourced.on = !question.switched.contains(&sourced.constraint);
             merged.constraints.push(sourced);
         }
@@ -143,9 +148,16 @@ impl Prepared {
         own.filter_map(|bound| self.failure(bound, node, &[], &[])).collect()
     }
 
-    /// The plugins that test a constraint. None does where the profile has turned them off.
-    pub fn plugins_of(&self, constraint: usize) -> impl Iterator<Item = Plugin> {
-        self.rules.iter().filter(move |bound| bound.constraint == constraint).map(|bound| bound.plugin)
+    /// The name of the plugin, or of the outside system's check, that a node has not passed.
+    pub fn check_name(&self, failure: &FailedCheck) -> &'static str {
+        self.of_system(failure.constraint).map_or(failure.plugin.name(), |constraint| constraint.kind.check)
+    }
+
+    pub(super) fn of_system(&self, place: usize) -> Option<&SystemConstraint> {
+        match &self.merged.constraints.get(place)?.constraint {
+            Constraint::System(constraint) => Some(constraint),
+            _ => None,
+        }
     }
 
     pub(super) fn active_rules(&self) -> impl Iterator<Item = &Bound> + Clone {

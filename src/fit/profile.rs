@@ -3,33 +3,14 @@
 
 use std::sync::Arc;
 
-use super::Plugin::{self, *};
+use super::Plugin::*;
+use super::Plugin::{self};
+use super::plugin::EnabledIn;
 use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Str, is_extended_resource};
-use crate::merge::{DefaultSpread, Defaults, LINEAGE_KEYS};
-use crate::policy::telemetry::SCHEDULING_RESOURCE;
+use crate::installed;
+use crate::merge::{DefaultSpread, Defaults, LINEAGE_KEYS, Sourced};
 
 pub(super) const COZYSTACK_SCHEDULER: &str = "cozystack-scheduler";
-
-/// Every stock plugin in its order, with its weight where it scores.
-pub(super) const STOCK_PLUGINS: [(Plugin, i64); 17] = [
-    (SchedulingGates, 1),
-    (NodeUnschedulable, 1),
-    (NodeName, 1),
-    (TaintToleration, 3),
-    (NodeAffinity, 2),
-    (NodePorts, 1),
-    (NodeResourcesFit, 1),
-    (VolumeRestrictions, 1),
-    (NodeVolumeLimits, 1),
-    (VolumeBinding, 1),
-    (VolumeZone, 1),
-    (PodTopologySpread, 2),
-    (InterPodAffinity, 2),
-    (DynamicResources, 1),
-    (DefaultPreemption, 1),
-    (NodeResourcesBalancedAllocation, 1),
-    (ImageLocality, 1),
-];
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Strategy {
@@ -51,7 +32,7 @@ pub(super) struct Extender {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Profile {
     pub name: Str,
-    /// In the order in which the scheduler runs them.
+    /// The plugins enabled at each point, in the scheduler's order. Not all have work to do there.
     pub filters: Vec<Plugin>,
     pub weights: Vec<(Plugin, i64)>,
     pub preempts: bool,
@@ -91,19 +72,22 @@ impl Profile {
             strategy: Strategy::LeastAllocated,
             scored_resources: vec![(CPU.into(), 1), (MEMORY.into(), 1)],
             balanced_resources: vec![CPU.into(), MEMORY.into()],
-            ignored_resources: vec![SCHEDULING_RESOURCE.into()],
+            ignored_resources: extender_resources().collect(),
             ignored_resource_groups: Vec::new(),
             hard_pod_affinity_weight: 1,
             ignores_preferences_of_existing_pods: false,
         };
-        profile.enable(STOCK_PLUGINS.into());
+        profile.enable(Plugin::stock().collect());
         profile
     }
 
     /// Its three forked plugins run last, and score with weight 1.
     fn cozystack() -> Self {
-        let forked = [InterPodAffinity, NodeAffinity, PodTopologySpread, CozystackSchedulingClass];
-        let kept = STOCK_PLUGINS.into_iter().filter(|(plugin, _)| !forked.contains(plugin));
+        let forks = [InterPodAffinity, NodeAffinity, PodTopologySpread];
+        let kept = Plugin::stock().filter(|(plugin, _)| !forks.contains(plugin));
+        let forked = forks
+            .into_iter()
+            .chain(Plugin::all().filter(|plugin| plugin.enabled_in() == EnabledIn::Cozystack));
         let mut profile = Self { hard_pod_affinity_weight: 0, ..Self::stock(COZYSTACK_SCHEDULER) };
         profile.enable(kept.chain(forked.map(|plugin| (plugin, 1))).collect());
         profile.defaults.reads_classes = true;
@@ -111,16 +95,14 @@ impl Profile {
     }
 
     fn enable(&mut self, plugins: Vec<(Plugin, i64)>) {
-        self.filters = plugins.iter().map(|(plugin, _)| *plugin).filter(|plugin| plugin.filters()).collect();
-        self.weights = plugins.into_iter().filter(|(plugin, _)| plugin.scores()).collect();
+        self.filters = plugins.iter().map(|(plugin, _)| *plugin).collect();
+        self.weights = plugins;
     }
 
-    /// Where a plugin comes among the filters. Extenders and podfit's own check follow them all.
+    /// Where a plugin comes among the filters.
     pub(super) fn place_of(&self, plugin: Plugin) -> Option<usize> {
-        match plugin {
-            Extension | TelemetryAwareScheduling | HostConstraint => {
-                Some(self.filters.len() + plugin as usize)
-            }
+        match plugin.enabled_in() {
+            EnabledIn::Every => Some(self.filters.len() + plugin as usize),
             _ => self.filters.iter().position(|listed| *listed == plugin),
         }
     }
@@ -152,21 +134,28 @@ impl Profile {
     }
 }
 
+/// The resources that stand for the extenders that podfit models.
+pub(super) fn extender_resources() -> impl Iterator<Item = Str> {
+    installed::fit().filter_map(|system| system.extender_resource()).map(Str::new_static)
+}
+
 /// The schedulers that podfit knows.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Settings {
     pub(super) profiles: Vec<Arc<Profile>>,
     /// Stands in for a scheduler that podfit knows nothing of.
     fallback: Arc<Profile>,
-    /// A constraint tree for every pod, in place of its own.
-    pub host_tree: Option<Str>,
+    /// Outside systems' constraints that every pod is held to, in place of its own of their kinds.
+    pub imposed: Vec<Sourced>,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        let stock = [DEFAULT_SCHEDULER, "admiralty-proxy", "admiralty-candidate"].map(Profile::stock);
-        let profiles = stock.into_iter().chain([Profile::cozystack()]).map(Arc::new).collect();
-        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)), host_tree: None }
+        let of_systems =
+            installed::fit().flat_map(|system| system.schedulers()).map(|scheduler| scheduler.name);
+        let stock = [DEFAULT_SCHEDULER].into_iter().chain(of_systems).map(Profile::stock);
+        let profiles = stock.chain([Profile::cozystack()]).map(Arc::new).collect();
+        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)), imposed: Vec::new() }
     }
 }
 
@@ -179,8 +168,10 @@ impl Settings {
         self
     }
 
-    pub fn with_host_tree(self, tree: Option<Str>) -> Self {
-        Self { host_tree: tree, ..self }
+    /// Whether what a scheduler writes on a pod can be compared with [`Fit::message`](super::Fit::message).
+    pub fn writes_stock_messages(&self, scheduler: &str) -> bool {
+        let mut of_systems = installed::fit().flat_map(|system| system.schedulers());
+        of_systems.find(|known| known.name == scheduler).is_none_or(|known| known.writes_stock_messages)
     }
 
     pub fn knows(&self, scheduler: &str) -> bool {

@@ -4,8 +4,6 @@ use std::sync::Arc;
 
 use crate::cluster::api::{Node, Port, Taint};
 use crate::cluster::{Gap, Key, NodeTerm, Pod, Quantity, Requirement, Str};
-use crate::policy::constraint::{Invalid, Judgement};
-use crate::policy::telemetry::Breach;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -25,11 +23,8 @@ pub enum Reason {
     Short(Shortage),
     Volume(VolumeProblem),
     Device(DeviceProblem),
-    Telemetry {
-        policy: Str,
-        breach: Breach,
-    },
-    HostTree(Result<Judgement, Invalid>),
+    /// An outside system's, as a clause about the node.
+    System(String),
     MissingTopologyKey(Str),
     Skew(Skew),
     /// No pod in the node's domain matches all the required affinity terms.

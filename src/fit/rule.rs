@@ -17,7 +17,7 @@ pub enum Verdict {
 }
 
 impl Verdict {
-    pub(super) fn passing_if(passes: bool, status: FilterStatus) -> Self {
+    pub fn passing_if(passes: bool, status: FilterStatus) -> Self {
         if passes { Self::Match } else { Self::Mismatch(status) }
     }
 
@@ -33,7 +33,7 @@ impl Verdict {
 
 /// One node, supposing some pods added to it and some taken off it.
 #[derive(Clone, Copy)]
-pub(super) struct Site<'a> {
+pub struct Site<'a> {
     pub cluster: &'a Cluster,
     pub id: NodeId,
     pub added: &'a [Arc<Pod>],
@@ -64,7 +64,7 @@ impl<'a> Site<'a> {
 }
 
 /// One constraint as one plugin tests it, with all that depends only on the pod worked out.
-pub(super) trait Rule: Send + Sync {
+pub trait Rule: Send + Sync {
     fn check(&self, site: &Site) -> Verdict;
 
     /// The specifics, for a site where `check` did not pass. `None` leaves them to the gap in
@@ -109,7 +109,7 @@ impl Rule for Doubt {
 }
 
 /// A rule that the pods on a node cannot change, so that its answer is a set of nodes.
-pub(super) struct Within<F> {
+pub struct Within<F> {
     pub nodes: NodeSet,
     pub status: FilterStatus,
     pub reason: F,
@@ -132,7 +132,7 @@ impl<F: Fn(&Host) -> Reason + Send + Sync> Rule for Within<F> {
 }
 
 /// A rule, with the plugin that runs it and the place of its constraint in the merge.
-pub(super) struct Bound {
+pub struct Bound {
     pub plugin: Plugin,
     pub constraint: usize,
     pub rule: Box<dyn Rule>,
@@ -140,7 +140,7 @@ pub(super) struct Bound {
 
 /// The pods that podfit cannot see, though they may hold room on a node.
 #[derive(Debug, Default)]
-pub(super) struct UnseenPods {
+pub struct UnseenPods {
     everywhere: Option<Gap>,
     unreadable: HashMap<NodeId, Gap>,
 }
@@ -163,7 +163,7 @@ impl UnseenPods {
 
 /// What a plugin prepares its rules from.
 #[derive(Clone, Copy)]
-pub(super) struct Context<'a> {
+pub struct Context<'a> {
     pub cluster: &'a Cluster,
     pub merged: &'a Merged,
     pub pod: &'a Arc<Pod>,
@@ -184,7 +184,7 @@ impl<'a> Context<'a> {
 }
 
 /// Collects one plugin's rules, in the order in which the scheduler tests them.
-pub(super) struct Rules<'a> {
+pub struct Rules<'a> {
     pub plugin: Plugin,
     pub all: &'a mut Vec<Bound>,
 }

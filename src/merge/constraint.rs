@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::Note;
+use super::{ConstraintKind, Note, SystemConstraint};
 use crate::cluster::api::{
     InclusionPolicy, PodResourceClaim, PodTerm, Port, Spread, Volume, WeightedNodeTerm, WeightedPodTerm,
 };
@@ -26,10 +26,7 @@ pub enum Constraint {
     Disk(Volume),
     Uncordoned,
     Tolerations,
-    /// The `dontschedule` strategy of the TASPolicy of this name.
-    Telemetry(Str),
-    /// The text of a Peloton constraint tree.
-    HostTree(Str),
+    System(SystemConstraint),
     Port(Port),
     /// In the unit of [`Resources`](crate::cluster::Resources). Each pod requests one of `pods`.
     Request {
@@ -56,10 +53,8 @@ pub enum Origin {
     Class(Str),
     /// Put into the pod as it is created, because of this object.
     Admission(Kind, Str),
-    /// The pod inside an Admiralty proxy's annotation.
-    SourcePod,
-    /// `--constraint`.
-    CommandLine,
+    /// A place that only an outside system knows, by its name for it.
+    System(&'static str),
     /// The scheduler's configuration.
     Profile,
     /// The scheduler's built-in spread.
@@ -93,6 +88,18 @@ impl Sourced {
 }
 
 impl Constraint {
+    pub fn of_system(kind: &'static ConstraintKind, value: Str) -> Self {
+        Self::System(SystemConstraint { kind, value })
+    }
+
+    /// Its value, if it is an outside system's constraint of this kind.
+    pub fn value_of(&self, kind: &ConstraintKind) -> Option<&Str> {
+        match self {
+            Self::System(constraint) if constraint.kind == kind => Some(&constraint.value),
+            _ => None,
+        }
+    }
+
     /// The order in which to read them: first what says which nodes the pod is meant for, then
     /// what keeps it off those.
     pub fn stage(&self) -> u8 {
@@ -103,7 +110,7 @@ impl Constraint {
             Self::Claim(_) | Self::Disk(_) => 3,
             Self::Uncordoned => 4,
             Self::Tolerations => 5,
-            Self::Telemetry(_) | Self::HostTree(_) => 6,
+            Self::System(_) => 6,
             Self::Port(_) => 7,
             Self::Request { .. } => 8,
             Self::Devices(_) => 9,
@@ -161,8 +168,7 @@ impl fmt::Display for Origin {
             Self::Pod => out.write_str("pod"),
             Self::Class(name) => write!(out, "class/{name}"),
             Self::Admission(kind, name) => write!(out, "{}/{name}", kind.name().to_lowercase()),
-            Self::SourcePod => out.write_str("source pod"),
-            Self::CommandLine => out.write_str("--constraint"),
+            Self::System(name) => out.write_str(name),
             Self::Profile => out.write_str("profile"),
             Self::SystemDefault => out.write_str("default"),
             Self::Cluster => out.write_str("cluster"),

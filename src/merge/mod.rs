@@ -12,6 +12,7 @@ mod note;
 mod own;
 mod planned;
 mod quota;
+mod system_constraint;
 
 use std::sync::Arc;
 
@@ -24,6 +25,7 @@ pub use lift::lift;
 pub use note::Note;
 pub use planned::join;
 pub use quota::quota_room;
+pub use system_constraint::{ConstraintKind, SystemConstraint};
 
 use crate::cluster::api::NodeAffinity;
 use crate::cluster::{Cluster, Pod, Str};

@@ -26,7 +26,7 @@ pub enum NextStep {
     },
     AddLabels(Vec<Str>),
     StartCompanion(LabelSelector),
-    AwaitMetric(Str),
+
     CorrectRequest {
         container: Str,
         resource: Str,
@@ -202,7 +202,9 @@ fn for_conflict(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
         (ConflictKind::Example(_, Reason::Volume(VolumeProblem::Elsewhere { claim, .. })), _) => {
             Some(NextStep::MoveData(claim.clone()))
         }
-        (_, Constraint::Telemetry(policy)) => Some(NextStep::AwaitMetric(policy.clone())),
+        (_, Constraint::System(constraint)) => {
+            constraint.kind.advise.map(|advise| NextStep::System(advise(&constraint.value)))
+        }
         _ => None,
     }
 }

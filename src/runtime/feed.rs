@@ -126,17 +126,17 @@ impl Feed {
         prompt: Prompt,
         patience: Duration,
     ) -> Result<Self> {
-        let Opened { origin, mut cluster, mut recording, policies } =
+        let Opened { origin, mut cluster, mut recording, joined } =
             origin::open(options, prompt, patience).await?;
         let (outlet, mut tasks) = (Arc::<Outlet>::default(), JoinSet::new());
         if let Some(server) = &origin.server {
-            let reflector = Reflector::new(server.clone(), policies);
+            let reflector = Reflector::new(server.clone(), joined);
             reflector.publish(&outlet, Vec::new());
             tasks.spawn(reflector.run(mode, outlet.clone()));
         } else {
-            let policies = policies.into_iter().map(Delta::Put);
-            recording.iter_mut().for_each(|recording| recording.add_from_the_start(policies.clone()));
-            cluster.extend(policies);
+            let joined = joined.into_iter().map(Delta::Put);
+            recording.iter_mut().for_each(|recording| recording.add_from_the_start(joined.clone()));
+            cluster.extend(joined);
             let health =
                 Health { state: State::Fixed, missing: missing_rights(&cluster), ..Health::default() };
             outlet.publish(&cluster, health, Vec::new(), Arrival::default());

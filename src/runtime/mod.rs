@@ -4,6 +4,7 @@ pub mod config;
 pub mod evaluation;
 mod feed;
 mod health;
+mod metric_reader;
 mod options;
 mod origin;
 mod priority;
@@ -13,7 +14,8 @@ pub mod timeline;
 
 pub use feed::{Feed, Loaded, LoginNeeded, Picture, Tap, load};
 pub use health::{Health, State};
-pub use options::{Options, TargetOption, contexts};
+pub use metric_reader::MetricReader;
+pub use options::{JoinedFile, Options, TargetOption, contexts};
 pub use origin::{Origin, ReadOnly};
 
 pub use crate::answer::AttachedCluster;

@@ -6,7 +6,7 @@ use std::str::FromStr;
 use color_eyre::Result;
 
 use super::Settings;
-use crate::cluster::Str;
+use crate::cluster::{Kind, Str};
 use crate::source::files::Progress;
 use crate::source::live::context_names;
 use crate::source::recording::Moment;
@@ -20,11 +20,18 @@ pub struct Options {
     pub demo: bool,
     pub at: Option<Moment>,
     pub read_only: bool,
-    /// Files of TASPolicy objects that join the cluster.
-    pub policies: Vec<PathBuf>,
+    pub joined: Vec<JoinedFile>,
     pub targets: Vec<TargetOption>,
     /// Called as files are read, and with `None` at the end.
     pub show_progress: Option<fn(Option<Progress>)>,
+}
+
+/// A file whose objects of one kind join the cluster, as a flag asks.
+#[derive(Clone, Debug)]
+pub struct JoinedFile {
+    pub flag: &'static str,
+    pub kind: Kind,
+    pub path: PathBuf,
 }
 
 /// `NAME=CONTEXT` or `NAME=PATH`.
@@ -54,7 +61,7 @@ impl Options {
             connection: Settings { context: Some(context.to_owned()), ..self.connection.clone() },
             namespace: self.namespace.clone(),
             read_only: self.read_only,
-            policies: self.policies.clone(),
+            joined: self.joined.clone(),
             ..Self::default()
         }
     }

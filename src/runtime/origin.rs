@@ -1,6 +1,6 @@
 //! Opens the place that a picture comes from, and knows whether it may be written to.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::time::Duration;
 
 use color_eyre::Result;
@@ -8,8 +8,8 @@ use color_eyre::eyre::{bail, ensure};
 use itertools::Itertools;
 
 use super::config::Config;
-use super::{Options, Server};
-use crate::cluster::{Cluster, DEFAULT_NAMESPACE, Kind, Object, Str};
+use super::{JoinedFile, Options, Server};
+use crate::cluster::{Cluster, DEFAULT_NAMESPACE, Object, Str};
 use crate::enforce::Writer;
 use crate::source::demo;
 use crate::source::files::{self, Snapshot};
@@ -44,7 +44,7 @@ pub(super) struct Opened {
     pub origin: Origin,
     pub cluster: Cluster,
     pub recording: Option<Recording>,
-    pub policies: Vec<Object>,
+    pub joined: Vec<Object>,
 }
 
 impl Origin {
@@ -87,8 +87,8 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
         };
         (origin, Cluster::default(), None)
     };
-    let policies = read_policies(&options.policies, &origin.namespace)?;
-    Ok(Opened { origin, cluster, recording, policies })
+    let joined = read_joined(&options.joined, &origin.namespace)?;
+    Ok(Opened { origin, cluster, recording, joined })
 }
 
 fn read_files(options: &Options) -> Result<Snapshot> {
@@ -112,20 +112,19 @@ fn file_name(path: &Path) -> String {
     }
 }
 
-fn read_policies(paths: &[PathBuf], namespace: &str) -> Result<Vec<Object>> {
-    let mut policies = Vec::new();
-    for path in paths {
-        let before = policies.len();
-        for document in files::documents(path)?.iter().filter(|found| found.kind() == Kind::TasPolicy.name())
-        {
-            policies.extend(document.object()?.map(|policy| policy.or_in_namespace(namespace)));
+fn read_joined(joined: &[JoinedFile], namespace: &str) -> Result<Vec<Object>> {
+    let mut objects = Vec::new();
+    for JoinedFile { flag, kind, path } in joined {
+        let before = objects.len();
+        for document in files::documents(path)?.iter().filter(|found| found.kind() == kind.name()) {
+            objects.extend(document.object()?.map(|object| object.or_in_namespace(namespace)));
         }
         ensure!(
-            policies.len() > before,
-            "{} holds no TASPolicy: --policy takes documents of that kind, with apiVersion {}",
+            objects.len() > before,
+            "{} holds no {kind}: {flag} takes documents of that kind, with apiVersion {}",
             path.display(),
-            Kind::TasPolicy.api_version()
+            kind.api_version()
         );
     }
-    Ok(policies)
+    Ok(objects)
 }

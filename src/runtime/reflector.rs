@@ -12,7 +12,7 @@ use super::feed::Outlet;
 use super::health::missing_rights;
 use super::{Health, RequestError, Server, State};
 use crate::cluster::{Cluster, Coverage, Delta, Kind, Object};
-use crate::policy::wanted_metrics;
+use crate::installed;
 use crate::source::live::{Mode, News, Trouble, follow};
 
 const BATCH: usize = 4096;
@@ -33,7 +33,7 @@ pub(super) struct Arrival {
 pub(super) struct Reflector {
     server: Server,
     cluster: Cluster,
-    policies: Vec<Object>,
+    joined: Vec<Object>,
     troubles: BTreeMap<Option<Kind>, Trouble>,
     unwatchable: BTreeSet<Kind>,
     objects: usize,
@@ -43,12 +43,12 @@ pub(super) struct Reflector {
 }
 
 impl Reflector {
-    pub fn new(server: Server, policies: Vec<Object>) -> Self {
+    pub fn new(server: Server, joined: Vec<Object>) -> Self {
         let loading = Kind::all().map(|kind| Delta::Covered(kind, Coverage::Loading));
         Self {
             server,
-            cluster: loading.chain(policies.iter().cloned().map(Delta::Put)).collect(),
-            policies,
+            cluster: loading.chain(joined.iter().cloned().map(Delta::Put)).collect(),
+            joined,
             troubles: BTreeMap::new(),
             unwatchable: BTreeSet::new(),
             objects: 0,
@@ -68,12 +68,16 @@ impl Reflector {
                 Some(by) => drop(timeout_at(by, receiving).await),
                 None => drop(receiving.await),
             }
-            let policies_before = self.cluster.revision_of(Kind::TasPolicy);
+            let revisions = |cluster: &Cluster| {
+                Vec::from_iter(installed::metrics().map(|reader| cluster.revision_of(reader.kind())))
+            };
+            let before = revisions(&self.cluster);
             let changes = self.take_in(batch);
-            if self.cluster.revision_of(Kind::TasPolicy) != policies_before
-                && !self.is_unlisted(Kind::TasPolicy)
+            if revisions(&self.cluster) != before
+                && !installed::metrics().any(|reader| self.is_unlisted(reader.kind()))
             {
-                let now = Some(wanted_metrics(&self.cluster));
+                let now =
+                    Some(installed::metrics().flat_map(|reader| reader.wanted(&self.cluster)).collect());
                 wanted.send_if_modified(|old| std::mem::replace(old, now.clone()) != now);
             }
             self.publish(&outlet, changes);
@@ -123,13 +127,15 @@ impl Reflector {
 
     fn apply(&mut self, delta: Delta, changes: &mut Vec<Delta>) {
         let is_from_file =
-            |kind, key| self.policies.iter().any(|policy| policy.kind() == kind && policy.key() == key);
+            |kind, key| self.joined.iter().any(|object| object.kind() == kind && object.key() == key);
         let delta = match delta {
             Delta::Put(object) if is_from_file(object.kind(), object.key()) => return,
             Delta::Remove(kind, key) if is_from_file(kind, key.clone()) => return,
-            Delta::Replace { kind: kind @ Kind::TasPolicy, mut objects, damaged, coverage } => {
+            Delta::Replace { kind, mut objects, damaged, coverage }
+                if self.joined.iter().any(|object| object.kind() == kind) =>
+            {
                 objects.retain(|object| !is_from_file(kind, object.key()));
-                objects.extend(self.policies.iter().cloned());
+                objects.extend(self.joined.iter().filter(|object| object.kind() == kind).cloned());
                 Delta::Replace { kind, objects, damaged, coverage }
             }
             delta => delta,

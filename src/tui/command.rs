@@ -8,7 +8,6 @@ const SHORT_FORMS: &[(&str, Action)] = &[
     ("no node", Action::Nodes),
     ("class schedulingclass schedulingclasses", Action::Classes),
     ("violation drift", Action::Violations),
-    ("policy taspolicy taspolicies", Action::Policies),
     ("whatif sandbox", Action::WhatIf),
     ("ns namespaces", Action::Namespace),
     ("ctx contexts", Action::Context),

@@ -2,13 +2,12 @@
 
 use itertools::Itertools;
 
-use super::{amount, count, list, policy};
+use super::{amount, count, list};
 use crate::cluster::api::{PodTerm, Port, Spread, Volume};
 use crate::cluster::{
     CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, Resources, ZONE_LABEL,
 };
 use crate::merge::{Constraint, Sourced};
-use crate::policy::constraint::Constraint as HostTree;
 
 /// `3 CPU`, `2Gi memory`, `1 example.com/gpu`.
 pub fn request(resource: &str, wanted: i64) -> String {
@@ -100,12 +99,7 @@ pub fn constraint(constraint: &Constraint) -> String {
         Constraint::Disk(volume) => disk(volume),
         Constraint::Uncordoned => "not cordoned".into(),
         Constraint::Tolerations => "taints tolerated".into(),
-        Constraint::Telemetry(name) => format!("telemetry policy {name}"),
-        Constraint::HostTree(text) => match HostTree::parse(text) {
-            Ok(Some(tree)) => policy::constraint::summary(&tree),
-            Ok(None) => "an empty host constraint".into(),
-            Err(_) => "an invalid host constraint".into(),
-        },
+        Constraint::System(of_system) => (of_system.kind.describe)(&of_system.value),
         Constraint::Port(own) => format!("host port {}", port(own)),
         Constraint::Request { resource, .. } if resource == PODS => "a free pod slot".into(),
         Constraint::Request { resource, amount } => request(resource, *amount),
@@ -157,8 +151,7 @@ pub fn short_name(constraint: &Constraint) -> String {
         Constraint::AntiAffinity(_) | Constraint::PreferAntiAffinity(_) => "anti-affinity",
         Constraint::ExistingAntiAffinity => "others' rules",
         Constraint::Extensions(_) => "plugins",
-        Constraint::HostTree(_) => "host",
-        Constraint::Telemetry(_) => "telemetry",
+        Constraint::System(of_system) => of_system.kind.short_name,
     };
     name.into()
 }
@@ -174,8 +167,7 @@ pub fn constraint_kind(constraint: &Constraint) -> &'static str {
         Constraint::Claim(_) | Constraint::Disk(_) => "volume",
         Constraint::Uncordoned => "unschedulable",
         Constraint::Tolerations => "tolerations",
-        Constraint::Telemetry(_) => "telemetryPolicy",
-        Constraint::HostTree(_) => "hostConstraint",
+        Constraint::System(of_system) => of_system.kind.name,
         Constraint::Port(_) => "hostPort",
         Constraint::Request { .. } => "request",
         Constraint::Devices(_) => "resourceClaim",

@@ -5,13 +5,14 @@ mod cause;
 mod constraints;
 pub mod markdown;
 mod pending;
-pub mod policy;
+
 mod preemption;
 mod reasons;
 pub mod remedy;
 pub mod render;
 mod report;
 mod text;
+pub mod violation;
 mod warnings;
 
 pub use cause::{cause, tag};
@@ -20,5 +21,5 @@ pub use pending::pending;
 pub use preemption::{eviction, futility};
 pub use reasons::{doubt, gap, reason};
 pub use report::{Report, in_place_of_a_count, score_name, title};
-pub use text::{age, amount, capitalised, count, list, printable, sparkline};
+pub use text::{age, alternatives, amount, capitalised, count, list, printable, sparkline};
 pub use warnings::{no_pods_in, warning};

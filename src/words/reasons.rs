@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::constraints::{domain_noun, port};
-use super::{amount, count, list, policy, request};
+use super::{amount, count, list, request};
 use crate::cluster::api::Taint;
 use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
 use crate::fit::{
@@ -59,10 +59,7 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Short(own) => shortage(own),
         Reason::Volume(own) => volume(own),
         Reason::Device(own) => device(own),
-        Reason::Telemetry { breach, .. } => policy::telemetry::breach(breach),
-
-        Reason::HostTree(Ok(judgement)) => policy::constraint::refusal(judgement),
-        Reason::HostTree(Err(invalid)) => policy::constraint::invalid(invalid),
+        Reason::System(clause) => clause.clone(),
         Reason::MissingTopologyKey(key) => format!("no label {key}"),
         Reason::Skew(own) => skew(own),
         Reason::NoCompanion(domain) => format!("no matching pod {}", place(domain)),

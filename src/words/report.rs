@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::remedy::{AdviceText, FixText, OutlookText, RemediesText};
-use super::{answer, count, eviction, futility, list, policy, reason, sourced};
+use super::{answer, count, eviction, futility, reason, sourced};
 use crate::answer::Answer;
 use crate::cluster::NodeId;
 use crate::diagnose::{Explanation, Step};
@@ -134,14 +134,7 @@ fn best_nodes(document: &mut Document, answer: &Answer) {
     document
         .table(Table::plain(["Node", "Score", "From"], ranking.iter().take(NODES_SHOWN).map(scored)))
         .paragraphs(others);
-    let telemetry =
-        placement.telemetry_ranking().filter(|(_, ranked)| !ranked.is_empty()).map(|(_, ranked)| {
-            let each = ranked.iter().map(|ranked| {
-                format!("{} ({})", nodes[ranked.node].name(), policy::telemetry::value(ranked.value))
-            });
-            format!("Its telemetry policy ranks them: {}.", list(each, NODES_SHOWN))
-        });
-    document.paragraphs(telemetry);
+    document.paragraphs(answer.findings.iter().filter_map(|finding| Some(finding.ranking()?.sentence)));
 }
 
 fn preemption(explanation: &Explanation) -> Vec<String> {

@@ -40,6 +40,15 @@ pub fn count(number: usize, noun: &str) -> String {
 
 /// `a`, `a and b`, `a, b and 7 more`, naming `most` items at most.
 pub fn list(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    joined(items, most, "and")
+}
+
+/// As [`list`], with `or`.
+pub fn alternatives(items: impl IntoIterator<Item = impl Display>, most: usize) -> String {
+    joined(items, most, "or")
+}
+
+fn joined(items: impl IntoIterator<Item = impl Display>, most: usize, conjunction: &str) -> String {
     let mut items = items.into_iter();
     let mut named = items.by_ref().take(most).map(|item| item.to_string()).collect_vec();
     match items.count() {
@@ -47,7 +56,7 @@ pub fn list(items: impl IntoIterator<Item = impl Display>, most: usize) -> Strin
         rest => named.push(format!("{rest} more")),
     }
     match named.split_last() {
-        Some((last, first)) if !first.is_empty() => format!("{} and {last}", first.join(", ")),
+        Some((last, first)) if !first.is_empty() => format!("{} {conjunction} {last}", first.join(", ")),
         _ => named.concat(),
     }
 }

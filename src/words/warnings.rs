@@ -1,6 +1,6 @@
 //! Warnings as sentences.
 
-use super::{gap, list, policy, sourced};
+use super::{gap, list, sourced};
 use crate::cluster::{CPU, Quantity};
 use crate::diagnose::{Slip, Warning};
 use crate::merge::{Note, Sourced};
@@ -9,9 +9,7 @@ pub fn warning(warning: &Warning) -> String {
     match warning {
         Warning::Merge(own) => note(own),
         Warning::Slip(own) => format!("Likely a slip: {}.", slip(own)),
-        Warning::Telemetry(own) => policy::telemetry::warning(own),
-        Warning::HostTreeNotEnforced => policy::constraint::NOT_ENFORCED.into(),
-        Warning::LooselyAdmitted(nodes) => policy::constraint::loosely_admitted(&list(nodes, 3)),
+
         Warning::UnknownScheduler(name) => format!(
             "podfit does not know the scheduler {name}, and judges by kube-scheduler's defaults. If it is a kube-scheduler, give --scheduler-config."
         ),

@@ -5,11 +5,11 @@ use std::fs;
 use regex::Regex;
 use walkdir::WalkDir;
 
-const LAYERS: [&str; 18] = [
-    "cluster", "document", "merge", "policy", "fit", "diagnose", "simulate", "remedy", "audit", "answer",
-    "source", "enforce", "words", "runtime", "tui", "cli", "bench", "systems",
+const LAYERS: [&str; 17] = [
+    "cluster", "document", "merge", "fit", "diagnose", "simulate", "remedy", "audit", "answer", "source",
+    "enforce", "words", "runtime", "tui", "cli", "bench", "systems",
 ];
-const ENGINE_LAYERS: usize = 10;
+const ENGINE_LAYERS: usize = 9;
 
 #[test]
 fn imports_flow_one_way_and_the_engine_does_no_io() {

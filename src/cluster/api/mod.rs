@@ -12,7 +12,7 @@ mod node;
 mod pod;
 pub mod slim;
 mod storage;
-mod telemetry;
+
 mod workloads;
 
 pub use admission::*;
@@ -23,5 +23,5 @@ pub use misc::*;
 pub use node::*;
 pub use pod::*;
 pub use storage::*;
-pub use telemetry::*;
+
 pub use workloads::*;

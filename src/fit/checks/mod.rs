@@ -6,14 +6,14 @@ mod node_affinity;
 mod node_ports;
 mod node_resources;
 mod pod_level;
-mod policies;
+
 mod taints;
 mod topology_spread;
 mod volumes;
 
 pub use devices::device_slots;
 pub(super) use node_affinity::named_nodes;
-pub(super) use policies::beyond_the_spec;
+
 pub use volumes::limits::attach_slots;
 pub(super) use volumes::volumes_for;
 
@@ -22,34 +22,36 @@ use super::rule::{Bound, Context, Rules};
 
 type Prepare = fn(Context, &mut Rules);
 
-const CHECKS: &[(Plugin, Prepare)] = &[
-    (Plugin::SchedulingGates, pod_level::gates),
-    (Plugin::NodeUnschedulable, taints::cordon),
-    (Plugin::NodeName, node_affinity::node_name),
-    (Plugin::TaintToleration, taints::prepare),
-    (Plugin::NodeAffinity, node_affinity::prepare),
-    (Plugin::NodePorts, node_ports::prepare),
-    (Plugin::NodeResourcesFit, node_resources::prepare),
-    (Plugin::VolumeRestrictions, volumes::restrictions::prepare),
-    (Plugin::NodeVolumeLimits, volumes::limits::prepare),
-    (Plugin::VolumeBinding, volumes::binding::prepare),
-    (Plugin::VolumeZone, volumes::zone::prepare),
-    (Plugin::PodTopologySpread, topology_spread::prepare),
-    (Plugin::InterPodAffinity, pod_level::class),
-    (Plugin::InterPodAffinity, inter_pod_affinity::prepare),
-    (Plugin::CozystackSchedulingClass, node_affinity::recheck_own),
-    (Plugin::DynamicResources, devices::prepare),
-    (Plugin::Extension, pod_level::extensions),
-    (Plugin::TelemetryAwareScheduling, policies::telemetry),
-    (Plugin::HostConstraint, policies::host_tree),
-];
+fn checks_of(plugin: Plugin) -> &'static [Prepare] {
+    match plugin {
+        Plugin::SchedulingGates => &[pod_level::gates],
+        Plugin::NodeUnschedulable => &[taints::cordon],
+        Plugin::NodeName => &[node_affinity::node_name],
+        Plugin::TaintToleration => &[taints::prepare],
+        Plugin::NodeAffinity => &[node_affinity::prepare],
+        Plugin::NodePorts => &[node_ports::prepare],
+        Plugin::NodeResourcesFit => &[node_resources::prepare],
+        Plugin::VolumeRestrictions => &[volumes::restrictions::prepare],
+        Plugin::NodeVolumeLimits => &[volumes::limits::prepare],
+        Plugin::VolumeBinding => &[volumes::binding::prepare],
+        Plugin::VolumeZone => &[volumes::zone::prepare],
+        Plugin::PodTopologySpread => &[topology_spread::prepare],
+        Plugin::InterPodAffinity => &[pod_level::class, inter_pod_affinity::prepare],
+        Plugin::DynamicResources => &[devices::prepare],
+        Plugin::CozystackSchedulingClass => &[node_affinity::recheck_own],
+        Plugin::Extension => &[pod_level::extensions],
+        Plugin::System => {
+            &[|context, rules| crate::installed::fit().for_each(|system| system.prepare(context, rules))]
+        }
+        Plugin::DefaultPreemption | Plugin::NodeResourcesBalancedAllocation | Plugin::ImageLocality => &[],
+    }
+}
 
 /// The rules of every plugin that the profile runs, in its order.
 pub(super) fn prepare(context: Context) -> Vec<Bound> {
     let mut all = Vec::new();
-    for &(plugin, prepare) in CHECKS.iter().filter(|(plugin, _)| context.profile.place_of(*plugin).is_some())
-    {
-        prepare(context, &mut Rules { plugin, all: &mut all });
+    for plugin in Plugin::all().filter(|plugin| context.profile.place_of(*plugin).is_some()) {
+        checks_of(plugin).iter().for_each(|prepare| prepare(context, &mut Rules { plugin, all: &mut all }));
     }
     all.sort_by_key(|bound| context.profile.place_of(bound.plugin));
     all

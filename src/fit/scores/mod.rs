@@ -19,15 +19,31 @@ const MAX_SCORE: i64 = 100;
 /// A score for each of the given nodes, or `None` where the scheduler skips the plugin.
 type Score = fn(Context, &[NodeId]) -> Option<Vec<i64>>;
 
-const SCORES: [(Plugin, Score); 7] = [
-    (Plugin::TaintToleration, node_preferences::taints),
-    (Plugin::NodeAffinity, node_preferences::affinity),
-    (Plugin::NodeResourcesFit, resources::fit),
-    (Plugin::PodTopologySpread, topology_spread::score),
-    (Plugin::InterPodAffinity, inter_pod_affinity::score),
-    (Plugin::NodeResourcesBalancedAllocation, resources::balance),
-    (Plugin::ImageLocality, image_locality::score),
-];
+fn score_of(plugin: Plugin) -> Option<Score> {
+    use Plugin::*;
+    Some(match plugin {
+        TaintToleration => node_preferences::taints,
+        NodeAffinity => node_preferences::affinity,
+        NodeResourcesFit => resources::fit,
+        PodTopologySpread => topology_spread::score,
+        InterPodAffinity => inter_pod_affinity::score,
+        NodeResourcesBalancedAllocation => resources::balance,
+        ImageLocality => image_locality::score,
+        SchedulingGates
+        | NodeUnschedulable
+        | NodeName
+        | NodePorts
+        | VolumeRestrictions
+        | NodeVolumeLimits
+        | VolumeBinding
+        | VolumeZone
+        | DynamicResources
+        | DefaultPreemption
+        | CozystackSchedulingClass
+        | Extension
+        | System => return None,
+    })
+}
 
 /// Normalised and weighted, as the scheduler logs them.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,8 +63,7 @@ impl Prepared {
     /// As if just these nodes, in ascending order, had passed the filters.
     pub fn scores_among(&self, nodes: Vec<NodeId>) -> Scores {
         let weighted = |&(plugin, weight): &(Plugin, i64)| {
-            let (_, score) =
-                SCORES.iter().find(|(listed, _)| *listed == plugin).filter(|_| !nodes.is_empty())?;
+            let score = score_of(plugin).filter(|_| !nodes.is_empty())?;
             let mut scores = score(self.context(), &nodes)?;
             scores.iter_mut().for_each(|score| *score *= weight);
             Some((plugin, scores))

@@ -13,7 +13,6 @@ use serde_json::Value;
 
 use crate::cluster::{Kind, Quantity};
 use crate::installed;
-use crate::policy::constraint::CONSTRAINT_ANNOTATION;
 
 /// Fields that hold one of the API's own constants, in lower case.
 const CONSTANTS: &str = "accessmodes allocationmode condition effect kind kubeletversion logicaloperator \
@@ -49,10 +48,7 @@ impl Anonymizer {
         match value {
             _ if is_device && is_in(DEVICE_FACTS) => {}
             Value::String(_) if is_in(CONSTANTS) => {}
-            Value::String(text)
-                if name == CONSTRAINT_ANNOTATION
-                    || installed::recording().any(|system| system.holds_document(name)) =>
-            {
+            Value::String(text) if installed::recording().any(|system| system.holds_document(name)) => {
                 *text = self.embedded(text);
             }
             Value::String(text) => *text = self.text(text),

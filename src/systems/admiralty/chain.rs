@@ -123,10 +123,10 @@ impl Chain {
             .filter_map(GlobalService::of)
             .filter(selects)
             .collect();
-        let question = Question { origin: Origin::SourcePod, ..Question::new(written) };
+        let question = Question { origin: marks::SOURCE_POD, ..Question::new(written) };
         let merged = Merged::new(source, &question, &fit.profile().defaults);
         let is_written =
-            |sourced: &Sourced| sourced.origin == Origin::SourcePod && !sourced.constraint.is_implicit();
+            |sourced: &Sourced| sourced.origin == marks::SOURCE_POD && !sourced.constraint.is_implicit();
         self.original = merged.constraints.into_iter().filter(is_written).collect();
     }
 

@@ -14,7 +14,7 @@ use crate::cluster::api::{Condition, Meta, Phase, PodManifest};
 use crate::cluster::{Cluster, Coverage, Gap, Key, Kind, NodeId, Pod, Str};
 use crate::diagnose::{Cause, Explanation, Placement, Standing};
 use crate::fit::{FailedCheck, Fit, Settings};
-use crate::merge::{Origin, Question, lift};
+use crate::merge::{Question, lift};
 
 /// In the order of a pod's life.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -167,7 +167,7 @@ impl Walk<'_> {
             leg.labels = split_labels(pod.labels(), self.original.pod.as_ref());
             let mut without = cluster.clone();
             let lifted = if leg.pod.is_some() { lift(&mut without, &pod) } else { pod.clone() };
-            let question = Question { origin: Origin::SourcePod, ..Question::new(lifted) };
+            let question = Question { origin: SOURCE_POD, ..Question::new(lifted) };
             let placement = Arc::new(Placement::new(&without, self.settings, question));
             let explanation = Explanation::sharing(placement, self.settings, &pod);
             let cause = if leg.pod.is_some() { explanation.cause.clone() } else { Cause::Placement };

@@ -3,6 +3,7 @@
 use super::api::PodChaperon;
 use crate::cluster::api::Node;
 use crate::cluster::{Key, Pod, Str};
+use crate::merge::Origin;
 
 macro_rules! keys {
     ($($name:ident = $key:literal;)*) => {
@@ -34,6 +35,9 @@ keys! {
     TARGET_NAME = "target-name";
     CLUSTER_TARGET_NAME = "cluster-target-name";
 }
+
+/// The origin of what the pod inside a proxy's annotation asks for.
+pub const SOURCE_POD: Origin = Origin::System("source pod");
 
 pub const PROXY_SCHEDULER: &str = "admiralty-proxy";
 pub const CANDIDATE_SCHEDULER: &str = "admiralty-candidate";

@@ -9,6 +9,7 @@ mod marks;
 mod note;
 mod original;
 mod recording;
+mod schedulers;
 mod service;
 mod survey;
 #[cfg(test)]
@@ -21,8 +22,10 @@ use super::System;
 pub const SYSTEM: System = System {
     kinds: api::KINDS,
     annotations: &[marks::PREFIX, marks::CILIUM_GLOBAL],
+    fit: Some(&schedulers::Schedulers),
     answer: Some(&finding::Follower),
     recording: Some(&recording::Recording),
     tui: Some(&view::Views),
     cli: Some(&command::Commands),
+    ..System::NOTHING
 };

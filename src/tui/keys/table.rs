@@ -99,7 +99,6 @@ actions! {
         Nodes "2" "Nodes" "Show nodes";
         Violations "3" "Violations" "Show violating nodes, worst first";
         Classes "4" "Classes" "Show SchedulingClasses";
-        Policies "5" "Policies" "Show telemetry policies, and labels left by deleted ones";
         WhatIf "6" "What-if" "Try changes in a sandbox, which never touches the cluster";
         Find "/" "find" "Find in the list or the text";
         Command ":" "command" "Run a command, such as :nodes, :ns shop or :ctx";
@@ -146,14 +145,8 @@ actions! {
         Report "w" "report" "Show the incident report, to copy or save";
     }
     Labels {
-        Enforce "e" "enforce" "Plan the labels that the policy calls for";
-        Cleanup "x" "clean up" "Plan the removal of the policy's labels";
-        Undo "u" "undo" "Plan the way back from the last change of labels";
         ShowNode "o" "node" "Open the node";
-        ShowPolicy "P" "policy" "Open the policy";
-        LeaveOut "space" "leave out" "In a plan, leave the node out or take it back in";
-        LeaveOutAll "a" "all" "In a plan, do that for every node listed";
-        DryRun "d" "dry run" "In a plan, have the server check it without writing";
+
     }
     Sandbox {
         Drain "d" "drain" "Drain a node, or all nodes with a label";

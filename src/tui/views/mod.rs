@@ -4,7 +4,7 @@ mod all_pods;
 mod catalog;
 
 mod classes;
-mod labels;
+
 mod map;
 mod marks;
 mod node;
@@ -15,6 +15,7 @@ mod pods;
 mod reader;
 mod reference;
 mod sandbox;
+mod violations;
 mod yaml;
 
 pub use map::Map;
@@ -39,14 +40,16 @@ pub struct Tab {
 
 pub fn tabs() -> Vec<Tab> {
     let tab = |action, screen| Tab { action, screen };
-    vec![
+    let mut tabs = vec![
         tab(Action::Pods, Box::new(pods::Pods::new())),
         tab(Action::Nodes, Box::new(Catalog::<nodes::NodeRow>::new())),
-        tab(Action::Violations, Box::new(labels::Violations::new())),
+        tab(Action::Violations, Box::new(violations::Violations::new())),
         tab(Action::Classes, Box::new(Catalog::<classes::ClassRow>::new())),
-        tab(Action::Policies, Box::new(labels::Policies::new())),
         tab(Action::WhatIf, Box::new(sandbox::Sandbox::new())),
-    ]
+    ];
+    tabs.extend(crate::installed::tui().flat_map(|system| system.tabs()));
+    tabs.sort_by_key(|tab| tab.action.binding().keys);
+    tabs
 }
 
 /// Opens the page of an object, or its YAML if it has none.
@@ -60,7 +63,7 @@ pub fn open(scene: &super::Scene, kind: Kind, key: Key) -> Reply {
 }
 
 /// Room for a list of so many rows, and for the details of the selected one.
-fn side_by_side(canvas: &mut Canvas, mut area: Rect, list_width: u16, rows: usize) -> (Rect, Rect) {
+pub fn side_by_side(canvas: &mut Canvas, mut area: Rect, list_width: u16, rows: usize) -> (Rect, Rect) {
     if area.width >= WIDE {
         return canvas.split(area, list_width.min(area.width / 2));
     }

@@ -15,4 +15,4 @@ pub use document::lines;
 pub use meter::{bar, load};
 pub use scroll::{Scroll, motion, scrollbar};
 pub use table::{Row, Sort, Table};
-pub use text::{field, heading, wrap};
+pub use text::{field, heading, warning, wrap};

@@ -13,6 +13,10 @@ pub fn heading(text: impl Into<String>) -> Line<'static> {
     Tone::Accent.paint(text.into()).into()
 }
 
+pub fn warning(text: String) -> Line<'static> {
+    Line::from(vec![Tone::Warn.paint("! "), text.into()])
+}
+
 /// A value after its label, aligned with the other fields.
 pub fn field<'a>(label: &str, value: impl Into<Span<'a>>) -> Line<'a> {
     Line::from(vec![Tone::Muted.paint(format!("{label:LABEL_WIDTH$} ")), value.into()])

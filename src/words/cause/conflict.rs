@@ -86,8 +86,7 @@ impl ConflictWording<'_> {
 
     fn examples(&self, examples: &[(NodeId, Reason)]) -> String {
         let what = match &self.blocker.constraint {
-            Constraint::Telemetry(_) => "Its telemetry policy".into(),
-            Constraint::HostTree(_) => "Its host constraint".into(),
+            Constraint::System(of_system) => format!("Its {}", of_system.kind.noun),
             Constraint::Claim(claim) => format!("Its volume claim {claim}"),
             other => format!("Its need for {}", constraint(other)),
         };

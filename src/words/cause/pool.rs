@@ -59,8 +59,9 @@ fn mark(fit: &Fit, place: usize) -> Mark {
             })
         }
         Constraint::Disk(_) => Mark::That("can take its disk".into()),
-        Constraint::Telemetry(name) => Mark::That(format!("telemetry policy {name} allows")),
-        Constraint::HostTree(_) => Mark::That("its host constraint allows".into()),
+        Constraint::System(of_system) => {
+            Mark::That(format!("{} allows", (of_system.kind.refer_to)(&of_system.value)))
+        }
         Constraint::Affinity(term) => Mark::That(format!("its affinity to {}{origin} allows", pods_of(term))),
         Constraint::AntiAffinity(term) => {
             Mark::That(format!("its anti-affinity to {}{origin} allows", pods_of(term)))

@@ -73,8 +73,7 @@ fn of_constraint(constraint: &Constraint) -> &str {
         Constraint::Disk(_) => "disk",
         Constraint::Uncordoned => "cordon",
         Constraint::Tolerations => "taint",
-        Constraint::Telemetry(_) => "telemetry",
-        Constraint::HostTree(_) => "host rule",
+        Constraint::System(of_system) => of_system.kind.tag,
         Constraint::Port(_) => "port",
         Constraint::Request { resource, .. } => match resource.as_str() {
             PODS => "max pods",

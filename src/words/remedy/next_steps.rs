@@ -51,7 +51,7 @@ fn sentence(step: &NextStep) -> String {
         ),
         NextStep::AddLabels(keys) => format!("Give the pod the label {}, from which its class makes the selector.", list(keys, MOST_NAMED)),
         NextStep::StartCompanion(selector) => format!("Start the pod with {selector} that it must run beside."),
-        NextStep::AwaitMetric(policy) => format!("Wait until the metric is back within policy {policy}, or find out why it is not."),
+
         NextStep::CorrectRequest { container, resource, written, meant } => {
             format!("In container {container}, write {resource}: {meant} in place of {written}.")
         }

@@ -4,7 +4,7 @@ use super::capitalised;
 use super::summary::{request, resource_name};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
 use crate::remedy::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
-use crate::words::{count, list};
+use crate::words::{alternatives, count, list};
 
 const MOST_NAMED: usize = 3;
 
@@ -175,7 +175,7 @@ pub(super) fn advice(advice: &Advice) -> String {
         Advice::ChooseStorageClass { claim, classes } => format!(
             "Give the claim {} a storage class that makes volumes ({}), or create a volume for it.",
             claim.name,
-            list(classes, MOST_NAMED).replace(" and ", " or ")
+            alternatives(classes, MOST_NAMED)
         ),
         Advice::LabelNodes(key) => format!("Label each node with its true {key}: none has it."),
         Advice::AddNode { room, labels } => {

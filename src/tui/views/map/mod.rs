@@ -75,13 +75,10 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
                 notes: Box::new(move |name| {
                     let own = audit.violations().filter(|(node, _)| node.name == *name);
                     own.map(|(_, violation)| {
+                        let described = words::violation::describe(violation);
                         super::marks::marked(
                             Some(false),
-                            format!(
-                                "{}: {}",
-                                words::policy::violation::kind(violation),
-                                words::policy::violation::subject(violation)
-                            ),
+                            format!("{}: {}", described.kind, described.subject),
                         )
                     })
                     .collect()

@@ -10,6 +10,7 @@ use ratatui::text::{Line, Span};
 use super::section::Section;
 use super::study::{FromStudy, Spot, Study};
 use super::{matrix, verdict};
+use crate::answer::Ranking;
 use crate::cluster::Str;
 use crate::fit::Plugin;
 use crate::tui::widgets::{Canvas, Column, Row, Slices, Table};
@@ -23,8 +24,8 @@ struct Ranked {
     spot: Spot,
     /// `None` for a node that does not fit. Those follow the others, so that they can be compared too.
     total: Option<i64>,
-    /// What the pod's telemetry policy makes of the node.
-    telemetry: Option<String>,
+    /// What an outside system makes of the node, after the title of that column.
+    of_system: Option<(&'static str, String)>,
 }
 
 impl Ranked {
@@ -51,13 +52,11 @@ pub struct Scores {
 
 fn rank(study: &Arc<Study>, (): ()) -> Arc<[Ranked]> {
     let (fit, placement) = (study.fit(), &study.explanation.placement);
-    let by_policy = placement.telemetry_ranking().into_iter().flat_map(|(_, ranking)| ranking);
-    let mut by_policy: HashMap<_, _> = by_policy
-        .map(|ranked| {
-            (
-                ranked.node,
-                format!("{:>2} for {}", ranked.score, words::policy::telemetry::value(ranked.value)),
-            )
+    let ranking = study.findings.iter().find_map(|finding| finding.ranking());
+    let mut cells: HashMap<_, _> = ranking
+        .into_iter()
+        .flat_map(|Ranking { title, cells, .. }| {
+            cells.into_iter().map(move |(node, cell)| (node, (title, cell)))
         })
         .collect();
     let fitting = placement
@@ -70,7 +69,7 @@ fn rank(study: &Arc<Study>, (): ()) -> Arc<[Ranked]> {
         .filter(|node| !fit.fitting().contains(*node))
         .map(|node| (node, None));
     chain!(fitting, others)
-        .map(|(node, total)| Ranked { spot: study.spot(node), total, telemetry: by_policy.remove(&node) })
+        .map(|(node, total)| Ranked { spot: study.spot(node), total, of_system: cells.remove(&node) })
         .collect()
 }
 
@@ -163,11 +162,11 @@ impl Section for Scores {
             self.draw_comparison(canvas, foot, selected);
         }
         let (width, has_color) = (i64::from(area.width / 2).min(80), canvas.scene.has_color);
-        let policy = if best.telemetry.is_some() { "Telemetry" } else { "" };
+
         let columns = [
             Column::name("Node"),
             Column::number("Score"),
-            Column::text(policy),
+            Column::text(best.of_system.as_ref().map_or("", |(title, _)| title)),
             Column::prose("By plugin"),
             Column::text(""),
         ];
@@ -188,7 +187,7 @@ impl Section for Scores {
             vec![
                 row.spot.name().into(),
                 row.total.map(|total| total.to_string()).unwrap_or_default().into(),
-                row.telemetry.as_deref().unwrap_or_default().into(),
+                row.of_system.as_ref().map_or("", |(_, cell)| cell).into(),
                 if row.total.is_some() { stack.collect() } else { verdict::in_brief(&row.spot) },
                 note.into(),
             ]

@@ -29,6 +29,8 @@ pub struct Study {
     pub explanation: Explanation,
     /// Of the pod itself, which differs from `explanation` for a stand-in.
     pub whole: Answer,
+    /// Those that go with `explanation`.
+    pub findings: Vec<Arc<dyn Finding>>,
     pub is_well: Option<bool>,
     pub cause: String,
     pub warnings: Vec<String>,
@@ -69,6 +71,7 @@ impl Study {
             warnings: words::answer::warnings(&whole, &scene.settings),
             steps: shown.explanation.placement.steps(),
             explanation: shown.explanation,
+            findings: shown.findings,
             whole,
         }))
     }

@@ -9,7 +9,7 @@ use crate::fit::{FailedCheck, Fit, Reason};
 use crate::tui::Tone;
 use crate::tui::views::marks::marked;
 use crate::tui::views::node;
-use crate::tui::widgets::heading;
+use crate::tui::widgets::{self, heading};
 use crate::words;
 
 /// A finding without a fault is one whose answer is unknown.
@@ -41,7 +41,7 @@ pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
         let is_about_the_node = !matches!(failure.reason, Reason::Rejected(_));
         marked(
             passes(&failure),
-            if is_about_the_node { format!("{reason} ({})", failure.plugin) } else { reason },
+            if is_about_the_node { format!("{reason} ({})", fit.check_name(&failure)) } else { reason },
         )
     };
     let lines = failed_checks.map(line).collect_vec();
@@ -49,14 +49,10 @@ pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
 }
 
 pub fn in_full(spot: &Spot) -> Vec<Line<'static>> {
-    let (placement, mut lines) = (&spot.study.explanation.placement, reasons(spot));
-    if let Some(judgement) = placement.host_tree(spot.node) {
-        lines.extend([Line::default(), heading("Host constraint, which kube-scheduler does not enforce")]);
-        for branch in words::policy::constraint::tree(&judgement) {
-            let mut line = marked(Some(branch.holds), branch.text);
-            line.spans.insert(0, "  ".repeat(branch.depth).into());
-            lines.push(line);
-        }
+    let mut lines = reasons(spot);
+    let of_systems = spot.study.findings.iter().map(|finding| widgets::lines(&finding.on_node(spot.node)));
+    for section in of_systems.filter(|section| !section.is_empty()) {
+        lines.extend([Line::default()].into_iter().chain(section));
     }
     lines.extend([Line::default(), heading("Requested on this node")]);
     lines.extend(node::usage(spot.host(), spot.study.fit().cluster()));

@@ -204,7 +204,9 @@ impl Screen for Sandbox {
 
     fn update(&mut self, input: &Input, scene: &Scene) -> Reply {
         match input {
-            Input::Action(Action::TakeBack | Action::Undo) => self.keep(self.changes.len().saturating_sub(1)),
+            Input::Action(action) if *action == Action::TakeBack || action.name() == "undo" => {
+                self.keep(self.changes.len().saturating_sub(1))
+            }
             Input::Action(Action::StartOver) => self.keep(0),
             Input::Action(Action::Open) => {
                 self.forecast().map_or(Reply::Done, |forecast| Reply::open(self.page(forecast)))

@@ -1,0 +1,71 @@
+//! From what the operator asks for to a plan, and what is left to do once it has run.
+
+use super::plan::{Caution, Goal, NoPlan, Plan};
+use crate::cluster::{Cluster, Key, Kind, Str};
+use crate::enforce::{JournalError, Journals, Mode, Past, Reversal, Writer};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Request {
+    Enforce(Key),
+    Cleanup(Key),
+    Undo,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proposal {
+    pub plan: Plan,
+    source: Source,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+enum Source {
+    Command(Str),
+    Journal(Past),
+}
+
+#[derive(Debug)]
+pub enum NoProposal {
+    NothingToUndo,
+    NoPlan(NoPlan),
+    Journal(JournalError),
+}
+
+impl Request {
+    pub fn propose(&self, cluster: &Cluster, journals: &Journals) -> Result<Proposal, NoProposal> {
+        let (plan, command) = match self {
+            Self::Enforce(key) => (Plan::enforce(cluster, key), format!("enforce {key}")),
+            Self::Cleanup(key) => (Plan::cleanup(cluster, key), format!("cleanup {key}")),
+            Self::Undo => {
+                if let Some(gap) = cluster.gap(Kind::Node, None) {
+                    return Err(NoProposal::NoPlan(NoPlan::Unseen(gap)));
+                }
+                let past = journals.last_on(cluster).map_err(NoProposal::Journal)?;
+                let past = past.ok_or(NoProposal::NothingToUndo)?;
+                let Reversal { command, started, changes, skipped } = past.reversal(cluster);
+                let plan = Plan::new(
+                    Goal::Undo(command, started),
+                    changes,
+                    skipped.into_iter().map(Caution::Skipped).collect(),
+                );
+                return Ok(Proposal { plan, source: Source::Journal(past) });
+            }
+        };
+        Ok(Proposal { plan: plan.map_err(NoProposal::NoPlan)?, source: Source::Command(command.into()) })
+    }
+}
+
+impl Proposal {
+    /// How to write it for real.
+    pub fn mode(&self, journals: &Journals, context: &str, server: &str) -> Result<Mode, JournalError> {
+        Ok(match &self.source {
+            Source::Command(command) => Mode::recorded(journals, command.clone(), context, server)?,
+            Source::Journal(_) => Mode::Unrecorded,
+        })
+    }
+
+    /// After a real run, closes the journal of an undo that is complete.
+    pub async fn conclude(&self, writer: &Writer) -> Result<(), JournalError> {
+        let Source::Journal(past) = &self.source else { return Ok(()) };
+        past.conclude(writer).await
+    }
+}
