@@ -30,12 +30,12 @@ jobs:
           rustup target add "$TARGET"
       - name: Check the tag against the package's version
         run: grep -q "^version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
-      - run: cargo build --release --locked --target "$TARGET"
+      - run: cargo build --profile dist --locked --target "$TARGET"
       - name: Pack
         run: |
           program=podfit
           if [[ "$PLATFORM" == windows-* ]]; then program=podfit.exe; fi
-          tar -czf "podfit-$PLATFORM.tar.gz" LICENSE README.md -C "target/$TARGET/release" "$program"
+          tar -czf "podfit-$PLATFORM.tar.gz" LICENSE README.md -C "target/$TARGET/dist" "$program"
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}

@@ -12,6 +12,7 @@ use super::Output;
 use crate::cluster::Str;
 use crate::runtime::{self, JoinedFile, Loaded, Options, Settings, TargetOption};
 use crate::source::files::Progress;
+use crate::source::live::Overrides;
 use crate::source::recording::Moment;
 
 const PROGRESS_STEP_MB: u64 = 32;
@@ -72,6 +73,76 @@ pub struct Flags {
     /// The clusters that the systems' flags attach.
     #[arg(skip)]
     pub attached: Vec<TargetOption>,
+
+    #[command(flatten)]
+    login: LoginFlags,
+}
+
+/// kubectl's flags that take the place of parts of the kubeconfig.
+#[derive(Debug, clap::Args)]
+#[command(next_help_heading = "Login")]
+struct LoginFlags {
+    /// The kubeconfig cluster to use, in place of the context's
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    cluster: Option<String>,
+
+    /// The kubeconfig user to use, in place of the context's
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    user: Option<String>,
+
+    /// The address of the API server
+    #[arg(short, long, global = true, hide_short_help = true, value_name = "URL")]
+    server: Option<String>,
+
+    /// A bearer token to log in with
+    #[arg(long, global = true, hide_short_help = true, value_name = "TOKEN")]
+    token: Option<String>,
+
+    /// Act as this UID (needs --as)
+    #[arg(long, global = true, hide_short_help = true, value_name = "UID")]
+    as_uid: Option<String>,
+
+    /// A client certificate to log in with
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
+    client_certificate: Option<String>,
+
+    /// The key of that certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
+    client_key: Option<String>,
+
+    /// Trust the server by this authority
+    #[arg(long, global = true, hide_short_help = true, value_name = "FILE")]
+    certificate_authority: Option<String>,
+
+    /// Expect this name in the server's certificate
+    #[arg(long, global = true, hide_short_help = true, value_name = "NAME")]
+    tls_server_name: Option<String>,
+
+    /// Trust any server certificate, which lets others read and change the traffic
+    #[arg(long, global = true, hide_short_help = true, value_name = "BOOL")]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true", hide_possible_values = true)]
+    insecure_skip_tls_verify: Option<bool>,
+}
+
+/// As kubectl reads it, an empty value is none.
+fn given(flag: &Option<String>) -> Option<String> {
+    flag.clone().filter(|value| !value.is_empty())
+}
+
+impl LoginFlags {
+    fn overrides(&self) -> Overrides {
+        Overrides {
+            cluster: given(&self.cluster),
+            user: given(&self.user),
+            server: given(&self.server),
+            tls_server_name: given(&self.tls_server_name),
+            certificate_authority: given(&self.certificate_authority),
+            client_certificate: given(&self.client_certificate),
+            client_key: given(&self.client_key),
+            token: given(&self.token),
+            insecure_skip_tls_verify: self.insecure_skip_tls_verify.unwrap_or_default(),
+        }
+    }
 }
 
 /// As kubectl reads it: a bare number is seconds.
@@ -107,8 +178,10 @@ impl Flags {
         Options {
             connection: Settings {
                 kubeconfig: self.kubeconfig.clone(),
-                context: self.context.clone(),
-                as_user: self.as_user.clone(),
+                context: given(&self.context),
+                as_user: given(&self.as_user),
+                as_uid: given(&self.login.as_uid),
+                overrides: self.login.overrides(),
                 as_groups: self.as_groups.clone(),
                 timeout: self.request_timeout.unwrap_or(Settings::DEFAULT_TIMEOUT),
                 namespaces: Vec::from_iter(namespace.clone()),

@@ -10,8 +10,7 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-/// Only podfit's own events are logged: kube logs a reply that it cannot decode whole, with the
-/// env values of its pods.
+/// Only podfit's own events are logged, which hold no object and no credential.
 pub fn start(path: &Path) -> Result<()> {
     let file = File::options().create(true).append(true).open(path);
     let file = file.wrap_err_with(|| format!("cannot open the log file {}", path.display()))?;

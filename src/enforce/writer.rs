@@ -4,18 +4,13 @@ use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
 use futures::{Stream, StreamExt, stream};
-use http::header::CONTENT_TYPE;
-use k8s_openapi::api::authorization::v1::{
-    ResourceAttributes, SelfSubjectAccessReview, SelfSubjectAccessReviewSpec,
-};
-use k8s_openapi::api::core::v1::Node;
-use kube::api::{ListParams, ObjectMeta, PostParams};
-use kube::core::Status;
-use kube::{Api, Client};
+use http::Method;
+use serde_json::{Value, json};
 
 use super::{Journal, JournalError, Journals, patch};
 use crate::audit::{Edit, Relabel};
-use crate::cluster::{Cluster, Str, api};
+use crate::cluster::{Cluster, Kind, Str, api};
+use crate::source::live::{RequestError, Server};
 
 const AT_ONCE: usize = 8;
 const ATTEMPTS: u32 = 4;
@@ -23,8 +18,7 @@ const PAUSE_WHEN_THROTTLED: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Writer {
-    client: Client,
-    timeout: Duration,
+    server: Server,
 }
 
 pub enum Mode {
@@ -53,10 +47,8 @@ pub enum RightsError {
 
 #[derive(Debug, thiserror::Error)]
 enum Failure {
-    #[error("{message}")]
-    Refused { code: u16, message: String },
-    #[error("{0}")]
-    NoAnswer(String),
+    #[error(transparent)]
+    Request(#[from] RequestError),
     #[error("it was deleted and created again since the plan was made")]
     Replaced,
     #[error(transparent)]
@@ -64,8 +56,8 @@ enum Failure {
 }
 
 impl Writer {
-    pub fn new(client: Client, timeout: Duration) -> Self {
-        Self { client, timeout }
+    pub fn new(server: Server) -> Self {
+        Self { server }
     }
 
     /// A role may name single nodes, so each is asked about unless all may be patched.
@@ -94,18 +86,11 @@ impl Writer {
 
     /// The names, UIDs and labels of the nodes, by a consistent read.
     pub(super) async fn nodes(&self) -> Result<Cluster, String> {
-        let listed =
-            self.call(Api::<Node>::all(self.client.clone()).list_metadata(&ListParams::default())).await;
         let mut cluster = Cluster::default();
-        for ObjectMeta { name, uid, labels, .. } in
-            listed.map_err(|failure| failure.to_string())?.into_iter().map(|node| node.metadata)
+        for metadata in
+            self.server.metadata(Kind::Node, None, &[]).await.map_err(|error| error.to_string())?
         {
-            let mut node = api::Node::default();
-            node.metadata.name = name.unwrap_or_default().into();
-            node.metadata.uid = uid.unwrap_or_default().into();
-            node.metadata.labels =
-                labels.into_iter().flatten().map(|(key, value)| (key, value.into())).collect();
-            cluster.put(node);
+            cluster.put(api::Node { metadata, ..api::Node::default() });
         }
         Ok(cluster)
     }
@@ -116,14 +101,14 @@ impl Writer {
             mode.note(|journal| journal.sending(&change))?;
             let Err(failure) = self.patch(&change, mode).await else { break };
             // After any other failure the patch may have been applied, so it stays on record.
-            let Failure::Refused { code: code @ 400..500, .. } = failure else { return Err(failure) };
+            let Some(code @ 400..500) = failure.code() else { return Err(failure.into()) };
             mode.note(|journal| journal.refused(&change.node))?;
             match code {
-                _ if attempt == ATTEMPTS => return Err(failure),
+                _ if attempt == ATTEMPTS => return Err(failure.into()),
                 429 => tokio::time::sleep(PAUSE_WHEN_THROTTLED * attempt).await,
                 409 => {}
                 422 if self.catch_up(&mut change, skipped).await? => {}
-                _ => return Err(failure),
+                _ => return Err(failure.into()),
             }
             attempt += 1;
         }
@@ -132,63 +117,36 @@ impl Writer {
 
     /// Drops the edits that others have overtaken. False if the node is as the plan saw it.
     async fn catch_up(&self, change: &mut Relabel, skipped: &mut Vec<Str>) -> Result<bool, Failure> {
-        let node =
-            self.call(Api::<Node>::all(self.client.clone()).get_metadata(&change.node)).await?.metadata;
-        if node.uid.unwrap_or_default() != change.uid {
-            return Err(Failure::Replaced);
-        }
-        let (labels, seen) = (node.labels.unwrap_or_default(), change.clone());
-        let now = |edit: &Edit| labels.get(edit.key.as_str()).map(Str::from);
+        let named = format!("metadata.name={}", change.node);
+        let node = self.server.metadata(Kind::Node, None, &[("fieldSelector", &named)]).await?.pop();
+        let labels = node.filter(|node| node.uid == change.uid).ok_or(Failure::Replaced)?.labels;
+        let (now, seen) = (|edit: &Edit| labels.get(&edit.key).cloned(), change.clone());
         let overtaken = change.edits.extract_if(.., |edit| now(edit) != edit.old);
         skipped.extend(overtaken.filter(|edit| now(edit) != edit.new).map(|edit| edit.key));
         change.is_bare = labels.is_empty();
         Ok(*change != seen)
     }
 
-    async fn patch(&self, change: &Relabel, mode: &Mode) -> Result<(), Failure> {
+    async fn patch(&self, change: &Relabel, mode: &Mode) -> Result<(), RequestError> {
         let dry_run = if matches!(mode, Mode::DryRun) { "&dryRun=All" } else { "" };
         let path = format!("/api/v1/nodes/{}?fieldManager=podfit{dry_run}", change.node);
-        let request = http::Request::patch(path).header(CONTENT_TYPE, "application/json-patch+json");
-        let request = request.body(patch::of(change).to_string().into_bytes().into());
-        let exchange = async {
-            let response = self.client.send(request.map_err(kube::Error::HttpError)?).await?;
-            Ok((response.status(), response.into_body().collect_bytes().await?))
-        };
-        // The HTTP status decides, since a proxy's refusal need not be a Status object.
-        let (status, body) = self.call(exchange).await?;
-        if status.is_success() {
-            return Ok(());
-        }
-        let message =
-            serde_json::from_slice::<Status>(&body).map(|status| status.message).unwrap_or_default();
-        let message = if message.is_empty() { status.to_string() } else { message };
-        Err(Failure::Refused { code: status.as_u16(), message })
+        self.server
+            .submit(Method::PATCH, &path, "application/json-patch+json", &patch::of(change))
+            .await
+            .map(drop)
     }
 
     async fn may_patch(&self, node: Option<&Str>) -> Result<bool, RightsError> {
-        let attributes = ResourceAttributes {
-            verb: Some("patch".into()),
-            resource: Some("nodes".into()),
-            name: node.map(Str::to_string),
-            ..ResourceAttributes::default()
-        };
-        let spec =
-            SelfSubjectAccessReviewSpec { resource_attributes: Some(attributes), ..Default::default() };
-        let question = SelfSubjectAccessReview { spec, ..SelfSubjectAccessReview::default() };
-        let answer = self.call(Api::all(self.client.clone()).create(&PostParams::default(), &question)).await;
-        let answer = answer.map_err(|failure| RightsError::Unchecked(failure.to_string()))?;
-        Ok(answer.status.is_some_and(|status| status.allowed))
-    }
-
-    async fn call<T>(&self, request: impl Future<Output = kube::Result<T>>) -> Result<T, Failure> {
-        match tokio::time::timeout(self.timeout, request).await {
-            Ok(Ok(answer)) => Ok(answer),
-            Ok(Err(kube::Error::Api(status))) => {
-                Err(Failure::Refused { code: status.code, message: status.message })
-            }
-            Ok(Err(error)) => Err(Failure::NoAnswer(error.to_string())),
-            Err(_) => Err(Failure::NoAnswer(format!("no answer within {:?}", self.timeout))),
-        }
+        let question = json!({
+            "apiVersion": "authorization.k8s.io/v1", "kind": "SelfSubjectAccessReview",
+            "spec": { "resourceAttributes": { "verb": "patch", "resource": "nodes", "name": node } },
+        });
+        let path = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews";
+        let answer = self.server.submit(Method::POST, path, "application/json", &question).await;
+        let answer = answer.map_err(|error| RightsError::Unchecked(error.to_string()))?;
+        let answer: Value =
+            serde_json::from_slice(&answer).map_err(|error| RightsError::Unchecked(error.to_string()))?;
+        Ok(answer["status"]["allowed"] == true)
     }
 }
 

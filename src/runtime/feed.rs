@@ -16,7 +16,7 @@ use super::origin::{self, Opened};
 use super::reflector::{Arrival, ESSENTIAL, Reflector};
 use super::targets::{self, Attachment};
 use super::{AttachedCluster, Health, Options, Origin, RequestError, State};
-use crate::cluster::{Cluster, Delta, Kind, Str};
+use crate::cluster::{Cluster, Coverage, Delta, Kind, Str};
 use crate::source::live::{LoginError, Mode, Prompt};
 use crate::source::recording::Recording;
 use crate::words;
@@ -206,6 +206,13 @@ impl Feed {
         if !health.missing.is_empty() {
             let missing = words::list(&health.missing, 4);
             warnings.push(format!("no permission to {missing}; what depends on that is unknown"));
+        }
+        let failed = Kind::all().filter(|kind| *cluster.coverage(*kind) == Coverage::Failed);
+        if let failed @ [_, ..] = &failed.map(Kind::plural).collect::<Vec<_>>()[..] {
+            warnings.push(format!(
+                "{} could not be listed; what depends on that is unknown",
+                words::list(failed, 4)
+            ));
         }
         if self.origin.server.is_none() {
             return warnings;

@@ -58,7 +58,7 @@ impl Options {
     /// The same options for another cluster. Targets belong to the old one.
     pub fn with_context(&self, context: &str) -> Self {
         Self {
-            connection: Settings { context: Some(context.to_owned()), ..self.connection.clone() },
+            connection: self.connection.for_context(context),
             namespace: self.namespace.clone(),
             read_only: self.read_only,
             joined: self.joined.clone(),

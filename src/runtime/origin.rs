@@ -55,7 +55,7 @@ impl Origin {
 
     pub fn writer(&self) -> Result<Writer, ReadOnly> {
         match (&self.server, self.read_only) {
-            (Some(server), None) => Ok(Writer::new(server.client(), server.timeout())),
+            (Some(server), None) => Ok(Writer::new(server.clone())),
             (_, why) => Err(why.unwrap_or(ReadOnly::Snapshot)),
         }
     }
@@ -81,7 +81,10 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
             warnings: Vec::new(),
             read_only: match options.read_only {
                 true => Some(ReadOnly::Flag),
-                false => Config::load()?.is_read_only(server.context()).then_some(ReadOnly::Config),
+                false => {
+                    let config = Config::load()?;
+                    server.contexts().iter().any(|name| config.is_read_only(name)).then_some(ReadOnly::Config)
+                }
             },
             server: Some(server),
         };

@@ -9,7 +9,7 @@ use color_eyre::eyre::bail;
 use itertools::Itertools;
 
 use super::feed::Outlet;
-use super::{AttachedCluster, Feed, Options, Picture, Settings, State, TargetOption, contexts};
+use super::{AttachedCluster, Feed, Options, Picture, State, TargetOption, contexts};
 use crate::cluster::Str;
 use crate::source::demo;
 use crate::source::live::{Mode, Prompt};
@@ -41,7 +41,7 @@ pub(super) async fn attach(options: &Options) -> Result<Vec<Attachment>> {
     }
     let mut attached = Vec::new();
     for TargetOption { name, place } in &options.targets {
-        let connection = Settings { context: Some(place.clone()), ..options.connection.clone() };
+        let connection = options.connection.for_context(place);
         let live = Options { connection, read_only: true, ..Options::default() };
         if contexts(options).is_ok_and(|known| known.contains(place)) {
             attached.push(Attachment::Live(name.clone(), Box::new(live)));

@@ -2,55 +2,53 @@
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use futures::future::try_join_all;
 use futures::{StreamExt, stream};
-use tokio::time::sleep;
+use tokio::time::timeout;
 
-use super::discovery::{Groups, Served};
-use super::follow::{Discovered, HEARTBEAT, LISTS_AT_ONCE, RIGHTS_RECHECK, Shared};
-use super::list::{Listing, Progress, Scope};
-use super::{News, RequestError};
+use super::discovery::{Discovery, Served};
+use super::error::RequestError;
+use super::list::Scope;
+use super::listing::{Listing, Progress};
+use super::news::News;
+use super::shared::{LISTS_AT_ONCE, RIGHTS_RECHECK, Shared};
 use crate::cluster::{Coverage, Kind, Str};
 
 const NAMESPACES_TRIED: usize = 200;
+/// How often an absent kind is looked for, where discovery would not tell of its coming.
+const ABSENT_RECHECK: Duration = Duration::from_secs(300);
 
 type Lists = (Coverage, Vec<(Scope, Listing)>);
 
 impl Shared {
-    async fn groups(&self) -> Option<Groups> {
-        self.discovered.subscribe().wait_for(|discovered| discovered.asked).await.ok()?.groups.clone()
-    }
-
-    pub async fn list(&self, kind: Kind) -> Result<Lists, RequestError> {
-        if !kind.group().is_empty() && self.groups().await.is_some_and(|groups| groups.lacks_group_of(kind)) {
-            return Ok((Coverage::NotServed, Vec::new()));
-        }
+    pub async fn list(&self, kind: Kind, discovery: &Discovery) -> Result<Lists, RequestError> {
         let _turn = match kind {
             Kind::Pod | Kind::Node => None,
             _ => self.lists.acquire().await.ok(),
         };
-        let is_forbidden = match self.list_scope(Scope { kind, namespace: None }).await {
-            Ok(list) => return Ok((Coverage::Complete, vec![list])),
-            Err(RequestError::Forbidden(_)) => true,
-            Err(RequestError::NotFound(_)) if !kind.group().is_empty() => false,
-            Err(error) => return Err(error),
+        let (api_versions, if_not_found) = match discovery.serves(&self.server, kind).await? {
+            Served::As(api_version) => (vec![api_version], Coverage::Failed),
+            Served::Perhaps => (kind.api_versions().collect(), Coverage::NotServed),
+            Served::No => (Vec::new(), Coverage::NotServed),
+            Served::InAnotherVersion => (Vec::new(), Coverage::Failed),
         };
-        match self.served(kind).await? {
-            Served::Yes if is_forbidden => self.list_by_namespace(kind).await,
-            Served::Yes | Served::No => Ok((Coverage::NotServed, Vec::new())),
-            Served::InAnotherVersion => Ok((Coverage::Failed, Vec::new())),
+        for api_version in api_versions {
+            let everywhere = Scope { kind, api_version, namespace: None };
+            let lists = match self.list_scope(everywhere.clone()).await {
+                Ok(list) => Ok((Coverage::Complete, vec![list])),
+                Err(error @ RequestError::Forbidden(_)) => {
+                    tracing::info!(scope = %everywhere, %error, "trying single namespaces");
+                    self.list_by_namespace(&everywhere).await
+                }
+                Err(error) => Err(error),
+            };
+            if kind.group().is_empty() || !matches!(lists, Err(RequestError::NotFound(_))) {
+                return lists;
+            }
         }
-    }
-
-    async fn served(&self, kind: Kind) -> Result<Served, RequestError> {
-        match self.groups().await {
-            Some(groups) if !kind.group().is_empty() => match groups.serves(&self.server, kind).await {
-                Err(RequestError::Forbidden(_)) => Ok(Served::Yes),
-                served => served,
-            },
-            _ => Ok(Served::Yes),
-        }
+        Ok((if_not_found, Vec::new()))
     }
 
     async fn list_scope(&self, scope: Scope) -> Result<(Scope, Listing), RequestError> {
@@ -59,15 +57,17 @@ impl Shared {
         scope.list(&self.server, &progress).await.map(|listing| (scope, listing))
     }
 
-    async fn list_by_namespace(&self, kind: Kind) -> Result<Lists, RequestError> {
-        let namespaces = match kind.is_namespaced() {
-            true => self.namespaces.get_or_try_init(|| self.own_namespaces()).await?.as_slice(),
+    async fn list_by_namespace(&self, everywhere: &Scope) -> Result<Lists, RequestError> {
+        let namespaces = match everywhere.kind.is_namespaced() {
+            true => self.namespaces.get_or_try_init(|| self.readable_namespaces()).await?.as_slice(),
             false => &[],
         };
         let mut lists = Vec::new();
         for some in namespaces.chunks(LISTS_AT_ONCE) {
             let tries = some.iter().map(|name| async {
-                unless_forbidden(self.list_scope(Scope { kind, namespace: Some(name.clone()) }).await)
+                unless_forbidden(
+                    self.list_scope(Scope { namespace: Some(name.clone()), ..everywhere.clone() }).await,
+                )
             });
             lists.extend(try_join_all(tries).await?.into_iter().flatten());
         }
@@ -76,38 +76,36 @@ impl Shared {
     }
 
     /// The namespaces that the user named, and those in which they turn out to see pods.
-    async fn own_namespaces(&self) -> Result<Vec<Str>, RequestError> {
-        let mut own = BTreeSet::from_iter(self.server.settings().namespaces.iter().cloned());
-        own.insert(self.server.namespace().clone());
+    async fn readable_namespaces(&self) -> Result<Vec<Str>, RequestError> {
+        let mut readable = BTreeSet::from_iter(self.server.settings().namespaces.iter().cloned());
+        readable.insert(self.server.namespace().clone());
         let sees_pods = async |namespace| {
-            let version = Scope { kind: Kind::Pod, namespace }.cached_version(&self.server).await;
+            let version = Scope::of_core(Kind::Pod, namespace).cached_version(&self.server).await;
             unless_forbidden(version).map(|version| version.is_some())
         };
         if !sees_pods(None).await? {
-            let all =
-                unless_forbidden(self.list_scope(Scope { kind: Kind::Namespace, namespace: None }).await)?;
+            let all = unless_forbidden(self.list_scope(Scope::of_core(Kind::Namespace, None)).await)?;
             let names = all.iter().flat_map(|(_, listing)| &listing.objects).map(|object| object.key().name);
             let names: Vec<Str> = names.take(NAMESPACES_TRIED).collect();
             let tries = stream::iter(names).map(|name| async { (sees_pods(Some(name.clone())).await, name) });
             for (sees, name) in tries.buffer_unordered(LISTS_AT_ONCE).collect::<Vec<_>>().await {
-                own.extend(sees?.then_some(name));
+                readable.extend(sees?.then_some(name));
             }
         }
-        Ok(own.into_iter().collect())
+        Ok(readable.into_iter().collect())
     }
 
     /// Waits until it is worth listing a kind that could not be.
-    pub async fn wait_for_access(&self, kind: Kind, coverage: &Coverage) {
-        let mut discovered = self.discovered.subscribe();
-        if *coverage != Coverage::NotServed {
-            return sleep(RIGHTS_RECHECK.mul_f64(1.0 + fastrand::f64())).await;
-        }
-        sleep(HEARTBEAT / 3).await;
-        let _ = discovered.changed().await;
-        let may_exist = |discovered: &Discovered| {
-            discovered.groups.as_ref().is_none_or(|groups| !groups.lacks_group_of(kind))
+    pub async fn wait_for_access(&self, kind: Kind, coverage: &Coverage, before: Discovery) {
+        let patience = match coverage {
+            Coverage::NotServed if before.is_silent_on(kind) => ABSENT_RECHECK,
+            Coverage::NotServed => Duration::MAX,
+            _ => RIGHTS_RECHECK.mul_f64(1.0 + fastrand::f64()),
         };
-        let _ = discovered.wait_for(may_exist).await;
+        let has_changed = |now: &Discovery| {
+            !kind.group().is_empty() && now.versions(kind.group()) != before.versions(kind.group())
+        };
+        let _ = timeout(patience, self.discovery.subscribe().wait_for(has_changed)).await;
     }
 }
 

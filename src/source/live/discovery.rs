@@ -1,83 +1,134 @@
-//! Which APIs a server has.
+//! Which APIs a server has, and in which version to read each kind.
 
-use serde::Deserialize;
-
-use super::server::group_path;
-use super::{RequestError, Server};
+use super::connect::Request;
+use super::error::RequestError;
+use super::server::Server;
+use crate::cluster::api::slim::slim;
 use crate::cluster::{Kind, Str};
 
-/// The reply to `/apis`.
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-pub(super) struct Groups {
-    groups: Vec<Group>,
+/// One reply that names every resource, where the server or its proxy can give that.
+const AGGREGATED: &str = "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,\
+    application/json;g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList,application/json";
+const NOT_MODIFIED: u16 = 304;
+
+slim! {
+    /// The reply to `/apis`: `items` if it is aggregated, else `groups`.
+    pub struct Apis {
+        pub items: Vec<Group>,
+        pub groups: Vec<Group>,
+    }
+
+    pub struct Group {
+        pub name: Str,
+        pub metadata: Named,
+        /// The preferred one first.
+        pub versions: Vec<GroupVersion>,
+    }
+
+    pub struct Named {
+        pub name: Str,
+    }
+
+    pub struct GroupVersion {
+        pub version: Str,
+        pub freshness: Str,
+        pub resources: Vec<Resource>,
+    }
+
+    pub struct Resource {
+        pub resource: Str,
+        pub name: Str,
+    }
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct Group {
-    name: Str,
-    versions: Vec<GroupVersion>,
-    preferred_version: GroupVersion,
+/// What the server said when it was last asked for its APIs.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Discovery {
+    pub was_asked: bool,
+    /// `None` while it has never said.
+    apis: Option<Apis>,
+    tag: Option<String>,
 }
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Deserialize)]
-#[serde(default, rename_all = "camelCase")]
-struct GroupVersion {
-    group_version: Str,
-}
-
-#[derive(Deserialize)]
-struct Resources {
-    #[serde(default)]
-    resources: Vec<Resource>,
-}
-
-#[derive(Deserialize)]
-struct Resource {
-    name: Str,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub(super) enum Served {
-    Yes,
+    /// With this `apiVersion`.
+    As(String),
+    /// The server does not tell, so a list must.
+    Perhaps,
     No,
     /// Objects may exist, in a version that podfit does not read.
     InAnotherVersion,
 }
 
-impl Groups {
-    /// A group's versions as `group/version`, the preferred one first.
-    pub fn versions<'a>(&'a self, group: &'a str) -> impl Iterator<Item = &'a str> {
-        let groups = self.groups.iter().filter(move |known| known.name == group);
-        groups
-            .flat_map(|group| std::iter::once(&group.preferred_version).chain(&group.versions))
-            .map(|version| version.group_version.as_str())
+impl Discovery {
+    pub async fn refreshed(&self, server: &Server) -> Result<Self, RequestError> {
+        let request =
+            Request { accept: AGGREGATED, unless_tagged: self.tag.as_deref(), ..Request::get("/apis") };
+        let reply = match server.send(request).await {
+            Err(RequestError::Refused { code: NOT_MODIFIED, .. }) => return Ok(self.clone()),
+            reply => reply?,
+        };
+        let tag = reply.tag.clone();
+        let apis = Some(reply.json::<Apis>().await?).filter(|apis| *apis != Apis::default());
+        Ok(Self { was_asked: true, tag, apis })
     }
 
-    pub fn lacks_group_of(&self, kind: Kind) -> bool {
-        !kind.group().is_empty() && self.versions(kind.group()).next().is_none()
+    /// A group's versions, the preferred one first.
+    pub fn versions(&self, group: &str) -> &[GroupVersion] {
+        let mut groups = self.apis.iter().flat_map(|apis| apis.items.iter().chain(&apis.groups));
+        let found = groups.find(|known| known.name == group || known.metadata.name == group);
+        found.map_or(&[], |known| &known.versions)
+    }
+
+    /// Whether a resource may come to the kind's group without showing here.
+    pub fn is_silent_on(&self, kind: Kind) -> bool {
+        self.apis.is_none()
+            || self.versions(kind.group()).iter().any(|version| !version.names_its_resources())
     }
 
     /// A list cannot tell: without rights, it is forbidden whether the API exists or not.
     pub async fn serves(&self, server: &Server, kind: Kind) -> Result<Served, RequestError> {
-        if self.lacks_group_of(kind) {
-            return Ok(Served::No);
+        if kind.group().is_empty() {
+            return Ok(Served::As(kind.api_version()));
         }
-        if has_resource(server, &group_path(kind), kind).await? {
-            return Ok(Served::Yes);
+        if self.apis.is_none() {
+            return Ok(Served::Perhaps);
         }
-        match self.versions(kind.group()).find(|version| *version != kind.api_version()) {
-            Some(other) if has_resource(server, &format!("/apis/{other}"), kind).await? => {
-                Ok(Served::InAnotherVersion)
+        let (readable, offered) = (kind.row().versions, self.versions(kind.group()));
+        let is_readable = |offer: &GroupVersion| readable.contains(&offer.version.as_str());
+        let by_preference =
+            readable.iter().filter_map(|name| offered.iter().find(|offer| offer.version == *name));
+        let offers: Vec<_> =
+            by_preference.chain(offered.iter().filter(|offer| !is_readable(offer))).collect();
+        for offer in offers {
+            let api_version = format!("{}/{}", kind.group(), offer.version);
+            let has_it = match offer.names_its_resources() {
+                true => offer.has(kind),
+                false => match server.json::<GroupVersion>(&format!("/apis/{api_version}")).await {
+                    Err(RequestError::NotFound(_)) => false,
+                    Err(RequestError::Forbidden(_)) => return Ok(Served::Perhaps),
+                    listed => listed?.has(kind),
+                },
+            };
+            if has_it {
+                return Ok(if is_readable(offer) {
+                    Served::As(api_version)
+                } else {
+                    Served::InAnotherVersion
+                });
             }
-            _ => Ok(Served::No),
         }
+        Ok(Served::No)
     }
 }
 
-async fn has_resource(server: &Server, path: &str, kind: Kind) -> Result<bool, RequestError> {
-    match server.json::<Resources>(path).await {
-        Err(RequestError::NotFound(_)) => Ok(false),
-        listed => Ok(listed?.resources.iter().any(|resource| resource.name == kind.plural())),
+impl GroupVersion {
+    fn names_its_resources(&self) -> bool {
+        self.freshness == "Current"
+    }
+
+    fn has(&self, kind: Kind) -> bool {
+        self.resources.iter().any(|listed| listed.resource == kind.plural() || listed.name == kind.plural())
     }
 }

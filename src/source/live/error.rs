@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
-const LONGEST_MESSAGE: usize = 200;
+use super::wire::{MAGIC, field};
+
+const LONGEST_MESSAGE: usize = 400;
 const LONGEST_RETRY_AFTER: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,6 +16,12 @@ pub enum RequestError {
     Unreachable(String),
     #[error("no answer within {0:?}")]
     Silent(Duration),
+    #[error("watches open but deliver nothing, as behind a proxy that buffers them")]
+    Mute(Duration),
+    #[error("no secure connection: {0}")]
+    Untrusted(String),
+    #[error("{0}")]
+    Misconfigured(String),
     #[error("not logged in: {0}")]
     Unauthorized(String),
     #[error("forbidden: {0}")]
@@ -37,7 +45,44 @@ pub(super) struct Status {
     pub message: String,
 }
 
+impl Status {
+    /// A server refuses in the format that was asked for.
+    pub fn message_in(body: &[u8]) -> String {
+        const ENVELOPE_OBJECT: u32 = 2;
+        const MESSAGE: u32 = 3;
+        match body.strip_prefix(MAGIC) {
+            Some(envelope) => {
+                String::from_utf8_lossy(field(field(envelope, ENVELOPE_OBJECT), MESSAGE)).into()
+            }
+            None => serde_json::from_slice::<Self>(body).unwrap_or_default().message,
+        }
+    }
+}
+
 impl RequestError {
+    pub(super) fn of_connection(error: &(dyn Error + 'static)) -> Self {
+        // `source` passes over the error that an I/O error wraps.
+        let cause = std::iter::successors(Some(error), |&error| {
+            let wrapped = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
+            wrapped.map(|inner| inner as &(dyn Error + 'static)).or_else(|| error.source())
+        });
+        match cause.last().unwrap_or(error) {
+            root if root.is::<rustls::Error>() => Self::Untrusted(root.to_string()),
+            root => Self::Unreachable(root.to_string()),
+        }
+    }
+
+    /// The HTTP status of a refusal.
+    pub fn code(&self) -> Option<u16> {
+        match self {
+            Self::Unauthorized(_) => Some(401),
+            Self::Forbidden(_) => Some(403),
+            Self::NotFound(_) => Some(404),
+            Self::Refused { code, .. } => Some(*code),
+            _ => None,
+        }
+    }
+
     pub(super) fn from_status(Status { code, message }: Status, retry_after: Option<Duration>) -> Self {
         let mut message: String = message.trim().chars().take(LONGEST_MESSAGE).collect();
         if message.is_empty() {
@@ -72,27 +117,18 @@ impl RequestError {
 
     pub fn next_step(&self) -> &'static str {
         match self {
-            Self::Unreachable(_) => {
+            Self::Unreachable(_) | Self::Mute(_) => {
                 "Check the network, VPN or proxy, or choose another cluster with --context."
             }
             Self::Silent(_) => "Check the network, VPN or proxy, or wait longer with --request-timeout.",
+            Self::Untrusted(_) => "Check the certificates in the kubeconfig, and tls-server-name.",
+            Self::Misconfigured(_) => "Mend that setting; `kubectl config view --minify` shows those in use.",
             Self::Unauthorized(_) => "Log in again, or renew the credentials in the kubeconfig.",
             Self::Forbidden(_) => "See what you may read with `kubectl auth can-i --list`.",
             Self::NotFound(_) | Self::Garbled(_) => {
                 "Check that the address in the kubeconfig is that of a Kubernetes API server."
             }
             Self::Gone | Self::Refused { .. } => "Try again, or keep trying longer with --request-timeout.",
-        }
-    }
-}
-
-impl From<kube::Error> for RequestError {
-    fn from(error: kube::Error) -> Self {
-        let causes = || std::iter::successors(Some(&error as &dyn Error), |&error| error.source());
-        let root = causes().last().map(ToString::to_string).unwrap_or_default();
-        match causes().any(|cause| cause.is::<kube::client::AuthError>()) {
-            true => Self::Unauthorized(root),
-            false => Self::Unreachable(root),
         }
     }
 }

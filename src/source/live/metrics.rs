@@ -5,18 +5,18 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::join_all;
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 
-use super::discovery::Groups;
-use super::follow::Discovered;
-use super::{News, RequestError, Server};
+use super::discovery::Discovery;
+use super::error::RequestError;
+use super::news::News;
+use super::server::{Server, escaped};
+use super::shared::Shared;
 use crate::cluster::{Delta, MetricId, Reading};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 
 const PERIOD: Duration = Duration::from_secs(5);
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'_').remove(b'-');
 const CUSTOM_GROUP: &str = "custom.metrics.k8s.io";
 const USAGE_GROUP: &str = "metrics.k8s.io";
 
@@ -25,18 +25,13 @@ struct List<T> {
     items: Option<Vec<T>>,
 }
 
-pub(super) async fn poll(
-    server: Server,
-    mut discovered: watch::Receiver<Discovered>,
-    mut wanted: watch::Receiver<Option<BTreeSet<MetricId>>>,
-    news: mpsc::Sender<News>,
-) {
-    let _ = discovered.wait_for(|discovered| discovered.asked).await;
+pub(super) async fn poll(shared: Arc<Shared>, mut wanted: watch::Receiver<Option<BTreeSet<MetricId>>>) {
+    let Shared { server, news, .. } = &*shared;
     while let Ok(ids) = wanted.wait_for(Option::is_some).await.map(|ids| ids.clone().unwrap_or_default()) {
-        let groups = discovered.borrow().groups.clone().unwrap_or_default();
+        let discovery = shared.discovered().await;
         let (usage, custom) = tokio::join!(
-            read_usage(&server, &groups, &ids),
-            join_all(ids.iter().map(|id| read_custom(&server, &groups, id)))
+            read_usage(server, &discovery, &ids),
+            join_all(ids.iter().map(|id| read_custom(server, &discovery, id)))
         );
         for (id, reading) in usage.into_iter().chain(custom.into_iter().flatten()) {
             let _ = news.send(News::Changed(Delta::Measured(id, Arc::new(reading)))).await;
@@ -49,23 +44,24 @@ pub(super) async fn poll(
 
 async fn items<T: for<'de> Deserialize<'de>>(
     server: &Server,
-    groups: &Groups,
+    discovery: &Discovery,
     group: &str,
     path: &str,
 ) -> Result<Vec<T>, String> {
-    let is_known = |version: &&str| ["/v1beta1", "/v1beta2", "/v1"].iter().any(|end| version.ends_with(end));
-    let version = groups.versions(group).find(is_known).ok_or(format!("the server has no {group} API"))?;
-    match server.json::<List<T>>(&format!("/apis/{version}/{path}")).await {
+    let mut versions = discovery.versions(group).iter().map(|offer| offer.version.as_str());
+    let version = versions.find(|version| ["v1beta1", "v1beta2", "v1"].contains(version));
+    let version = version.ok_or(format!("the server has no {group} API"))?;
+    match server.json::<List<T>>(&format!("/apis/{group}/{version}/{path}")).await {
         Ok(list) => Ok(list.items.unwrap_or_default()),
         Err(RequestError::Forbidden(_)) => Err(format!("no permission to read {group}")),
         Err(error) => Err(error.to_string()),
     }
 }
 
-async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<(MetricId, Reading)> {
+async fn read_custom(server: &Server, discovery: &Discovery, id: &MetricId) -> Option<(MetricId, Reading)> {
     let MetricId::Custom(name) = id else { return None };
-    let path = format!("nodes/*/{}", utf8_percent_encode(name, ESCAPED));
-    let reading = match items(server, groups, CUSTOM_GROUP, &path).await {
+    let path = format!("nodes/*/{}", escaped(name));
+    let reading = match items(server, discovery, CUSTOM_GROUP, &path).await {
         Ok(values) => Reading::Values(values.into_iter().filter_map(MetricValue::sample).collect()),
         Err(why) => Reading::Failed(why.into()),
     };
@@ -73,11 +69,15 @@ async fn read_custom(server: &Server, groups: &Groups, id: &MetricId) -> Option<
 }
 
 /// One request serves both CPU and memory.
-async fn read_usage(server: &Server, groups: &Groups, ids: &BTreeSet<MetricId>) -> Vec<(MetricId, Reading)> {
+async fn read_usage(
+    server: &Server,
+    discovery: &Discovery,
+    ids: &BTreeSet<MetricId>,
+) -> Vec<(MetricId, Reading)> {
     if !USAGE.iter().any(|(id, _)| ids.contains(id)) {
         return Vec::new();
     }
-    let nodes = items::<NodeMetrics>(server, groups, USAGE_GROUP, "nodes").await;
+    let nodes = items::<NodeMetrics>(server, discovery, USAGE_GROUP, "nodes").await;
     let reading = |resource: &str| match &nodes {
         Ok(nodes) => Reading::Values(nodes.iter().filter_map(|node| node.sample(resource)).collect()),
         Err(why) => Reading::Failed(why.into()),

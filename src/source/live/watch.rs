@@ -3,16 +3,17 @@
 use std::time::Duration;
 
 use bytes::BytesMut;
-use kube::core::params::WatchParams;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 
-use super::list::{Identity, Scope, decode_json};
-use super::server::Reply;
-use super::{RequestError, Server};
-use crate::cluster::{Delta, Kind};
+use super::connect::{Reply, Request};
+use super::error::RequestError;
+use super::list::Scope;
+use super::listing::{Identity, decode_json};
+use super::server::Server;
+use crate::cluster::{Delta, Key, Kind};
 
-/// kube refuses a longer watch.
+/// Load balancers cut a connection that is idle for five minutes.
 const LONGEST_SECONDS: u64 = 290;
 
 pub(super) struct Watch {
@@ -37,15 +38,34 @@ impl Watch {
         let times = if matches!(scope.kind, Kind::Pod | Kind::Node) { 1 } else { 6 };
         let least = (server.timeout().as_secs().max(1) * times).min(LONGEST_SECONDS * 2 / 3);
         let seconds = fastrand::u64(least..=least * 3 / 2);
-        let params = WatchParams {
-            field_selector: scope.field_selector(),
-            timeout: u32::try_from(seconds).ok(),
-            ..WatchParams::default()
-        };
-        let request = scope.request().watch(&params, version).map_err(RequestError::garbled)?;
-        let quiet = Duration::from_secs(seconds + 5);
-        let reply = server.stream(&request.uri().to_string(), quiet).await?;
         tracing::info!(%scope, version, "watching");
+        Self::start(server, scope, scope.kind.row().field_selector.unwrap_or_default(), version, seconds)
+            .await
+    }
+
+    /// Its first line is the object as it is now.
+    pub async fn of_object(server: &Server, scope: &Scope, key: &Key) -> Result<Self, RequestError> {
+        let namespace = Some(key.namespace.clone()).filter(|_| scope.kind.is_namespaced());
+        let (scope, selector) = (Scope { namespace, ..scope.clone() }, format!("metadata.name={}", key.name));
+        Self::start(server, &scope, &selector, "0", LONGEST_SECONDS).await
+    }
+
+    async fn start(
+        server: &Server,
+        scope: &Scope,
+        selector: &str,
+        version: &str,
+        seconds: u64,
+    ) -> Result<Self, RequestError> {
+        let path = scope.path(&[
+            ("watch", "true"),
+            ("allowWatchBookmarks", "true"),
+            ("fieldSelector", selector),
+            ("resourceVersion", version),
+            ("timeoutSeconds", &seconds.to_string()),
+        ]);
+        let mut reply = server.send(Request::get(&path)).await?;
+        reply.wait = Duration::from_secs(seconds + 5);
         Ok(Self { kind: scope.kind, reply, unread: BytesMut::new(), searched: 0 })
     }
 

@@ -161,3 +161,58 @@ fn only_the_metrics_that_a_policy_names_are_polled_and_a_policy_file_needs_no_cr
         run.json().as_array().unwrap().iter().map(|answer| answer["node"].to_string()).sorted().join(" ");
     assert_eq!((nodes.as_str(), polls()), (r#""busy" "hot""#, 3), "{run:?}");
 }
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_kind_that_discovery_lists_is_unknown_when_it_is_not_found() {
+    let plane = Plane::start();
+    plane.put(&node("only", 4));
+    let mut web = pod("shop/web", "1", "");
+    web["metadata"]["annotations"] = json!({ "scheduler.cozystack.io/scheduling-class": "fast" });
+    web["spec"]["schedulerName"] = json!("cozystack-scheduler");
+    plane.put(&web);
+    let proxy = plane.proxy();
+    proxy.answer(
+        |line| if line.contains("/schedulingclasses?") { Answer::Refuse(404) } else { Answer::Forward },
+    );
+    let run = explain_web(&plane, &proxy.kubeconfig, &[]);
+    assert!(run.code == 3 && run.stderr.contains("schedulingclasses could not be listed"), "{run:?}");
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_kind_is_read_in_the_version_that_discovery_offers() {
+    let plane = Plane::without_crds();
+    crowd(&plane);
+    for (offered, is_read) in [("v1beta2", true), ("v1beta1", false)] {
+        let resources = json!([{ "resource": "resourceslices" }]);
+        let versions = json!([{ "version": offered, "freshness": "Current", "resources": resources }]);
+        let apis = json!({ "items": [{ "metadata": { "name": "resource.k8s.io" }, "versions": versions }] });
+        let proxy = plane.proxy();
+        proxy.answer(move |line| match line {
+            "GET /apis" => Answer::Json(apis.clone()),
+            _ if line.contains("/v1beta2/resourceslices?") => {
+                Answer::Json(json!({ "metadata": {}, "items": [] }))
+            }
+            _ => Answer::Forward,
+        });
+        let run = explain_web(&plane, &proxy.kubeconfig, &[]);
+        assert_sees_the_crowd(&run);
+        assert_eq!(!run.stderr.contains("resourceslices could not be listed"), is_read, "{run:?}");
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_refusal_in_protobuf_is_read() {
+    let plane = Plane::without_crds();
+    crowd(&plane);
+    let proxy = plane.proxy();
+    proxy.answer(
+        |line| if line.contains("resourceVersionMatch") { Answer::Anonymously } else { Answer::Forward },
+    );
+    let log = plane.path("log");
+    explain_web(&plane, &proxy.kubeconfig, &["--log-file", log.to_str().unwrap()]);
+    let log = std::fs::read_to_string(log).unwrap();
+    assert!(log.contains("nodes is forbidden: User \"system:anonymous\""), "{log}");
+}

@@ -114,8 +114,9 @@ fn each_fault_of_a_watch_is_shown_and_leaves_no_ghost() {
         let before = proxy.requests().len();
         proxy.answer(|_| Answer::Forward);
         screen.sees(&heir).loses(&ghost).sees(LIVE);
-        let was_listed =
-            proxy.requests()[before..].iter().any(|line| line.contains("/pods?") && line.contains("limit="));
+        let was_listed = proxy.requests()[before..]
+            .iter()
+            .any(|line| line.contains("/pods?") && line.contains("limit=2500"));
         assert_eq!(was_listed, why == "catching up", "{why}");
     }
 }
@@ -210,8 +211,10 @@ fn each_kind_has_one_watch_and_none_outlives_a_switch_of_context() {
     screen.sees(LIVE).sees("first");
     wait_for("every watch", || (watches(&proxy) >= 33).then_some(()));
     let requests = proxy.requests();
-    let watched =
-        requests.iter().filter(|line| line.contains("watch=true")).map(|line| line.split('?').next());
+    let watched = requests
+        .iter()
+        .filter(|line| line.contains("watch=true") && !line.contains("metadata.name"))
+        .map(|line| line.split('?').next());
     assert_eq!(watched.duplicates().collect_vec(), []);
 
     screen.press(":ctx plane\r").loses("first").sees(LIVE).sees("shop/web");
@@ -229,4 +232,54 @@ fn a_banner_names_the_missing_permission() {
     screen.sees("No permission to list nodes").sees("web");
     plane.put(&pod("shop/later", "9", ""));
     screen.sees("later");
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn after_etcd_is_restored_nothing_of_the_lost_future_stays() {
+    let mut plane = Plane::without_crds();
+    for mark in 0..300 {
+        let mut only = node("only", 4);
+        only["metadata"]["labels"]["mark"] = json!(mark.to_string());
+        plane.put(&only);
+    }
+    crowd(&plane);
+    let mut screen = dashboard(&plane, &plane.kubeconfig(), &[]);
+    screen.sees(LIVE).sees("shop/web");
+    plane.replace_etcd();
+    plane.put(&pod("shop/restored", "9", ""));
+    screen.sees("shop/restored").loses("shop/web").sees(LIVE);
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn watches_that_open_but_deliver_nothing_are_stale_and_give_way_to_lists() {
+    let plane = Plane::without_crds();
+    crowd(&plane);
+    let proxy = plane.proxy();
+    proxy.answer(|line| if line.contains("watch=true") { Answer::HoldBack } else { Answer::Forward });
+    let mut screen = dashboard(&plane, &proxy.kubeconfig, &["--request-timeout=4s"]);
+    screen.sees(STALE).sees("deliver nothing");
+    plane.put(&pod("shop/later", "9", ""));
+    screen.sees("shop/later").sees(STALE);
+    proxy.answer(|_| Answer::Forward);
+    screen.sees(LIVE);
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_resource_that_its_group_lacks_is_not_asked_for_until_it_comes() {
+    let plane = Plane::start();
+    crowd(&plane);
+    plane.kubectl(&["delete", "crd", "podchaperons.multicluster.admiralty.io"]);
+    wait_for("discovery", || (!plane.kubectl(&["api-resources"]).contains("podchaperons")).then_some(()));
+    let proxy = plane.proxy();
+    let mut screen = dashboard(&plane, &proxy.kubeconfig, &[]);
+    screen.sees(LIVE);
+    let count = |text: &str| proxy.requests().iter().filter(|line| line.ends_with(text)).count();
+    let asked = || proxy.requests().iter().any(|line| line.contains("podchaperons"));
+    wait_for("three heartbeats", || (count("/apis") > 3).then_some(()));
+    assert!(!asked() && count("/v1alpha1") == 0, "{:#?}", proxy.requests());
+    plane.install_crds();
+    wait_for("the new resource", || asked().then_some(()));
 }

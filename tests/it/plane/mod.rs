@@ -2,6 +2,7 @@
 //!
 //! No kubelet or controller runs: objects have the status that a test gives them.
 
+mod client;
 mod objects;
 mod process;
 mod proxy;
@@ -15,6 +16,7 @@ use serde_json::{Value, json};
 use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
+use client::Client;
 use process::{Process, free_port, program};
 pub use proxy::{Answer, Proxy};
 
@@ -27,10 +29,10 @@ const PATIENCE: Duration = Duration::from_secs(120);
 pub struct Plane {
     scheduler: Option<Process>,
     api_server: Option<Process>,
-    _etcd: Process,
+    etcd: Option<Process>,
     etcd_port: u16,
     port: u16,
-    client: Option<kube::Client>,
+    client: Option<Client>,
     runtime: Runtime,
     folder: TempDir,
 }
@@ -55,6 +57,16 @@ pub fn token(user: &str) -> String {
     }
 }
 
+fn start_etcd(folder: &Path, port: u16) -> Process {
+    let flags = format!(
+        "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={0} --advertise-client-urls={0} \
+         --listen-peer-urls={1} --initial-advertise-peer-urls={1} --initial-cluster=default={1}",
+        format_args!("http://127.0.0.1:{port}"),
+        format_args!("http://127.0.0.1:{}", free_port()),
+    );
+    Process::start(folder, "etcd", &flags)
+}
+
 impl Plane {
     /// With the CRDs of every kind that podfit reads.
     pub fn start() -> Self {
@@ -65,22 +77,12 @@ impl Plane {
 
     pub fn without_crds() -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let (etcd_port, peer_port) = (free_port(), free_port());
-        let etcd = Process::start(
-            folder.path(),
-            "etcd",
-            &format!(
-                "--data-dir=etcd --unsafe-no-fsync --listen-client-urls={0} --advertise-client-urls={0} \
-                 --listen-peer-urls={1} --initial-advertise-peer-urls={1} --initial-cluster=default={1}",
-                format_args!("http://127.0.0.1:{etcd_port}"),
-                format_args!("http://127.0.0.1:{peer_port}"),
-            ),
-        );
+        let etcd_port = free_port();
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
         let mut plane = Self {
             scheduler: None,
             api_server: None,
-            _etcd: etcd,
+            etcd: Some(start_etcd(folder.path(), etcd_port)),
             etcd_port,
             port: free_port(),
             client: None,
@@ -90,6 +92,7 @@ impl Plane {
         let users = USERS.map(|user| format!("{},{user},{user}\n", token(user))).concat();
         let admins = ADMINS.map(|user| format!("{},{user},{user},system:masters\n", token(user))).concat();
         plane.write("tokens.csv", &(admins + &users));
+        plane.write("clients.crt", include_str!("certificates/authority.crt"));
         plane.start_api_server();
         plane
     }
@@ -118,13 +121,13 @@ impl Plane {
              --service-account-key-file=certs/apiserver.key \
              --service-account-signing-key-file=certs/apiserver.key --service-cluster-ip-range=10.0.0.0/16 \
              --disable-admission-plugins=ServiceAccount,TaintNodesByCondition --allow-privileged \
-             --enable-priority-and-fairness=false",
+             --enable-priority-and-fairness=false --client-ca-file=clients.crt",
             self.etcd_port, self.port
         );
         let mut api_server = Process::start(self.folder.path(), "kube-apiserver", &flags);
         wait_for("the API server", || {
             api_server.assert_running();
-            self.client = self.connect(self.kubeconfig_of("admin"));
+            self.client = self.connect();
             self.client.as_ref()?;
             self.call("GET", "/readyz", &Value::Null).ok()?;
             self.call("GET", "/api/v1/namespaces/default", &Value::Null).ok()
@@ -132,16 +135,18 @@ impl Plane {
         self.api_server = Some(api_server);
     }
 
-    fn connect(&self, kubeconfig: Value) -> Option<kube::Client> {
+    fn connect(&self) -> Option<Client> {
         // The key is written after the certificate.
-        self.path("certs/apiserver.key").exists().then_some(())?;
-        let kubeconfig = serde_json::from_value(kubeconfig).unwrap();
-        self.runtime.block_on(async {
-            let mut config =
-                kube::Config::from_custom_kubeconfig(kubeconfig, &Default::default()).await.ok()?;
-            (config.default_retry, config.proxy_url) = (false, None);
-            config.try_into().ok()
-        })
+        let is_ready = self.path("certs/apiserver.key").exists();
+        is_ready.then(|| Client::new(self.url(), &self.path("certs/apiserver.crt")))
+    }
+
+    /// As after a restore from an early backup: the cluster is empty, and its revision has gone back.
+    pub fn replace_etcd(&mut self) {
+        (self.api_server, self.etcd) = (None, None);
+        fs::remove_dir_all(self.path("etcd")).unwrap();
+        self.etcd = Some(start_etcd(self.folder.path(), self.etcd_port));
+        self.start_api_server();
     }
 
     /// Runs kube-scheduler, in the place of any earlier one. `settings` is YAML that joins its

@@ -1,8 +1,11 @@
 //! Reading and writing the plane's objects as its administrator.
 
+use std::io;
+
+use http_body_util::BodyExt;
 use serde_json::{Value, json};
 
-use super::{Plane, wait_for};
+use super::{Plane, token, wait_for};
 
 const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode ClusterRole ClusterRoleBinding ClusterTarget \
     CustomResourceDefinition DeviceClass Namespace Node PersistentVolume PriorityClass ResourceSlice \
@@ -17,8 +20,11 @@ fn path_of(object: &Value) -> String {
     let version = object["apiVersion"].as_str().unwrap();
     let root = if version.contains('/') { "apis" } else { "api" };
     let scope = namespace_of(object).map(|name| format!("/namespaces/{name}")).unwrap_or_default();
-    let kind = kube::core::GroupVersionKind::gvk("", "", object["kind"].as_str().unwrap());
-    let plural = kube::core::ApiResource::from_gvk(&kind).plural;
+    let plural = match object["kind"].as_str().unwrap().to_lowercase() {
+        kind if kind.ends_with('s') => format!("{kind}es"),
+        kind if kind.ends_with('y') => format!("{}ies", kind.trim_end_matches('y')),
+        kind => format!("{kind}s"),
+    };
     format!("/{root}/{version}{scope}/{plural}/{}", object["metadata"]["name"].as_str().unwrap())
 }
 
@@ -33,10 +39,17 @@ impl Plane {
         };
         let body = if body.is_null() { Vec::new() } else { body.to_string().into_bytes() };
         let request = http::Request::builder().method(method).uri(path).header("content-type", content);
-        match self.runtime.block_on(self.client.as_ref().unwrap().request_text(request.body(body).unwrap())) {
-            Ok(text) => Ok(serde_json::from_str(&text).unwrap_or(Value::String(text))),
-            Err(kube::Error::Api(status)) => Err((status.code, status.message)),
-            Err(error) => Err((0, error.to_string())),
+        let request = request.header("authorization", format!("Bearer {}", token("admin")));
+        let exchange = async {
+            let reply = self.client.as_ref().unwrap().send(request.body(body.into()).unwrap()).await?;
+            Ok((reply.status(), reply.collect().await.map_err(io::Error::other)?.to_bytes()))
+        };
+        let (status, bytes) =
+            self.runtime.block_on(exchange).map_err(|error: io::Error| (0, error.to_string()))?;
+        let reply = serde_json::from_slice(&bytes).unwrap_or_else(|_| json!(String::from_utf8_lossy(&bytes)));
+        match status.is_success() {
+            true => Ok(reply),
+            false => Err((status.as_u16(), reply["message"].as_str().unwrap_or_default().to_owned())),
         }
     }
 

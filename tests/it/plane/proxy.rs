@@ -7,12 +7,12 @@ use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 use std::sync::{Arc, Mutex};
 
 use http_body_util::BodyExt;
-use kube::client::Body;
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader};
 use tokio::net::{TcpListener, TcpStream};
 
 use super::Plane;
+use super::client::{Body, Client};
 
 const METRICS_GROUPS: [(&str, &str); 2] =
     [("custom.metrics.k8s.io", "v1beta2"), ("metrics.k8s.io", "v1beta1")];
@@ -27,6 +27,10 @@ pub enum Answer {
     CutShort,
     /// Forwards as a proxy that knows no protobuf does.
     JsonOnly,
+    /// Forwards the head of the reply and holds back its body, as a proxy that buffers does.
+    HoldBack,
+    /// Forwards without the credentials, so that the server itself refuses.
+    Anonymously,
 }
 
 type Rule = Box<dyn FnMut(&str) -> Answer + Send>;
@@ -39,7 +43,7 @@ pub struct Proxy {
 }
 
 struct State {
-    upstream: kube::Client,
+    upstream: Client,
     upstream_port: u16,
     rule: Mutex<Rule>,
     metrics: Mutex<Option<Value>>,
@@ -52,10 +56,8 @@ struct State {
 impl Plane {
     pub fn proxy(&self) -> Proxy {
         let mut kubeconfig = self.kubeconfig_of("admin");
-        let mut anonymous = kubeconfig.clone();
-        anonymous["users"][0]["user"] = json!({});
         let state = Arc::new(State {
-            upstream: self.connect(anonymous).unwrap(),
+            upstream: self.connect().unwrap(),
             upstream_port: self.port,
             rule: Mutex::new(Box::new(|_| Answer::Forward)),
             metrics: Mutex::default(),
@@ -146,26 +148,36 @@ impl State {
             (Answer::Json(body), _) => return write_json(out, 200, body).await,
             (Answer::Hang, _) => std::future::pending().await,
             (Answer::JsonOnly, _) => drop(request.headers_mut().remove("accept")),
+            (Answer::Anonymously, _) => drop(request.headers_mut().remove("authorization")),
             (_, Some((code, body))) => return write_json(out, code, &body).await,
+            _ if path == "/apis" && metrics.is_some() => drop(request.headers_mut().remove("accept")),
             _ => {}
         }
-        let (head, mut body) = self.upstream.send(request).await.map_err(io::Error::other)?.into_parts();
+        let (head, mut body) = self.upstream.send(request).await?.into_parts();
         if path == "/apis" && head.status.is_success() && metrics.is_some() {
             let mut list: Value = serde_json::from_slice(&body.collect().await.unwrap().to_bytes())?;
-            list["groups"].as_array_mut().unwrap().extend(METRICS_GROUPS.map(|(name, version)| {
-                json!({ "name": name, "versions": [{ "groupVersion": format!("{name}/{version}") }] })
-            }));
+            list["groups"].as_array_mut().unwrap().extend(
+                METRICS_GROUPS
+                    .map(|(name, version)| json!({ "name": name, "versions": [{ "version": version }] })),
+            );
             return write_json(out, 200, &list).await;
         }
         let kind = head.headers.get("content-type").map_or("", |kind| kind.to_str().unwrap());
         let status = head.status;
+        let passed_on = ["content-encoding", "etag"].map(|name| {
+            head.headers
+                .get(name)
+                .map(|value| format!("{name}: {}\r\n", value.to_str().unwrap()))
+                .unwrap_or_default()
+        });
+        let passed_on = passed_on.concat();
         let head = format!(
-            "HTTP/1.1 {status}\r\nContent-Type: {kind}\r\nConnection: close\r\nTransfer-Encoding: chunked"
+            "HTTP/1.1 {status}\r\n{passed_on}Content-Type: {kind}\r\nConnection: close\r\nTransfer-Encoding: chunked"
         );
         out.write_all(format!("{head}\r\n\r\n").as_bytes()).await?;
         loop {
             let frame = body.frame().await.transpose().map_err(io::Error::other)?;
-            if serial < self.frozen_before.load(SeqCst) {
+            if serial < self.frozen_before.load(SeqCst) || matches!(answer, Answer::HoldBack) {
                 std::future::pending::<()>().await;
             }
             let data = frame.and_then(|frame| frame.into_data().ok()).unwrap_or_default();

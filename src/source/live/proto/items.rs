@@ -5,10 +5,10 @@ use serde::Deserialize;
 
 use super::reader::{Reader, time};
 use super::schema::{NODE, POD, Schema, Shape};
-use super::wire::{Error, Fields, field};
 use crate::cluster::api::Node;
 use crate::cluster::{Damage, Key, Kind, Object, Pod, Str};
-use crate::source::live::list::Item;
+use crate::source::live::listing::Item;
+use crate::source::live::wire::{Error, Fields, field};
 
 const METADATA: u32 = 1;
 const SPEC: u32 = 2;

@@ -5,24 +5,22 @@ mod reader;
 mod schema;
 #[cfg(test)]
 mod tests;
-mod wire;
 
 use std::collections::VecDeque;
 
 use serde::Deserialize;
 
-use super::RequestError;
-use super::list::{Item, ListMeta, Progress, on_pool};
-use super::server::Reply;
+use super::connect::Reply;
+use super::error::RequestError;
+use super::listing::{Item, ListMeta, Progress, on_pool};
+use super::wire::{self, Error, MAGIC};
 use crate::cluster::Kind;
 use reader::Reader;
 use schema::{LIST_META, Shape};
-use wire::Error;
 
 pub(super) const ACCEPT: &str = "application/vnd.kubernetes.protobuf, application/json";
 pub(super) const KINDS: [Kind; 2] = [Kind::Node, Kind::Pod];
 
-const MAGIC: &[u8] = b"k8s\0";
 const ENVELOPE_LIST: u32 = 2;
 const LIST_METADATA: u32 = 1;
 const LIST_ITEM: u32 = 2;

@@ -5,7 +5,7 @@ use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{self, IntoDeserializer, Visitor};
 
 use super::schema::{Schema, Shape};
-use super::wire::{Error, Fields, field, integer};
+use crate::source::live::wire::{Error, Fields, field, integer};
 
 /// Slim types that stand for several messages, each with only some of the fields.
 const UNIONS: [&str; 2] = ["Disk", "PodResourceClaim"];

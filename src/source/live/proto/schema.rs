@@ -1,8 +1,8 @@
 //! The protobuf field numbers of what `cluster::api` keeps of pods and nodes. They are those of
 //! `k8s.io/api/core/v1/generated.proto`, and never change.
 
-use super::wire::{Fields, field};
 use crate::cluster::Annotations;
+use crate::source::live::wire::{Fields, field};
 
 pub(super) type Schema = &'static [Field];
 

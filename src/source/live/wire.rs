@@ -2,9 +2,12 @@
 
 use prost::encoding::{WireType, decode_key, decode_varint};
 
+/// What a Kubernetes reply in protobuf starts with.
+pub(super) const MAGIC: &[u8] = b"k8s\0";
+
 #[derive(Debug, thiserror::Error)]
 #[error("{0}")]
-pub struct Error(pub(super) String);
+pub struct Error(pub String);
 
 impl From<prost::DecodeError> for Error {
     fn from(error: prost::DecodeError) -> Self {
