@@ -22,7 +22,13 @@ const KUBECTL_COMPLETER: &str = "kubectl_complete-podfit";
 const PATIENCE: Duration = Duration::from_secs(3);
 
 fn command() -> clap::Command {
-    args::command().mut_arg("context", |arg| arg.add(ArgValueCandidates::new(contexts)))
+    let takes_pod =
+        |arg: &clap::Arg| arg.is_positional() && arg.get_value_names().is_some_and(|names| names == ["POD"]);
+    let with_pods =
+        |arg: clap::Arg| if takes_pod(&arg) { arg.add(ArgValueCandidates::new(pods)) } else { arg };
+    args::command()
+        .mut_arg("context", |arg| arg.add(ArgValueCandidates::new(contexts)))
+        .mut_subcommands(|command| command.mut_args(with_pods))
 }
 
 pub fn print_script(shell: &str) -> Result<Outcome> {
@@ -81,7 +87,7 @@ fn contexts() -> Vec<CompletionCandidate> {
 }
 
 /// Plain names in the current namespace, and `NAMESPACE/NAME` for the others.
-pub fn pods() -> Vec<CompletionCandidate> {
+fn pods() -> Vec<CompletionCandidate> {
     let found = || {
         let (options, runtime) = (typed_options()?, tokio::runtime::Runtime::new().ok()?);
         let (namespace, keys) = runtime.block_on(pod_keys(&options))?;

@@ -112,7 +112,7 @@ impl<'a> Full<'a> {
             preemption_note: placement
                 .preemption()
                 .and_then(|preemption| preemption.as_ref().err())
-                .map(|why| words::futility(fit, why)),
+                .map(|why| words::preemption_failure(fit, why)),
 
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),

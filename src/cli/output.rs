@@ -25,16 +25,15 @@ pub enum Format {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Outcome {
     Well = 0,
-    FailedCheck = 1,
+    Finding = 1,
     NoAnswer = 3,
 }
 
 impl Outcome {
     /// Of several results, a finding counts before one without an answer.
     pub fn worst(outcomes: impl IntoIterator<Item = Self>) -> Self {
-        let rank = |outcome: &Self| {
-            [Self::Well, Self::NoAnswer, Self::FailedCheck].iter().position(|o| o == outcome)
-        };
+        let rank =
+            |outcome: &Self| [Self::Well, Self::NoAnswer, Self::Finding].iter().position(|o| o == outcome);
         outcomes.into_iter().max_by_key(rank).unwrap_or(Self::Well)
     }
 }
@@ -43,7 +42,7 @@ impl From<Standing> for Outcome {
     fn from(standing: Standing) -> Self {
         match standing {
             Standing::Well => Self::Well,
-            Standing::Stuck => Self::FailedCheck,
+            Standing::Stuck => Self::Finding,
             Standing::Unknown => Self::NoAnswer,
         }
     }

@@ -2,7 +2,6 @@
 
 use std::path::PathBuf;
 
-use clap_complete::ArgValueCandidates;
 use color_eyre::Result;
 use color_eyre::eyre::{WrapErr, bail};
 use itertools::Itertools;
@@ -20,7 +19,7 @@ use crate::{installed, words};
 #[group(id = "subject", required = true, multiple = false)]
 pub struct Flags {
     /// [NAMESPACE/]POD, or [NAMESPACE/]KIND/NAME such as deploy/web
-    #[arg(value_name = "POD", add = ArgValueCandidates::new(super::completion::pods))]
+    #[arg(value_name = "POD")]
     pub name: Option<String>,
 
     /// Manifests, not yet applied; - reads standard input
@@ -50,8 +49,8 @@ impl Flags {
         let mut loaded = globals.connection.load_about(named).await?;
         let mut objects = Vec::new();
         for document in &documents {
-            let own = objects_in(document, &loaded.cluster)?;
-            objects.extend(own.into_iter().map(|object| object.or_in_namespace(&loaded.origin.namespace)));
+            let found = objects_in(document, &loaded.cluster)?;
+            objects.extend(found.into_iter().map(|object| object.or_in_namespace(&loaded.origin.namespace)));
         }
         merge::join(&mut loaded.cluster, &objects);
         let is_bound = |object: &&Object| matches!(object, Object::Pod(pod) if pod.node.is_some());

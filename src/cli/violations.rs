@@ -22,7 +22,7 @@ pub async fn run(globals: &Globals) -> Result<Outcome> {
         Output::print_document(&words::document(&audit), globals.output)?;
     }
     Ok(match (audit.nodes.is_empty(), audit.is_conclusive()) {
-        (false, _) => Outcome::FailedCheck,
+        (false, _) => Outcome::Finding,
         (true, true) => Outcome::Well,
         (true, false) => Outcome::NoAnswer,
     })

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::api::Node;
-use super::{CPU, Demand, Labels, Level, MEMORY, NodeId, Pod, Resources, Str};
+use super::{CPU, Demand, Labels, MEMORY, NodeId, Pod, Resources, Str};
 
 #[derive(Clone, Debug, Default)]
 pub struct Host {
@@ -72,5 +72,21 @@ impl Host {
         self.demand.add(pod.demand());
         self.lowest_priority =
             Some(self.lowest_priority.map_or(pod.priority(), |low| low.min(pod.priority())));
+    }
+}
+
+/// One resource on one node.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Level {
+    pub allocatable: i64,
+    pub requested: i64,
+    /// As scoring counts the requests: see [`Demand`](super::Demand).
+    pub padded: i64,
+}
+
+impl Level {
+    /// Negative on an overcommitted node.
+    pub fn free(self) -> i64 {
+        self.allocatable - self.requested
     }
 }

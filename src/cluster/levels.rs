@@ -3,25 +3,9 @@
 
 use std::sync::Arc;
 
-use super::{CPU, EPHEMERAL_STORAGE, Host, MEMORY, NodeId, PODS};
+use super::{CPU, EPHEMERAL_STORAGE, Host, Level, MEMORY, NodeId, PODS};
 
 const COMMON: [&str; 4] = [CPU, MEMORY, EPHEMERAL_STORAGE, PODS];
-
-/// One resource on one node.
-#[derive(Clone, Copy, Debug, Default)]
-pub struct Level {
-    pub allocatable: i64,
-    pub requested: i64,
-    /// As scoring counts the requests: see [`Demand`](super::Demand).
-    pub padded: i64,
-}
-
-impl Level {
-    /// Negative on an overcommitted node.
-    pub fn free(self) -> i64 {
-        self.allocatable - self.requested
-    }
-}
 
 /// One resource on every node.
 #[derive(Clone, Copy)]

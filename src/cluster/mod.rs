@@ -15,35 +15,37 @@ mod levels;
 mod map;
 mod metrics;
 pub mod near_miss;
+mod node_id;
 mod nodes;
 mod owners;
 mod picture;
 mod pod;
 mod quantity;
-mod selector;
+
 mod topology;
 
+pub use api::selector::{
+    LabelSelector, NodeSelector, NodeTerm, Operator, Requirement, is_label_key, is_label_value,
+};
 pub use cohorts::{Cohort, Member};
 pub use coverage::{Coverage, Damage, Gap, GapCause};
 pub use delta::Delta;
 pub use demand::{CPU, Demand, EPHEMERAL_STORAGE, MEMORY, PODS, Resources, is_extended_resource};
 pub use fields::{FIELD_SET, Field, FieldSet};
-pub use host::Host;
+pub use host::{Host, Level};
 pub use key::Key;
 pub use kind_row::KindRow;
 pub(crate) use kinds::{CustomKind, custom_kinds};
 pub use kinds::{Kind, Object, Stored};
-pub use levels::{Level, Levels};
+pub use levels::Levels;
 pub use map::{Annotations, Labels, Map, ResourceList};
 pub use metrics::{MetricId, Metrics, Reading, Sample};
-pub use nodes::{NodeId, NodeSet, Nodes};
+pub use node_id::{NodeId, NodeSet};
+pub use nodes::Nodes;
 pub use owners::{is_superseded, owner_of, owners, pods_of};
 pub use picture::Cluster;
 pub use pod::{DEFAULT_SCHEDULER, Pod, Template};
 pub use quantity::Quantity;
-pub use selector::{
-    LabelSelector, NodeSelector, NodeTerm, Operator, Requirement, is_label_key, is_label_value,
-};
 pub use topology::{DomainId, Topology};
 
 /// Text from a cluster: inline when short, shared when long.

@@ -9,14 +9,9 @@ use itertools::Itertools;
 use super::api::{Meta, Node};
 use super::levels::Ledger;
 use super::{
-    FastMap, Host, LabelSelector, Levels, NodeSelector, NodeTerm, Operator, Pod, Requirement, Str, Topology,
+    FastMap, Host, LabelSelector, Levels, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Pod,
+    Requirement, Str, Topology,
 };
-
-/// A node's slot. It means something only in the cluster that gave it, and in that one's copies.
-pub type NodeId = usize;
-
-/// A set of [`NodeId`]s.
-pub type NodeSet = fixedbitset::FixedBitSet;
 
 /// A pod may name a node that does not exist. Its slot is kept, but is not among [`Nodes::all`].
 #[derive(Clone, Debug, Default)]

@@ -214,7 +214,7 @@ fn commonest_taints(reasons: impl Iterator<Item = (NodeId, Reason)>) -> Vec<(Tai
 
 fn label_nowhere(fit: &Fit, blocker: usize, misses: &[LabelMiss]) -> Option<ConflictKind> {
     let nodes = fit.cluster().nodes();
-    if matches!(&fit.merged().constraints[blocker].constraint, Constraint::NodeTerms(own) if own.terms.len() > 1)
+    if matches!(&fit.merged().constraints[blocker].constraint, Constraint::NodeTerms(selector) if selector.terms.len() > 1)
     {
         return None;
     }
@@ -245,10 +245,10 @@ fn held(fit: &Fit, reasons: impl Iterator<Item = (NodeId, Reason)>) -> ConflictK
         _ => Vec::new(),
     });
     let holders = holders.unique_by(|pod| pod.template().clone()).collect_vec();
-    let (cluster, own) = (fit.cluster(), fit.pod());
+    let (cluster, waiting) = (fit.cluster(), fit.pod());
     let by = holders.iter().map(|pod| owner_of(cluster, pod)).sorted().dedup().collect_vec();
     let is_own_rollout =
-        by == [owner_of(cluster, own)] && holders.iter().any(|pod| is_superseded(cluster, pod, own));
+        by == [owner_of(cluster, waiting)] && holders.iter().any(|pod| is_superseded(cluster, pod, waiting));
     ConflictKind::Held { by, is_own_rollout }
 }
 
@@ -260,7 +260,7 @@ fn skewed(
     let (mut skew, mut unlabelled) = (None, 0);
     for (_, reason) in reasons {
         match reason {
-            Reason::Skew(own) => skew = Some(own),
+            Reason::Skew(found) => skew = Some(found),
             _ => unlabelled += 1,
         }
     }

@@ -82,7 +82,7 @@ impl Explanation {
     }
 
     /// Whether it fits on the strength of a request that was likely mistyped.
-    pub fn has_slip(&self) -> bool {
+    pub fn has_likely_mistake(&self) -> bool {
         self.cause == Cause::Placement
             && matches!(self.placement.feasibility, Feasibility::Fits { slip: Some(_) })
     }

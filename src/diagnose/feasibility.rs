@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Conflict, Slip, slips};
+use super::{Conflict, LikelyMistake, slips};
 use crate::cluster::api::{Event, PersistentVolumeClaim, SchedulingClass, StorageClass};
 use crate::cluster::{Cluster, Key, Kind, Shared, Str, near_miss};
 use crate::fit::{Doubt, Fit, PreFilterFailure, Reason, Settings};
@@ -12,7 +12,7 @@ use crate::merge::Question;
 pub enum Feasibility {
     /// With a request that was likely mistyped, and the number of nodes that would fit without the slip.
     Fits {
-        slip: Option<(Slip, usize)>,
+        slip: Option<(LikelyMistake, usize)>,
     },
     NoNodes,
     Rejected {
@@ -88,15 +88,19 @@ impl Feasibility {
     }
 }
 
-fn without_slip(cluster: &Cluster, settings: &Settings, question: &Question) -> Option<(Slip, usize)> {
+fn without_slip(
+    cluster: &Cluster,
+    settings: &Settings,
+    question: &Question,
+) -> Option<(LikelyMistake, usize)> {
     let slip = slips::in_requests(&question.pod).next()?;
-    let Slip::Request { container, resource, meant, .. } = &slip else { return None };
+    let LikelyMistake::Request { container, resource, meant, .. } = &slip else { return None };
     let corrected = question.pod.edited(|pod| {
         let mut containers = Vec::clone(&pod.spec.containers);
-        for own in
+        for slipped in
             containers.iter_mut().chain(&mut pod.spec.init_containers).filter(|spec| spec.name == *container)
         {
-            own.resources.requests.insert(resource.clone(), *meant);
+            slipped.resources.requests.insert(resource.clone(), *meant);
         }
         pod.spec.containers = Shared::new(containers);
     });

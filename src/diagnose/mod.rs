@@ -18,6 +18,6 @@ pub use events::{CreateFailure, Stall, failing_to_create, latest_event};
 pub use explanation::{Explanation, Standing};
 pub use feasibility::{ClaimHint, Feasibility};
 pub use placement::Placement;
-pub use slips::Slip;
+pub use slips::LikelyMistake;
 pub use steps::{Step, nearest_first};
 pub use warnings::Warning;

@@ -9,7 +9,7 @@ const IMPLAUSIBLE_CORES: i64 = 100;
 
 /// Something that is valid, but very likely not what was meant.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Slip {
+pub enum LikelyMistake {
     Request {
         container: Str,
         resource: Str,
@@ -25,7 +25,7 @@ pub enum Slip {
     },
 }
 
-pub(super) fn of(fit: &Fit) -> Vec<Slip> {
+pub(super) fn of(fit: &Fit) -> Vec<LikelyMistake> {
     let (pod, nodes) = (fit.pod(), fit.cluster().nodes());
     let of_rules = fit.merged().constraints.iter().filter(|sourced| sourced.on).filter_map(|sourced| {
         match &sourced.constraint {
@@ -34,12 +34,12 @@ pub(super) fn of(fit: &Fit) -> Vec<Slip> {
                     spread.label_selector.as_ref().map_or(sourced.origin.is_class(), |selector| {
                         !selector.is_empty() && selector.matches(pod.labels())
                     });
-                (!counts_itself).then(|| Slip::SpreadSelectsOthers(spread.topology_key.clone()))
+                (!counts_itself).then(|| LikelyMistake::SpreadSelectsOthers(spread.topology_key.clone()))
             }
             Constraint::AntiAffinity(term)
                 if !nodes.is_empty() && nodes.topology(&term.topology_key).is_empty() =>
             {
-                Some(Slip::IdleTopologyKey {
+                Some(LikelyMistake::IdleTopologyKey {
                     key: term.topology_key.clone(),
                     likely: near_miss::likely_key(nodes, &term.topology_key),
                 })
@@ -50,7 +50,7 @@ pub(super) fn of(fit: &Fit) -> Vec<Slip> {
     in_requests(pod).chain(of_rules).collect()
 }
 
-pub(super) fn in_requests(pod: &Pod) -> impl Iterator<Item = Slip> {
+pub(super) fn in_requests(pod: &Pod) -> impl Iterator<Item = LikelyMistake> {
     pod.spec().all_containers().flat_map(|container| {
         container.resources.requests.iter().filter_map(|(resource, &written)| {
             let mebibytes = |count: i64| Quantity::from_bytes(count.saturating_mul(1 << 20));
@@ -75,7 +75,7 @@ pub(super) fn in_requests(pod: &Pod) -> impl Iterator<Item = Slip> {
                 CPU if written.units() >= 1 << 20 => Quantity::from_millis(written.units() >> 20),
                 _ => return None,
             };
-            Some(Slip::Request {
+            Some(LikelyMistake::Request {
                 container: container.name.clone(),
                 resource: resource.clone(),
                 written,

@@ -2,7 +2,7 @@
 
 use itertools::{Itertools, chain};
 
-use super::{Cause, Explanation, Feasibility, Slip, slips};
+use super::{Cause, Explanation, Feasibility, LikelyMistake, slips};
 use crate::cluster::{Coverage, Damage, Gap, Kind, Str};
 use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
 use crate::merge::{Constraint, Note};
@@ -10,7 +10,7 @@ use crate::merge::{Constraint, Note};
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Warning {
     Merge(Note),
-    Slip(Slip),
+    LikelyMistake(LikelyMistake),
 
     /// It is explained by the default profile, for want of its own.
     UnknownScheduler(Str),
@@ -41,7 +41,7 @@ impl Explanation {
         if let (Cause::Placement, Feasibility::Fits { slip: Some((slip, _)) }) =
             (&self.cause, &self.placement.feasibility)
         {
-            warnings.retain(|warning| *warning != Warning::Slip(slip.clone()));
+            warnings.retain(|warning| *warning != Warning::LikelyMistake(slip.clone()));
         }
         warnings
     }
@@ -64,7 +64,7 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
         .filter(|_| matches!(explanation.placement.preemption(), Some(Ok(_))));
     chain!(
         notes.cloned().map(Warning::Merge),
-        slips::of(fit).into_iter().map(Warning::Slip),
+        slips::of(fit).into_iter().map(Warning::LikelyMistake),
         is_unknown_scheduler.then(|| Warning::UnknownScheduler(pod.scheduler_name().into())),
         (settings.writes_stock_messages(pod.scheduler_name()) && gives_other_reasons(explanation))
             .then_some(Warning::SchedulerGivesOtherReasons),

@@ -2,48 +2,9 @@
 
 use std::ops::Deref;
 
-use super::{Prepared, Settings, Verdict};
+use super::{Prepared, Settings, Sweep};
 use crate::cluster::{Cluster, NodeId, NodeSet};
 use crate::merge::Question;
-
-/// The nodes that something rules out, and the others on which its answer is unknown.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Sweep {
-    pub failed: NodeSet,
-    pub unknown: NodeSet,
-}
-
-impl Sweep {
-    pub(super) fn empty(cluster: &Cluster) -> Self {
-        Self { failed: cluster.nodes().none(), unknown: cluster.nodes().none() }
-    }
-
-    pub(super) fn of(cluster: &Cluster, verdict: impl Fn(NodeId) -> Verdict) -> Self {
-        let mut sweep = Self::empty(cluster);
-        cluster.nodes().all().ones().for_each(|node| sweep.record(node, verdict(node)));
-        sweep
-    }
-
-    #[inline]
-    fn record(&mut self, id: NodeId, verdict: Verdict) {
-        match verdict {
-            Verdict::Mismatch(_) => self.failed.insert(id),
-            Verdict::Unknown => self.unknown.insert(id),
-            Verdict::Match | Verdict::NotApplicable => {}
-        }
-    }
-
-    fn add(&mut self, other: &Self) {
-        self.failed |= &other.failed;
-        self.unknown |= &other.unknown;
-        self.unknown.difference_with(&self.failed);
-    }
-
-    /// `None` where it is unknown.
-    pub fn passes(&self, node: NodeId) -> Option<bool> {
-        (!self.unknown.contains(node)).then(|| !self.failed.contains(node))
-    }
-}
 
 pub struct Fit {
     prepared: Prepared,

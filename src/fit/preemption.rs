@@ -20,7 +20,7 @@ pub struct Eviction {
 
 /// Why preemption does not help.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Futility {
+pub enum PreemptionFailure {
     PolicyNever,
     /// The profile has no preemption.
     Disabled,
@@ -36,7 +36,7 @@ pub enum Futility {
 }
 
 /// The nodes where evicting would work, the scheduler's choice first.
-pub type Preemption = Result<Vec<Eviction>, Futility>;
+pub type Preemption = Result<Vec<Eviction>, PreemptionFailure>;
 
 /// A node, and its pods of lower priority.
 type Candidate<'a> = (&'a Host, Vec<Arc<Pod>>);
@@ -62,12 +62,12 @@ impl Fit {
     }
 
     /// On how many nodes evicting would work, without working out the victims.
-    pub fn preemptible_nodes(&self) -> Result<usize, Futility> {
+    pub fn preemptible_nodes(&self) -> Result<usize, PreemptionFailure> {
         self.candidates().map(|candidates| candidates.len())
     }
 
     /// The nodes that would fit without their pods of lower priority, with those pods.
-    fn candidates(&self) -> Result<Vec<Candidate<'_>>, Futility> {
+    fn candidates(&self) -> Result<Vec<Candidate<'_>>, PreemptionFailure> {
         self.check_eligible()?;
         let priority = self.pod().priority();
         let (mut incurable, mut no_lower_priority, mut not_enough) = (0, 0, 0);
@@ -88,21 +88,21 @@ impl Fit {
             }
         }
         if candidates.is_empty() {
-            return Err(Futility::Nodes { incurable, no_lower_priority, not_enough });
+            return Err(PreemptionFailure::Nodes { incurable, no_lower_priority, not_enough });
         }
         Ok(candidates)
     }
 
-    fn check_eligible(&self) -> Result<(), Futility> {
+    fn check_eligible(&self) -> Result<(), PreemptionFailure> {
         let pod = self.pod();
         if !self.profile.preempts {
-            return Err(Futility::Disabled);
+            return Err(PreemptionFailure::Disabled);
         }
         if pod.spec().preemption_policy == PreemptionPolicy::Never {
-            return Err(Futility::PolicyNever);
+            return Err(PreemptionFailure::PolicyNever);
         }
         if let Some(gap) = self.cluster.gap(Kind::Pod, None) {
-            return Err(Futility::Unknown(gap));
+            return Err(PreemptionFailure::Unknown(gap));
         }
         let is_leaving_victim = |other: &Arc<Pod>| {
             let target = other.status().condition("DisruptionTarget");
@@ -112,7 +112,7 @@ impl Fit {
         };
         match pod.nominated_node().and_then(|name| self.cluster.nodes().find(name)) {
             Some(host) if self.is_curable(host.id) && host.pods.iter().any(is_leaving_victim) => {
-                Err(Futility::Waiting(host.id))
+                Err(PreemptionFailure::Waiting(host.id))
             }
             _ => Ok(()),
         }

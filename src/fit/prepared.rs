@@ -144,8 +144,8 @@ impl Prepared {
 
     /// What one constraint finds on a node, whether or not it is switched on.
     pub fn failed_checks_of(&self, constraint: usize, node: NodeId) -> Vec<FailedCheck> {
-        let own = self.rules.iter().filter(|bound| bound.constraint == constraint);
-        own.filter_map(|bound| self.failure(bound, node, &[], &[])).collect()
+        let rules = self.rules.iter().filter(|bound| bound.constraint == constraint);
+        rules.filter_map(|bound| self.failure(bound, node, &[], &[])).collect()
     }
 
     /// The name of the plugin, or of the outside system's check, that a node has not passed.

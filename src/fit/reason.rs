@@ -30,9 +30,9 @@ pub enum Reason {
     /// No pod in the node's domain matches all the required affinity terms.
     NoCompanion(Domain),
     /// Pods in the node's domain that this pod must keep away from.
-    Avoided(Domain, Crowd),
+    Avoided(Domain, PodSample),
     /// Pods in the node's domain that must be kept away from this one.
-    Repelled(Domain, Crowd),
+    Repelled(Domain, PodSample),
 }
 
 /// What stops the pod on every node at once.
@@ -115,7 +115,7 @@ pub struct Domain {
 
 /// Some pods, of which only the first few by name are listed.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Crowd {
+pub struct PodSample {
     pub first: Vec<Arc<Pod>>,
     pub count: usize,
 }
@@ -213,7 +213,7 @@ pub struct DeviceShortage {
     pub holders: Vec<Key>,
 }
 
-impl Crowd {
+impl PodSample {
     const LISTED: usize = 3;
 
     pub(super) fn of<'a>(pods: impl Iterator<Item = &'a Arc<Pod>>) -> Self {

@@ -4,32 +4,9 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use super::{Doubt, FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Sweep};
+use super::{Doubt, FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Sweep, Verdict};
 use crate::cluster::{Cluster, Gap, Host, Kind, NodeId, NodeSet, Pod};
 use crate::merge::{Constraint, Merged, Sourced};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Verdict {
-    Match,
-    Mismatch(FilterStatus),
-    NotApplicable,
-    Unknown,
-}
-
-impl Verdict {
-    pub fn passing_if(passes: bool, status: FilterStatus) -> Self {
-        if passes { Self::Match } else { Self::Mismatch(status) }
-    }
-
-    pub fn passes(self) -> bool {
-        matches!(self, Self::Match | Self::NotApplicable)
-    }
-
-    /// What was not seen could turn a pass into a failure, but not the reverse.
-    pub(super) fn unless_unseen(self, gap: Option<&Gap>) -> Self {
-        if gap.is_some() && self.passes() { Self::Unknown } else { self }
-    }
-}
 
 /// One node, supposing some pods added to it and some taken off it.
 #[derive(Clone, Copy)]

@@ -3,7 +3,7 @@
 use itertools::{chain, iproduct};
 
 use super::{Constraint, Defaults, Merged, Note, Origin, Sourced, own};
-use crate::cluster::api::{CLASS_ANNOTATION, Namespace, PodTerm, SchedulingClass};
+use crate::cluster::api::{CLASS_ANNOTATION, InclusionPolicy, Namespace, PodTerm, SchedulingClass};
 use crate::cluster::{
     Cluster, Gap, Key, LabelSelector, NodeSelector, NodeSet, NodeTerm, Pod, Requirement, Str,
 };
@@ -184,4 +184,16 @@ fn ignored_label_keys(constraint: &Constraint) -> Option<Note> {
     };
     let fields = [("matchLabelKeys", matching), ("mismatchLabelKeys", mismatching)];
     fields.into_iter().find(|(_, keys)| !keys.is_empty()).map(|(field, _)| Note::IgnoredField(field))
+}
+
+impl Constraint {
+    pub(super) fn drop_fields_that_cozystack_ignores(&mut self, notes: &mut Vec<Note>) {
+        let Self::Spread(spread) = self else { return };
+        if std::mem::take(&mut spread.node_affinity_policy) == InclusionPolicy::Ignore {
+            notes.push(Note::IgnoredField("nodeAffinityPolicy"));
+        }
+        if std::mem::take(&mut spread.node_taints_policy) == InclusionPolicy::Honor {
+            notes.push(Note::IgnoredField("nodeTaintsPolicy"));
+        }
+    }
 }

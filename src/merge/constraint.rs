@@ -2,9 +2,9 @@
 
 use std::fmt;
 
-use super::{ConstraintKind, Note, SystemConstraint};
+use super::{ConstraintKind, SystemConstraint};
 use crate::cluster::api::{
-    InclusionPolicy, PodResourceClaim, PodTerm, Port, Spread, Volume, WeightedNodeTerm, WeightedPodTerm,
+    PodResourceClaim, PodTerm, Port, Spread, Volume, WeightedNodeTerm, WeightedPodTerm,
 };
 use crate::cluster::{Kind, NodeSelector, Str};
 
@@ -142,16 +142,6 @@ impl Constraint {
             Self::Uncordoned | Self::Tolerations | Self::ExistingAntiAffinity => true,
             Self::Request { resource, .. } => resource == crate::cluster::PODS,
             _ => false,
-        }
-    }
-
-    pub(super) fn drop_fields_that_cozystack_ignores(&mut self, notes: &mut Vec<Note>) {
-        let Self::Spread(spread) = self else { return };
-        if std::mem::take(&mut spread.node_affinity_policy) == InclusionPolicy::Ignore {
-            notes.push(Note::IgnoredField("nodeAffinityPolicy"));
-        }
-        if std::mem::take(&mut spread.node_taints_policy) == InclusionPolicy::Honor {
-            notes.push(Note::IgnoredField("nodeTaintsPolicy"));
         }
     }
 }

@@ -60,9 +60,12 @@ pub(super) fn gather(case: &Case, fixes: &[Fix]) -> Vec<Advice> {
             || fix.edits.iter().any(|edit| matches!(edit, Edit::Lower { .. } | Edit::PreferPods { .. }))
     };
     let scarce = holders(case.fit);
-    let lacks_room =
-        case.fit.pre_filter_failures().iter().all(|(_, own)| !matches!(own, PreFilterFailure::Gated(_)))
-            || !scarce.is_empty();
+    let lacks_room = case
+        .fit
+        .pre_filter_failures()
+        .iter()
+        .all(|(_, failure)| !matches!(failure, PreFilterFailure::Gated(_)))
+        || !scarce.is_empty();
     let node = (lacks_room && fixes.iter().all(only_makes_room)).then(|| new_node::labels(case)).flatten();
     let node = node.map(|labels| Advice::AddNode { room: case.pod().demand().requests.clone(), labels });
     let is_open = |advice: &Advice| {

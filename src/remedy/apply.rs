@@ -47,11 +47,11 @@ impl EditedObject {
             }
             Edit::Unpin(_) => self.remove(&self.spec("nodeName")),
             Edit::DropHostPort(port) => {
-                let own = self.containers().find_map(|(path, container)| {
+                let host_port = self.containers().find_map(|(path, container)| {
                     let index = container.ports.iter().position(|declared| declared.clashes_with(port))?;
                     Some(format!("{path}/ports/{index}/hostPort"))
                 })?;
-                self.remove(&own)
+                self.remove(&host_port)
             }
             Edit::CorrectLabel { from, to, .. } => {
                 let old = self.selector_entry(&from.key, from.values.first()?)?;

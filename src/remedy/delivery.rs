@@ -28,10 +28,10 @@ impl Fix {
         let mut delivery = Delivery::default();
         delivery.around(case, &edits)?;
         if on_pod(&edits).next().is_some() {
-            delivery.own(case, &edits)?;
+            delivery.on_pod(case, &edits)?;
         }
-        let Delivery { actions, drafts, effects: own } = delivery;
-        let mut effects = chain(side_effects::of(case, &edits, &drafts, after), own).collect_vec();
+        let Delivery { actions, drafts, effects: of_delivery } = delivery;
+        let mut effects = chain(side_effects::of(case, &edits, &drafts, after), of_delivery).collect_vec();
         effects.sort_by_key(|effect| !effect.is_risk());
         let only_swaps_replicas = edits.iter().any(|edit| {
             matches!(edit, Edit::Move { pod, .. } if pod.controller() == case.pod().controller()
@@ -92,7 +92,7 @@ impl Delivery {
         Some(())
     }
 
-    fn own(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
+    fn on_pod(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
         let subject = case.subject(edits)?;
         if case.source.is_some() && subject.read::<Str>("/metadata/uid").is_empty() {
             self.effects.push(SideEffect::NotApplied(subject.target.clone()));
@@ -207,8 +207,9 @@ fn has_moved_on(case: &Case, top: &Object) -> bool {
 /// A StatefulSet does not replace a pod that never started, even once its template is mended.
 fn is_outdated(case: &Case, owner: &Object) -> bool {
     let Object::StatefulSet(set) = owner else { return false };
-    let (newest, own) = (&set.status.update_revision, case.pod().labels().get("controller-revision-hash"));
-    !newest.is_empty() && own.is_some_and(|revision| revision != newest)
+    let (newest, current) =
+        (&set.status.update_revision, case.pod().labels().get("controller-revision-hash"));
+    !newest.is_empty() && current.is_some_and(|revision| revision != newest)
 }
 
 /// Admission may have given the pod its requests and tolerations, so that an unseen template has

@@ -7,6 +7,7 @@ use crate::cluster::{Key, MEMORY, Pod, Quantity, Requirement, Str, is_extended_r
 
 /// From here on a fix is better not made before the advice has been read.
 pub(super) const DRASTIC: u32 = 45;
+pub(super) const SYSTEM_NAMESPACE: &str = "kube-system";
 
 /// Where a placement rule is written.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -221,7 +222,7 @@ impl Edit {
     /// Points that only order fixes: mending a slip costs next to nothing, giving up a rule a fair
     /// amount, and stopping someone else's pod a lot.
     pub(super) fn harm(&self) -> u32 {
-        let own = match self {
+        let base = match self {
             Self::CorrectLabel { .. }
             | Self::CorrectTerm { .. }
             | Self::CorrectTopologyKey { .. }
@@ -254,7 +255,7 @@ impl Edit {
             Self::LabelNode { .. } | Self::SwitchStorageClass { .. } => 35,
             Self::PreferNodes(_) => 38,
             Self::PreferPods { .. } => 40,
-            Self::Move { pod, .. } if pod.namespace() == super::victims::SYSTEM_NAMESPACE => 120,
+            Self::Move { pod, .. } if pod.namespace() == SYSTEM_NAMESPACE => 120,
             Self::Move { pod, .. } if pod.controller().is_some() => DRASTIC - 1,
             Self::SwitchClass { .. } => 60,
             Self::DropHostPort(_) => 70,
@@ -263,7 +264,7 @@ impl Edit {
         };
         let shared = if matches!(self.holder(), Some(Holder::Class(_))) { 15 } else { 0 };
         let foreign = if self.relaxed_key().is_some_and(|key| is_platform_key(key)) { 50 } else { 0 };
-        own + shared + foreign + if self.hazard().is_some() { 1000 } else { 0 }
+        base + shared + foreign + if self.hazard().is_some() { 1000 } else { 0 }
     }
 
     /// Whether two edits are one idea, told of different nodes, pods or amounts.

@@ -18,14 +18,14 @@ pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> 
         .filter_map(|container| Some((container, amount(container.resources.requests.get(resource))?)))
         .collect_vec();
     let peak = |amounts: &[i64]| {
-        let own = |container: &Container| {
+        let request_of = |container: &Container| {
             asked
                 .iter()
                 .zip(amounts)
                 .find(|((asking, _), _)| asking.name == container.name)
                 .map(|(_, to)| quantity(*to))
         };
-        Resources::amount(resource, spec.peak(own))
+        Resources::amount(resource, spec.peak(request_of))
     };
     // The large containers are cut to one height, and each then takes back what is left over.
     let capped = |cap: i64| asked.iter().map(|(_, amount)| cap.min(*amount)).collect_vec();

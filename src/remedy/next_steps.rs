@@ -4,8 +4,10 @@ use itertools::{Itertools, chain};
 
 use crate::cluster::api::Deployment;
 use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str, owner_of};
-use crate::diagnose::{Cause, Conflict, ConflictKind, Explanation, Feasibility, Scarcity, Slip, Stall};
-use crate::fit::{Eviction, Fit, Futility, Reason, VolumeProblem};
+use crate::diagnose::{
+    Cause, Conflict, ConflictKind, Explanation, Feasibility, LikelyMistake, Scarcity, Stall,
+};
+use crate::fit::{Eviction, Fit, PreemptionFailure, Reason, VolumeProblem};
 use crate::merge::{AdmissionError, Constraint, Note};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -128,7 +130,9 @@ fn for_placement(explanation: &Explanation, is_node_coming: bool) -> Vec<NextSte
     let scaling = is_node_coming.then_some(NextStep::AwaitAutoscaler);
     let mut steps = chain(overridden, scaling).collect_vec();
     match &placement.feasibility {
-        Feasibility::Fits { slip: Some((Slip::Request { container, resource, written, meant }, _)) } => {
+        Feasibility::Fits {
+            slip: Some((LikelyMistake::Request { container, resource, written, meant }, _)),
+        } => {
             let (container, resource) = (container.clone(), resource.clone());
             steps.push(NextStep::CorrectRequest { container, resource, written: *written, meant: *meant });
         }
@@ -157,7 +161,8 @@ fn nodes_that_are_down(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
 }
 
 fn priority(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
-    let is_outranked = matches!(conflict.preemptible, Err(Futility::Nodes { no_lower_priority: 1.., .. }));
+    let is_outranked =
+        matches!(conflict.preemptible, Err(PreemptionFailure::Nodes { no_lower_priority: 1.., .. }));
     let lacks_room = matches!(conflict.kind, ConflictKind::Resource(_));
     (is_outranked && lacks_room && fit.pod().is_tied_to_node()).then_some(NextStep::RaisePriority)
 }

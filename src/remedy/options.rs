@@ -3,14 +3,14 @@
 use itertools::{Itertools, chain};
 
 use super::edit::taint_hazard;
-use super::{Edit, Hazard, Holder, Loosening, Side, lower, slips, victims};
+use super::{Edit, Hazard, Holder, Loosening, Side, lower, victims};
 use crate::cluster::api::{
     InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
     SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
 use crate::cluster::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str};
-use crate::fit::{FailedCheck, Fit, Reason, VolumeProblem};
+use crate::fit::{FailedCheck, Fit, PreFilterFailure, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
 
 /// Alternatives, each of edits that go together.
@@ -21,7 +21,7 @@ const MOST_STORAGE_CLASSES: usize = 3;
 pub(super) fn for_failure(fit: &Fit, node: NodeId, failure: &FailedCheck) -> Choices {
     let (host, sourced) = (&fit.cluster().nodes()[node], &fit.merged().constraints[failure.constraint]);
     let mut choices = match (&failure.reason, &sourced.constraint) {
-        (Reason::Rejected(rejection), _) => slips::for_rejection(fit, rejection),
+        (Reason::Rejected(rejection), _) => for_rejection(fit, rejection),
         (Reason::Cordoned, _) => alone([Edit::Uncordon(host.name().clone())]),
         // No kubelet stands behind such a node, and only the pods meant for it run there.
         (Reason::Taints(taints), _)
@@ -239,4 +239,29 @@ pub(super) fn storage_classes(fit: &Fit, name: &Str) -> Vec<Edit> {
     let was_unset = claim.spec.storage_class_name.is_none();
     let switched = |to: &Str| Edit::SwitchStorageClass { claim: key.clone(), to: to.clone(), was_unset };
     likeliest.take(MOST_STORAGE_CLASSES).map(|class| switched(&class.metadata.name)).collect()
+}
+
+/// The ways out of a rejection.
+pub(super) fn for_rejection(fit: &Fit, rejection: &PreFilterFailure) -> Choices {
+    let (cluster, pod) = (fit.cluster(), fit.pod());
+    let edits = match rejection {
+        PreFilterFailure::Gated(name) => vec![Edit::RemoveGate(name.clone())],
+        PreFilterFailure::NamesConflict => vec![Edit::PreferNodes(Holder::Pod)],
+        PreFilterFailure::ClassMissing(from) | PreFilterFailure::ClassInvalid { class: from, .. } => {
+            let names = cluster.all::<SchedulingClass>().map(|class| &class.metadata.name);
+            let targets = chain(misspelt(from, names).cloned().map(Some), [None]);
+            targets.map(|to| Edit::SwitchClass { from: from.clone(), to }).collect()
+        }
+        PreFilterFailure::ClaimMissing(from) => {
+            let claims = cluster.in_namespace::<PersistentVolumeClaim>(pod.namespace());
+            let likely = misspelt(from, claims.map(|claim| &claim.metadata.name));
+            // A StatefulSet is there for the sake of its data.
+            let keeps_data = pod.controller().is_some_and(|owner| owner.kind == "StatefulSet");
+            let edit = Edit::SwitchClaim { from: from.clone(), to: likely.cloned() };
+            Vec::from_iter((likely.is_some() || !keeps_data).then_some(edit))
+        }
+        PreFilterFailure::ClaimUnbound(claim) => storage_classes(fit, claim),
+        _ => Vec::new(),
+    };
+    edits.into_iter().map(|edit| vec![edit]).collect_vec()
 }

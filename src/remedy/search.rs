@@ -87,7 +87,7 @@ fn starts(case: &Case) -> Choices {
         .fit
         .pre_filter_failures()
         .into_iter()
-        .map(|(_, rejection)| slips::for_rejection(case.fit, rejection));
+        .map(|(_, rejection)| options::for_rejection(case.fit, rejection));
     let mut starts = combinations(needs.collect());
     starts.truncate(MOST_STARTS);
     let corrections = slips::corrections(case.fit);
@@ -128,7 +128,7 @@ fn joined(first: &[Edit], more: &[Edit]) -> Vec<Edit> {
 fn undoes(cure: &[Edit], earlier: &[Edit]) -> bool {
     earlier.iter().any(|edit| match edit {
         Edit::CorrectLabel { to, .. } | Edit::CorrectTerm { to, .. } => {
-            cure.iter().any(|own| own.relaxed_key() == Some(&to.key))
+            cure.iter().any(|cure| cure.relaxed_key() == Some(&to.key))
         }
         _ => false,
     })

@@ -108,7 +108,7 @@ impl SideEffect {
 
 pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[EditedObject], after: &Fit) -> Vec<SideEffect> {
     let hazards = edits.iter().filter_map(Edit::hazard).unique().map(SideEffect::Hazard);
-    let own = edits.iter().filter_map(|edit| of_edit(case, edit));
+    let of_edits = edits.iter().filter_map(|edit| of_edit(case, edit));
     let shared = drafts.iter().filter(|draft| draft.target.kind == Kind::SchedulingClass);
     let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
     let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(SideEffect::LosesGuarantee);
@@ -116,7 +116,9 @@ pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[EditedObject], after: &F
     let is_overridden =
         after.merged().notes.iter().any(|note| matches!(note, Note::SelectorOverridden { .. }));
     let shortfalls = chain(is_overridden.then_some(SideEffect::StillRefused), places_some(case, after));
-    chain!(shortfalls, hazards, shared, moves(case, edits, after), own, guarantee, managers).dedup().collect()
+    chain!(shortfalls, hazards, shared, moves(case, edits, after), of_edits, guarantee, managers)
+        .dedup()
+        .collect()
 }
 
 /// Places the pod's waiting replicas on the opened nodes in turn, until a whole round places none.

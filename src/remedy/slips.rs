@@ -1,14 +1,10 @@
-//! Edits that concern the pod as a whole, and change which nodes are worth a look: names that are
-//! near misses, and what stops the pod before any node is looked at.
+//! Corrections of names that are near misses. They change which nodes are worth a look.
 
-use itertools::{Itertools, chain};
-
-use super::options::{Choices, holder_of, own_terms, storage_classes};
+use super::options::{holder_of, own_terms};
 use super::{Edit, Holder};
 use crate::cluster::Requirement;
-use crate::cluster::api::{PersistentVolumeClaim, SchedulingClass};
-use crate::cluster::near_miss::{likely_key, likely_requirement, misspelt};
-use crate::fit::{Fit, PreFilterFailure};
+use crate::cluster::near_miss::{likely_key, likely_requirement};
+use crate::fit::Fit;
 use crate::merge::{Constraint, Sourced};
 
 /// Corrections for every hard rule that names a label which no node has.
@@ -48,29 +44,4 @@ fn correct(fit: &Fit, sourced: &Sourced, holder: Holder) -> Vec<Edit> {
     };
     let to = likely_key(nodes, topology_key);
     Vec::from_iter(to.map(|to| Edit::CorrectTopologyKey { holder, from: topology_key.clone(), to }))
-}
-
-/// The ways out of a rejection.
-pub(super) fn for_rejection(fit: &Fit, rejection: &PreFilterFailure) -> Choices {
-    let (cluster, pod) = (fit.cluster(), fit.pod());
-    let edits = match rejection {
-        PreFilterFailure::Gated(name) => vec![Edit::RemoveGate(name.clone())],
-        PreFilterFailure::NamesConflict => vec![Edit::PreferNodes(Holder::Pod)],
-        PreFilterFailure::ClassMissing(from) | PreFilterFailure::ClassInvalid { class: from, .. } => {
-            let names = cluster.all::<SchedulingClass>().map(|class| &class.metadata.name);
-            let targets = chain(misspelt(from, names).cloned().map(Some), [None]);
-            targets.map(|to| Edit::SwitchClass { from: from.clone(), to }).collect()
-        }
-        PreFilterFailure::ClaimMissing(from) => {
-            let claims = cluster.in_namespace::<PersistentVolumeClaim>(pod.namespace());
-            let likely = misspelt(from, claims.map(|claim| &claim.metadata.name));
-            // A StatefulSet is there for the sake of its data.
-            let keeps_data = pod.controller().is_some_and(|owner| owner.kind == "StatefulSet");
-            let edit = Edit::SwitchClaim { from: from.clone(), to: likely.cloned() };
-            Vec::from_iter((likely.is_some() || !keeps_data).then_some(edit))
-        }
-        PreFilterFailure::ClaimUnbound(claim) => storage_classes(fit, claim),
-        _ => Vec::new(),
-    };
-    edits.into_iter().map(|edit| vec![edit]).collect_vec()
 }

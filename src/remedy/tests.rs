@@ -334,7 +334,7 @@ proptest! {
     #[test]
     fn every_fix_opens_what_it_claims_and_needs_each_of_its_changes(
         nodes in prop::collection::vec((0..3_u8, 0..2_u8, 0..4_usize, 0..4_u8, 0..2_u8), 2..6),
-        (own, of_class, cpu, is_gated) in (0..32_u8, 0..32_u8, 1..6_u8, any::<bool>()),
+        (of_pod, of_class, cpu, is_gated) in (0..32_u8, 0..32_u8, 1..6_u8, any::<bool>()),
     ) {
         let mut documents = Vec::new();
         for (index, (zone, disk, state, used, app)) in nodes.into_iter().enumerate() {
@@ -344,7 +344,7 @@ proptest! {
             documents.push(pod(&head, &used.to_string(), &format!("nodeName: n{index}")));
         }
         let gate = if is_gated { "schedulingGates: [{name: hold}], " } else { "" };
-        let spec = format!("schedulerName: cozystack-scheduler, {gate}{}", rules(own, false));
+        let spec = format!("schedulerName: cozystack-scheduler, {gate}{}", rules(of_pod, false));
         documents.push(format!("{{kind: SchedulingClass, metadata: {{name: fast}}, spec: {{{}}}}}", rules(of_class, true)));
         documents.push(pod(&format!("p, labels: {{app: w0}}, {CLASS}"), &cpu.to_string(), &spec));
         let fits = !fit(&cluster(&documents.join("\n---\n"))).0.fitting().is_clear();

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Edit;
+use super::edit::SYSTEM_NAMESPACE;
 use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
 use crate::cluster::{Cluster, Key, NodeId, Pod, Str, is_superseded};
 use crate::fit::{FailedCheck, Fit, Reason, Settings, VolumeProblem};
@@ -13,7 +14,7 @@ use crate::merge::{Question, lift};
 
 /// More than this is a drain, and no small change.
 const MOST_VICTIMS: usize = 4;
-pub(super) const SYSTEM_NAMESPACE: &str = "kube-system";
+
 const SYSTEM_PRIORITY: i32 = 2_000_000_000;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -108,13 +109,13 @@ fn free_a_slot(fit: &Fit, node: NodeId) -> Option<Vec<Edit>> {
 fn attachments_of(cluster: &Cluster, pod: &Pod, node: &Str) -> Vec<Key> {
     let claims = pod.claim_names().map(|name| Key::new(pod.namespace().clone(), name));
     let volumes = claims.filter_map(|key| cluster.get::<PersistentVolumeClaim>(&key)).collect_vec();
-    let own = cluster.all::<VolumeAttachment>().filter(|attachment| {
+    let attached = cluster.all::<VolumeAttachment>().filter(|attachment| {
         attachment.spec.node_name == *node
             && volumes
                 .iter()
                 .any(|claim| claim.spec.volume_name == attachment.spec.source.persistent_volume_name)
     });
-    own.map(|attachment| attachment.key()).collect()
+    attached.map(|attachment| attachment.key()).collect()
 }
 
 /// What becomes of each moved pod, once the waiting pod has taken its place in `after`.

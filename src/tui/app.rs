@@ -3,14 +3,13 @@
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 
 use super::keys::Keymap;
 use super::look::Look;
 use super::views::{self, Tab};
-use super::widgets::{Canvas, Hit};
-use super::{Prompt, Scene, Screen, Tone, chrome};
+use super::widgets::Hit;
+use super::{Prompt, Scene, Screen, Tone};
 use crate::cluster::Cluster;
 use crate::fit::Settings;
 use crate::runtime::evaluation::Workers;
@@ -102,14 +101,6 @@ impl App {
         if !scene.is_loading() {
             screen.refresh(scene);
         }
-    }
-
-    pub fn draw(&mut self, area: Rect) -> Buffer {
-        let (mut frame, mut hits) = (Buffer::empty(area), Vec::new());
-        chrome::draw(self, &mut Canvas::new(&self.scene, &mut frame, &mut hits), area);
-        self.hits = hits;
-        self.look.finish(&mut frame);
-        frame
     }
 
     pub(super) fn screen(&self) -> &dyn Screen {

@@ -1,6 +1,7 @@
 //! What surrounds every screen: the header with the feed's health, banners and the footer.
 
 use itertools::Itertools;
+use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::{Line, Span};
@@ -17,7 +18,17 @@ use crate::words::{age, count, list};
 const ONE_ROW_HEADER: u16 = 150;
 const SMALLEST: (u16, u16) = (24, 6);
 
-pub fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
+impl App {
+    pub fn draw(&mut self, area: Rect) -> Buffer {
+        let (mut frame, mut hits) = (Buffer::empty(area), Vec::new());
+        draw(self, &mut Canvas::new(&self.scene, &mut frame, &mut hits), area);
+        self.hits = hits;
+        self.look.finish(&mut frame);
+        frame
+    }
+}
+
+fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     if area.width < SMALLEST.0 || area.height < SMALLEST.1 {
         return canvas.text(&mut area, ["The window is too small.".into()], u16::MAX);
     }
@@ -178,7 +189,7 @@ fn message(canvas: &mut Canvas, mut area: Rect, text: &str, tone: Tone) {
 /// As many whole hints as fit. The way back and the help always do.
 fn hints(app: &App, canvas: &mut Canvas, mut row: Rect) {
     let screen = app.screen();
-    let own = if app.scene.is_loading() { Vec::new() } else { screen.hints(&app.scene) };
+    let of_screen = if app.scene.is_loading() { Vec::new() } else { screen.hints(&app.scene) };
     let last = match (screen.is_modal(), app.stack.is_empty()) {
         (true, _) => vec![],
         (false, true) => vec![(Action::Help, ""), (Action::Quit, "")],
@@ -189,14 +200,14 @@ fn hints(app: &App, canvas: &mut Canvas, mut row: Rect) {
     };
     let last = last
         .into_iter()
-        .filter(|(action, _)| own.iter().all(|(shown, _)| shown != action))
+        .filter(|(action, _)| of_screen.iter().all(|(shown, _)| shown != action))
         .map(drawn)
         .collect_vec();
     let mut room =
         usize::from(row.width + 2).saturating_sub(last.iter().map(|(_, hint)| hint.width() + 2).sum());
     let fits =
         |(_, hint): &(Action, Line)| room.checked_sub(hint.width() + 2).map(|left| room = left).is_some();
-    for (action, hint) in own.into_iter().map(drawn).filter(fits).chain(last).collect_vec() {
+    for (action, hint) in of_screen.into_iter().map(drawn).filter(fits).chain(last).collect_vec() {
         let place = canvas.push(&mut row, hint);
         canvas.on_click(place, action);
         row.take_left(2);

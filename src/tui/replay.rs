@@ -16,7 +16,7 @@ use crate::cluster::Delta;
 use crate::runtime::timeline::{self, Timeline};
 use crate::runtime::{Picture, State};
 use crate::source::recording::Moment;
-use crate::words::sparkline;
+use crate::words::{clock, sparkline};
 
 const PLOT: Pane = Pane::MAX - 1;
 /// A click on the plot tells its place in thousandths.
@@ -132,10 +132,6 @@ impl App {
         }
         Reply::Done
     }
-}
-
-pub fn clock(time: Timestamp) -> String {
-    time.strftime("%H:%M:%S").to_string()
 }
 
 /// The state, the time, and pending pods over the whole span with a mark at the moment shown.

@@ -164,7 +164,7 @@ impl App {
             (Action::System(_), _) => {
                 crate::installed::tui().find_map(|system| system.act(action)).unwrap_or(Reply::Ignored)
             }
-            (Action::Map, _) => Reply::open(views::Map::new(None)),
+            (Action::Map, _) => views::open_map(None),
             (Action::Command, _) => Reply::Ask(command::prompt()),
             (Action::Find, _) => match self.screen_mut().0.query() {
                 Some(query) => Reply::Ask(Prompt::new(action, "/").with_text(query.as_str())),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::{amount, count, list};
 use crate::cluster::api::{PodTerm, Port, Spread, Volume};
 use crate::cluster::{
-    CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, Resources, ZONE_LABEL,
+    CPU, HOSTNAME_LABEL, LabelSelector, NodeTerm, PODS, REGION_LABEL, Requirement, Resources, ZONE_LABEL,
 };
 use crate::merge::{Constraint, Sourced};
 
@@ -36,11 +36,18 @@ pub(super) fn port(port: &Port) -> String {
     format!("{address}{}{protocol}", port.host_port)
 }
 
+/// Without a prefix of its key that only takes room.
+pub(super) fn shortened(rule: &Requirement, prefix: &str) -> Requirement {
+    Requirement { key: rule.key.strip_prefix(prefix).unwrap_or(&rule.key).into(), ..rule.clone() }
+}
+
 pub(super) fn selected(selector: Option<&LabelSelector>) -> String {
     match selector {
         None => "no pod (it has no selector)".into(),
         Some(selector) if selector.is_empty() => "any pod".into(),
-        Some(selector) => selector.to_string().replace("apps.cozystack.io/", ""),
+        Some(selector) => {
+            selector.requirements().map(|rule| shortened(&rule, "apps.cozystack.io/")).join(", ")
+        }
     }
 }
 
@@ -56,7 +63,10 @@ pub(super) fn pods_of(term: &PodTerm) -> String {
 }
 
 fn node_term(term: &NodeTerm) -> String {
-    let names = term.match_fields.iter().map(|rule| rule.to_string().replace("metadata.name", "node name"));
+    let names = term
+        .match_fields
+        .iter()
+        .map(|rule| Requirement { key: "node name".into(), ..rule.clone() }.to_string());
     let text = term.match_expressions.iter().map(ToString::to_string).chain(names).join(" and ");
     if text.is_empty() { "an empty term".into() } else { text }
 }
@@ -100,15 +110,15 @@ pub fn constraint(constraint: &Constraint) -> String {
         Constraint::Uncordoned => "not cordoned".into(),
         Constraint::Tolerations => "taints tolerated".into(),
         Constraint::System(of_system) => (of_system.kind.describe)(&of_system.value),
-        Constraint::Port(own) => format!("host port {}", port(own)),
+        Constraint::Port(wanted) => format!("host port {}", port(wanted)),
         Constraint::Request { resource, .. } if resource == PODS => "a free pod slot".into(),
         Constraint::Request { resource, amount } => request(resource, *amount),
         Constraint::Devices(source) if source.resource_claim_name.is_empty() => {
             format!("devices for {}", source.name)
         }
         Constraint::Devices(source) => format!("devices for {}", source.resource_claim_name),
-        Constraint::Spread(own) if own.is_hard() => spread(own),
-        Constraint::Spread(own) => format!("prefer {}", spread(own)),
+        Constraint::Spread(rule) if rule.is_hard() => spread(rule),
+        Constraint::Spread(rule) => format!("prefer {}", spread(rule)),
         Constraint::Affinity(term) => beside("same", term),
         Constraint::AntiAffinity(term) => beside("other", term),
         Constraint::ExistingAntiAffinity => "other pods' anti-affinity".into(),
@@ -135,8 +145,8 @@ pub fn sourced(sourced: &Sourced) -> String {
 pub fn short_name(constraint: &Constraint) -> String {
     let last_part = |key| str::rsplit(key, '/').next().unwrap_or_default();
     let name = match constraint {
-        Constraint::Port(own) => return format!("port {}", own.host_port),
-        Constraint::Spread(own) => return format!("{} spread", last_part(domain_noun(&own.topology_key))),
+        Constraint::Port(wanted) => return format!("port {}", wanted.host_port),
+        Constraint::Spread(rule) => return format!("{} spread", last_part(domain_noun(&rule.topology_key))),
         Constraint::Gate(_) => "gate",
         Constraint::Class(_) => "class",
         Constraint::NodeName(_) => "name",
@@ -171,7 +181,7 @@ pub fn constraint_kind(constraint: &Constraint) -> &'static str {
         Constraint::Port(_) => "hostPort",
         Constraint::Request { .. } => "request",
         Constraint::Devices(_) => "resourceClaim",
-        Constraint::Spread(own) if own.is_hard() => "topologySpread",
+        Constraint::Spread(rule) if rule.is_hard() => "topologySpread",
         Constraint::Spread(_) => "preferredTopologySpread",
         Constraint::Affinity(_) => "podAffinity",
         Constraint::AntiAffinity(_) => "podAntiAffinity",

@@ -1,7 +1,7 @@
 //! Preemption in words.
 
 use super::{count, gap, list};
-use crate::fit::{Eviction, Fit, Futility};
+use crate::fit::{Eviction, Fit, PreemptionFailure};
 
 /// Whom the scheduler would evict from one node.
 pub fn eviction(eviction: &Eviction) -> String {
@@ -14,19 +14,23 @@ pub fn eviction(eviction: &Eviction) -> String {
 }
 
 /// Why preemption cannot help, as a sentence.
-pub fn futility(fit: &Fit, futility: &Futility) -> String {
-    match futility {
-        Futility::PolicyNever => "It evicts no pod to make room: its preemptionPolicy is Never.".into(),
-        Futility::Disabled => "Its scheduler is set up without preemption.".into(),
-        Futility::Waiting(node) => format!(
+pub fn preemption_failure(fit: &Fit, preemption_failure: &PreemptionFailure) -> String {
+    match preemption_failure {
+        PreemptionFailure::PolicyNever => {
+            "It evicts no pod to make room: its preemptionPolicy is Never.".into()
+        }
+        PreemptionFailure::Disabled => "Its scheduler is set up without preemption.".into(),
+        PreemptionFailure::Waiting(node) => format!(
             "It waits for the pods that it evicted from {} to stop.",
             fit.cluster().nodes()[*node].name()
         ),
-        Futility::Unknown(own) => format!("Whether evicting pods would help is unknown: {}.", gap(own)),
-        Futility::Nodes { no_lower_priority: 0, not_enough: 0, .. } => {
+        PreemptionFailure::Unknown(unseen) => {
+            format!("Whether evicting pods would help is unknown: {}.", gap(unseen))
+        }
+        PreemptionFailure::Nodes { no_lower_priority: 0, not_enough: 0, .. } => {
             "Evicting pods would not help on any node.".into()
         }
-        Futility::Nodes { incurable, no_lower_priority, not_enough } => {
+        PreemptionFailure::Nodes { incurable, no_lower_priority, not_enough } => {
             let below = format!("no pod has a lower priority than its own ({})", fit.pod().priority());
             let cases = [
                 (no_lower_priority, below.as_str()),

@@ -7,8 +7,8 @@ use super::{amount, count, list, request};
 use crate::cluster::api::Taint;
 use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
 use crate::fit::{
-    Crowd, DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, PreFilterFailure, Reason, Shortage, Skew,
-    VolumeProblem,
+    DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, PodSample, PreFilterFailure, Reason, Shortage,
+    Skew, VolumeProblem,
 };
 
 const DOMAINS_LISTED: usize = 6;
@@ -31,7 +31,7 @@ pub fn gap(gap: &Gap) -> String {
 
 pub fn doubt(doubt: &Doubt) -> String {
     match doubt {
-        Doubt::Gap(own) => gap(own),
+        Doubt::Gap(unseen) => gap(unseen),
         Doubt::VolumeNotYetMade(claim) => {
             format!(
                 "claim {claim} will get its volume before the pod is placed, and where that volume will be is not known"
@@ -46,22 +46,24 @@ pub fn doubt(doubt: &Doubt) -> String {
 
 pub fn reason(reason: &Reason) -> String {
     match reason {
-        Reason::Rejected(own) => rejection(own),
-        Reason::Unknown(own) => format!("unknown: {}", doubt(own)),
+        Reason::Rejected(failure) => rejection(failure),
+        Reason::Unknown(why) => format!("unknown: {}", doubt(why)),
         Reason::Cordoned => "cordoned".into(),
         Reason::OtherNode { wanted } => format!("the pod is pinned to {wanted}"),
         Reason::Taints(taints) if taints.iter().any(Taint::marks_outage) => {
             format!("not ready: {}", taints.iter().join(", "))
         }
         Reason::Taints(taints) => taints.iter().join(", "),
-        Reason::Labels(own) => misses(own),
-        Reason::PortTaken { port: own, holder } => format!("port {} is held by {}", port(own), holder.key()),
-        Reason::Short(own) => shortage(own),
-        Reason::Volume(own) => volume(own),
-        Reason::Device(own) => device(own),
+        Reason::Labels(missed) => misses(missed),
+        Reason::PortTaken { port: taken, holder } => {
+            format!("port {} is held by {}", port(taken), holder.key())
+        }
+        Reason::Short(short) => shortage(short),
+        Reason::Volume(problem) => volume(problem),
+        Reason::Device(problem) => device(problem),
         Reason::System(clause) => clause.clone(),
         Reason::MissingTopologyKey(key) => format!("no label {key}"),
-        Reason::Skew(own) => skew(own),
+        Reason::Skew(excess) => skew(excess),
         Reason::NoCompanion(domain) => format!("no matching pod {}", place(domain)),
         Reason::Avoided(domain, pods) => format!("must keep away from {} {}", crowd(pods), place(domain)),
         Reason::Repelled(domain, pods) => format!("repelled by {} {}", crowd(pods), place(domain)),
@@ -106,7 +108,8 @@ pub(super) fn rejection(rejection: &PreFilterFailure) -> String {
     }
 }
 
-fn miss(miss: &LabelMiss) -> String {
+/// `lacks` is what to say before a label that the node does not have.
+pub(super) fn miss(miss: &LabelMiss, lacks: &str) -> String {
     let (key, wanted) = (&miss.wanted.key, &miss.wanted);
     let needs = match wanted.operator {
         Operator::In => format!(", not {}", wanted.values.iter().join(" or ")),
@@ -119,8 +122,8 @@ fn miss(miss: &LabelMiss) -> String {
         }
         Some(_) if key == "metadata.name" => "is excluded by name".into(),
         Some(actual) => format!("has {key}={actual}{needs}"),
-        None if wanted.operator == Operator::Exists => format!("no label {key}"),
-        None => format!("no label {wanted}"),
+        None if wanted.operator == Operator::Exists => format!("{lacks} {key}"),
+        None => format!("{lacks} {wanted}"),
     }
 }
 
@@ -128,7 +131,7 @@ fn misses(all: &[LabelMiss]) -> String {
     if all.is_empty() {
         "no term can match: each is empty or invalid".into()
     } else {
-        all.iter().map(miss).join("; ")
+        all.iter().map(|missed| miss(missed, "no label")).join("; ")
     }
 }
 
@@ -255,18 +258,18 @@ pub(super) fn domain_counts(skew: &Skew) -> String {
     }
 }
 
-fn skew(own: &Skew) -> String {
-    let few = own
+fn skew(excess: &Skew) -> String {
+    let few = excess
         .min_domains
         .map(|least| format!("; with fewer than {least} domains the minimum counts as 0"))
         .unwrap_or_default();
-    let has = count(usize::try_from(own.count).unwrap_or(0), "matching pod");
+    let has = count(usize::try_from(excess.count).unwrap_or(0), "matching pod");
     format!(
         "skew {} > {}: {} has {has} ({}){few}",
-        own.skew,
-        own.max_skew,
-        own.domain.value,
-        domain_counts(own)
+        excess.skew,
+        excess.max_skew,
+        excess.domain.value,
+        domain_counts(excess)
     )
 }
 
@@ -278,7 +281,7 @@ fn place(domain: &Domain) -> String {
     }
 }
 
-fn crowd(crowd: &Crowd) -> String {
+fn crowd(crowd: &PodSample) -> String {
     let more =
         Some(crowd.count - crowd.first.len()).filter(|more| *more > 0).map(|more| format!("{more} more"));
     list(crowd.first.iter().map(|pod| pod.key().to_string()).chain(more), usize::MAX)

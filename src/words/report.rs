@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::remedy::{AdviceText, FixText, OutlookText, RemediesText};
-use super::{answer, count, eviction, futility, reason, sourced};
+use super::{answer, count, eviction, preemption_failure, reason, sourced};
 use crate::answer::Answer;
 use crate::cluster::NodeId;
 use crate::diagnose::{Explanation, Step};
@@ -150,7 +150,7 @@ fn preemption(explanation: &Explanation) -> Vec<String> {
                 .map(|more| format!("It would work on {} too.", count(more + 1, "other node")));
             each.chain(more).collect()
         }
-        Some(Err(why)) => vec![futility(fit, why)],
+        Some(Err(why)) => vec![preemption_failure(fit, why)],
         None => Vec::new(),
     }
 }

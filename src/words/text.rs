@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Display;
 
 use itertools::Itertools;
-use jiff::SignedDuration;
+use jiff::{SignedDuration, Timestamp};
 
 use crate::cluster::{CPU, Resources};
 
@@ -89,6 +89,10 @@ pub fn age(elapsed: SignedDuration) -> String {
         seconds @ ..172_800 => format!("{}h", seconds / 3600),
         seconds => format!("{}d", seconds / 86_400),
     }
+}
+
+pub fn clock(time: Timestamp) -> String {
+    time.strftime("%H:%M:%S").to_string()
 }
 
 /// One column for each value, between `low` and `high`. A missing value leaves a gap.

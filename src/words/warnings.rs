@@ -2,13 +2,13 @@
 
 use super::{gap, list, sourced};
 use crate::cluster::{CPU, Quantity};
-use crate::diagnose::{Slip, Warning};
+use crate::diagnose::{LikelyMistake, Warning};
 use crate::merge::{Note, Sourced};
 
 pub fn warning(warning: &Warning) -> String {
     match warning {
-        Warning::Merge(own) => note(own),
-        Warning::Slip(own) => format!("Likely a slip: {}.", slip(own)),
+        Warning::Merge(remark) => note(remark),
+        Warning::LikelyMistake(mistake) => format!("Likely a slip: {}.", slip(mistake)),
 
         Warning::UnknownScheduler(name) => format!(
             "podfit does not know the scheduler {name}, and judges by kube-scheduler's defaults. If it is a kube-scheduler, give --scheduler-config."
@@ -27,7 +27,7 @@ pub fn warning(warning: &Warning) -> String {
         }
         Warning::Pinned => "It sets nodeName, so no scheduler looks at it: the kubelet checks only resources, ports, node affinity and NoExecute taints.".into(),
         Warning::BeingDeleted => "It is being deleted.".into(),
-        Warning::Unseen(own) => format!("The answer leaves out {}: {}.", own.kind.plural(), gap(own)),
+        Warning::Unseen(unseen) => format!("The answer leaves out {}: {}.", unseen.kind.plural(), gap(unseen)),
         Warning::NamespaceMissing(name) => format!("The namespace {name} does not exist yet."),
     }
 }
@@ -42,24 +42,24 @@ fn bytes(quantity: Quantity) -> String {
 }
 
 /// A clause.
-pub(super) fn slip(slip: &Slip) -> String {
+pub(super) fn slip(slip: &LikelyMistake) -> String {
     match slip {
-        Slip::Request { container, resource, written, meant } if resource == CPU => {
+        LikelyMistake::Request { container, resource, written, meant } if resource == CPU => {
             format!(
                 "container {container} requests CPU {written}, which means {} cores, not {meant}",
                 written.units()
             )
         }
-        Slip::Request { container, resource, written, meant } => {
+        LikelyMistake::Request { container, resource, written, meant } => {
             format!(
                 "container {container} requests {resource} {written}, which means {}, not {meant}",
                 bytes(*written)
             )
         }
-        Slip::SpreadSelectsOthers(key) => {
+        LikelyMistake::SpreadSelectsOthers(key) => {
             format!("its spread over {key} does not count the pod itself, so it does not spread its replicas")
         }
-        Slip::IdleTopologyKey { key, likely } => {
+        LikelyMistake::IdleTopologyKey { key, likely } => {
             let likely = likely.as_ref().map(|likely| format!(" (nodes have {likely})")).unwrap_or_default();
             format!("no node has the label {key}{likely}, so its anti-affinity keeps nothing apart")
         }
@@ -101,6 +101,8 @@ fn note(note: &Note) -> String {
                 "The preference `{requirement}` is invalid: when several nodes fit, the scheduler fails on it and leaves the pod pending."
             )
         }
-        Note::DefaultSpreadUnknown(own) => format!("The ranking may lack the default spread: {}.", gap(own)),
+        Note::DefaultSpreadUnknown(unseen) => {
+            format!("The ranking may lack the default spread: {}.", gap(unseen))
+        }
     }
 }

@@ -10,6 +10,8 @@ mod meta;
 mod misc;
 mod node;
 mod pod;
+mod requirements;
+pub(super) mod selector;
 pub mod slim;
 mod storage;
 
@@ -22,6 +24,7 @@ pub use meta::*;
 pub use misc::*;
 pub use node::*;
 pub use pod::*;
+pub use requirements::*;
 pub use storage::*;
 
 pub use workloads::*;

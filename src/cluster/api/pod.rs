@@ -1,7 +1,7 @@
 use jiff::Timestamp;
 
 use super::slim::{object, open_enum, slim};
-use super::{Affinity, ClaimTemplate, Condition, Disk, Node, Spread, Taint, TaintEffect};
+use super::{Affinity, ClaimTemplate, Condition, Disk, Node, Requirements, Spread, Taint, TaintEffect};
 use crate::cluster::{Labels, ResourceList, Shared, Str};
 
 object! {
@@ -48,10 +48,7 @@ slim! {
         pub restart_policy: RestartPolicy,
     }
 
-    pub struct Requirements {
-        pub requests: ResourceList,
-        pub limits: ResourceList,
-    }
+
 
     pub struct Port {
         pub container_port: i32,

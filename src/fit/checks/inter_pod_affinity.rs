@@ -8,14 +8,14 @@ use itertools::Itertools;
 use crate::cluster::api::PodTerm;
 use crate::cluster::{Cluster, Cohort, DomainId, Gap, Kind, Pod, Str, Template, Topology};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Crowd, Domain, FilterStatus, Reason, TermScope, Verdict};
+use crate::fit::{Domain, FilterStatus, PodSample, Reason, TermScope, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
         match constraint {
-            Constraint::Affinity(term) => rules.add(place, Beside::new(context, place, term)),
-            Constraint::AntiAffinity(term) => rules.add(place, Apart::new(context, term)),
+            Constraint::Affinity(term) => rules.add(place, AffinityRule::new(context, place, term)),
+            Constraint::AntiAffinity(term) => rules.add(place, AntiAffinityRule::new(context, term)),
             Constraint::ExistingAntiAffinity => rules.add(place, ExistingAntiAffinity::new(context)),
             _ => {}
         }
@@ -23,13 +23,13 @@ pub fn prepare(context: Context, rules: &mut Rules) {
 }
 
 /// Where some pods are, by the domains of one key.
-struct Presence {
+struct PodsByDomain {
     key: Str,
     topology: Arc<Topology>,
-    pods: HashMap<DomainId, (Vec<Arc<Pod>>, OnceLock<Crowd>)>,
+    pods: HashMap<DomainId, (Vec<Arc<Pod>>, OnceLock<PodSample>)>,
 }
 
-impl Presence {
+impl PodsByDomain {
     fn new<'a>(cluster: &Cluster, key: &Str, cohorts: impl IntoIterator<Item = &'a Cohort<'a>>) -> Self {
         let topology = cluster.nodes().topology(key);
         let mut pods: HashMap<DomainId, (Vec<Arc<Pod>>, _)> = HashMap::default();
@@ -64,15 +64,15 @@ impl Presence {
     }
 
     /// The pods in the site's domain, if there are any.
-    fn crowd(&self, site: &Site, counts: impl Fn(&Pod) -> bool) -> Option<(Domain, Crowd)> {
+    fn crowd(&self, site: &Site, counts: impl Fn(&Pod) -> bool) -> Option<(Domain, PodSample)> {
         let crowd = match self.pods.get(&self.topology.domain_of(site.id)?) {
             // A zone's crowd is the same for each of its nodes, and can be large.
             Some((pods, known)) if site.added.is_empty() && site.removed.is_empty() => {
-                known.get_or_init(|| Crowd::of(pods.iter())).clone()
+                known.get_or_init(|| PodSample::of(pods.iter())).clone()
             }
-            found => {
-                Crowd::of(site.with_changes(found.map_or(&[], |(pods, _)| pods)).filter(|pod| counts(pod)))
-            }
+            found => PodSample::of(
+                site.with_changes(found.map_or(&[], |(pods, _)| pods)).filter(|pod| counts(pod)),
+            ),
         };
         Some((self.domain(site)?, crowd)).filter(|(_, crowd)| crowd.count > 0)
     }
@@ -83,17 +83,17 @@ fn matches(cluster: &Cluster, term: &PodTerm, home: &Str, pod: &Template) -> boo
 }
 
 /// One required affinity term. Only pods that match all the pod's terms at once count.
-struct Beside {
+struct AffinityRule {
     terms: Vec<PodTerm>,
     home: Str,
-    presence: Presence,
+    presence: PodsByDomain,
     /// Matching pods on nodes with any of the terms' keys.
     anywhere: i64,
     matches_itself: bool,
     gap: Option<Gap>,
 }
 
-impl Beside {
+impl AffinityRule {
     fn new(context: Context, place: usize, term: &PodTerm) -> Self {
         let (cluster, home) = (context.cluster, context.pod.namespace());
         let terms = context.constraints().filter_map(|(other, constraint)| match constraint {
@@ -116,12 +116,12 @@ impl Beside {
         let anywhere = members
             .filter(|member| keys.iter().any(|key| key.domain_of(member.node).is_some()))
             .count() as i64;
-        let presence = Presence::new(cluster, &term.topology_key, &cohorts);
+        let presence = PodsByDomain::new(cluster, &term.topology_key, &cohorts);
         Self { terms, home: home.clone(), presence, anywhere, matches_itself, gap }
     }
 }
 
-impl Rule for Beside {
+impl Rule for AffinityRule {
     fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
         if self.matches_itself {
             self.presence.add(site, replica);
@@ -155,18 +155,18 @@ impl Rule for Beside {
 }
 
 /// One required anti-affinity term.
-struct Apart {
+struct AntiAffinityRule {
     term: PodTerm,
     home: Str,
-    presence: Presence,
+    presence: PodsByDomain,
     gap: Option<Gap>,
 }
 
-impl Apart {
+impl AntiAffinityRule {
     fn new(context: Context, term: &PodTerm) -> Self {
         let home = context.pod.namespace();
         let (cohorts, gap) = TermScope { term, home }.cohorts(context.cluster);
-        let presence = Presence::new(context.cluster, &term.topology_key, &cohorts);
+        let presence = PodsByDomain::new(context.cluster, &term.topology_key, &cohorts);
         Self { term: term.clone(), home: home.clone(), presence, gap }
     }
 
@@ -175,7 +175,7 @@ impl Apart {
     }
 }
 
-impl Rule for Apart {
+impl Rule for AntiAffinityRule {
     fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
         if self.avoids(site, replica) {
             self.presence.add(site, replica);
@@ -203,7 +203,7 @@ impl Rule for Apart {
 /// The required anti-affinity of the pods that are already placed. Their classes play no part.
 struct ExistingAntiAffinity {
     pod: Arc<Pod>,
-    presences: Vec<Presence>,
+    presences: Vec<PodsByDomain>,
     gap: Option<Gap>,
     unseen: Arc<UnseenPods>,
 }
@@ -229,7 +229,7 @@ impl ExistingAntiAffinity {
         let presences = by_key
             .iter()
             .sorted_by_key(|(key, _)| **key)
-            .map(|(key, cohorts)| Presence::new(cluster, key, cohorts));
+            .map(|(key, cohorts)| PodsByDomain::new(cluster, key, cohorts));
         Self { pod: context.pod.clone(), presences: presences.collect(), gap, unseen: context.unseen.clone() }
     }
 
@@ -248,7 +248,7 @@ impl Rule for ExistingAntiAffinity {
         for key in self.keys_against(site, replica).cloned().collect_vec() {
             let known = self.presences.iter().position(|presence| presence.key == key);
             let place = known.unwrap_or_else(|| {
-                self.presences.push(Presence::new(site.cluster, &key, []));
+                self.presences.push(PodsByDomain::new(site.cluster, &key, []));
                 self.presences.len() - 1
             });
             self.presences[place].add(site, replica);
@@ -265,7 +265,7 @@ impl Rule for ExistingAntiAffinity {
 
     fn reason(&self, site: &Site) -> Option<Reason> {
         let of_added = site.added.iter().flat_map(|pod| self.keys_against(site, pod));
-        let of_added = of_added.map(|key| Presence::new(site.cluster, key, [])).collect_vec();
+        let of_added = of_added.map(|key| PodsByDomain::new(site.cluster, key, [])).collect_vec();
         let crowd = self.presences.iter().chain(&of_added).find_map(|presence| {
             presence.crowd(site, |pod| self.keys_against(site, pod).any(|key| *key == presence.key))
         });

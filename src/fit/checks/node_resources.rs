@@ -16,7 +16,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                 .cluster
                 .all::<DeviceClass>()
                 .any(|class| class.spec.extended_resource_name == *resource);
-        let room = Room {
+        let room = RequestRule {
             resource: resource.clone(),
             wanted: *amount,
             counts_pods: resource == PODS,
@@ -27,7 +27,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     }
 }
 
-struct Room {
+struct RequestRule {
     resource: Str,
     wanted: i64,
     counts_pods: bool,
@@ -36,7 +36,7 @@ struct Room {
     unseen: Arc<UnseenPods>,
 }
 
-impl Room {
+impl RequestRule {
     fn level(&self, site: &Site) -> Level {
         let level = site.host().level(&self.resource);
         let change = site.change(|pod| pod.demand().requests.get(&self.resource));
@@ -54,7 +54,7 @@ impl Room {
     }
 }
 
-impl Rule for Room {
+impl Rule for RequestRule {
     fn check(&self, site: &Site) -> Verdict {
         self.verdict(site.id, self.level(site))
     }

@@ -23,11 +23,14 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         for (_, other) in hard.iter().filter(|(other, _)| *other == place || context.sourced(*other).on) {
             nodes &= spread_domains::with_key(context, &other.topology_key);
         }
-        rules.add(place, Even::new(context, place, spread, spread_domains::included(context, spread, nodes)));
+        rules.add(
+            place,
+            SpreadRule::new(context, place, spread, spread_domains::included(context, spread, nodes)),
+        );
     }
 }
 
-struct Even {
+struct SpreadRule {
     spread: Spread,
     namespace: Str,
     topology: Arc<Topology>,
@@ -44,7 +47,7 @@ struct Even {
     listing: OnceLock<Arc<[(Str, i64)]>>,
 }
 
-impl Even {
+impl SpreadRule {
     fn new(context: Context, place: usize, spread: &Spread, counted_nodes: NodeSet) -> Self {
         let (cluster, pod) = (context.cluster, context.pod);
         let topology = cluster.nodes().topology(&spread.topology_key);
@@ -97,11 +100,11 @@ impl Even {
         };
         let change =
             if self.counted_nodes.contains(site.id) { site.change(|pod| matches(pod).into()) } else { 0 };
-        let own = self.counts[domain].map(|count| count + change);
+        let here = self.counts[domain].map(|count| count + change);
         let others = self.emptiest.iter().find(|(_, other)| *other != domain).map(|(count, _)| *count);
         let minimum =
-            if self.has_too_few_domains { 0 } else { own.into_iter().chain(others).min().unwrap_or(0) };
-        (own.unwrap_or(0), own.unwrap_or(0) + i64::from(self.matches_itself) - minimum)
+            if self.has_too_few_domains { 0 } else { here.into_iter().chain(others).min().unwrap_or(0) };
+        (here.unwrap_or(0), here.unwrap_or(0) + i64::from(self.matches_itself) - minimum)
     }
 
     fn listing(&self) -> Arc<[(Str, i64)]> {
@@ -115,7 +118,7 @@ impl Even {
     }
 }
 
-impl Rule for Even {
+impl Rule for SpreadRule {
     fn count_in(&mut self, site: &Site, _: &Arc<Pod>) {
         let selects = self.spread.label_selector.as_ref().is_some_and(|selector| !selector.is_empty());
         let is_counted = selects && self.matches_itself && self.counted_nodes.contains(site.id);

@@ -18,13 +18,13 @@ fn signed(term: &WeightedPodTerm, sign: i64) -> (&PodTerm, i64) {
 
 pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
     let (cluster, pod, profile) = (context.cluster, context.pod, context.profile);
-    let own = context.merged.active().filter_map(|constraint| match constraint {
+    let preferences = context.merged.active().filter_map(|constraint| match constraint {
         Constraint::PreferAffinity(term) => Some(signed(term, 1)),
         Constraint::PreferAntiAffinity(term) => Some(signed(term, -1)),
         _ => None,
     });
-    let own: Vec<_> = own.collect();
-    if own.is_empty() && profile.ignores_preferences_of_existing_pods {
+    let preferences: Vec<_> = preferences.collect();
+    if preferences.is_empty() && profile.ignores_preferences_of_existing_pods {
         return None;
     }
     let mut by_key: HashMap<Str, (Arc<Topology>, Vec<i64>)> = HashMap::default();
@@ -40,7 +40,7 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
             matched = true;
         }
     };
-    for (term, weight) in own {
+    for (term, weight) in preferences {
         let (cohorts, _) = TermScope { term, home: pod.namespace() }.cohorts(cluster);
         cohorts.into_iter().for_each(|cohort| add(term, weight, cohort));
     }

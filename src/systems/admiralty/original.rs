@@ -123,11 +123,11 @@ impl Original {
     /// The selectors that match the pod's replicas here, and will not once their labels are prefixed.
     fn blind_selectors(&self) -> Vec<Note> {
         let Some(candidate) = self.candidate() else { return Vec::new() };
-        let (spec, own) = (candidate.spec(), self.pod.iter().map(Pod::labels));
+        let (spec, kept) = (candidate.spec(), self.pod.iter().map(Pod::labels));
         let terms = spec.affinity.pod_terms();
         let of_spreads = spec.topology_spread_constraints.iter().map(|spread| &spread.label_selector);
         let is_blind = |selector: &&LabelSelector| {
-            own.clone().any(|labels| selector.matches(labels)) && !selector.matches(candidate.labels())
+            kept.clone().any(|labels| selector.matches(labels)) && !selector.matches(candidate.labels())
         };
         let blind = terms.map(|term| &term.label_selector).chain(of_spreads).flatten().filter(is_blind);
         blind.unique().cloned().map(Note::BlindSelector).collect()
@@ -142,8 +142,8 @@ pub(super) fn split_labels(labels: &Labels, original: Option<&Pod>) -> Vec<Deleg
             .find(|(source_key, own_value)| prefixed(source_key) == *key && *own_value == value)
             .map(|(source_key, _)| source_key.clone())
     };
-    let own = labels.iter().filter(|(key, _)| ![PARENT_UID, PARENT_CLUSTER].contains(&key.as_str()));
-    own.map(|(key, value)| DelegateLabel {
+    let kept = labels.iter().filter(|(key, _)| ![PARENT_UID, PARENT_CLUSTER].contains(&key.as_str()));
+    kept.map(|(key, value)| DelegateLabel {
         key: key.clone(),
         value: value.clone(),
         form: if key.starts_with(PREFIX) {

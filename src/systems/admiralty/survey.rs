@@ -46,7 +46,7 @@ pub struct Survey {
     pub orphans: Vec<Orphan>,
     pub services: Vec<GlobalService>,
     /// How many candidates and delegates this cluster holds.
-    pub guests: usize,
+    pub incoming: usize,
 }
 
 impl Survey {
@@ -59,7 +59,7 @@ impl Survey {
             };
             (key, link)
         };
-        let (own, guests): (Vec<_>, Vec<_>) = pods_with_roles(source)
+        let (outgoing, incoming): (Vec<_>, Vec<_>) = pods_with_roles(source)
             .into_iter()
             .partition(|(role, _)| matches!(role, Role::Proxy | Role::Elected));
         let chain = |(_, pod): &(Role, Arc<Pod>)| {
@@ -67,10 +67,10 @@ impl Survey {
         };
         Self {
             targets: routes(source).into_iter().map(link).collect(),
-            chains: own.par_iter().filter_map(chain).collect(),
+            chains: outgoing.par_iter().filter_map(chain).collect(),
             orphans: orphans(source, attached),
             services: source.all::<Service>().filter_map(GlobalService::of).collect(),
-            guests: guests.len(),
+            incoming: incoming.len(),
         }
     }
 
@@ -86,7 +86,7 @@ impl Survey {
             && self.chains.is_empty()
             && self.orphans.is_empty()
             && self.services.is_empty()
-            && self.guests == 0
+            && self.incoming == 0
     }
 
     pub fn standing(&self) -> Standing {

@@ -273,7 +273,7 @@ fn a_malformed_annotation_is_a_warning_that_quotes_nothing() {
     ] {
         let chain = World::with(|world| world.annotate(key, text)).chain();
         assert!(
-            matches!(&chain.notes[..], [Note::Malformed { key: own, problem }] if *own == key && !problem.contains("hunter2")),
+            matches!(&chain.notes[..], [Note::Malformed { key: named, problem }] if *named == key && !problem.contains("hunter2")),
             "{:?}",
             chain.notes
         );

@@ -19,7 +19,7 @@ pub fn summary(constraint: &Constraint) -> String {
         _ => format!("({})", summary(child)),
     };
     match constraint {
-        Constraint::Label(own) => leaf(own),
+        Constraint::Label(label) => leaf(label),
         Constraint::And(children) if children.is_empty() => "an empty and, which always holds".into(),
         Constraint::Or(children) if children.is_empty() => "an empty or, which never holds".into(),
         Constraint::And(children) => children.iter().map(nested).join(" and "),
@@ -105,7 +105,7 @@ fn branch_text(branch: &Branch) -> String {
     };
     let held = |children: &[Branch]| children.iter().filter(|child| child.holds).count();
     match &branch.test {
-        Test::Label { leaf: own, count } => format!("{}: count {count}, {verdict}", leaf(own)),
+        Test::Label { leaf: label, count } => format!("{}: count {count}, {verdict}", leaf(label)),
         Test::And(children) => format!("and: {} of {} hold, {verdict}", held(children), children.len()),
         Test::Or(children) => format!("or: {} of {} hold, {verdict}", held(children), children.len()),
     }

@@ -47,7 +47,7 @@ impl Extension for Check {
         {
             match filter_of(context.cluster, context.pod) {
                 Err(gap) => rules.add(place, Doubt::Gap(gap)),
-                Ok(Some(strategy)) => rules.add(place, Healthy { strategy }),
+                Ok(Some(strategy)) => rules.add(place, DontSchedule { strategy }),
                 Ok(None) => {}
             }
         }
@@ -58,11 +58,11 @@ fn filter_of(cluster: &Cluster, pod: &Pod) -> Result<Option<Strategy>, Gap> {
     Ok(select(cluster, pod)?.policy.and_then(|policy| policy.strategy(StrategyKind::DontSchedule).cloned()))
 }
 
-struct Healthy {
+struct DontSchedule {
     strategy: Strategy,
 }
 
-impl Rule for Healthy {
+impl Rule for DontSchedule {
     fn check(&self, site: &Site) -> Verdict {
         Verdict::passing_if(self.strategy.breach(site.cluster, site.host()).is_none(), FilterStatus::System)
     }

@@ -126,7 +126,7 @@ pub fn no_proposal(why: &NoProposal) -> String {
     match why {
         NoProposal::NothingToUndo => "nothing to undo: the journal holds no open change".into(),
         NoProposal::Journal(error) => error.to_string(),
-        NoProposal::NoPlan(NoPlan::Unseen(own)) => format!("cannot make a plan: {}", gap(own)),
+        NoProposal::NoPlan(NoPlan::Unseen(unseen)) => format!("cannot make a plan: {}", gap(unseen)),
         NoProposal::NoPlan(NoPlan::NoSuchPolicy { wanted, known }) => {
             let others = if known.is_empty() { "none".into() } else { list(known, 5) };
             format!(

@@ -56,8 +56,8 @@ pub struct Theme {
 impl Theme {
     /// A file in the user's `themes/` goes before a built-in theme of the same name.
     pub(super) fn find(name: &str, folder: Option<&Path>) -> Result<Option<Self>, ConfigError> {
-        let own = folder.map(|folder| folder.join("themes").join(format!("{name}.toml")));
-        match (own.filter(|path| path.exists()), BUILT_IN.iter().find(|(known, _)| *known == name)) {
+        let of_user = folder.map(|folder| folder.join("themes").join(format!("{name}.toml")));
+        match (of_user.filter(|path| path.exists()), BUILT_IN.iter().find(|(known, _)| *known == name)) {
             (Some(path), _) => TomlFile::read(&path)?.parse().map(Some),
             (None, Some((name, text))) => TomlFile::new(name, *text).parse().map(Some),
             (None, None) => Ok(None),
@@ -67,8 +67,9 @@ impl Theme {
     pub(super) fn names(folder: Option<&Path>) -> Vec<String> {
         let files =
             folder.and_then(|folder| folder.join("themes").read_dir().ok()).into_iter().flatten().flatten();
-        let own = files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()));
-        BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(own.sorted()).unique().collect()
+        let of_user =
+            files.filter_map(|file| Some(file.file_name().to_str()?.strip_suffix(".toml")?.to_owned()));
+        BUILT_IN.iter().map(|(name, _)| (*name).to_owned()).chain(of_user.sorted()).unique().collect()
     }
 
     pub(super) fn color(&self, tone: Tone) -> Color {

@@ -11,7 +11,7 @@ use crate::testing::seeded;
 use crate::tui::Action;
 
 #[derive(Clone, Debug)]
-enum Happening {
+enum UserEvent {
     Press(&'static str),
     Paste(String),
     Click(u16, u16),
@@ -40,21 +40,21 @@ fn text() -> impl Strategy<Value = String> {
         .prop_map(|(parts, times)| parts.concat().repeat(times))
 }
 
-fn happening() -> impl Strategy<Value = Happening> {
+fn happening() -> impl Strategy<Value = UserEvent> {
     let keys: Vec<_> =
         Action::all().iter().flat_map(|action| action.binding().keys.split_whitespace()).collect();
     let kind = || select(vec![Kind::Pod, Kind::Node, Kind::SchedulingClass]);
     let length = || prop_oneof![0..3u16, 20..90u16, 120..220u16];
     prop_oneof![
-        12 => select(keys).prop_map(Happening::Press),
-        8 => select(vec!["enter", "enter", "j", "l", "esc", "1"]).prop_map(Happening::Press),
-        1 => text().prop_map(Happening::Paste),
-        3 => (0..100u16, 0..30u16).prop_map(|(x, y)| Happening::Click(x, y)),
-        1 => (0..100u16, 0..30u16).prop_map(|(x, y)| Happening::Wheel(x, y)),
-        3 => (length(), prop_oneof![0..12u16, 12..64u16]).prop_map(|(width, height)| Happening::Resize(width, height)),
-        3 => (kind(), text()).prop_map(|(kind, text)| Happening::Put(kind, text)),
-        2 => (kind(), any::<Index>()).prop_map(|(kind, index)| Happening::Remove(kind, index)),
-        1 => kind().prop_map(Happening::Hide),
+        12 => select(keys).prop_map(UserEvent::Press),
+        8 => select(vec!["enter", "enter", "j", "l", "esc", "1"]).prop_map(UserEvent::Press),
+        1 => text().prop_map(UserEvent::Paste),
+        3 => (0..100u16, 0..30u16).prop_map(|(x, y)| UserEvent::Click(x, y)),
+        1 => (0..100u16, 0..30u16).prop_map(|(x, y)| UserEvent::Wheel(x, y)),
+        3 => (length(), prop_oneof![0..12u16, 12..64u16]).prop_map(|(width, height)| UserEvent::Resize(width, height)),
+        3 => (kind(), text()).prop_map(|(kind, text)| UserEvent::Put(kind, text)),
+        2 => (kind(), any::<Index>()).prop_map(|(kind, index)| UserEvent::Remove(kind, index)),
+        1 => kind().prop_map(UserEvent::Hide),
     ]
 }
 
@@ -90,22 +90,22 @@ proptest! {
         driver.app.start_timeline(Timeline::live(shop(), shop().as_of().unwrap()));
         for happening in happenings {
             match happening {
-                Happening::Press(key) => _ = driver.press(key),
-                Happening::Paste(text) => driver.app.handle(&TerminalEvent::Paste(text)),
-                Happening::Click(column, row) => _ = driver.click(column, row),
-                Happening::Wheel(column, row) => {
+                UserEvent::Press(key) => _ = driver.press(key),
+                UserEvent::Paste(text) => driver.app.handle(&TerminalEvent::Paste(text)),
+                UserEvent::Click(column, row) => _ = driver.click(column, row),
+                UserEvent::Wheel(column, row) => {
                     let wheel = MouseEvent { kind: MouseEventKind::ScrollDown, column, row, modifiers: KeyModifiers::NONE };
                     driver.app.handle(&TerminalEvent::Mouse(wheel));
                 }
-                Happening::Resize(width, height) => _ = driver.resize(width, height),
-                Happening::Put(kind, text) => change(&mut driver, hostile(kind, &text)),
-                Happening::Remove(kind, index) => {
+                UserEvent::Resize(width, height) => _ = driver.resize(width, height),
+                UserEvent::Put(kind, text) => change(&mut driver, hostile(kind, &text)),
+                UserEvent::Remove(kind, index) => {
                     let keys: Vec<_> = driver.app.present.cluster.objects(kind).map(|object| object.key()).collect();
                     if !keys.is_empty() {
                         change(&mut driver, Delta::Remove(kind, index.get(&keys).clone()));
                     }
                 }
-                Happening::Hide(kind) => change(&mut driver, Delta::Covered(kind, Coverage::Forbidden)),
+                UserEvent::Hide(kind) => change(&mut driver, Delta::Covered(kind, Coverage::Forbidden)),
             }
             let screen = driver.screen();
             prop_assert!(!screen.contains(|c: char| (c.is_control() && c != '\n') || c == '\u{202e}'), "{screen:?}");

@@ -82,9 +82,9 @@ pub fn page(name: Str) -> ObjectPage {
 
 fn facts(scene: &Scene, name: Str) -> ObjectFacts {
     let cluster = &scene.cluster;
-    let own = users(cluster).filter(|(class, pod, _)| **class == name && scene.shows(pod.namespace()));
-    let own = own.sorted_by_key(|(_, pod, _)| (!pod.is_waiting(), pod.key())).collect_vec();
-    let entries = own.iter().map(|(_, pod, count)| {
+    let members = users(cluster).filter(|(class, pod, _)| **class == name && scene.shows(pod.namespace()));
+    let members = members.sorted_by_key(|(_, pod, _)| (!pod.is_waiting(), pod.key())).collect_vec();
+    let entries = members.iter().map(|(_, pod, count)| {
         let name = marks::folded(&pod.key(), *count);
         let scheduler = match scene.settings.profile(pod.scheduler_name()).defaults.reads_classes {
             true => Tone::Muted.paint(pod.scheduler_name().to_owned()),
@@ -96,7 +96,7 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
         }
     });
     let mut lists = vec![List {
-        title: format!("Pods {}", own.iter().map(|(.., count)| count).sum::<usize>()),
+        title: format!("Pods {}", members.iter().map(|(.., count)| count).sum::<usize>()),
         columns: vec![Column::name(""), Column::text(""), Column::text("")],
         entries: entries.collect(),
     }];
@@ -118,8 +118,9 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
 /// A rule without a selector gets one from each pod, so that it is not shown as matching none.
 fn with_default_selectors(class: &SchedulingClass) -> SchedulingClass {
     let mut class = class.clone();
-    let stand_in =
-        LabelSelector::of_labels([("application", Str::new_static("the pod's own"))].into_iter().collect());
+    let stand_in = LabelSelector::of_labels(
+        [("application", Str::new_static("the pod's members"))].into_iter().collect(),
+    );
     let spec = &mut class.spec;
     let terms = chain!(spec.pod_affinity.terms_mut(), spec.pod_anti_affinity.terms_mut());
     let of_spreads = spec.topology_spread_constraints.iter_mut().map(|spread| &mut spread.label_selector);

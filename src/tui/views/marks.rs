@@ -23,8 +23,8 @@ pub fn marked<'a>(passes: Option<bool>, text: impl Into<Span<'a>>) -> Line<'a> {
 /// A pod that fits but is not being placed, or fits only by a slip, is neither well nor known to be stuck.
 pub fn outlook(answer: &Answer) -> Option<bool> {
     let explanation = &answer.explanation;
-    let is_puzzling =
-        matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked) || explanation.has_slip();
+    let is_puzzling = matches!(explanation.cause, Cause::Disagreement(_) | Cause::Overlooked)
+        || explanation.has_likely_mistake();
     answer.standing().is_well().filter(|is_well| !(*is_well && is_puzzling))
 }
 

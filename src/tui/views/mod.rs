@@ -8,6 +8,7 @@ mod classes;
 mod map;
 mod marks;
 mod node;
+mod node_grid;
 mod nodes;
 mod object_page;
 mod pod;
@@ -18,7 +19,6 @@ mod sandbox;
 mod violations;
 mod yaml;
 
-pub use map::Map;
 pub use reader::Reader;
 pub use reference::{help, warnings};
 pub use yaml::yaml;
@@ -60,6 +60,11 @@ pub fn open(scene: &super::Scene, kind: Kind, key: Key) -> Reply {
         Kind::Pod => Reply::open(pod::PodPage::new(kind, key)),
         _ => Reply::open(yaml(scene, kind, key)),
     }
+}
+
+/// Coloured by where this pod fits, if one is given.
+pub fn open_map(pod: Option<pod::PodQuery>) -> Reply {
+    Reply::open(map::Map::new(pod))
 }
 
 /// Room for a list of so many rows, and for the details of the selected one.

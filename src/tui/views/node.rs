@@ -140,7 +140,7 @@ fn pending(scene: &Scene, node: &str) -> List {
         let subject = Some((Kind::Pod, problem.answer.explanation.pod.key()));
         Some((
             failed_checks.len(),
-            Entry { subject, cells: vec![super::pods::folded_name(problem), verdict] },
+            Entry { subject, cells: vec![marks::folded(&problem.owner.1, problem.pods.len()), verdict] },
         ))
     });
     let entries: Arc<[_]> =

@@ -7,7 +7,6 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::map::Map;
 use super::pod::{PodPage, PodQuery};
 use super::{all_pods, marks, sees_all_pods, side_by_side};
 use crate::answer::Problem;
@@ -51,16 +50,11 @@ impl Row for ProblemRow {
     }
 }
 
-/// The workload's name, with the number of its pods if they are several.
-pub fn folded_name(problem: &Problem) -> Line<'static> {
-    marks::folded(&problem.owner.1, problem.pods.len())
-}
-
 fn problem_rows(scene: &Scene, (): ()) -> Arc<[ProblemRow]> {
     let problems = scene.inquiry().problems();
     let shown = problems.into_iter().filter(|problem| scene.shows(&problem.owner.1.namespace));
     let row = |problem: Problem| ProblemRow {
-        name: folded_name(&problem),
+        name: marks::folded(&problem.owner.1, problem.pods.len()),
         subject: problem.pods.first().map_or(problem.owner.clone(), |pod| (Kind::Pod, pod.key())),
         since: problem.since,
         is_well: marks::outlook(&problem.answer),
@@ -171,7 +165,7 @@ impl Screen for Pods {
                 self.query().map(|shown| *shown = query).is_some().into()
             }
             Input::Action(Action::Map) => {
-                Reply::open(Map::new(self.subject().map(|(kind, key)| PodQuery::new(kind, key))))
+                super::open_map(self.subject().map(|(kind, key)| PodQuery::new(kind, key)))
             }
             Input::Action(Action::Copy) => {
                 self.preview.as_mut().map_or(Reply::Ignored, |page| page.update(input, scene))

@@ -9,7 +9,7 @@ use super::{Canvas, Slices, wrap};
 use crate::tui::{Action, Input, Pane, Tone};
 
 /// How many rows an input moves, in a pane of that height.
-pub fn motion(input: &Input, own: Pane, height: usize) -> Option<isize> {
+pub fn motion(input: &Input, scrolled: Pane, height: usize) -> Option<isize> {
     let page = height.saturating_sub(1).max(1) as isize;
     match input {
         Input::Action(Action::Down) => Some(1),
@@ -18,7 +18,7 @@ pub fn motion(input: &Input, own: Pane, height: usize) -> Option<isize> {
         Input::Action(Action::PageUp) => Some(-page),
         Input::Action(Action::Last) => Some(isize::MAX),
         Input::Action(Action::First) => Some(isize::MIN),
-        Input::Wheel { pane, rows } if *pane == own => Some(*rows),
+        Input::Wheel { pane, rows } if *pane == scrolled => Some(*rows),
         _ => None,
     }
 }

@@ -5,8 +5,9 @@ use itertools::Itertools;
 use super::pool::{Pool, from};
 use crate::cluster::{NodeId, PODS, Str};
 use crate::diagnose::{Conflict, ConflictKind};
-use crate::fit::{FailedCheck, Fit, Futility, Reason};
+use crate::fit::{FailedCheck, Fit, PreemptionFailure, Reason};
 use crate::merge::{Constraint, Note, Sourced};
+use crate::words::reasons::miss;
 use crate::words::{constraint, count, list, reason, request};
 
 /// A conflict, with the words for the nodes that it is about.
@@ -39,9 +40,8 @@ pub fn failing(failure: &FailedCheck) -> String {
         Reason::Taints(taints) => format!("has the untolerated taint {}", list(taints, 2)),
         Reason::Short(short) if short.resource == PODS => "has no free pod slot".into(),
         Reason::Short(short) => format!("lacks {}", request(&short.resource, short.wanted)),
-        Reason::Labels(_) => reason(&failure.reason)
-            .replace("no label", "lacks the label")
-            .replace("no term", "fails, as no term"),
+        Reason::Labels(misses) if misses.is_empty() => format!("fails, as {}", reason(&failure.reason)),
+        Reason::Labels(misses) => misses.iter().map(|missed| miss(missed, "lacks the label")).join("; "),
         other => format!("is ruled out: {}", reason(other)),
     }
 }
@@ -110,8 +110,10 @@ impl ConflictWording<'_> {
             | (Constraint::ExistingAntiAffinity, Constraint::AntiAffinity(_)) => None,
             (Constraint::Tolerations, _) => Some(format!("Taints rule {them} out too")),
             (Constraint::Uncordoned, _) => Some(format!("A cordon rules {them} out too")),
-            (own @ Constraint::Request { .. }, _) => Some(format!("{they} also lack{s} {}", constraint(own))),
-            (own, _) => Some(format!("{they} also fail{s} on {}{}", constraint(own), from(sourced))),
+            (behind @ Constraint::Request { .. }, _) => {
+                Some(format!("{they} also lack{s} {}", constraint(behind)))
+            }
+            (behind, _) => Some(format!("{they} also fail{s} on {}{}", constraint(behind), from(sourced))),
         }
     }
 
@@ -137,7 +139,7 @@ impl ConflictWording<'_> {
     fn preemption(&self) -> Option<String> {
         match &self.conflict.preemptible {
             Ok(nodes) => Some(format!("The scheduler can make room by evicting pods of lower priority, on {}", count(*nodes, "node"))),
-            Err(Futility::Nodes { no_lower_priority: 1, .. }) if self.pool.size == 1 && self.fit.pod().is_tied_to_node() => {
+            Err(PreemptionFailure::Nodes { no_lower_priority: 1, .. }) if self.pool.size == 1 && self.fit.pod().is_tied_to_node() => {
                 Some("No pod there has a lower priority, so none is evicted, and room on other nodes does not help".into())
             }
             Err(_) => None,

@@ -28,7 +28,7 @@ pub fn cause(explanation: &Explanation) -> String {
         Cause::Running => running(explanation, node),
         Cause::Finished => format!("It has finished ({}), and holds no room.", pod.status().phase),
         Cause::Deleted => "It is being deleted, so no scheduler will place it.".into(),
-        Cause::Stalled(own) => stall(own, node),
+        Cause::Stalled(why) => stall(why, node),
         Cause::KubeletRefused { reason, message } if reason == "Evicted" => {
             format!("The kubelet on {node} evicted it: {}", sentence(message))
         }
@@ -53,7 +53,7 @@ pub fn cause(explanation: &Explanation) -> String {
             "podfit and the scheduler disagree: podfit finds room on {}, but the scheduler's last word, which may be minutes old, was \"{words}\"",
             count(fitting, "node")
         ),
-        Cause::Refused(own) => format!("The API server would refuse the pod: {}.", refusal(own)),
+        Cause::Refused(error) => format!("The API server would refuse the pod: {}.", refusal(error)),
         Cause::NotCreated(failure) => {
             format!("Its controller cannot create pods: {}", sentence(&failure.message))
         }
@@ -78,7 +78,7 @@ fn sentence(message: &str) -> String {
 fn placement(explanation: &Explanation) -> String {
     let fit = explanation.fit();
     match &explanation.placement.feasibility {
-        Feasibility::Fits { slip: own } => {
+        Feasibility::Fits { slip: typo } => {
             let (fitting, total) = (fit.fitting().count_ones(..), fit.cluster().nodes().len());
             let fits = match (fitting, total) {
                 (1, _) => format!(
@@ -94,31 +94,33 @@ fn placement(explanation: &Explanation) -> String {
                 }
                 _ => None,
             });
-            let slipped = own.as_ref().map(|(mistyped, then)| {
+            let slipped = typo.as_ref().map(|(mistyped, then)| {
                 format!(", but {}; corrected, it would fit {}", slip(mistyped), count(*then, "node"))
             });
             format!("{fits}{}.", overridden.or(slipped).unwrap_or_default())
         }
         Feasibility::NoNodes => "The cluster has no nodes at all.".into(),
-        Feasibility::Rejected { rejection: own, hint, .. } => rejected(explanation, own, hint.as_ref()),
-        Feasibility::Conflict(own) => conflict::sentence(fit, own),
-        Feasibility::Unknown(own) if fit.overall().unknown.is_clear() => {
-            format!("Cannot tell: {}.", doubt(own))
+        Feasibility::Rejected { rejection: failure, hint, .. } => {
+            rejected(explanation, failure, hint.as_ref())
         }
-        Feasibility::Unknown(own) => {
+        Feasibility::Conflict(found) => conflict::sentence(fit, found),
+        Feasibility::Unknown(why) if fit.overall().unknown.is_clear() => {
+            format!("Cannot tell: {}.", doubt(why))
+        }
+        Feasibility::Unknown(why) => {
             let open = count(fit.overall().unknown.count_ones(..), "node");
-            format!("Cannot tell: nothing that podfit can check rules out {open}, but {}.", doubt(own))
+            format!("Cannot tell: nothing that podfit can check rules out {open}, but {}.", doubt(why))
         }
     }
 }
 
 fn running(explanation: &Explanation, node: &str) -> String {
     let fit = explanation.fit();
-    let own = fit.cluster().nodes().find(node).map(|host| host.id);
-    let others = fit.fitting().ones().filter(|other| Some(*other) != own).count();
+    let home = fit.cluster().nodes().find(node).map(|host| host.id);
+    let others = fit.fitting().ones().filter(|other| Some(*other) != home).count();
     let failure =
-        own.and_then(|home| fit.failed_checks(home).into_iter().find(|failure| failure.status.is_some()));
-    match (own.and_then(|home| fit.fits(home)), others, failure) {
+        home.and_then(|home| fit.failed_checks(home).into_iter().find(|failure| failure.status.is_some()));
+    match (home.and_then(|home| fit.fits(home)), others, failure) {
         (Some(true), 0, _) => format!("Runs on {node}, the only node where it could be placed again."),
         (Some(true), ..) => format!(
             "Runs on {node}; placed again, it would fit there and on {}.",
@@ -135,9 +137,9 @@ fn running(explanation: &Explanation, node: &str) -> String {
     }
 }
 
-fn rejected(explanation: &Explanation, own: &PreFilterFailure, hint: Option<&ClaimHint>) -> String {
+fn rejected(explanation: &Explanation, failure: &PreFilterFailure, hint: Option<&ClaimHint>) -> String {
     let namespace = explanation.pod.namespace();
-    let more = match (own, hint) {
+    let more = match (failure, hint) {
         (PreFilterFailure::Gated(_), _) => ": the scheduler will not look at it until whoever set the gate removes it".into(),
         (_, Some(ClaimHint::InOtherNamespace(other))) => {
             format!(" in its namespace {namespace}; there is one of that name in {other}, where the pod cannot use it")
@@ -167,7 +169,7 @@ fn rejected(explanation: &Explanation, own: &PreFilterFailure, hint: Option<&Cla
         (PreFilterFailure::ClassMissing(_) | PreFilterFailure::ClassInvalid { .. }, None) => ", so the scheduler looks at no node".into(),
         (_, None) => String::new(),
     };
-    format!("{}{more}.", capitalised(&rejection(own)))
+    format!("{}{more}.", capitalised(&rejection(failure)))
 }
 
 fn stall(stall: &Stall, node: &str) -> String {

@@ -65,7 +65,7 @@ impl ConflictWording<'_> {
     }
 
     pub(super) fn on_nodes(&self, example: &Reason) -> Option<String> {
-        let (pool, origin, own) = (&self.pool, from(self.blocker), &self.blocker.constraint);
+        let (pool, origin, blocker) = (&self.pool, from(self.blocker), &self.blocker.constraint);
         Some(match example {
             Reason::Cordoned => self.opening(&pool.all_of_which("is cordoned", "are cordoned")),
             Reason::OtherNode { wanted } if pool.is_whole_cluster() => {
@@ -73,11 +73,11 @@ impl ConflictWording<'_> {
             }
             Reason::Labels(_) if pool.is_whole_cluster() => match self.named_but_gone() {
                 Some(names) => format!("It may run only on {}, which does not exist", list(names, 3)),
-                None => format!("Needs a node with {}{origin}, and no node matches", constraint(own)),
+                None => format!("Needs a node with {}{origin}, and no node matches", constraint(blocker)),
             },
             Reason::Labels(_) => format!(
                 "Needs {}{origin}, but {} not match",
-                constraint(own),
+                constraint(blocker),
                 pool.all_of_which("does", "do")
             ),
             Reason::MissingTopologyKey(key) => {
@@ -86,7 +86,7 @@ impl ConflictWording<'_> {
                 } else {
                     pool.all_of_which("lacks", "lack")
                 };
-                match own {
+                match blocker {
                     Constraint::Spread(_) => format!(
                         "Must spread over {key}{origin}, but {lacking} that label, so each is ruled out until it is labelled or the rule becomes ScheduleAnyway"
                     ),

@@ -1,10 +1,10 @@
 //! Names the nodes that a pod was meant for.
 
-use crate::cluster::PODS;
+use crate::cluster::{NodeTerm, PODS, Requirement};
 use crate::diagnose::Conflict;
 use crate::fit::{Fit, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
-use crate::words::constraints::{domain_noun, node_terms, pods_of, port};
+use crate::words::constraints::{domain_noun, node_terms, pods_of, port, shortened};
 use crate::words::reasons::whereabouts;
 use crate::words::{constraint, request};
 
@@ -35,19 +35,28 @@ enum Mark {
 
 fn mark(fit: &Fit, place: usize) -> Mark {
     let sourced = &fit.merged().constraints[place];
-    let origin = from(sourced);
+    let (origin, short) = (from(sourced), |rule: &Requirement| shortened(rule, "topology.kubernetes.io/"));
     match &sourced.constraint {
         Constraint::NodeName(_) => Mark::That("it is pinned to".into()),
         Constraint::NodeTerms(selector) if selector.named_nodes().is_some() => {
             Mark::That("it may run on".into())
         }
-        Constraint::NodeTerms(selector) => Mark::With(format!("{}{origin}", node_terms(&selector.terms))),
+        Constraint::NodeLabel { key, value } => {
+            Mark::With(format!("{}{origin}", short(&Requirement::equals(key, value))))
+        }
+        Constraint::NodeTerms(selector) | Constraint::OwnNodeTerms(selector) => {
+            let terms = selector.terms.iter().map(|term| NodeTerm {
+                match_expressions: term.match_expressions.iter().map(short).collect(),
+                ..term.clone()
+            });
+            Mark::With(format!("{}{origin}", node_terms(&Vec::from_iter(terms))))
+        }
         Constraint::Tolerations | Constraint::Uncordoned => Mark::That("it may use".into()),
         Constraint::Request { resource, .. } if resource == PODS => Mark::With("a free pod slot".into()),
         Constraint::Request { resource, amount } => {
             Mark::With(format!("{} free", request(resource, *amount)))
         }
-        Constraint::Port(own) => Mark::With(format!("port {} free", port(own))),
+        Constraint::Port(wanted) => Mark::With(format!("port {} free", port(wanted))),
         Constraint::Claim(claim) => {
             let mut reasons =
                 fit.sweep(place).failed.ones().take(1).flat_map(|node| fit.failed_checks_of(place, node));
@@ -83,7 +92,7 @@ impl Pool {
                 _ if is(*place, Constraint::Uncordoned) && is(conflict.blocker, Constraint::Tolerations) => {
                     with.push("no cordon".into())
                 }
-                Mark::With(text) => with.push(text.replace("topology.kubernetes.io/", "")),
+                Mark::With(text) => with.push(text),
                 Mark::That(text) if !that.contains(&text) => that.push(text),
                 Mark::That(_) => {}
             }

@@ -47,7 +47,7 @@ fn violations_give_the_rule_the_value_and_the_labels() {
         run.stderr.contains("t is missing on b") && run.stderr.contains("podfit cleanup gone"),
         "{run:?}"
     );
-    assert!(podfit("violations -o markdown", &dump()).stdout.contains("| a | telemetry | policy ops/p"));
+    assert!(podfit("violations -o markdown", &dump()).stdout.contains("### a\n\n- telemetry: policy ops/p"));
 }
 
 #[test]

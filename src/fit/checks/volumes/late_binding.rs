@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::binding::reach;
+use super::reach;
 use crate::cluster::api::{
     CsiDriver, CsiStorageCapacity, PersistentVolume, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION,
     StorageClass,
@@ -15,19 +15,19 @@ use crate::cluster::{
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, FilterStatus, LabelMiss, Reason, VolumeProblem};
 
-pub(super) struct Late<'a> {
+pub(super) struct LateClaim<'a> {
     pub place: usize,
     pub claim: &'a PersistentVolumeClaim,
     pub class: &'a StorageClass,
 }
 
-impl Late<'_> {
+impl LateClaim<'_> {
     fn promised_node(&self) -> Option<&Str> {
         self.claim.metadata.annotations.get(SELECTED_NODE_ANNOTATION)
     }
 }
 
-pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<Late>) {
+pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<LateClaim>) {
     let nodes = context.cluster.nodes();
     claims.sort_by_key(|late| (late.promised_node().is_none(), late.claim.size()));
     for late in &claims {
@@ -109,7 +109,12 @@ fn candidates<'a>(context: Context<'a>, claim: &PersistentVolumeClaim) -> Vec<&'
 }
 
 /// The rules for the nodes that no existing volume serves.
-fn add_provisioning(context: Context, rules: &mut Rules, late: &Late, served: &NodeSet) -> Result<(), Gap> {
+fn add_provisioning(
+    context: Context,
+    rules: &mut Rules,
+    late: &LateClaim,
+    served: &NodeSet,
+) -> Result<(), Gap> {
     let nodes = context.cluster.nodes();
     let (claim, class, size) =
         (late.claim.metadata.name.clone(), late.class.metadata.name.clone(), late.claim.size());
@@ -158,7 +163,7 @@ fn allowed_topologies(class: &StorageClass) -> NodeSelector {
 }
 
 /// The largest volume that the class can make at each node, if its driver reports that.
-fn room_by_node(context: Context, late: &Late) -> Result<Option<Vec<Option<Quantity>>>, Gap> {
+fn room_by_node(context: Context, late: &LateClaim) -> Result<Option<Vec<Option<Quantity>>>, Gap> {
     let cluster = context.cluster;
     let driver = cluster.find::<CsiDriver>(&Key::global(late.class.provisioner.clone()))?;
     if !driver.is_some_and(|driver| driver.spec.storage_capacity)

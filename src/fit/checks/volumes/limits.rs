@@ -30,14 +30,14 @@ struct Attachable {
 
 pub fn prepare(context: Context, rules: &mut Rules) {
     let (cluster, pod) = (context.cluster, context.pod);
-    let own = context
+    let of_pod = context
         .constraints()
         .filter(|(_, constraint)| matches!(constraint, Constraint::Claim(_) | Constraint::Disk(_)))
         .filter_map(|(place, _)| {
             Some((place, attachable(cluster, pod, pod.spec().volumes.get(context.sourced(place).index)?)?))
         })
         .collect_vec();
-    if own.is_empty() {
+    if of_pod.is_empty() {
         return;
     }
     let mut attachments: HashMap<Str, Vec<Arc<VolumeAttachment>>> = HashMap::default();
@@ -48,8 +48,8 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     let needed =
         [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
     let gap = needed.into_iter().find_map(|kind| cluster.gap(kind, None));
-    for (place, volume) in &own {
-        let beside = own.iter().filter(|(other, mounted)| {
+    for (place, volume) in &of_pod {
+        let beside = of_pod.iter().filter(|(other, mounted)| {
             mounted.driver == volume.driver && (other == place || context.sourced(*other).on)
         });
         rules.add(

@@ -10,8 +10,8 @@ pub use late_binding::volumes_for;
 
 use std::sync::Arc;
 
-use crate::cluster::api::PersistentVolumeClaim;
-use crate::cluster::{Gap, Key, Str};
+use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim};
+use crate::cluster::{Gap, Key, NodeSet, Nodes, Str};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -32,4 +32,11 @@ fn mounted(context: Context<'_>) -> impl Iterator<Item = Mounted<'_>> {
         let claim = context.cluster.find(&Key::new(context.pod.namespace().clone(), name.clone()));
         Some(Mounted { place, name, is_ephemeral: volume.persistent_volume_claim.is_none(), claim })
     })
+}
+
+/// The nodes that a volume's affinity admits. The scheduler ignores `matchFields` here.
+fn reach(nodes: &Nodes, volume: &PersistentVolume) -> NodeSet {
+    let Some(required) = &volume.spec.node_affinity.required else { return nodes.all().clone() };
+    let usable = required.terms.iter().filter(|term| !term.is_empty() && term.is_valid());
+    usable.fold(nodes.none(), |set, term| &set | &nodes.meeting_all(term.match_expressions.iter().cloned()))
 }

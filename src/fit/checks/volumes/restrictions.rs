@@ -15,11 +15,11 @@ pub fn prepare(context: Context, rules: &mut Rules) {
             rules.add(place, FreeDisk { volume: volume.clone(), unseen: context.unseen.clone() });
         }
     }
-    for own in mounted(context).filter(|mount| !mount.is_ephemeral) {
-        match own.claim {
-            Ok(None) => rules.add(own.place, PreFilterFailure::ClaimMissing(own.name.clone())),
+    for mount in mounted(context).filter(|mount| !mount.is_ephemeral) {
+        match mount.claim {
+            Ok(None) => rules.add(mount.place, PreFilterFailure::ClaimMissing(mount.name.clone())),
             Ok(Some(claim)) if claim.spec.access_modes.iter().any(|mode| mode == "ReadWriteOncePod") => {
-                rules.add(own.place, SoleUser::new(context, own.name));
+                rules.add(mount.place, SoleUser::new(context, mount.name));
             }
             _ => {}
         }

@@ -17,13 +17,13 @@ const KEYS: [(&str, &str); 4] = [
 ];
 
 pub fn prepare(context: Context, rules: &mut Rules) {
-    for own in mounted(context).filter(|mount| !mount.is_ephemeral) {
-        let Ok(Some(claim)) = own.claim else { continue };
-        let (name, volume) = (own.name.clone(), claim.spec.volume_name.clone());
+    for mount in mounted(context).filter(|mount| !mount.is_ephemeral) {
+        let Ok(Some(claim)) = mount.claim else { continue };
+        let (name, volume) = (mount.name.clone(), claim.spec.volume_name.clone());
         let wanted = match context.cluster.find::<PersistentVolume>(&Key::global(volume.clone())) {
             Ok(Some(found)) => requirements(found),
             Ok(None) if claim.is_bound() => {
-                rules.add(own.place, PreFilterFailure::VolumeMissing { claim: name, volume });
+                rules.add(mount.place, PreFilterFailure::VolumeMissing { claim: name, volume });
                 continue;
             }
             _ => continue,
@@ -37,7 +37,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                     misses: misses(&wanted, host),
                 })
             };
-            rules.add(own.place, Within { nodes, status: FilterStatus::VolumeZone, reason });
+            rules.add(mount.place, Within { nodes, status: FilterStatus::VolumeZone, reason });
         }
     }
 }

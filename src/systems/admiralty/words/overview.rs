@@ -43,12 +43,12 @@ pub fn overview(survey: &Survey, contexts: &[String]) -> Document {
     page.heading("Warnings").entries(by_note.map(|(note, pods)| format!("{}: {note}", words::list(pods, 2))));
     page.heading("Orphans").entries(survey.orphans.iter().map(orphan));
     page.heading("Global services").entries(survey.services.iter().map(global_service));
-    if survey.guests > 0 {
-        let guests = format!(
+    if survey.incoming > 0 {
+        let incoming = format!(
             "{} here for other clusters; explain one to see its parent",
-            words::count(survey.guests, "pod")
+            words::count(survey.incoming, "pod")
         );
-        page.heading("Candidates and delegates").entries([guests]);
+        page.heading("Candidates and delegates").entries([incoming]);
     }
     page
 }

@@ -152,9 +152,5 @@ fn report(results: &[NodeResult], is_dry_run: bool, format: Format) -> Result<Ou
             out.print()?;
         }
     }
-    Ok(if results.iter().all(|result| result.skipped.is_empty()) {
-        Outcome::Well
-    } else {
-        Outcome::FailedCheck
-    })
+    Ok(if results.iter().all(|result| result.skipped.is_empty()) { Outcome::Well } else { Outcome::Finding })
 }

@@ -159,14 +159,14 @@ impl Screen for Policies {
     }
 
     fn hints(&self, _: &Scene) -> Vec<(Action, &'static str)> {
-        let own: &[Action] = match self.table.selected().map(PolicyRow::exists) {
+        let offered: &[Action] = match self.table.selected().map(PolicyRow::exists) {
             Some(true) => {
                 &[actions::ENFORCE, actions::CLEANUP, actions::UNDO, Action::Open, Action::Yaml, Action::Find]
             }
             Some(false) => &[actions::CLEANUP, actions::UNDO, Action::Find],
             None => &[actions::UNDO],
         };
-        own.iter().map(|action| (*action, "")).collect()
+        offered.iter().map(|action| (*action, "")).collect()
     }
 
     fn query(&mut self) -> Option<&mut String> {

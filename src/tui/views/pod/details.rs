@@ -6,8 +6,8 @@ use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::analysis::Analysis;
 use super::section::Section;
-use super::study::Study;
 use super::summary;
 use crate::answer::Finding;
 use crate::tui::views::node;
@@ -19,7 +19,7 @@ use crate::words;
 pub struct Text {
     action: Action,
     scroll: Scroll,
-    shown: Option<(Arc<Study>, Scene)>,
+    shown: Option<(Arc<Analysis>, Scene)>,
 }
 
 impl Text {
@@ -27,10 +27,10 @@ impl Text {
         Self { action, scroll: Scroll::default(), shown: None }
     }
 
-    fn write<'a>(&self, study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
-        match study.sections().find(|(action, _)| *action == self.action) {
+    fn write<'a>(&self, analysis: &'a Analysis, scene: &Scene) -> Vec<Line<'a>> {
+        match analysis.sections().find(|(action, _)| *action == self.action) {
             Some((_, finding)) => of_finding(finding, scene),
-            None => details(study),
+            None => details(analysis),
         }
     }
 }
@@ -39,9 +39,9 @@ pub fn of_finding(finding: &dyn Finding, scene: &Scene) -> Vec<Line<'static>> {
     lines(finding.overview(&scene.contexts).append(finding.particulars()))
 }
 
-fn details(study: &Study) -> Vec<Line<'_>> {
-    let (pod, fit) = (&study.whole.explanation.pod, study.fit());
-    let said = study.explanation.scheduler_said().map(|said| said.message.as_str().into());
+fn details(analysis: &Analysis) -> Vec<Line<'_>> {
+    let (pod, fit) = (&analysis.whole.explanation.pod, analysis.fit());
+    let said = analysis.explanation.scheduler_said().map(|said| said.message.as_str().into());
     let constraints =
         fit.merged().constraints.iter().filter(|sourced| !sourced.constraint.is_implicit()).map(|sourced| {
             field(
@@ -58,13 +58,13 @@ fn details(study: &Study) -> Vec<Line<'_>> {
         pod.nominated_node().map(|node| field("Nominated", node.as_str())),
     );
     let parts = [
-        ("Warnings", summary::warnings(study).collect()),
+        ("Warnings", summary::warnings(analysis).collect()),
         ("What the scheduler last wrote on the pod", Vec::from_iter(said)),
         (
             "What the scheduler would write now",
             Vec::from_iter(fit.message().map(|message| Tone::Plain.paint(message).into())),
         ),
-        ("Cause", vec![study.cause.as_str().into()]),
+        ("Cause", vec![analysis.cause.as_str().into()]),
         ("Constraints", constraints.collect()),
         ("Pod", facts.collect()),
         ("Labels", node::labels(pod.labels()).collect()),
@@ -75,21 +75,21 @@ fn details(study: &Study) -> Vec<Line<'_>> {
 }
 
 impl Section for Text {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
-        self.shown = Some((study.clone(), scene.clone()));
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
+        self.shown = Some((analysis.clone(), scene.clone()));
     }
 
     fn update(&mut self, input: &Input) -> Reply {
         match (input, &self.shown) {
-            (Input::Action(Action::Copy), Some((study, scene))) => {
-                Reply::Copy("the text", self.write(study, scene).iter().join("\n"))
+            (Input::Action(Action::Copy), Some((analysis, scene))) => {
+                Reply::Copy("the text", self.write(analysis, scene).iter().join("\n"))
             }
             _ => self.scroll.update(input).into(),
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas, area: Rect, study: &Study) {
-        self.scroll.draw(canvas, area.padded(), self.write(study, canvas.scene));
+    fn draw(&self, canvas: &mut Canvas, area: Rect, analysis: &Analysis) {
+        self.scroll.draw(canvas, area.padded(), self.write(analysis, canvas.scene));
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {

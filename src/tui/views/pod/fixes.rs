@@ -6,9 +6,9 @@ use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::analysis::{Analysis, PodQuery};
 use super::remedy::Remedy;
 use super::section::Section;
-use super::study::{PodQuery, Study};
 use crate::answer::Answer;
 use crate::diagnose::Cause;
 use crate::runtime::evaluation::Latest;
@@ -57,12 +57,12 @@ impl Fixes {
     }
 
     /// The first remedy in full, if there is one and it has the room. Takes the rows used off `area`.
-    pub fn draw_first(&self, canvas: &mut Canvas, area: &mut Rect, study: &Study) {
+    pub fn draw_first(&self, canvas: &mut Canvas, area: &mut Rect, analysis: &Analysis) {
         let first = self
             .table
             .iter()
             .find(|remedy| remedy.command().is_some())
-            .filter(|_| study.whole.explanation.cause != Cause::Running);
+            .filter(|_| analysis.whole.explanation.cause != Cause::Running);
         let Some(first) = first else { return };
         let lines = first.in_full().into_iter().take_while(|line| line.width() > 0);
         let rows = wrap(lines, area.width.saturating_sub(2));
@@ -73,12 +73,12 @@ impl Fixes {
     }
 
     /// A line for each of the first few remedies. A first step does not count among `most`.
-    pub fn in_brief(&self, study: &Study, most: usize) -> Vec<Line<'_>> {
+    pub fn in_brief(&self, analysis: &Analysis, most: usize) -> Vec<Line<'_>> {
         // A pod that runs needs nothing, even if it could not be placed again.
-        if study.whole.explanation.cause == Cause::Running {
+        if analysis.whole.explanation.cause == Cause::Running {
             return Vec::new();
         }
-        if self.found().is_none() && study.fit().fits_somewhere() == Some(false) {
+        if self.found().is_none() && analysis.fit().fits_somewhere() == Some(false) {
             return vec![Tone::Muted.paint("Trying fixes…").into()];
         }
         let text = |remedy: &Remedy| remedy.fix().map_or_else(|| remedy.text().to_owned(), FixText::headline);
@@ -92,29 +92,33 @@ impl Fixes {
 }
 
 impl Section for Fixes {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
         let now = scene.clock.as_second();
         if self.looked.0.abs_diff(now) >= SEARCH_INTERVAL_SECONDS.unsigned_abs()
-            && self.looked.1 != study.revision
+            && self.looked.1 != analysis.revision
         {
-            self.looked = (now, study.revision);
+            self.looked = (now, analysis.revision);
         }
-        self.query = Some(study.query.clone());
-        self.found.ask(&scene.workers, (study.query.clone(), study.cause.clone(), self.looked.1), || {
-            let (study, scene) = (study.clone(), scene.clone());
-            move || {
-                let report = find(&study.whole, &scene);
-                let (before, after) = report.advice_around_fixes();
-                let has_fixes = !report.fixes.is_empty();
-                let all = chain!(
-                    before.iter().cloned().map(if has_fixes { Remedy::First } else { Remedy::Advice }),
-                    report.fixes.iter().cloned().map(Remedy::Fix),
-                    after.iter().cloned().map(Remedy::Advice),
-                    report.last_resorts.iter().cloned().map(Remedy::LastResort)
-                );
-                all.collect()
-            }
-        });
+        self.query = Some(analysis.query.clone());
+        self.found.ask(
+            &scene.workers,
+            (analysis.query.clone(), analysis.cause.clone(), self.looked.1),
+            || {
+                let (analysis, scene) = (analysis.clone(), scene.clone());
+                move || {
+                    let report = find(&analysis.whole, &scene);
+                    let (before, after) = report.advice_around_fixes();
+                    let has_fixes = !report.fixes.is_empty();
+                    let all = chain!(
+                        before.iter().cloned().map(if has_fixes { Remedy::First } else { Remedy::Advice }),
+                        report.fixes.iter().cloned().map(Remedy::Fix),
+                        after.iter().cloned().map(Remedy::Advice),
+                        report.last_resorts.iter().cloned().map(Remedy::LastResort)
+                    );
+                    all.collect()
+                }
+            },
+        );
         let remedies = self.found().cloned();
         self.table.show(&scene.workers, remedies.as_ref());
     }
@@ -140,10 +144,10 @@ impl Section for Fixes {
         Reply::Done
     }
 
-    fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis) {
         let Some(selected) = self.table.selected() else {
-            let text = match study.fit().fits_somewhere() {
-                _ if study.whole.stand_in().is_some() => {
+            let text = match analysis.fit().fits_somewhere() {
+                _ if analysis.whole.stand_in().is_some() => {
                     "This pod stands in for one in another cluster: see its chain."
                 }
                 Some(true) => "Some node fits already, so there is no placement to fix.",

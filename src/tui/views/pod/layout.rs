@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::study::Study;
+use super::analysis::Analysis;
 use super::{PodPage, details, summary, verdict};
 use crate::tui::widgets::{Canvas, Slices};
 use crate::tui::{Action, Tone};
@@ -19,27 +19,27 @@ const MOST_NODES_PREVIEWED: usize = 8;
 
 impl PodPage {
     pub(super) fn draw_page(&self, canvas: &mut Canvas, mut area: Rect) {
-        let Some(study) = self.study() else { return self.draw_absence(canvas, area) };
+        let Some(analysis) = self.analysis() else { return self.draw_absence(canvas, area) };
         if area.width >= WITH_SIDE {
             let (main, side) = canvas.split(area, area.width - SIDE_WIDTH);
             self.draw_side(canvas, side);
             area = main;
         }
         let with_extras = self.shown == Action::Steps || area.height >= TALL;
-        self.draw_summary(canvas, &mut area, study, with_extras);
+        self.draw_summary(canvas, &mut area, analysis, with_extras);
         let tabs = self
             .sections()
             .into_iter()
             .map(|section| (capitalised(section.binding().hint), section.into(), section == self.shown));
         canvas.tabs(area.take_top(1), tabs);
-        self.section().draw(canvas, area, study);
+        self.section().draw(canvas, area, analysis);
     }
 
     /// As much of the overview as fits beside or below a list. A click opens the page.
     pub fn draw_preview(&self, canvas: &mut Canvas, mut area: Rect) {
-        let (whole, Some(study)) = (area, self.study()) else { return self.draw_absence(canvas, area) };
-        self.draw_summary(canvas, &mut area, study, true);
-        if let Some((action, finding)) = study.sections().find(|(_, finding)| finding.is_stand_in()) {
+        let (whole, Some(analysis)) = (area, self.analysis()) else { return self.draw_absence(canvas, area) };
+        self.draw_summary(canvas, &mut area, analysis, true);
+        if let Some((action, finding)) = analysis.sections().find(|(_, finding)| finding.is_stand_in()) {
             let mut area = canvas.panel(area, "", false);
             canvas.text(&mut area, details::of_finding(finding, canvas.scene), u16::MAX);
             return canvas.on_click(whole, action);
@@ -50,9 +50,9 @@ impl PodPage {
         }
         let for_map = if is_roomy { self.map_height(area.width).min(area.height / 3) } else { 0 };
         let steps = area.take_top(self.steps.height(MOST_NODES_PREVIEWED).min(area.height - for_map));
-        self.steps.draw_focused(canvas, steps, study, false);
+        self.steps.draw_focused(canvas, steps, analysis, false);
         let mut spare = Rect { height: area.height - for_map, ..area };
-        self.fixes.draw_first(canvas, &mut spare, study);
+        self.fixes.draw_first(canvas, &mut spare, analysis);
         area.take_top(spare.y - area.y);
         if is_roomy {
             self.draw_map(canvas, area);
@@ -63,7 +63,7 @@ impl PodPage {
 
     fn draw_absence(&self, canvas: &mut Canvas, area: Rect) {
         let area = canvas.panel(area, Tone::Strong.paint(self.query.key.to_string()), false);
-        if self.study.get().is_some() {
+        if self.analysis.get().is_some() {
             let text =
                 match canvas.scene.cluster.coverage_gap(self.query.kind, Some(&self.query.key.namespace)) {
                     Some(_) => "It cannot be seen with these rights.",
@@ -74,15 +74,15 @@ impl PodPage {
     }
 
     /// The cause is cut only in a tiny window. What else is cut, the details have in full.
-    fn draw_summary(&self, canvas: &mut Canvas, area: &mut Rect, study: &Study, with_extras: bool) {
+    fn draw_summary(&self, canvas: &mut Canvas, area: &mut Rect, analysis: &Analysis, with_extras: bool) {
         let (is_tall, has_room) = (area.height >= TALL, area.height >= 16);
-        let mut inner = canvas.panel(*area, summary::title(study, canvas.scene), false);
+        let mut inner = canvas.panel(*area, summary::title(analysis, canvas.scene), false);
         let most = inner.height.saturating_sub(3).max(inner.height / 2);
-        canvas.text(&mut inner, summary::cause(study, canvas.scene), most);
+        canvas.text(&mut inner, summary::cause(analysis, canvas.scene), most);
         if with_extras {
             canvas.text(
                 &mut inner,
-                summary::warnings(study),
+                summary::warnings(analysis),
                 if is_tall {
                     6
                 } else if has_room {
@@ -93,16 +93,16 @@ impl PodPage {
             );
             let turns = self
                 .turns
-                .get_if(|(key, _)| *key == study.query.key)
+                .get_if(|(key, _)| *key == analysis.query.key)
                 .filter(|_| canvas.scene.history.is_some());
             let turn = turns.and_then(|turns| summary::last_turn(turns, canvas.scene));
             canvas.text(&mut inner, turn, if is_tall { 4 } else { 1 + u16::from(has_room) });
             canvas.text(
                 &mut inner,
-                summary::scheduler_said(study),
+                summary::scheduler_said(analysis),
                 if is_tall { 4 } else { has_room.into() },
             );
-            let fixes = self.fixes.in_brief(study, if is_tall { 4 } else { 1 });
+            let fixes = self.fixes.in_brief(analysis, if is_tall { 4 } else { 1 });
             let fixes = fixes.into_iter().map(|mut fix| {
                 fix.spans.insert(0, "  ".into());
                 fix

@@ -6,8 +6,8 @@ use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::analysis::{Analysis, FromAnalysis, PodOnNode};
 use super::section::Section;
-use super::study::{FromStudy, Spot, Study};
 use super::verdict;
 use crate::cluster::NodeId;
 use crate::fit::Fit;
@@ -21,20 +21,20 @@ pub fn nearest_first(fit: &Fit) -> Vec<NodeId> {
 }
 
 pub struct Matrix {
-    spots: FromStudy<(), Arc<[Spot]>>,
-    table: Table<Spot>,
+    spots: FromAnalysis<(), Arc<[PodOnNode]>>,
+    table: Table<PodOnNode>,
 }
 
 impl Matrix {
     pub fn new() -> Self {
-        Self { spots: FromStudy::default(), table: Table::new(0) }
+        Self { spots: FromAnalysis::default(), table: Table::new(0) }
     }
 }
 
 impl Section for Matrix {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
-        study.derive(scene, &mut self.spots, (), |study, ()| {
-            nearest_first(study.fit()).into_iter().map(|node| study.spot(node)).collect()
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
+        analysis.derive(scene, &mut self.spots, (), |analysis, ()| {
+            nearest_first(analysis.fit()).into_iter().map(|node| analysis.spot(node)).collect()
         });
         self.table.show(&scene.workers, self.spots.get());
     }
@@ -43,7 +43,7 @@ impl Section for Matrix {
         self.table.update(input).into()
     }
 
-    fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis) {
         if let Some(spot) = self.table.selected().filter(|_| area.height >= 9) {
             let foot = area.take_bottom((area.height / 3).min(7));
             let mut title = Line::from(Tone::Strong.paint(spot.name()));
@@ -52,17 +52,20 @@ impl Section for Matrix {
             canvas.text(&mut foot, verdict::reasons(spot), u16::MAX);
         }
         // The rows may be a moment behind the page, and the columns must be theirs.
-        let study = self.table.selected().map_or(study, |spot| &spot.study);
-        let (fit, constraints) = (study.fit(), &study.fit().merged().constraints);
-        let titles =
-            study.steps.iter().map(|step| Column::text(short_name(&constraints[step.constraint].constraint)));
+        let analysis = self.table.selected().map_or(analysis, |spot| &spot.analysis);
+        let (fit, constraints) = (analysis.fit(), &analysis.fit().merged().constraints);
+        let titles = analysis
+            .steps
+            .iter()
+            .map(|step| Column::text(short_name(&constraints[step.constraint].constraint)));
         let columns = chain!([Column::name("Node"), Column::text("Fits")], titles).collect_vec();
         self.table.draw(canvas, area.padded(), true, &columns, |spot| {
-            let cells = study.steps.iter().map(|step| match fit.sweep(step.constraint).passes(spot.node) {
-                _ if !constraints[step.constraint].on => Tone::Muted.paint("off"),
-                Some(true) => Tone::Muted.paint("·"),
-                other => mark(other),
-            });
+            let cells =
+                analysis.steps.iter().map(|step| match fit.sweep(step.constraint).passes(spot.node) {
+                    _ if !constraints[step.constraint].on => Tone::Muted.paint("off"),
+                    Some(true) => Tone::Muted.paint("·"),
+                    other => mark(other),
+                });
             let overall = match fit.fits(spot.node) {
                 Some(true) => Tone::Good.paint("yes"),
                 Some(false) => Tone::Muted.paint("no"),
@@ -80,7 +83,7 @@ impl Section for Matrix {
         Some(self.table.query())
     }
 
-    fn spot(&self) -> Option<&Spot> {
+    fn spot(&self) -> Option<&PodOnNode> {
         self.table.selected()
     }
 }

@@ -1,5 +1,6 @@
 //! One pod: its cause, and below it one section at a time.
 
+mod analysis;
 mod details;
 mod fixes;
 mod layout;
@@ -9,7 +10,6 @@ mod report;
 mod scores;
 mod section;
 mod steps;
-mod study;
 mod summary;
 mod verdict;
 mod victims;
@@ -21,18 +21,18 @@ use itertools::chain;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 
-use section::Section;
-use study::FromStudy;
-pub use study::{PodQuery, Study};
+pub use analysis::{Analysis, PodQuery};
 pub use verdict::reasons_on;
 pub use why::Why;
 
-use super::map::{Coloring, Grid, Map, NodeGroups};
+use super::node_grid::{Coloring, Grid, NodeGroups};
 use crate::cluster::{Key, Kind};
 use crate::runtime::evaluation::Latest;
 use crate::runtime::timeline::Turn;
 use crate::tui::widgets::Canvas;
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
+use analysis::FromAnalysis;
+use section::Section;
 
 /// The sections in the order of their tabs, each by the action that shows it.
 const SECTIONS: [Action; 6] =
@@ -40,13 +40,13 @@ const SECTIONS: [Action; 6] =
 
 pub struct PodPage {
     query: PodQuery,
-    study: Derived<PodQuery, Option<Arc<Study>>>,
+    analysis: Derived<PodQuery, Option<Arc<Analysis>>>,
     shown: Action,
     steps: steps::Steps,
     fixes: fixes::Fixes,
     /// The section that shows, if it is neither of those two, which the overview always needs.
     other: Option<Box<dyn Section>>,
-    groups: FromStudy<(), Arc<NodeGroups>>,
+    groups: FromAnalysis<(), Arc<NodeGroups>>,
     grid: Grid,
     /// When the pod stopped and started fitting, over the whole timeline.
     turns: Latest<(Key, Timestamp), Vec<Turn>>,
@@ -56,12 +56,12 @@ impl PodPage {
     pub fn new(kind: Kind, key: Key) -> Self {
         Self {
             query: PodQuery::new(kind, key),
-            study: Derived::default(),
+            analysis: Derived::default(),
             shown: Action::Steps,
             steps: steps::Steps::new(),
             fixes: fixes::Fixes::new(),
             other: None,
-            groups: FromStudy::default(),
+            groups: FromAnalysis::default(),
             grid: Grid::default(),
             turns: Latest::default(),
         }
@@ -83,11 +83,11 @@ impl PodPage {
     }
 
     fn sections_of_systems(&self) -> impl Iterator<Item = Action> {
-        self.study().into_iter().flat_map(|study| study.sections()).map(|(action, _)| action)
+        self.analysis().into_iter().flat_map(|analysis| analysis.sections()).map(|(action, _)| action)
     }
 
-    fn study(&self) -> Option<&Arc<Study>> {
-        self.study.get()?.as_ref()
+    fn analysis(&self) -> Option<&Arc<Analysis>> {
+        self.analysis.get()?.as_ref()
     }
 
     fn section(&self) -> &dyn Section {
@@ -138,25 +138,25 @@ impl PodPage {
 
 impl Screen for PodPage {
     fn refresh(&mut self, scene: &Scene) {
-        let before = self.study().map(|study| study.query.key.clone());
-        scene.derive(&mut self.study, self.query.clone(), Study::new);
-        let Some(study) = self.study().cloned() else { return };
-        if before.as_ref() != Some(&study.query.key) {
+        let before = self.analysis().map(|analysis| analysis.query.key.clone());
+        scene.derive(&mut self.analysis, self.query.clone(), Analysis::new);
+        let Some(analysis) = self.analysis().cloned() else { return };
+        if before.as_ref() != Some(&analysis.query.key) {
             self.steps.start_over();
         }
         if let Some((history, end)) = scene.history.clone() {
-            self.turns.ask(&scene.workers, (study.query.key.clone(), end), || {
-                let (key, settings) = (study.query.key.clone(), scene.settings.clone());
+            self.turns.ask(&scene.workers, (analysis.query.key.clone(), end), || {
+                let (key, settings) = (analysis.query.key.clone(), scene.settings.clone());
                 move || history.turns(&key, &settings, end)
             });
         }
-        self.steps.refresh(scene, &study);
-        self.fixes.refresh(scene, &study);
+        self.steps.refresh(scene, &analysis);
+        self.fixes.refresh(scene, &analysis);
         if let Some(other) = &mut self.other {
-            other.refresh(scene, &study);
+            other.refresh(scene, &analysis);
         }
-        study.derive(scene, &mut self.groups, (), |study, ()| {
-            NodeGroups::new(study.fit().cluster(), None, &Coloring::Fit(study.fit()))
+        analysis.derive(scene, &mut self.groups, (), |analysis, ()| {
+            NodeGroups::new(analysis.fit().cluster(), None, &Coloring::Fit(analysis.fit()))
         });
     }
 
@@ -171,11 +171,11 @@ impl Screen for PodPage {
             Action::Left => self.turn(self.sections().len() - 1),
             Action::Switch if self.shown == Action::Steps => return self.switch(),
             Action::SwitchAllOn => self.query.switched.clear(),
-            Action::Map => return Reply::open(Map::new(Some(self.query.clone()))),
+            Action::Map => return super::open_map(Some(self.query.clone())),
             Action::Report => return Reply::open(report::ReportPage::new(self.query.clone())),
             Action::Copy => return self.fixes.update(input),
             Action::Open => {
-                let why = |spot: &study::Spot| {
+                let why = |spot: &analysis::PodOnNode| {
                     Reply::open(why::Why::new(self.query.clone(), spot.host().name().clone()))
                 };
                 return self.section().spot().map_or(Reply::Ignored, why);
@@ -195,7 +195,7 @@ impl Screen for PodPage {
         let others = chain!(self.sections_of_systems(), others)
             .filter(|section| *section != self.shown && self.takes(*section));
         let more = chain!(others, [Action::Map, Action::Report, Action::Yaml]).map(|action| (action, ""));
-        chain!(self.section().hints(), more).filter(|_| self.study().is_some()).collect()
+        chain!(self.section().hints(), more).filter(|_| self.analysis().is_some()).collect()
     }
 
     fn query(&mut self) -> Option<&mut String> {

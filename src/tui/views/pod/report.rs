@@ -4,8 +4,8 @@ use itertools::Itertools;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::analysis::PodQuery;
 use super::fixes;
-use super::study::PodQuery;
 use crate::runtime::evaluation::Latest;
 use crate::tui::views::reader::Reader;
 use crate::tui::widgets::Canvas;

@@ -7,8 +7,8 @@ use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
+use super::analysis::{Analysis, FromAnalysis, PodOnNode};
 use super::section::Section;
-use super::study::{FromStudy, Spot, Study};
 use super::{matrix, verdict};
 use crate::answer::Ranking;
 use crate::cluster::Str;
@@ -21,7 +21,7 @@ use crate::words;
 const LETTERS: [&str; 7] = ["a", "b", "c", "d", "e", "f", "g"];
 
 struct Ranked {
-    spot: Spot,
+    spot: PodOnNode,
     /// `None` for a node that does not fit. Those follow the others, so that they can be compared too.
     total: Option<i64>,
     /// What an outside system makes of the node, after the title of that column.
@@ -30,7 +30,7 @@ struct Ranked {
 
 impl Ranked {
     fn parts(&self) -> impl Iterator<Item = (Plugin, i64)> {
-        self.spot.study.explanation.placement.scores().of(self.spot.node)
+        self.spot.analysis.explanation.placement.scores().of(self.spot.node)
     }
 }
 
@@ -45,14 +45,14 @@ impl Row for Ranked {
 }
 
 pub struct Scores {
-    ranking: FromStudy<(), Arc<[Ranked]>>,
+    ranking: FromAnalysis<(), Arc<[Ranked]>>,
     table: Table<Ranked>,
     pinned: Option<Str>,
 }
 
-fn rank(study: &Arc<Study>, (): ()) -> Arc<[Ranked]> {
-    let (fit, placement) = (study.fit(), &study.explanation.placement);
-    let ranking = study.findings.iter().find_map(|finding| finding.ranking());
+fn rank(analysis: &Arc<Analysis>, (): ()) -> Arc<[Ranked]> {
+    let (fit, placement) = (analysis.fit(), &analysis.explanation.placement);
+    let ranking = analysis.findings.iter().find_map(|finding| finding.ranking());
     let mut cells: HashMap<_, _> = ranking
         .into_iter()
         .flat_map(|Ranking { title, cells, .. }| {
@@ -69,7 +69,7 @@ fn rank(study: &Arc<Study>, (): ()) -> Arc<[Ranked]> {
         .filter(|node| !fit.fitting().contains(*node))
         .map(|node| (node, None));
     chain!(fitting, others)
-        .map(|(node, total)| Ranked { spot: study.spot(node), total, of_system: cells.remove(&node) })
+        .map(|(node, total)| Ranked { spot: analysis.spot(node), total, of_system: cells.remove(&node) })
         .collect()
 }
 
@@ -80,7 +80,7 @@ fn swatch(index: usize, width: usize, has_color: bool) -> Span<'static> {
 
 impl Scores {
     pub fn new() -> Self {
-        Self { ranking: FromStudy::default(), table: Table::new(0), pinned: None }
+        Self { ranking: FromAnalysis::default(), table: Table::new(0), pinned: None }
     }
 
     /// The pinned node, else the one that the pod runs on, else the best; never the selected one.
@@ -89,27 +89,27 @@ impl Scores {
             || self.ranking.get().into_iter().flat_map(|all| all.iter()).filter(|other| !other.is(selected));
         let named = |name: &Option<Str>| others().find(|other| name.as_deref() == Some(other.spot.name()));
         named(&self.pinned)
-            .or_else(|| named(&selected.spot.study.explanation.pod.node))
+            .or_else(|| named(&selected.spot.analysis.explanation.pod.node))
             .or_else(|| others().next())
     }
 
     fn draw_comparison(&self, canvas: &mut Canvas, area: Rect, here: &Ranked) {
         let there = self.rival(here).unwrap_or(here);
-        let (own, other) = (here.spot.name(), there.spot.name());
+        let (ours, other) = (here.spot.name(), there.spot.name());
         let title = match here.total.zip(there.total).map(|(total, other)| total - other) {
-            _ if here.is(there) => format!("{own} is the only node"),
-            Some(0) => format!("{own} ties with {other}; the scheduler draws lots"),
-            Some(lead @ 1..) => format!("{own} leads {other} by {lead}"),
-            Some(lead) => format!("{own} trails {other} by {}", -lead),
-            None => format!("{} does not fit", if here.total.is_none() { own } else { other }),
+            _ if here.is(there) => format!("{ours} is the only node"),
+            Some(0) => format!("{ours} ties with {other}; the scheduler draws lots"),
+            Some(lead @ 1..) => format!("{ours} leads {other} by {lead}"),
+            Some(lead) => format!("{ours} trails {other} by {}", -lead),
+            None => format!("{} does not fit", if here.total.is_none() { ours } else { other }),
         };
         let mut area = canvas.panel(area, Tone::Strong.paint(title), false);
         if here.total.is_none() {
             return canvas.text(&mut area, verdict::reasons(&here.spot), u16::MAX);
         }
         let theirs = there.parts().map(|(_, score)| Some(score)).chain(std::iter::repeat(None));
-        for (index, ((plugin, own), other)) in here.parts().zip(theirs).enumerate() {
-            let against = other.filter(|_| !here.is(there)).map(|other| match own - other {
+        for (index, ((plugin, ours), other)) in here.parts().zip(theirs).enumerate() {
+            let against = other.filter(|_| !here.is(there)).map(|other| match ours - other {
                 0 => Tone::Muted.paint(format!(" to {other:>3}      ")),
                 lead => {
                     if lead > 0 { Tone::Good } else { Tone::Bad }.paint(format!(" to {other:>3} {lead:>+4} "))
@@ -118,7 +118,7 @@ impl Scores {
             let line = chain!(
                 [
                     swatch(index, 1, canvas.scene.has_color),
-                    format!(" {:13}{own:>4}", words::score_name(plugin)).into()
+                    format!(" {:13}{ours:>4}", words::score_name(plugin)).into()
                 ],
                 against,
                 [Tone::Muted.paint(format!(" {plugin}"))]
@@ -132,8 +132,8 @@ impl Scores {
 }
 
 impl Section for Scores {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
-        study.derive(scene, &mut self.ranking, (), rank);
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
+        analysis.derive(scene, &mut self.ranking, (), rank);
         self.table.show(&scene.workers, self.ranking.get());
     }
 
@@ -148,14 +148,14 @@ impl Section for Scores {
         }
     }
 
-    fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis) {
         let Some(best) = self.ranking.get().and_then(|all| all.first()).filter(|best| best.total.is_some())
         else {
             let advice = [
                 "No node is known to fit, so none is scored.".into(),
                 canvas.hint(Action::Steps, "shows the steps; switch one off to see a ranking"),
             ];
-            return canvas.notice(area, advice.into_iter().filter(|_| study.fit().fitting().is_clear()));
+            return canvas.notice(area, advice.into_iter().filter(|_| analysis.fit().fitting().is_clear()));
         };
         if let Some(selected) = self.table.selected() {
             let foot = area.take_bottom((best.parts().count().max(3) as u16 + 1).min(area.height / 2));
@@ -181,7 +181,7 @@ impl Section for Scores {
                 parts.map(|(index, (from, to))| swatch(index, (to - from).min(width) as usize, has_color));
             let note = match Some(row.spot.name()) {
                 name if name == self.pinned.as_deref() => Tone::Accent.paint("pinned"),
-                name if name == study.explanation.pod.node.as_deref() => Tone::Good.paint("placed here"),
+                name if name == analysis.explanation.pod.node.as_deref() => Tone::Good.paint("placed here"),
                 _ => Span::default(),
             };
             vec![
@@ -202,7 +202,7 @@ impl Section for Scores {
         Some(self.table.query())
     }
 
-    fn spot(&self) -> Option<&Spot> {
+    fn spot(&self) -> Option<&PodOnNode> {
         self.table.selected().map(|row| &row.spot)
     }
 }

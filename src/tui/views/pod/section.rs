@@ -4,16 +4,16 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 
-use super::study::{Spot, Study};
+use super::analysis::{Analysis, PodOnNode};
 use crate::tui::widgets::Canvas;
 use crate::tui::{Action, Input, Reply, Scene};
 
 pub trait Section {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>);
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>);
 
     fn update(&mut self, input: &Input) -> Reply;
 
-    fn draw(&self, canvas: &mut Canvas, area: Rect, study: &Study);
+    fn draw(&self, canvas: &mut Canvas, area: Rect, analysis: &Analysis);
 
     fn hints(&self) -> Vec<(Action, &'static str)>;
 
@@ -22,7 +22,7 @@ pub trait Section {
     }
 
     /// The selected node.
-    fn spot(&self) -> Option<&Spot> {
+    fn spot(&self) -> Option<&PodOnNode> {
         None
     }
 }

@@ -3,17 +3,16 @@
 use itertools::chain;
 use ratatui::text::Line;
 
-use super::study::Study;
+use super::analysis::Analysis;
 use crate::cluster::Kind;
 use crate::runtime::timeline::Turn;
-use crate::tui::replay::clock;
 use crate::tui::views::marks::marked;
 use crate::tui::{Action, Scene, Tone};
-use crate::words::count;
+use crate::words::{clock, count};
 
-pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
-    let pod = &study.whole.explanation.pod;
-    let state = match (&pod.node, study.query.kind) {
+pub fn title(analysis: &Analysis, scene: &Scene) -> Line<'static> {
+    let pod = &analysis.whole.explanation.pod;
+    let state = match (&pod.node, analysis.query.kind) {
         (Some(node), _) => format!("on {node}"),
         (None, Kind::Pod) => format!("pending {}", scene.age(pod.created)),
         (None, kind) => kind.to_string(),
@@ -21,27 +20,27 @@ pub fn title(study: &Study, scene: &Scene) -> Line<'static> {
     let facts = chain!(
         [state],
         pod.class_name().map(|class| format!("class {class}")),
-        study.target.as_ref().map(|target| format!("steps in {target}"))
+        analysis.target.as_ref().map(|target| format!("steps in {target}"))
     );
     let facts = facts.map(|fact| Tone::Muted.paint(format!(" · {}", fact.trim_end())));
-    chain!([Tone::Strong.paint(study.query.key.to_string())], facts).collect()
+    chain!([Tone::Strong.paint(analysis.query.key.to_string())], facts).collect()
 }
 
-pub fn cause<'a>(study: &'a Study, scene: &Scene) -> Vec<Line<'a>> {
-    let supposed = (!study.query.switched.is_empty()).then(|| {
+pub fn cause<'a>(analysis: &'a Analysis, scene: &Scene) -> Vec<Line<'a>> {
+    let supposed = (!analysis.query.switched.is_empty()).then(|| {
         let (steps, key) =
-            (count(study.query.switched.len(), "step"), scene.keymap.label(Action::SwitchAllOn));
+            (count(analysis.query.switched.len(), "step"), scene.keymap.label(Action::SwitchAllOn));
         Tone::Warn.paint(format!("With {steps} switched, on this screen only ({key} undoes it):")).into()
     });
-    chain!(supposed, [marked(study.is_well, Tone::Strong.paint(&study.cause))]).collect()
+    chain!(supposed, [marked(analysis.is_well, Tone::Strong.paint(&analysis.cause))]).collect()
 }
 
-pub fn warnings(study: &Study) -> impl Iterator<Item = Line<'_>> {
-    study.warnings.iter().map(|warning| Line::from(vec![Tone::Warn.paint("! "), warning.as_str().into()]))
+pub fn warnings(analysis: &Analysis) -> impl Iterator<Item = Line<'_>> {
+    analysis.warnings.iter().map(|warning| Line::from(vec![Tone::Warn.paint("! "), warning.as_str().into()]))
 }
 
-pub fn scheduler_said(study: &Study) -> Option<Line<'_>> {
-    let said = study.explanation.scheduler_said()?;
+pub fn scheduler_said(analysis: &Analysis) -> Option<Line<'_>> {
+    let said = analysis.explanation.scheduler_said()?;
     Some(Line::from(vec!["  ".into(), Tone::Muted.paint(format!("The scheduler said: {}", said.message))]))
 }
 

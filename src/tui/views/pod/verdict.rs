@@ -3,7 +3,7 @@
 use itertools::Itertools;
 use ratatui::text::Line;
 
-use super::study::Spot;
+use super::analysis::PodOnNode;
 use crate::cluster::NodeId;
 use crate::fit::{FailedCheck, Fit, Reason};
 use crate::tui::Tone;
@@ -18,19 +18,19 @@ pub fn passes(failure: &FailedCheck) -> Option<bool> {
 }
 
 /// The first reason against a node, or that it fits.
-pub fn in_brief(spot: &Spot) -> Line<'static> {
-    let failed_checks = spot.study.fit().failed_checks(spot.node);
+pub fn in_brief(spot: &PodOnNode) -> Line<'static> {
+    let failed_checks = spot.analysis.fit().failed_checks(spot.node);
     match failed_checks.iter().min_by_key(|failure| (failure.status.is_none(), failure.constraint)) {
         Some(failure) => marked(passes(failure), words::reason(&failure.reason)),
-        None if spot.study.explanation.pod.node.as_deref() == Some(spot.name()) => {
+        None if spot.analysis.explanation.pod.node.as_deref() == Some(spot.name()) => {
             marked(Some(true), "fits, and is placed here")
         }
         None => marked(Some(true), "fits"),
     }
 }
 
-pub fn reasons(spot: &Spot) -> Vec<Line<'static>> {
-    reasons_on(spot.study.fit(), spot.node)
+pub fn reasons(spot: &PodOnNode) -> Vec<Line<'static>> {
+    reasons_on(spot.analysis.fit(), spot.node)
 }
 
 /// Every check that the node does not pass, with the plugin that makes it.
@@ -48,18 +48,18 @@ pub fn reasons_on(fit: &Fit, node: NodeId) -> Vec<Line<'static>> {
     if lines.is_empty() { vec![marked(Some(true), "fits")] } else { lines }
 }
 
-pub fn in_full(spot: &Spot) -> Vec<Line<'static>> {
+pub fn in_full(spot: &PodOnNode) -> Vec<Line<'static>> {
     let mut lines = reasons(spot);
-    let of_systems = spot.study.findings.iter().map(|finding| widgets::lines(&finding.on_node(spot.node)));
+    let of_systems = spot.analysis.findings.iter().map(|finding| widgets::lines(&finding.on_node(spot.node)));
     for section in of_systems.filter(|section| !section.is_empty()) {
         lines.extend([Line::default()].into_iter().chain(section));
     }
     lines.extend([Line::default(), heading("Requested on this node")]);
-    lines.extend(node::usage(spot.host(), spot.study.fit().cluster()));
-    let constraints = &spot.study.fit().merged().constraints;
-    let passed = spot.study.steps.iter().filter(|step| {
+    lines.extend(node::usage(spot.host(), spot.analysis.fit().cluster()));
+    let constraints = &spot.analysis.fit().merged().constraints;
+    let passed = spot.analysis.steps.iter().filter(|step| {
         constraints[step.constraint].on
-            && spot.study.fit().sweep(step.constraint).passes(spot.node) == Some(true)
+            && spot.analysis.fit().sweep(step.constraint).passes(spot.node) == Some(true)
     });
     let passed = passed
         .map(|step| marked(Some(true), Tone::Muted.paint(words::sourced(&constraints[step.constraint]))))

@@ -5,8 +5,8 @@ use std::sync::Arc;
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
+use super::analysis::{Analysis, FromAnalysis, PodOnNode};
 use super::section::Section;
-use super::study::{FromStudy, Spot, Study};
 use crate::cluster::{CPU, MEMORY};
 use crate::fit::Eviction;
 use crate::tui::views::marks;
@@ -15,7 +15,7 @@ use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words::{self, amount, count, list};
 
 struct Candidate {
-    spot: Spot,
+    spot: PodOnNode,
     eviction: Eviction,
 }
 
@@ -32,28 +32,28 @@ impl Row for Candidate {
 
 pub struct Victims {
     /// Why preemption does not help, or where it does.
-    outlook: FromStudy<(), (String, Arc<[Candidate]>)>,
+    outlook: FromAnalysis<(), (String, Arc<[Candidate]>)>,
     table: Table<Candidate>,
 }
 
 impl Victims {
     pub fn new() -> Self {
-        Self { outlook: FromStudy::default(), table: Table::new(0) }
+        Self { outlook: FromAnalysis::default(), table: Table::new(0) }
     }
 }
 
 impl Section for Victims {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
-        study.derive(scene, &mut self.outlook, (), |study, ()| {
-            match study.explanation.placement.preemption() {
-                None if study.fit().fitting().is_clear() => {
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
+        analysis.derive(scene, &mut self.outlook, (), |analysis, ()| {
+            match analysis.explanation.placement.preemption() {
+                None if analysis.fit().fitting().is_clear() => {
                     ("Evicting pods is not known to help: see the cause above.".into(), Arc::default())
                 }
                 None => ("The pod fits without evicting anything.".into(), Arc::default()),
-                Some(Err(why)) => (words::futility(study.fit(), why), Arc::default()),
+                Some(Err(why)) => (words::preemption_failure(analysis.fit(), why), Arc::default()),
                 Some(Ok(evictions)) => {
                     let candidates = evictions.iter().map(|planned| Candidate {
-                        spot: study.spot(planned.node),
+                        spot: analysis.spot(planned.node),
                         eviction: planned.clone(),
                     });
                     (String::new(), candidates.collect())
@@ -67,7 +67,7 @@ impl Section for Victims {
         self.table.update(input).into()
     }
 
-    fn draw(&self, canvas: &mut Canvas, mut area: Rect, study: &Study) {
+    fn draw(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis) {
         let Some((sentence, candidates)) = self.outlook.get() else { return };
         if candidates.is_empty() {
             return canvas.notice(area, [sentence.as_str().into()]);
@@ -75,7 +75,7 @@ impl Section for Victims {
         if let Some(Candidate { spot, eviction }) = self.table.selected() {
             let foot = area.take_bottom((area.height / 2).min(12));
             let title =
-                format!("Evicted from {} for priority {}", spot.name(), study.explanation.pod.priority());
+                format!("Evicted from {} for priority {}", spot.name(), analysis.explanation.pod.priority());
             let mut foot = canvas.panel(foot, Tone::Strong.paint(title), false);
             let lines = eviction.victims.iter().map(|victim| {
                 let (mut line, requests) = (marks::name(&victim.key()), &victim.demand().requests);
@@ -105,7 +105,7 @@ impl Section for Victims {
         Some(self.table.query())
     }
 
-    fn spot(&self) -> Option<&Spot> {
+    fn spot(&self) -> Option<&PodOnNode> {
         self.table.selected().map(|candidate| &candidate.spot)
     }
 }

@@ -3,7 +3,7 @@
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-use super::study::{PodQuery, Study};
+use super::analysis::{Analysis, PodQuery};
 use super::verdict;
 use crate::cluster::{Key, Kind, Str};
 use crate::tui::views::{self, reader::Reader};
@@ -16,8 +16,8 @@ pub struct Why {
 }
 
 fn write(scene: &Scene, (query, node): (PodQuery, Str)) -> Vec<Line<'static>> {
-    let spot = Study::new(scene, query)
-        .and_then(|study| Some(study.spot(study.fit().cluster().nodes().find(&node)?.id)));
+    let spot = Analysis::new(scene, query)
+        .and_then(|analysis| Some(analysis.spot(analysis.fit().cluster().nodes().find(&node)?.id)));
     spot.map_or_else(|| vec!["The pod or the node is gone.".into()], |spot| verdict::in_full(&spot))
 }
 

@@ -51,13 +51,13 @@ impl<R: Row> Table<R> {
             canvas.line(place.take_left(2), marker);
             let mut places = Vec::new();
             for (column, width, cell) in izip!(columns, &widths, cells) {
-                let mut own = place.take_left(*width as u16);
-                places.push(own);
+                let mut cell_area = place.take_left(*width as u16);
+                places.push(cell_area);
                 place.take_left(if *width > 0 { GAP as u16 } else { 0 });
                 if place.height > 1 && column.lines(&cell, *width) > 1 {
-                    canvas.text(&mut own, [cell], place.height);
+                    canvas.text(&mut cell_area, [cell], place.height);
                 } else {
-                    canvas.line(own, column.fit(cell, *width));
+                    canvas.line(cell_area, column.fit(cell, *width));
                 }
             }
             places

@@ -12,14 +12,14 @@ use super::{Listing, Stage, Steps};
 use crate::merge::Constraint;
 use crate::tui::Tone;
 use crate::tui::views::marks::{mark, marked};
-use crate::tui::views::pod::study::{Spot, Study};
+use crate::tui::views::pod::analysis::{Analysis, PodOnNode};
 use crate::tui::views::pod::verdict;
 use crate::tui::widgets::{Canvas, Column, Slices, bar, load, wrap};
 use crate::words;
 
 /// Whether the node has reasons against it, and the listed step is among them.
-fn says_more(spot: &Spot, listing: &Listing) -> bool {
-    let fit = spot.study.fit();
+fn says_more(spot: &PodOnNode, listing: &Listing) -> bool {
+    let fit = spot.analysis.fit();
     let is_on = |place: usize| fit.merged().constraints.get(place).is_some_and(|sourced| sourced.on);
     fit.fits(spot.node) != Some(true) && listing.constraint.is_none_or(is_on)
 }
@@ -30,20 +30,21 @@ impl Steps {
         u16::try_from(self.steps.len() + 3 + self.nodes.len().min(most_nodes)).unwrap_or(u16::MAX)
     }
 
-    pub fn draw_focused(&self, canvas: &mut Canvas, mut area: Rect, study: &Study, is_focused: bool) {
+    pub fn draw_focused(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis, is_focused: bool) {
         let (wanted, has_nodes) = (self.steps.len() as u16 + 1, is_focused || area.height >= self.height(1));
         let least_for_nodes =
             if has_nodes { (self.nodes.len().min(4) as u16 + 1).min(area.height / 2) } else { 0 };
         let top = area.take_top(wanted.min(area.height - least_for_nodes));
-        let text_width = self.draw_steps(canvas, top.padded(), study, is_focused && !self.is_on_nodes);
+        let text_width = self.draw_steps(canvas, top.padded(), analysis, is_focused && !self.is_on_nodes);
         if let Some(listing) = self.listing.get().filter(|_| has_nodes) {
             self.draw_nodes(canvas, area, listing, text_width, is_focused && self.is_on_nodes);
         }
     }
 
     /// Returns the room that the steps' texts got.
-    fn draw_steps(&self, canvas: &mut Canvas, area: Rect, study: &Study, is_focused: bool) -> usize {
-        let (total, bar_width) = (study.fit().cluster().nodes().len(), if area.width < 90 { 10 } else { 20 });
+    fn draw_steps(&self, canvas: &mut Canvas, area: Rect, analysis: &Analysis, is_focused: bool) -> usize {
+        let (total, bar_width) =
+            (analysis.fit().cluster().nodes().len(), if area.width < 90 { 10 } else { 20 });
         let digits = total.to_string().len();
         let left = |left: usize, tone| {
             let number = if left == 0 { Tone::Bad } else { Tone::Plain }.paint(format!(" {left:digits$}"));
@@ -83,7 +84,7 @@ impl Steps {
                 }
                 (Stage::Fitting, _) => (
                     Tone::Good.paint(&row.text),
-                    left(study.fit().fitting().count_ones(..), Tone::Good),
+                    left(analysis.fit().fitting().count_ones(..), Tone::Good),
                     mark(Some(true)).into(),
                 ),
                 _ => (Tone::Muted.paint(&row.text), Tone::Muted.paint("only ranks").into(), Line::default()),
@@ -123,19 +124,19 @@ impl Steps {
         let columns =
             [Column::name(""), Column::prose(""), Column::text("").optional(), Column::text("").optional()];
         self.nodes.draw(canvas, area, is_focused, &columns, |spot| {
-            let fit = spot.study.fit();
-            let own = listing.constraint.filter(|_| {
-                listing.spots.first().is_some_and(|first| Arc::ptr_eq(&first.study, &spot.study))
+            let fit = spot.analysis.fit();
+            let listed = listing.constraint.filter(|_| {
+                listing.spots.first().is_some_and(|first| Arc::ptr_eq(&first.analysis, &spot.analysis))
             });
             let failed_checks =
-                own.map(|constraint| fit.failed_checks_of(constraint, spot.node)).unwrap_or_default();
+                listed.map(|constraint| fit.failed_checks_of(constraint, spot.node)).unwrap_or_default();
             let Some(first) = failed_checks.first() else {
                 return vec![spot.name().into(), verdict::in_brief(spot), Line::default(), Line::default()];
             };
             let reasons =
                 failed_checks.iter().map(|failure| words::reason(&failure.reason)).unique().join("; ");
             let constraints = &fit.merged().constraints;
-            let others = fit.failed_on(spot.node).filter(|other| Some(*other) != own);
+            let others = fit.failed_on(spot.node).filter(|other| Some(*other) != listed);
             let also = match others
                 .map(|other| words::short_name(&constraints[other].constraint))
                 .unique()

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use itertools::{Itertools, chain};
 use ratatui::layout::Rect;
 
+use super::analysis::{Analysis, FromAnalysis, PodOnNode};
 use super::section::Section;
-use super::study::{FromStudy, Spot, Study};
 use crate::diagnose::Step;
 use crate::merge::{Constraint, Sourced};
 use crate::tui::widgets::{Canvas, Row, Table};
@@ -45,7 +45,7 @@ impl Stage {
 impl Row for StepRow {
     fn is(&self, other: &Self) -> bool {
         match self.stage.sourced().zip(other.stage.sourced()) {
-            Some((own, other)) => (&own.constraint, &own.origin) == (&other.constraint, &other.origin),
+            Some((ours, other)) => (&ours.constraint, &ours.origin) == (&other.constraint, &other.origin),
             None => self.stage == other.stage,
         }
     }
@@ -55,29 +55,29 @@ struct Listing {
     title: String,
     /// The step that the nodes are listed for.
     constraint: Option<usize>,
-    spots: Arc<[Spot]>,
+    spots: Arc<[PodOnNode]>,
 }
 
 pub struct Steps {
-    rows: Option<(Arc<Study>, Arc<[StepRow]>)>,
+    rows: Option<(Arc<Analysis>, Arc<[StepRow]>)>,
     steps: Table<StepRow>,
-    listing: FromStudy<(Stage, Option<Step>), Listing>,
-    nodes: Table<Spot>,
+    listing: FromAnalysis<(Stage, Option<Step>), Listing>,
+    nodes: Table<PodOnNode>,
     is_on_nodes: bool,
     /// Until the user moves, the selection stays on the step that stands in the way.
     has_moved: bool,
 }
 
-fn rows(study: &Study) -> Arc<[StepRow]> {
-    let constraints = &study.fit().merged().constraints;
+fn rows(analysis: &Analysis) -> Arc<[StepRow]> {
+    let constraints = &analysis.fit().merged().constraints;
     let row = |stage: Stage, step: Option<Step>| {
         let plain = if stage == Stage::AllNodes { "all nodes" } else { "nodes that fit" };
         StepRow { text: stage.sourced().map_or(plain.to_owned(), words::sourced), stage, step }
     };
-    let fits = !study.fit().fitting().is_clear();
+    let fits = !analysis.fit().fitting().is_clear();
     chain!(
         [row(Stage::AllNodes, None)],
-        study
+        analysis
             .steps
             .iter()
             .map(|step| row(Stage::Step(constraints[step.constraint].clone()), Some(step.clone()))),
@@ -90,8 +90,8 @@ fn rows(study: &Study) -> Arc<[StepRow]> {
     .collect()
 }
 
-fn listing(study: &Arc<Study>, (stage, step): (Stage, Option<Step>)) -> Listing {
-    let (fit, placement) = (study.fit(), &study.explanation.placement);
+fn listing(analysis: &Arc<Analysis>, (stage, step): (Stage, Option<Step>)) -> Listing {
+    let (fit, placement) = (analysis.fit(), &analysis.explanation.placement);
     let nodes = fit.cluster().nodes();
     let verb = |number: usize, verb: &str| {
         format!("{} {verb}{}", count(number, "node"), if number == 1 { "s" } else { "" })
@@ -127,13 +127,20 @@ fn listing(study: &Arc<Study>, (stage, step): (Stage, Option<Step>)) -> Listing 
             (format!("{}, the best first", verb(ranking.len(), "fit")), ranking)
         }
     };
-    Listing { title, constraint, spots: ids.into_iter().map(|node| study.spot(node)).collect() }
+    Listing { title, constraint, spots: ids.into_iter().map(|node| analysis.spot(node)).collect() }
 }
 
 impl Steps {
     pub fn new() -> Self {
         let (steps, nodes) = (Table::new(STEPS), Table::new(NODES));
-        Self { rows: None, steps, listing: FromStudy::default(), nodes, is_on_nodes: false, has_moved: false }
+        Self {
+            rows: None,
+            steps,
+            listing: FromAnalysis::default(),
+            nodes,
+            is_on_nodes: false,
+            has_moved: false,
+        }
     }
 
     pub fn start_over(&mut self) {
@@ -155,13 +162,13 @@ impl Steps {
 }
 
 impl Section for Steps {
-    fn refresh(&mut self, scene: &Scene, study: &Arc<Study>) {
-        if self.rows.as_ref().is_none_or(|(shown, _)| !Arc::ptr_eq(shown, study)) {
-            self.rows = Some((study.clone(), rows(study)));
+    fn refresh(&mut self, scene: &Scene, analysis: &Arc<Analysis>) {
+        if self.rows.as_ref().is_none_or(|(shown, _)| !Arc::ptr_eq(shown, analysis)) {
+            self.rows = Some((analysis.clone(), rows(analysis)));
         }
         self.steps.show(&scene.workers, self.rows.as_ref().map(|(_, rows)| rows));
         if !self.has_moved {
-            let blocker = study.explanation.placement.feasibility.blocker();
+            let blocker = analysis.explanation.placement.feasibility.blocker();
             let _ = self
                 .steps
                 .select(|row| row.step.as_ref().is_some_and(|step| Some(step.constraint) == blocker))
@@ -169,7 +176,7 @@ impl Section for Steps {
                 || self.steps.select(|row| row.step.as_ref().is_some_and(|step| !step.unknown.is_clear()));
         }
         if let Some(row) = self.steps.selected() {
-            study.derive(scene, &mut self.listing, (row.stage.clone(), row.step.clone()), listing);
+            analysis.derive(scene, &mut self.listing, (row.stage.clone(), row.step.clone()), listing);
         }
         self.nodes.show(&scene.workers, self.listing.get().map(|listing| &listing.spots));
         if self.nodes.is_searched() {
@@ -194,8 +201,8 @@ impl Section for Steps {
         Reply::Done
     }
 
-    fn draw(&self, canvas: &mut Canvas, area: Rect, study: &Study) {
-        self.draw_focused(canvas, area, study, true);
+    fn draw(&self, canvas: &mut Canvas, area: Rect, analysis: &Analysis) {
+        self.draw_focused(canvas, area, analysis, true);
     }
 
     fn hints(&self) -> Vec<(Action, &'static str)> {
@@ -212,7 +219,7 @@ impl Section for Steps {
         Some(self.nodes.query())
     }
 
-    fn spot(&self) -> Option<&Spot> {
+    fn spot(&self) -> Option<&PodOnNode> {
         self.nodes.selected()
     }
 }

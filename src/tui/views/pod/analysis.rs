@@ -21,7 +21,7 @@ pub struct PodQuery {
     pub switched: Vec<Constraint>,
 }
 
-pub struct Study {
+pub struct Analysis {
     pub query: PodQuery,
     pub revision: u64,
     /// For a stand-in: the attached cluster in which `explanation` places the real pod.
@@ -49,7 +49,7 @@ impl PodQuery {
     }
 }
 
-impl Study {
+impl Analysis {
     pub fn new(scene: &Scene, query: PodQuery) -> Option<Arc<Self>> {
         let whole = query.answer(scene)?;
         let shown = match whole.elsewhere() {
@@ -90,11 +90,11 @@ impl Study {
         })
     }
 
-    /// Keeps `latest` at the result of `job` for this study and `question`.
+    /// Keeps `latest` at the result of `job` for this analysis and `question`.
     pub fn derive<Q, T>(
         self: &Arc<Self>,
         scene: &Scene,
-        latest: &mut FromStudy<Q, T>,
+        latest: &mut FromAnalysis<Q, T>,
         question: Q,
         job: impl FnOnce(&Arc<Self>, Q) -> T + Send + 'static,
     ) where
@@ -102,28 +102,28 @@ impl Study {
         T: Send + 'static,
     {
         latest.ask(&scene.workers, (self.revision, self.query.clone(), question.clone()), || {
-            let study = self.clone();
-            move || job(&study, question)
+            let analysis = self.clone();
+            move || job(&analysis, question)
         });
     }
 
-    pub fn spot(self: &Arc<Self>, node: NodeId) -> Spot {
-        Spot { study: self.clone(), node }
+    pub fn spot(self: &Arc<Self>, node: NodeId) -> PodOnNode {
+        PodOnNode { analysis: self.clone(), node }
     }
 }
 
-pub type FromStudy<Q, T> = Latest<(u64, PodQuery, Q), T>;
+pub type FromAnalysis<Q, T> = Latest<(u64, PodQuery, Q), T>;
 
-/// The pod on one node. A node's id means something only with the study that it came from.
+/// The pod on one node. A node's id means something only with the analysis that it came from.
 #[derive(Clone)]
-pub struct Spot {
-    pub study: Arc<Study>,
+pub struct PodOnNode {
+    pub analysis: Arc<Analysis>,
     pub node: NodeId,
 }
 
-impl Spot {
+impl PodOnNode {
     pub fn host(&self) -> &Host {
-        &self.study.fit().cluster().nodes()[self.node]
+        &self.analysis.fit().cluster().nodes()[self.node]
     }
 
     pub fn name(&self) -> &str {
@@ -131,7 +131,7 @@ impl Spot {
     }
 }
 
-impl Row for Spot {
+impl Row for PodOnNode {
     fn is(&self, other: &Self) -> bool {
         self.name() == other.name()
     }

@@ -1,18 +1,13 @@
 //! The cluster map: nodes as cells, grouped by a label and coloured by fit, load or violation.
 
-mod grid;
-mod groups;
-
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use ratatui::text::Line;
 
-pub use grid::Grid;
-pub use groups::{Coloring, NodeGroups};
-
 use super::node;
-use super::pod::{PodQuery, Study, Why};
+use super::node_grid::{Coloring, Grid, NodeGroups, groupings};
+use super::pod::{Analysis, PodQuery, Why};
 use crate::audit::Audit;
 use crate::cluster::{Key, Kind, Str};
 use crate::diagnose::nearest_first;
@@ -55,14 +50,14 @@ fn nearest(fit: &Fit) -> Option<Str> {
 
 fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
     let cluster = scene.cluster.clone();
-    let study = if let Mode::Fit(query) = &mode { Study::new(scene, query.clone()) } else { None };
-    match (study, mode) {
-        (Some(study), _) => Drawn {
-            start: nearest(study.fit()),
-            groups: NodeGroups::new(study.fit().cluster(), label, &Coloring::Fit(study.fit())),
+    let analysis = if let Mode::Fit(query) = &mode { Analysis::new(scene, query.clone()) } else { None };
+    match (analysis, mode) {
+        (Some(analysis), _) => Drawn {
+            start: nearest(analysis.fit()),
+            groups: NodeGroups::new(analysis.fit().cluster(), label, &Coloring::Fit(analysis.fit())),
             notes: Box::new(move |name| {
-                let host = study.fit().cluster().nodes().find(name);
-                host.map(|host| super::pod::reasons_on(study.fit(), host.id)).unwrap_or_default()
+                let host = analysis.fit().cluster().nodes().find(name);
+                host.map(|host| super::pod::reasons_on(analysis.fit(), host.id)).unwrap_or_default()
             }),
         },
         (None, Mode::Violation) => {
@@ -73,15 +68,16 @@ fn survey(scene: &Scene, (mode, label): (Mode, Option<Str>)) -> Drawn {
                 groups,
                 start: audit.nodes.first().map(|node| node.name.clone()),
                 notes: Box::new(move |name| {
-                    let own = audit.violations().filter(|(node, _)| node.name == *name);
-                    own.map(|(_, violation)| {
-                        let described = words::violation::describe(violation);
-                        super::marks::marked(
-                            Some(false),
-                            format!("{}: {}", described.kind, described.subject),
-                        )
-                    })
-                    .collect()
+                    let on_node = audit.violations().filter(|(node, _)| node.name == *name);
+                    on_node
+                        .map(|(_, violation)| {
+                            let described = words::violation::describe(violation);
+                            super::marks::marked(
+                                Some(false),
+                                format!("{}: {}", described.kind, described.subject),
+                            )
+                        })
+                        .collect()
                 }),
             }
         }
@@ -141,8 +137,8 @@ impl Screen for Map {
                 self.mode = self.pod.clone().map_or(Mode::Load, Mode::Fit)
             }
             (Input::Action(Action::GroupBy), ..) => {
-                let labels = groups::groupings(&scene.cluster)
-                    .map(|(label, values)| (label.into(), count(values, "value")));
+                let labels =
+                    groupings(&scene.cluster).map(|(label, values)| (label.into(), count(values, "value")));
                 return Reply::Ask(Prompt::new(Action::GroupBy, "Group by").with_choices(labels));
             }
             (Input::Answer(Action::GroupBy, label), ..) => self.label = Some(label.into()),

@@ -4,9 +4,9 @@ use std::fmt;
 
 use itertools::Itertools;
 
-use super::api::Node;
-use super::api::slim::{open_enum, slim};
-use super::{Labels, Str};
+use super::Node;
+use super::slim::{open_enum, slim};
+use crate::cluster::{Labels, Str};
 
 const NAME_FIELD: &str = "metadata.name";
 
