@@ -41,6 +41,10 @@ mod installed {
         SYSTEMS.iter().flat_map(|system| system.annotations).copied()
     }
 
+    pub fn events() -> impl Iterator<Item = &'static str> {
+        SYSTEMS.iter().flat_map(|system| system.events).copied()
+    }
+
     pub fn fit() -> impl Iterator<Item = &'static dyn fit::Extension> {
         SYSTEMS.iter().filter_map(|system| system.fit)
     }

@@ -7,6 +7,8 @@ pub struct System {
     pub kinds: &'static [Kind],
     /// Prefixes of the annotations that it reads. Any other is dropped on arrival.
     pub annotations: &'static [&'static str],
+    /// The reasons of the events that it reads.
+    pub events: &'static [&'static str],
     pub fit: Option<&'static dyn fit::Extension>,
     pub audit: Option<&'static dyn audit::Extension>,
     pub answer: Option<&'static dyn answer::Extension>,
@@ -21,6 +23,7 @@ impl System {
     pub const NOTHING: Self = Self {
         kinds: &[],
         annotations: &[],
+        events: &[],
         fit: None,
         audit: None,
         answer: None,

@@ -68,7 +68,7 @@ impl Event {
             | "FailedPrepareDynamicResources"
             | "ProvisioningFailed" => true,
             "FailedScheduling" => self.reporter().contains("karpenter"),
-            _ => false,
+            reason => crate::installed::events().any(|kept| kept == reason),
         }
     }
 }
