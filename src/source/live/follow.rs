@@ -220,7 +220,8 @@ impl Follower<'_> {
         let mut second = Watch::of_object(server, &self.scope, &key).await?;
         match timeout(due, second.next()).await {
             Ok(Ok(None)) | Err(_) => Err(RequestError::Mute(opened.elapsed())),
-            Ok(line) => line.map(drop),
+            // A line that holds an error has been delivered too.
+            Ok(_) => Ok(()),
         }
     }
 
