@@ -1,7 +1,7 @@
 //! One file of JSON lines for each run. A change is on disk before it is sent.
 
-use std::fs::{self, File};
-use std::io::{self, ErrorKind, Write};
+use std::fs::{self, File, TryLockError};
+use std::io::{self, ErrorKind, Read, Write};
 use std::path::{Path, PathBuf};
 
 use etcetera::BaseStrategy;
@@ -26,6 +26,8 @@ pub enum JournalError {
     Damaged { path: PathBuf, line: usize },
     #[error("{} was written by a later podfit; undo it with that one", .0.display())]
     Newer(PathBuf),
+    #[error("another podfit is changing these labels ({0}); stop it first, or wait for it to end")]
+    Busy(Str),
     #[error("cannot check that the undo is complete: {0}; run it again")]
     Unverified(String),
     #[error(
@@ -65,7 +67,12 @@ pub(super) struct Entry {
 #[derive(Clone, Debug)]
 pub struct Journals(Option<PathBuf>);
 
-/// A run's journal. Its file appears with the first change.
+/// The sole right, on this machine, to change one set of labels in one cluster. It ends when it is
+/// dropped, or with the process.
+#[derive(Debug)]
+pub struct Lease(#[expect(dead_code, reason = "it is held for its lock")] File);
+
+/// A run's journal. Its file appears with the first change, and is locked until the run ends.
 #[derive(Debug)]
 pub struct Journal {
     path: PathBuf,
@@ -80,6 +87,16 @@ pub struct Past {
     pub(super) header: Header,
     /// What was, or may have been, written. Oldest first.
     pub(super) entries: Vec<Entry>,
+    /// Its run goes on.
+    pub(super) is_in_use: bool,
+}
+
+fn is_taken(attempt: Result<(), TryLockError>) -> io::Result<bool> {
+    match attempt {
+        Ok(()) => Ok(false),
+        Err(TryLockError::WouldBlock) => Ok(true),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
 }
 
 fn at(path: &Path) -> impl FnOnce(io::Error) -> JournalError {
@@ -101,6 +118,19 @@ impl Journals {
     #[cfg(test)]
     pub fn in_folder(folder: &Path) -> Self {
         Self(Some(folder.to_owned()))
+    }
+
+    /// `cluster` is anything that tells one cluster from another, and `labels` names the set.
+    pub fn lease(&self, cluster: &str, labels: &str) -> Result<Lease, JournalError> {
+        let folder = self.folder()?.join("locks");
+        let mut checksum = flate2::Crc::new();
+        checksum.update(format!("{cluster} {labels}").as_bytes());
+        let path = folder.join(format!("{:08x}", checksum.sum()));
+        let file = fs::create_dir_all(&folder).and_then(|()| File::create(&path)).map_err(at(&path))?;
+        match is_taken(file.try_lock()).map_err(at(&path))? {
+            true => Err(JournalError::Busy(labels.into())),
+            false => Ok(Lease(file)),
+        }
     }
 
     pub(super) fn start(&self, command: Str, context: Str, server: Str) -> Result<Journal, JournalError> {
@@ -142,7 +172,11 @@ impl Journal {
     fn append(&mut self, line: &Line) -> io::Result<()> {
         let file = match &mut self.file {
             Some(file) => file,
-            None => self.file.insert(File::options().append(true).create_new(true).open(&self.path)?),
+            None => {
+                let file = File::options().read(true).append(true).create_new(true).open(&self.path)?;
+                file.lock()?;
+                self.file.insert(file)
+            }
         };
         let length = file.metadata()?.len();
         let header = if length == 0 { serde_json::to_string(&self.header)? + "\n" } else { String::new() };
@@ -160,7 +194,9 @@ impl Past {
         struct Versioned {
             version: u32,
         }
-        let text = fs::read_to_string(&path).map_err(at(&path))?;
+        let (mut file, mut text) = (File::open(&path).map_err(at(&path))?, String::new());
+        let is_in_use = is_taken(file.try_lock_shared()).map_err(at(&path))?;
+        file.read_to_string(&mut text).map_err(at(&path))?;
         // A line without its end was cut short, so its change was never sent.
         let mut lines = text.split_inclusive('\n').filter(|line| line.ends_with('\n')).zip(1..);
         let damaged = |line| JournalError::Damaged { path: path.clone(), line };
@@ -179,7 +215,12 @@ impl Past {
                 }
             }
         }
-        Ok((!entries.is_empty()).then_some(Self { path, header, entries }))
+        Ok((!entries.is_empty()).then_some(Self { path, header, entries, is_in_use }))
+    }
+
+    /// As it is on disk now. A run that has ended adds nothing more.
+    pub(super) fn reread(&self) -> Result<Option<Self>, JournalError> {
+        Self::read(self.path.clone())
     }
 
     /// After this, undo goes on to the run before.

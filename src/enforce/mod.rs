@@ -8,6 +8,6 @@ mod tests;
 mod undo;
 mod writer;
 
-pub use journal::{Journal, JournalError, Journals, Past};
+pub use journal::{Journal, JournalError, Journals, Lease, Past};
 pub use undo::{Reversal, Skipped};
 pub use writer::{Mode, NodeResult, RightsError, Writer};

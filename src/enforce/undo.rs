@@ -32,7 +32,11 @@ impl Journals {
         for past in self.open()? {
             let past = past?;
             if past.entries.iter().any(|entry| entry.host(cluster).is_some()) {
-                return Ok(Some(past));
+                return if past.is_in_use {
+                    Err(JournalError::Busy(past.header.command))
+                } else {
+                    Ok(Some(past))
+                };
             }
             elsewhere.get_or_insert(past.header);
         }
@@ -47,6 +51,10 @@ impl Entry {
 }
 
 impl Past {
+    pub fn command(&self) -> &Str {
+        &self.header.command
+    }
+
     /// After an undo, closes the journal if it is complete. The server is asked, since the plan may
     /// have come from a picture that lagged behind it.
     pub async fn conclude(&self, writer: &Writer) -> Result<(), JournalError> {
@@ -55,7 +63,8 @@ impl Past {
 
     /// One that missed a node stays open, so that undo can be repeated.
     pub(super) fn close_if_undone(&self, cluster: &Cluster) -> Result<(), JournalError> {
-        if self.reversal(cluster).changes.is_empty() { self.mark_undone() } else { Ok(()) }
+        let is_undone = |now: Self| !now.is_in_use && now.reversal(cluster).changes.is_empty();
+        if self.reread()?.is_some_and(is_undone) { self.mark_undone() } else { Ok(()) }
     }
 
     pub fn reversal(&self, cluster: &Cluster) -> Reversal {

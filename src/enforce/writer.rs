@@ -7,7 +7,7 @@ use futures::{Stream, StreamExt, stream};
 use http::Method;
 use serde_json::{Value, json};
 
-use super::{Journal, JournalError, Journals, patch};
+use super::{Journal, JournalError, Journals, Lease, patch};
 use crate::audit::{Edit, Relabel};
 use crate::cluster::{Cluster, Kind, Str, api};
 use crate::source::live::{RequestError, Server};
@@ -24,9 +24,14 @@ pub struct Writer {
 pub enum Mode {
     /// The server checks each patch and stores nothing.
     DryRun,
-    Recorded(Mutex<Journal>),
+    Recorded {
+        journal: Mutex<Journal>,
+        _lease: Lease,
+    },
     /// For undo, which can be repeated from the journal that it reads.
-    Unrecorded,
+    Unrecorded {
+        _lease: Lease,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -157,12 +162,14 @@ impl Mode {
         command: Str,
         context: &str,
         server: &str,
+        lease: Lease,
     ) -> Result<Self, JournalError> {
-        Ok(Self::Recorded(Mutex::new(journals.start(command, context.into(), server.into())?)))
+        let journal = Mutex::new(journals.start(command, context.into(), server.into())?);
+        Ok(Self::Recorded { journal, _lease: lease })
     }
 
     fn note(&self, write: impl FnOnce(&mut Journal) -> Result<(), JournalError>) -> Result<(), JournalError> {
-        let Self::Recorded(journal) = self else { return Ok(()) };
+        let Self::Recorded { journal, .. } = self else { return Ok(()) };
         write(&mut journal.lock().unwrap_or_else(PoisonError::into_inner))
     }
 }

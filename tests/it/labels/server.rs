@@ -202,6 +202,12 @@ fn watch_follows_metrics_and_the_policy_and_sits_out_an_outage() {
     let site = Site::with(&[("a", "os=linux"), ("b", "os=linux")]);
     let _running = site.start("enforce ops/p --watch --yes");
     site.wait_for_labels("b", "os=linux ~lvl=hot");
+    for rival in
+        [&["undo", "--yes"][..], &["enforce", "ops/p", "--watch", "--yes"], &["cleanup", "ops/p", "--yes"]]
+    {
+        let refused = site.plane.podfit_with(&site.proxy.kubeconfig, rival);
+        assert!(refused.code == 2 && refused.stderr.contains("another podfit"), "{refused:?}");
+    }
     site.proxy.serve_metrics(json!({"t": {"a": "60", "b": "1"}}));
     site.wait_for_labels("b", "os=linux");
 

@@ -1,10 +1,10 @@
 //! `enforce --watch`: one confirmed plan, then a new one whenever the cluster changes.
 
-use std::collections::HashSet;
-use std::time::Duration;
+use std::collections::{HashMap, HashSet};
+use std::time::{Duration, Instant};
 
 use color_eyre::Result;
-use color_eyre::eyre::eyre;
+use color_eyre::eyre::{ensure, eyre};
 use itertools::Itertools;
 use tokio::sync::watch::Receiver;
 use tokio::time::{sleep, timeout};
@@ -12,9 +12,9 @@ use tokio::time::{sleep, timeout};
 use super::plan;
 use super::policy_name::PolicyName;
 use super::write::{self, Flags};
-use crate::audit::{Impact, Relabel};
+use crate::audit::{Edit, Impact, Relabel};
 use crate::cli::{Format, Globals, Outcome, Output};
-use crate::cluster::{Cluster, Key};
+use crate::cluster::{Cluster, Key, Str};
 use crate::enforce::{Journals, Mode, Writer};
 use crate::runtime::{Feed, Picture, State};
 use crate::systems::telemetry::plan::{Caution, NoPlan, Plan};
@@ -24,6 +24,33 @@ use crate::systems::telemetry::proposal::{NoProposal, Request};
 
 const BETWEEN_PASSES: Duration = Duration::from_millis(500);
 const AFTER_A_FAILURE: Duration = Duration::from_secs(5);
+/// A lock stops only a watcher on this machine. One elsewhere shows by taking a label back this often.
+const REVERSALS: usize = 5;
+const WITHIN: Duration = Duration::from_secs(60);
+
+/// The last write of each label, by node and key, with the times at which that same write was made.
+#[derive(Default)]
+struct Rewrites(HashMap<(Str, Str), (Edit, Vec<Instant>)>);
+
+impl Rewrites {
+    fn note(&mut self, change: &Relabel, now: Instant) -> Result<()> {
+        for edit in &change.edits {
+            let entry = self.0.entry((change.node.clone(), edit.key.clone()));
+            let (last, times) = entry.or_insert_with(|| (edit.clone(), Vec::new()));
+            times.retain(|time| last == edit && now.duration_since(*time) < WITHIN);
+            times.push(now);
+            *last = edit.clone();
+            ensure!(
+                times.len() <= REVERSALS,
+                "something else keeps changing {} on {} back, so podfit stops. Look for another `enforce --watch`, \
+                 or for TAS itself",
+                edit.key,
+                change.node
+            );
+        }
+        Ok(())
+    }
+}
 
 struct LabelWatcher<'a> {
     key: Key,
@@ -64,6 +91,7 @@ pub async fn run(name: &PolicyName, flags: &Flags, globals: &Globals) -> Result<
 
 impl LabelWatcher<'_> {
     async fn run(mut self, mut pictures: Receiver<Picture>, mut shown: Vec<Relabel>) -> Result<()> {
+        let mut rewrites = Rewrites::default();
         loop {
             let picture = pictures.borrow_and_update().clone();
             let Some(plan) = self.plan(&picture).filter(|plan| !plan.changes.is_empty()) else {
@@ -81,6 +109,12 @@ impl LabelWatcher<'_> {
             if self.globals.output == Format::Json {
                 plan::print_json(&plan.changes, &results, false)?;
             }
+            let is_written =
+                |change: &&Relabel| results.iter().any(|it| it.node == change.node && it.error.is_none());
+            plan.changes
+                .iter()
+                .filter(is_written)
+                .try_for_each(|change| rewrites.note(change, Instant::now()))?;
             // Planning again from a picture that lacks these writes would repeat them.
             let has_caught_up =
                 |now: &Picture| plan.changes.iter().all(|change| is_past(change, &now.cluster));
@@ -157,4 +191,28 @@ fn notices(plan: &Plan) -> impl Iterator<Item = String> {
 fn is_past(change: &Relabel, cluster: &Cluster) -> bool {
     let host = cluster.nodes().find(&change.node);
     host.is_none_or(|host| change.edits.iter().all(|edit| host.labels().get(&edit.key) != edit.old.as_ref()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_label_that_is_taken_back_ends_the_watch_and_one_that_follows_its_metric_does_not() {
+        let cluster = crate::testing::cluster("{kind: Node, metadata: {name: a}}");
+        let change = |old: Option<&str>, new: Option<&str>| {
+            let edit = Edit { key: "hot".into(), old: old.map(Str::from), new: new.map(Str::from) };
+            Relabel::of(cluster.nodes().find("a").unwrap(), vec![edit]).unwrap()
+        };
+        let (set, clear, start) = (change(None, Some("yes")), change(Some("yes"), None), Instant::now());
+        let lasts = |changes: &[&Relabel], apart: u64| {
+            let (mut rewrites, writes) = (Rewrites::default(), changes.iter().cycle().zip(0..20));
+            writes
+                .take_while(|(change, n)| {
+                    rewrites.note(change, start + Duration::from_secs(n * apart)).is_ok()
+                })
+                .count()
+        };
+        assert_eq!([lasts(&[&set], 1), lasts(&[&set], 30), lasts(&[&set, &clear], 1)], [REVERSALS, 20, 20]);
+    }
 }
