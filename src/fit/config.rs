@@ -93,6 +93,7 @@ slim! {
         pub filter_verb: Str,
         pub prioritize_verb: Str,
         pub url_prefix: Str,
+        pub weight: i32,
         pub managed_resources: Vec<ManagedResource>,
     }
 
@@ -280,7 +281,9 @@ impl Extender {
         let ignored = self.managed_resources.iter().filter(|resource| resource.ignored_by_scheduler);
         profile.ignored_resources.extend(ignored.map(|resource| resource.name.clone()));
         let managed: Vec<Str> = self.managed_resources.iter().map(|resource| resource.name.clone()).collect();
-        if !extender_resources().any(|modelled| managed == [modelled]) {
+        if extender_resources().any(|modelled| managed == [modelled]) {
+            profile.extender_weight = (!self.prioritize_verb.is_empty()).then_some(self.weight.into());
+        } else {
             profile.extenders.push(super::profile::Extender {
                 url: self.url_prefix.clone(),
                 filters: !self.filter_verb.is_empty(),

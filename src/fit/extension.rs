@@ -2,7 +2,7 @@
 
 use super::Settings;
 use super::rule::{Context, Rules};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, NodeId};
 use crate::merge::{Question, Sourced};
 
 pub trait Extension: Sync {
@@ -14,6 +14,11 @@ pub trait Extension: Sync {
     /// The resource by which pods ask for its scheduler extender. No node has any, and the system's
     /// rules stand for the extender.
     fn extender_resource(&self) -> Option<&'static str> {
+        None
+    }
+
+    /// Its extender's score for each of these nodes, from 0 to 10. `None` where it has no say.
+    fn prioritize(&self, _context: Context, _nodes: &[NodeId]) -> Option<Vec<i64>> {
         None
     }
 

@@ -37,6 +37,8 @@ pub enum Plugin {
     NodeResourcesBalancedAllocation,
     ImageLocality,
     CozystackSchedulingClass,
+    /// The scores of an outside system's extender.
+    Extender,
     /// Any plugin or extender that podfit does not model.
     Extension,
     /// The rules of outside systems.
@@ -77,7 +79,7 @@ impl Plugin {
             | NodeResourcesBalancedAllocation
             | ImageLocality => EnabledIn::Stock(1),
             CozystackSchedulingClass => EnabledIn::Cozystack,
-            Extension | System => EnabledIn::Every,
+            Extender | Extension | System => EnabledIn::Every,
         }
     }
 

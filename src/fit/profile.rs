@@ -35,6 +35,8 @@ pub struct Profile {
     /// The plugins enabled at each point, in the scheduler's order. Not all have work to do there.
     pub filters: Vec<Plugin>,
     pub weights: Vec<(Plugin, i64)>,
+    /// Of the extender that podfit models; `None` where it is not asked for scores.
+    pub(super) extender_weight: Option<i64>,
     pub preempts: bool,
     pub defaults: Defaults,
     /// The profiles of the same scheduler process, which knows the nominated pods of them all.
@@ -58,6 +60,7 @@ impl Profile {
             name: name.into(),
             filters: Vec::new(),
             weights: Vec::new(),
+            extender_weight: Some(1),
             preempts: true,
             defaults: Defaults {
                 reads_classes: false,

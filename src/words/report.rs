@@ -53,6 +53,7 @@ pub fn score_name(plugin: Plugin) -> &'static str {
         Plugin::InterPodAffinity => "pod affinity",
         Plugin::NodeResourcesBalancedAllocation => "balance",
         Plugin::ImageLocality => "image",
+        Plugin::Extender => "extender",
         other => other.name(),
     }
 }

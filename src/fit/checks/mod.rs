@@ -43,7 +43,10 @@ fn checks_of(plugin: Plugin) -> &'static [Prepare] {
         Plugin::System => {
             &[|context, rules| crate::installed::fit().for_each(|system| system.prepare(context, rules))]
         }
-        Plugin::DefaultPreemption | Plugin::NodeResourcesBalancedAllocation | Plugin::ImageLocality => &[],
+        Plugin::DefaultPreemption
+        | Plugin::NodeResourcesBalancedAllocation
+        | Plugin::ImageLocality
+        | Plugin::Extender => &[],
     }
 }
 

@@ -13,8 +13,10 @@ use itertools::Itertools;
 use super::rule::Context;
 use super::{Fit, Plugin, Prepared};
 use crate::cluster::{NodeId, Nodes};
+use crate::installed;
 
 const MAX_SCORE: i64 = 100;
+const MAX_EXTENDER_SCORE: i64 = 10;
 
 /// A score for each of the given nodes, or `None` where the scheduler skips the plugin.
 type Score = fn(Context, &[NodeId]) -> Option<Vec<i64>>;
@@ -29,6 +31,7 @@ fn score_of(plugin: Plugin) -> Option<Score> {
         InterPodAffinity => inter_pod_affinity::score,
         NodeResourcesBalancedAllocation => resources::balance,
         ImageLocality => image_locality::score,
+        Extender => extender,
         SchedulingGates
         | NodeUnschedulable
         | NodeName
@@ -43,6 +46,12 @@ fn score_of(plugin: Plugin) -> Option<Score> {
         | Extension
         | System => return None,
     })
+}
+
+/// The scheduler scales an extender's scores from 10 to its own 100.
+fn extender(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
+    let scores = installed::fit().find_map(|system| system.prioritize(context, nodes))?;
+    Some(scores.into_iter().map(|score| score * MAX_SCORE / MAX_EXTENDER_SCORE).collect())
 }
 
 /// Normalised and weighted, as the scheduler logs them.
@@ -68,7 +77,13 @@ impl Prepared {
             scores.iter_mut().for_each(|score| *score *= weight);
             Some((plugin, scores))
         };
-        let by_plugin = self.profile.weights.iter().filter_map(weighted).collect();
+        let by_plugin = self
+            .profile
+            .weights
+            .iter()
+            .chain(&self.profile.extender_weight.map(|weight| (Plugin::Extender, weight)))
+            .filter_map(weighted)
+            .collect();
         Scores { nodes, by_plugin }
     }
 }

@@ -21,6 +21,7 @@ pub static HOST_CONSTRAINT: ConstraintKind = ConstraintKind {
     short_name: "host",
     tag: "host rule",
     describe: |text| match tree::Constraint::parse(text) {
+        Ok(Some(tree)) if tree == tree::Constraint::And(Vec::new()) => "no exclusive host".into(),
         Ok(Some(tree)) => words::summary(&tree),
         Ok(None) => "an empty host constraint".into(),
         Err(_) => "an invalid host constraint".into(),

@@ -1,8 +1,10 @@
-//! The extender's filter: a policy's `dontschedule`.
+//! The extender: a policy's `dontschedule` filters, and its `scheduleonmetric` scores.
+
+use itertools::Itertools;
 
 use super::policy::{NODE_VIOLATES, POLICY_LABEL, SCHEDULING_RESOURCE, Strategy, StrategyKind, select};
 use super::wording;
-use crate::cluster::{Cluster, Gap, Pod};
+use crate::cluster::{Cluster, Gap, NodeId, Pod};
 use crate::fit::rule::{Context, Rule, Rules, Site};
 use crate::fit::{Doubt, Extension, FilterStatus, Reason, Settings, Verdict};
 use crate::merge::{Constraint, ConstraintKind, Question, Sourced};
@@ -32,6 +34,15 @@ pub struct Check;
 impl Extension for Check {
     fn extender_resource(&self) -> Option<&'static str> {
         Some(SCHEDULING_RESOURCE)
+    }
+
+    fn prioritize(&self, context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
+        let policy = select(context.cluster, context.pod).ok()?.policy?;
+        let ranking = policy
+            .strategy(StrategyKind::ScheduleOnMetric)?
+            .rank(context.cluster, &nodes.iter().copied().collect());
+        let by_node = ranking.into_iter().sorted_by_key(|ranked| ranked.node);
+        Some(by_node.map(|ranked| ranked.score).collect_vec()).filter(|scores| !scores.is_empty())
     }
 
     fn constraints(&self, cluster: &Cluster, _: &Settings, question: &Question) -> Vec<Sourced> {

@@ -8,7 +8,8 @@ use super::policy::tests::{measured, policy};
 use crate::audit::tests::{LABEL_PREFIX, found, node, of, pod};
 use crate::audit::{Audit, Impact, Relabel, relabelled};
 use crate::cluster::{Cluster, Coverage, Delta, Key, MetricId, Reading};
-use crate::fit::Settings;
+use crate::fit::{Fit, Plugin, Settings};
+use crate::merge::Question;
 
 fn p() -> Key {
     Key::new("ops", "p")
@@ -121,5 +122,29 @@ fn a_plan_names_the_pods_that_it_would_affect() {
             .map(|impact| format!("{} {:?} {}", impact.pod.name, impact.shift, impact.nodes.join(",")))
             .collect_vec(),
         ["w1 Displaced a", "w2 Restored b", "w3 Loses a", "w3 Gains b"]
+    );
+}
+
+#[test]
+fn the_ranking_counts_in_the_total_and_can_turn_it() {
+    let mut cluster = crate::testing::cluster(
+        "
+        {kind: Node, metadata: {name: roomy}, status: {allocatable: {cpu: 8, pods: 9}}}
+        ---
+        {kind: Node, metadata: {name: cool}, status: {allocatable: {cpu: 4, pods: 9}}}
+        ---
+        kind: Pod
+        metadata: {name: x, namespace: ops, labels: {telemetry-policy: p}}
+        spec: {containers: [{resources: {requests: {cpu: 100m, telemetry/scheduling: 1}}}]}
+        ",
+    );
+    cluster
+        .extend([Delta::Put(policy("ops/p", "scheduleonmetric", "t<0")), measured("t", "roomy=90 cool=20")]);
+    let question = Question::new(cluster.waiting_pods().next().unwrap().clone());
+    let scores = Fit::new(&cluster, &Settings::default(), &question).scores();
+    let of_extender = |(node, _)| (cluster.nodes()[node].name().as_str(), scores.of(node).last().unwrap());
+    assert_eq!(
+        scores.ranking(cluster.nodes()).into_iter().map(of_extender).collect_vec(),
+        [("cool", (Plugin::Extender, 100)), ("roomy", (Plugin::Extender, 90))]
     );
 }

@@ -93,9 +93,9 @@ impl Config {
         manifest.metadata.name = name.into();
         manifest.metadata.labels = self.labels;
         manifest.spec.containers = Shared::new(self.limits.into_iter().enumerate().map(container).collect());
-        if let Some(constraint) = self.constraint {
-            manifest.metadata.annotations.insert(CONSTRAINT_ANNOTATION, constraint.to_annotation());
-        }
+        // A task without a tree is still kept off exclusive hosts, as is one whose tree asks nothing.
+        let constraint = self.constraint.unwrap_or(Constraint::And(Vec::new()));
+        manifest.metadata.annotations.insert(CONSTRAINT_ANNOTATION, constraint.to_annotation());
         Task { manifest, instances }
     }
 }
