@@ -17,6 +17,13 @@ use crate::fit::Doubt;
 /// The API server's own limit.
 const LONGEST_EXPRESSION: usize = 10 * 1024;
 
+/// In bytes of expression evaluated. The API server refuses a costly one too, but a file may hold any.
+const HIGHEST_COST: usize = 10_000_000;
+/// Of a device's attributes and capacities together.
+const MOST_ENTRIES: usize = 32;
+
+static LOOP: LazyLock<Option<Regex>> =
+    LazyLock::new(|| Regex::new(r"\b(all|exists|exists_one|existsOne|filter|map)(\s|//.*)*\(").ok());
 static INDEXED_DOMAIN: LazyLock<Option<Regex>> =
     LazyLock::new(|| Regex::new(r#"(?:attributes|capacity)\s*\[\s*["']([^"']+)["']"#).ok());
 
@@ -98,6 +105,14 @@ fn library() -> Result<Context<'static, 'static>, cel::DeclarationError> {
     Ok(context)
 }
 
+/// An upper bound, as if each loop were inside the one before. No list is longer than the commas in the
+/// text allow, and no loop makes a value grow by more than its additions.
+fn cost(expression: &str) -> usize {
+    let widest = MOST_ENTRIES.max(expression.matches([',', '+']).count() + 1);
+    let loops = LOOP.iter().flat_map(|pattern| pattern.find_iter(expression));
+    loops.fold(expression.len(), |cost, _| cost.saturating_mul(widest))
+}
+
 pub struct Selector {
     expression: Str,
     compiled: Result<(Program, Context<'static, 'static>), String>,
@@ -110,6 +125,9 @@ impl Selector {
         let compile = || {
             if expression.len() > LONGEST_EXPRESSION {
                 return Err("it is longer than the API allows".to_owned());
+            }
+            if cost(expression) > HIGHEST_COST {
+                return Err("it loops too much for podfit to run it".to_owned());
             }
             let program = Program::compile(expression).map_err(|_| "podfit cannot parse it".to_owned())?;
             Ok((program, library().map_err(|error| error.to_string())?))
@@ -165,4 +183,18 @@ fn attribute(attribute: &Attribute) -> Value {
         .or_else(text)
         .or_else(version)
         .unwrap_or(Value::Null)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn loops_that_multiply_are_not_run() {
+        let is_run = |expression: String| Selector::new(&expression.into()).compiled.is_ok();
+        let nested =
+            |depth| format!("{}true{}", "[0,1,2,3,4,5,6,7,8,9].all(x, ".repeat(depth), ")".repeat(depth));
+        assert!(is_run(nested(2)) && !is_run(nested(12)));
+        assert!(!is_run(format!("['a']{}.size() > 0", ".map(x, x + x)".repeat(40))));
+    }
 }
