@@ -63,6 +63,11 @@ pub trait Finding: Send + Sync {
         false
     }
 
+    /// For a stand-in: what helps the pod that it stands for.
+    fn remedies(&self, _settings: &Settings) -> Option<Remedies> {
+        None
+    }
+
     /// The attached cluster in which the cause lies, and the answer there.
     fn elsewhere(&self) -> Option<(&Str, &Answer)> {
         None
@@ -110,7 +115,7 @@ impl Answer {
 
     pub fn remedies(&self, settings: &Settings) -> Remedies {
         if let Some(finding) = self.stand_in() {
-            return Remedies { next_steps: finding.next_steps(), ..Remedies::default() };
+            return finding.remedies(settings).unwrap_or_default();
         }
         let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
         let mut remedies = Remedies::of(&self.explanation, settings, is_node_coming);

@@ -14,6 +14,8 @@ use crate::simulate::capacity::Outlook;
 #[derive(Clone, Debug)]
 pub struct AttachedCluster {
     pub name: Str,
+    /// `None` for one from files.
+    pub context: Option<Str>,
     /// Or why there is none to show.
     pub cluster: Result<Cluster, Str>,
 }

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::explain::Printer;
 use super::{Format, Globals, Outcome, Output, json};
 use crate::answer::Inquiry;
-use crate::cluster::{Key, Kind};
+use crate::cluster::{Coverage, Gap, GapCause, Key, Kind};
 use crate::runtime::Loaded;
 use crate::words;
 
@@ -31,6 +31,8 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let waiting = inquiry.answer_all(cluster.waiting_pods().filter(|pod| is_shown(&pod.key())));
     let unreadable = cluster.damaged(Kind::Pod).find(|damage| damage.node.is_none() && is_shown(&damage.key));
     let gap = cluster.coverage_gap(Kind::Pod, namespace.as_deref()).or(unreadable.map(|damage| damage.gap()));
+    let has_no_pods = *cluster.coverage(Kind::Pod) == Coverage::NotInDump;
+    let gap = gap.or(has_no_pods.then_some(Gap { kind: Kind::Pod, cause: GapCause::NotInDump }));
     if let Some(gap) = &gap {
         Output::warn(format!("more pods may be waiting: {}", words::gap(gap)));
     }

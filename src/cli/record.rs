@@ -1,7 +1,9 @@
 //! `record`.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
@@ -9,12 +11,68 @@ use jiff::{SignedDuration, Timestamp};
 use serde_json::json;
 
 use super::{Format, Globals, Outcome, Output};
-use crate::cluster::{Cluster, Kind};
-use crate::runtime::{Feed, State};
-use crate::source::recording::{self, Moment, Privacy, Writer};
+use crate::answer::AttachedCluster;
+use crate::cluster::{Cluster, Delta, Kind, Str};
+use crate::runtime::{Feed, Loaded, State};
+use crate::source::recording::{self, Destination, Moment, Privacy, Writer};
 use crate::words;
 
-type Recorder = Writer<Box<dyn Write + Send>>;
+/// A target's changes are found by comparing pictures, which costs as much as the target is large.
+const BETWEEN_TARGET_PICTURES: Duration = Duration::from_secs(1);
+
+type Recorder = Writer<Sink>;
+
+enum Sink {
+    Stdout(io::Stdout),
+    File(Destination),
+}
+
+impl Write for Sink {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        match self {
+            Self::Stdout(out) => out.write(bytes),
+            Self::File(file) => file.write(bytes),
+        }
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        match self {
+            Self::Stdout(out) => out.flush(),
+            Self::File(file) => file.flush(),
+        }
+    }
+}
+
+fn finish(recorder: Recorder, at: Timestamp) -> Result<()> {
+    if let Sink::File(file) = recorder.finish(at)? {
+        file.commit()?;
+    }
+    Ok(())
+}
+
+/// The attached clusters as they were last written.
+#[derive(Default)]
+struct WrittenTargets {
+    pictures: BTreeMap<Str, Cluster>,
+    unreachable: BTreeSet<Str>,
+}
+
+impl WrittenTargets {
+    fn changes(&mut self, targets: &[AttachedCluster], at: Timestamp) -> Vec<Delta> {
+        let change = |AttachedCluster { name, cluster, .. }: &AttachedCluster| {
+            let before = match cluster {
+                Err(_) if !self.unreachable.insert(name.clone()) => return None,
+                Err(_) => None,
+                Ok(now) => {
+                    self.unreachable.remove(name);
+                    self.pictures.insert(name.clone(), now.clone())
+                }
+            };
+            Some(recording::attached_changes(name, before.as_ref(), cluster.as_ref(), at))
+        };
+        targets.iter().filter_map(change).collect()
+    }
+}
 
 #[derive(Debug, clap::Subcommand)]
 pub enum Command {
@@ -56,8 +114,10 @@ pub async fn run(Command::Record(record): Command, globals: &Globals) -> Result<
     let is_live = !options.demo && options.snapshots.is_empty();
     let (cluster, start, end) = match record.length {
         None if is_live => {
-            let (cluster, now) = (globals.connection.load().await?.cluster, Timestamp::now());
-            record.begin(&cluster, now)?.finish(now)?;
+            let (Loaded { mut cluster, targets, .. }, now) =
+                (globals.connection.load().await?, Timestamp::now());
+            cluster.extend(WrittenTargets::default().changes(&targets, now));
+            finish(record.begin(&cluster, now)?, now)?;
             (cluster, now, now)
         }
         _ => {
@@ -93,9 +153,9 @@ impl Record {
     }
 
     fn begin(&self, cluster: &Cluster, at: Timestamp) -> Result<Recorder> {
-        let out: Box<dyn Write + Send> = match self.is_to_stdout() {
-            true => Box::new(io::stdout()),
-            false => Box::new(recording::create_file(&self.file, self.force)?),
+        let out = match self.is_to_stdout() {
+            true => Sink::Stdout(io::stdout()),
+            false => Sink::File(Destination::create(&self.file, self.force)?),
         };
         Ok(Writer::start(
             out,
@@ -106,7 +166,10 @@ impl Record {
     }
 
     async fn follow(&self, feed: &Feed, length: SignedDuration) -> Result<(Cluster, Timestamp, Timestamp)> {
-        let ((cluster, mut tap), mut pictures, start) = (feed.tap(), feed.pictures(), Timestamp::now());
+        let ((mut cluster, mut tap), mut pictures, start) = (feed.tap(), feed.pictures(), Timestamp::now());
+        let (mut targets, mut ticks) =
+            (WrittenTargets::default(), tokio::time::interval(BETWEEN_TARGET_PICTURES));
+        cluster.extend(targets.changes(&feed.picture().targets, start));
         let mut stop = std::pin::pin!(tokio::time::timeout(length.unsigned_abs(), tokio::signal::ctrl_c()));
         let mut writer = self.begin(&cluster, start)?;
         Output::note(format!("Recording {} for {length:#}; Ctrl-C ends it sooner.", feed.origin().name));
@@ -115,6 +178,10 @@ impl Record {
             tokio::select! {
                 _ = &mut stop => break,
                 Some((at, deltas)) = tap.recv() => writer.append(at, deltas)?,
+                _ = ticks.tick() => {
+                    let now = Timestamp::now();
+                    writer.append(now, targets.changes(&feed.picture().targets, now))?;
+                }
                 Ok(()) = pictures.changed() => {
                     let state = pictures.borrow_and_update().health.state.clone();
                     if let (State::Stale { since, why }, false) = (&state, was_stale) {
@@ -126,26 +193,30 @@ impl Record {
         }
         std::iter::from_fn(|| tap.try_recv().ok()).try_for_each(|(at, deltas)| writer.append(at, deltas))?;
         let end = Timestamp::now();
-        writer.finish(end)?;
+        finish(writer, end)?;
         Ok((cluster, start, end))
     }
 
     /// All of a dump, a recording or the demo; with `--at` or `--for`, that part of it.
     fn copy(&self, feed: &mut Feed, has_moment: bool) -> Result<(Cluster, Timestamp, Timestamp)> {
         let recording = feed.take_recording().unwrap_or_default();
-        let cluster = match recording.frames.is_empty() || has_moment {
+        let mut cluster = match recording.frames.is_empty() || has_moment {
             true => feed.tap().0,
             false => recording.cluster_at(Some(&Moment::AfterStart(SignedDuration::ZERO)))?,
         };
         let start = cluster.as_of().unwrap_or_else(Timestamp::now);
         let last = recording.frames.last().map_or(start, |frame| frame.at);
+        // The targets of a recording are in its frames already.
+        let mut added = feed.picture().targets;
+        added.retain(|target| cluster.attached().all(|(name, _)| *name != target.name));
+        cluster.extend(WrittenTargets::default().changes(&added, start));
         let length = self.length.or(has_moment.then_some(SignedDuration::ZERO));
         let end = length.and_then(|length| start.checked_add(length).ok()).map_or(last, |end| end.min(last));
         let mut writer = self.begin(&cluster, start)?;
         for frame in recording.frames.into_iter().filter(|frame| start < frame.at && frame.at <= end) {
             writer.append(frame.at, frame.deltas)?;
         }
-        writer.finish(end)?;
+        finish(writer, end)?;
         Ok((cluster, start, end))
     }
 

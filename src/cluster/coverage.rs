@@ -1,5 +1,6 @@
 //! How much of each kind the picture holds, so that nothing is concluded from what it lacks.
 
+use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::{Field, Key, Kind, Str};
@@ -21,6 +22,17 @@ pub enum Coverage {
     Failed,
     /// The release that made the recording did not read the kind.
     NotRecorded,
+    /// A dump that proves to be partial, and holds all of the kind only in these namespaces.
+    DumpedIn(Vec<Str>),
+    /// A dump that looks partial, without proof. It counts as complete.
+    SeemsPartial,
+}
+
+/// A stretch of time in which changes to the cluster were not seen.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Outage {
+    pub since: Timestamp,
+    pub why: Str,
 }
 
 /// An object that could not be read.
@@ -47,6 +59,7 @@ pub enum GapCause {
     NotInDump,
     Forbidden,
     OnlyNamespaces(Vec<Str>),
+    OnlyDumpedIn(Vec<Str>),
     Loading,
     Failed,
     NotRecorded,
@@ -58,9 +71,14 @@ impl Coverage {
     /// What stands in the way of knowing one namespace, or all of them.
     pub(super) fn gap(&self, namespace: Option<&str>) -> Option<GapCause> {
         match self {
-            Self::NotInDump | Self::NotServed | Self::Complete => None,
-            Self::Namespaces(covered) if covered.iter().any(|name| Some(name.as_str()) == namespace) => None,
+            Self::NotInDump | Self::NotServed | Self::Complete | Self::SeemsPartial => None,
+            Self::Namespaces(covered) | Self::DumpedIn(covered)
+                if covered.iter().any(|name| Some(name.as_str()) == namespace) =>
+            {
+                None
+            }
             Self::Namespaces(covered) => Some(GapCause::OnlyNamespaces(covered.clone())),
+            Self::DumpedIn(covered) => Some(GapCause::OnlyDumpedIn(covered.clone())),
             Self::Forbidden => Some(GapCause::Forbidden),
             Self::Loading => Some(GapCause::Loading),
             Self::Failed => Some(GapCause::Failed),

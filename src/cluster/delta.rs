@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-use super::{Coverage, Damage, FieldSet, Key, Kind, MetricId, Object, Reading, Str};
+use super::{Coverage, Damage, FieldSet, Key, Kind, MetricId, Object, Outage, Reading, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Delta {
@@ -29,4 +29,8 @@ pub enum Delta {
     Version(Str),
     /// The objects come from a recording that kept only these fields.
     FieldSet(FieldSet),
+    /// Changes stop being seen, or with `None` are seen again.
+    Outage(Option<Outage>),
+    /// Changes another cluster that a recording holds beside this one.
+    Attached(Str, Vec<Delta>),
 }

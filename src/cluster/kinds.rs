@@ -389,6 +389,13 @@ impl Kind {
         self.row().versions.iter().map(move |version| format!("{}{slash}{version}", self.group()))
     }
 
+    /// Whether a dump's object in this version is read right. Stock kinds but devices had the same
+    /// fields as betas.
+    pub fn is_readable_as(self, api_version: &str) -> bool {
+        let is_settled = self.stock_index().is_some() && self.row().versions != DEVICE_VERSIONS;
+        is_settled || api_version.is_empty() || self.api_versions().any(|known| known == api_version)
+    }
+
     pub fn api_version(self) -> String {
         self.api_versions().next().unwrap_or_default()
     }

@@ -28,7 +28,7 @@ pub use api::selector::{
     LabelSelector, NodeSelector, NodeTerm, Operator, Requirement, is_label_key, is_label_value,
 };
 pub use cohorts::{Cohort, Member};
-pub use coverage::{Coverage, Damage, Gap, GapCause};
+pub use coverage::{Coverage, Damage, Gap, GapCause, Outage};
 pub use delta::Delta;
 pub use demand::{CPU, Demand, EPHEMERAL_STORAGE, MEMORY, PODS, Resources, is_extended_resource};
 pub use fields::{FIELD_SET, Field, FieldSet};

@@ -3,7 +3,8 @@
 use itertools::{Itertools, chain};
 
 use super::{Cause, Explanation, Feasibility, LikelyMistake, slips};
-use crate::cluster::{Coverage, Damage, Gap, Kind, Str};
+use crate::cluster::api::{CsiDriver, PersistentVolumeClaim, Phase};
+use crate::cluster::{Coverage, Damage, Gap, Key, Kind, Str};
 use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
 use crate::merge::{Constraint, Note};
 
@@ -17,6 +18,10 @@ pub enum Warning {
     UnmodelledScores(Vec<Str>),
     /// Something is reported missing, but the dump holds nothing of its kind.
     NoneInDump(Kind),
+    /// The answer rests on there being none of these, which the dump may just have left out.
+    TakenForNone(Vec<Kind>),
+    /// Nodes fit, by a dump that seems to lack some of their pods.
+    DumpSeemsPartial,
     Unreadable(Damage),
     /// These nodes fit, since only taints count, but their kubelets are not ready.
     FitsNotReady(Vec<Str>),
@@ -69,6 +74,9 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
         (settings.writes_stock_messages(pod.scheduler_name()) && gives_other_reasons(explanation))
             .then_some(Warning::SchedulerGivesOtherReasons),
         kinds_not_in_dump(fit).map(Warning::NoneInDump),
+        Some(kinds_taken_for_none(explanation)).filter(|kinds| !kinds.is_empty()).map(Warning::TakenForNone),
+        (ranks && *cluster.coverage(Kind::Pod) == Coverage::SeemsPartial)
+            .then_some(Warning::DumpSeemsPartial),
         not_ready.map(Warning::FitsNotReady),
         scorers.map(Warning::UnmodelledScores),
         fit.pod().node.is_some().then_some(Warning::Pinned),
@@ -109,4 +117,31 @@ fn kinds_not_in_dump(fit: &Fit) -> impl Iterator<Item = Kind> {
     let has_devices = fit.merged().active().any(|constraint| matches!(constraint, Constraint::Devices(_)));
     let kinds = of_rejections.chain(has_devices.then_some(Kind::ResourceSlice)).unique();
     kinds.filter(|kind| *fit.cluster().coverage(*kind) == Coverage::NotInDump)
+}
+
+/// Of a dump from a real server, whose nodes have UIDs. Written by hand, it is whole by definition.
+fn kinds_taken_for_none(explanation: &Explanation) -> Vec<Kind> {
+    let (pod, cluster) = (&explanation.pod, explanation.fit().cluster());
+    if cluster.nodes().iter().next().is_none_or(|host| host.node.metadata.uid.is_empty()) {
+        return Vec::new();
+    }
+    let claim = |name| cluster.get::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name));
+    let claims = pod.claim_names().filter_map(claim).collect_vec();
+    let provisions = claims.iter().any(|claim| !claim.is_bound());
+    let is_planned = explanation.draft.is_some();
+    let deciding = [
+        (Kind::ResourceQuota, is_planned),
+        (Kind::LimitRange, is_planned),
+        (Kind::CsiNode, !claims.is_empty()),
+        (Kind::CsiDriver, provisions),
+        (
+            Kind::CsiStorageCapacity,
+            provisions && cluster.all::<CsiDriver>().any(|it| it.spec.storage_capacity),
+        ),
+        (Kind::Event, pod.node.is_some() && pod.status().phase == Phase::Pending),
+    ];
+    let lacked = deciding
+        .into_iter()
+        .filter(|(kind, decides)| *decides && *cluster.coverage(*kind) == Coverage::NotInDump);
+    lacked.map(|(kind, _)| kind).collect()
 }

@@ -2,13 +2,15 @@
 
 use super::trial::Case;
 use super::{Advice, Edit, Fix, Hazard, NextStep, advice, next_steps, search};
-use crate::cluster::Object;
+use crate::cluster::{Object, Str};
 use crate::diagnose::{Cause, Explanation};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
 
 #[derive(Clone, Debug, Default)]
 pub struct Remedies {
+    /// The kubeconfig context of the attached cluster to which they apply, if not to the main one.
+    pub context: Option<Str>,
     pub next_steps: Vec<NextStep>,
     /// The least harmful first.
     pub fixes: Vec<Fix>,
@@ -51,7 +53,7 @@ impl Remedies {
         if fixes.is_empty() && last_resorts.iter().all(lacks_only_devices) {
             fixes = std::mem::take(&mut last_resorts);
         }
-        Self { next_steps: Vec::new(), advice: advice::gather(&case, &fixes), fixes, last_resorts }
+        Self { advice: advice::gather(&case, &fixes), fixes, last_resorts, ..Self::default() }
     }
 
     /// A new node's size is beside the point where it is slots that are short, or a node is coming.

@@ -1,125 +1,34 @@
 //! A cluster that is kept up to date, or loaded once.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::Arc;
 use std::time::Duration;
 
 use color_eyre::Result;
 use color_eyre::eyre::bail;
-use futures::future::join_all;
-use jiff::Timestamp;
-use tokio::sync::{mpsc, watch};
+use tokio::sync::watch;
 use tokio::task::JoinSet;
 use tokio::time::timeout;
 
-use super::health::missing_rights;
-use super::origin::{self, Opened};
-use super::reflector::{Arrival, ESSENTIAL, Reflector};
-use super::targets::{self, Attachment};
-use super::{AttachedCluster, Health, Options, Origin, RequestError, State};
-use crate::cluster::{Cluster, Coverage, Delta, Kind, Str};
-use crate::source::live::{LoginError, Mode, Prompt};
+use super::health::{Health, State, missing_rights};
+use super::options::Options;
+use super::origin::{self, Opened, Origin};
+use super::outlet::{Arrival, Outlet, Picture, Tap};
+use super::reflector::{ESSENTIAL, Reflector};
+use crate::cluster::{Cluster, Coverage, Delta, Kind};
+use crate::source::live::{Mode, Prompt, RequestError};
 use crate::source::recording::Recording;
 use crate::words;
-
-/// Each later batch of events that changed a picture, with its time.
-pub type Tap = mpsc::UnboundedReceiver<Batch>;
-type Batch = (Timestamp, Vec<Delta>);
-
-#[derive(Clone, Debug, Default)]
-pub struct Picture {
-    pub cluster: Cluster,
-    pub health: Health,
-    pub targets: Vec<AttachedCluster>,
-}
-
-#[derive(Debug)]
-pub struct Loaded {
-    pub cluster: Cluster,
-    pub origin: Origin,
-    pub targets: Vec<AttachedCluster>,
-}
-
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-pub struct LoginNeeded(LoginError);
 
 /// Dropping it ends every request to the cluster.
 #[derive(Debug)]
 pub struct Feed {
     origin: Origin,
     recording: Option<Recording>,
-    outlet: Arc<Outlet>,
-    tasks: JoinSet<()>,
-}
-
-/// Where the tasks of a feed put what they learn.
-#[derive(Debug, Default)]
-pub(super) struct Outlet {
-    pictures: watch::Sender<Picture>,
-    arrival: watch::Sender<Arrival>,
-    taps: Mutex<Vec<mpsc::UnboundedSender<Batch>>>,
-}
-
-impl Outlet {
-    pub fn publish(&self, cluster: &Cluster, health: Health, changes: Vec<Delta>, arrival: Arrival) {
-        let mut taps = self.taps();
-        if !changes.is_empty() {
-            let now = cluster.as_of().unwrap_or_else(Timestamp::now);
-            taps.retain(|tap| tap.send((now, changes.clone())).is_ok());
-        }
-        self.pictures.send_if_modified(|picture| {
-            let is_new = !changes.is_empty() || picture.health != health;
-            (picture.cluster, picture.health) = (cluster.clone(), health);
-            is_new
-        });
-        self.arrival.send_replace(arrival);
-    }
-
-    pub fn publish_target(&self, index: usize, cluster: Result<Cluster, Str>) {
-        self.pictures.send_if_modified(|picture| {
-            let Some(target) = picture.targets.get_mut(index) else { return false };
-            let is_new =
-                target.cluster.as_ref().map(Cluster::revision) != cluster.as_ref().map(Cluster::revision);
-            target.cluster = cluster;
-            is_new
-        });
-    }
-
-    fn taps(&self) -> MutexGuard<'_, Vec<mpsc::UnboundedSender<Batch>>> {
-        self.taps.lock().unwrap_or_else(PoisonError::into_inner)
-    }
+    pub(super) outlet: Arc<Outlet>,
+    pub(super) tasks: JoinSet<()>,
 }
 
 impl Feed {
-    /// Returns before the lists are in. A credential plugin may use the terminal meanwhile.
-    pub async fn start(options: &Options) -> Result<Self> {
-        Self::with_targets(options, Prompt::Allowed).await
-    }
-
-    /// As [`Self::start`], but fails with [`LoginNeeded`] rather than touch the terminal.
-    pub async fn switch(options: &Options) -> Result<Self> {
-        Self::with_targets(options, Prompt::Never).await.map_err(|error| match error.downcast() {
-            Ok(error @ LoginError::Server { error: RequestError::Unauthorized(_), .. }) => {
-                LoginNeeded(error).into()
-            }
-            Ok(error) => error.into(),
-            Err(error) => error,
-        })
-    }
-
-    async fn with_targets(options: &Options, prompt: Prompt) -> Result<Self> {
-        let mut feed = Self::alone(options, Mode::Watch, prompt, options.connection.timeout).await?;
-        let attached = targets::attach(options).await?;
-        let at_first = attached.iter().map(Attachment::at_first).collect();
-        feed.outlet.pictures.send_modify(|picture| picture.targets = at_first);
-        for (index, attachment) in attached.into_iter().enumerate() {
-            if let Attachment::Live(_, options) = attachment {
-                feed.tasks.spawn(targets::follow(options, index, feed.outlet.clone()));
-            }
-        }
-        Ok(feed)
-    }
-
     pub(super) async fn alone(
         options: &Options,
         mode: Mode,
@@ -157,16 +66,13 @@ impl Feed {
         self.outlet.pictures.subscribe()
     }
 
-    fn picture(&self) -> Picture {
+    pub fn picture(&self) -> Picture {
         self.outlet.pictures.borrow().clone()
     }
 
     /// The picture now, and all that changes it from here on.
     pub fn tap(&self) -> (Cluster, Tap) {
-        let (sender, receiver) = mpsc::unbounded_channel();
-        let mut taps = self.outlet.taps();
-        taps.push(sender);
-        (self.picture().cluster, receiver)
+        self.outlet.tap()
     }
 
     /// Lets the credential plugin use the terminal.
@@ -214,6 +120,7 @@ impl Feed {
                 words::list(failed, 4)
             ));
         }
+        warnings.extend(cluster.outage().map(words::outage));
         if self.origin.server.is_none() {
             return warnings;
         }
@@ -229,14 +136,4 @@ impl Feed {
         warnings.extend(cluster.all_damaged().map(ToString::to_string));
         warnings
     }
-}
-
-/// The cluster as it is now, and its targets.
-pub async fn load(options: &Options) -> Result<Loaded> {
-    let feed = Feed::alone(options, Mode::ListOnce, Prompt::Allowed, options.connection.timeout).await?;
-    let attached = targets::attach(options).await?;
-    let targets = async { Ok(join_all(attached.into_iter().map(targets::load)).await) };
-    let (picture, targets) = tokio::try_join!(feed.loaded(), targets)?;
-    let origin = Origin { warnings: feed.warnings(), ..feed.origin.clone() };
-    Ok(Loaded { cluster: picture.cluster, origin, targets })
 }

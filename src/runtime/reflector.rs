@@ -8,12 +8,11 @@ use jiff::Timestamp;
 use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
-use super::feed::Outlet;
-use super::health::missing_rights;
-use super::{Health, RequestError, Server, State};
-use crate::cluster::{Cluster, Coverage, Delta, Kind, Object};
+use super::health::{Health, State, missing_rights};
+use super::outlet::{Arrival, Outlet};
+use crate::cluster::{Cluster, Coverage, Delta, Kind, Object, Outage};
 use crate::installed;
-use crate::source::live::{Mode, News, Trouble, follow};
+use crate::source::live::{Mode, News, RequestError, Server, Trouble, follow};
 
 const BATCH: usize = 4096;
 /// Changes that come faster than this are published together.
@@ -21,14 +20,6 @@ const BETWEEN_PICTURES: Duration = Duration::from_millis(25);
 /// How long after pods and nodes the dashboard waits for the other kinds.
 const GRACE: Duration = Duration::from_millis(500);
 pub(super) const ESSENTIAL: [Kind; 2] = [Kind::Node, Kind::Pod];
-
-/// What a command that waits for the whole picture needs to know besides its health.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(super) struct Arrival {
-    pub objects: usize,
-    pub unlisted: BTreeMap<Kind, Option<RequestError>>,
-    pub has_metrics: bool,
-}
 
 pub(super) struct Reflector {
     server: Server,
@@ -114,13 +105,20 @@ impl Reflector {
                 News::Polled => self.has_metrics = true,
             }
         }
+        if self.whole_by.is_none() && !ESSENTIAL.iter().any(|kind| self.is_unlisted(*kind)) {
+            self.whole_by = Some(Instant::now() + GRACE);
+        }
+        let outage = match self.state() {
+            State::Stale { since, why } => Some(Outage { since, why: why.into() }),
+            _ => None,
+        };
+        if outage.is_some() != self.cluster.outage().is_some() {
+            self.apply(Delta::Outage(outage), &mut changes);
+        }
         if !changes.is_empty() {
             let now = Delta::AsOf(Timestamp::now());
             self.cluster.apply(now.clone());
             changes.push(now);
-        }
-        if self.whole_by.is_none() && !ESSENTIAL.iter().any(|kind| self.is_unlisted(*kind)) {
-            self.whole_by = Some(Instant::now() + GRACE);
         }
         changes
     }

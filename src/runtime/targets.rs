@@ -8,9 +8,12 @@ use color_eyre::Result;
 use color_eyre::eyre::bail;
 use itertools::Itertools;
 
-use super::feed::Outlet;
-use super::{AttachedCluster, Feed, Options, Picture, State, TargetOption, contexts};
-use crate::cluster::Str;
+use super::feed::Feed;
+use super::health::State;
+use super::options::{Options, TargetOption, contexts};
+use super::outlet::{Outlet, Picture};
+use crate::answer::AttachedCluster;
+use crate::cluster::{Cluster, Str};
 use crate::source::demo;
 use crate::source::live::{Mode, Prompt};
 
@@ -27,17 +30,25 @@ impl Attachment {
     pub fn at_first(&self) -> AttachedCluster {
         match self {
             Self::Fixed(target) => AttachedCluster::clone(target),
-            Self::Live(name, _) => {
-                AttachedCluster { name: name.clone(), cluster: Err("still loading".into()) }
-            }
+            Self::Live(name, options) => AttachedCluster {
+                name: name.clone(),
+                context: context_of(options),
+                cluster: Err("still loading".into()),
+            },
         }
     }
 }
 
-/// Reads the targets that are files, and refuses those that are neither files nor contexts.
-pub(super) async fn attach(options: &Options) -> Result<Vec<Attachment>> {
+/// Reads the targets that are files, and refuses those that are neither files nor contexts. Those of
+/// the demo or of a recording need no flag.
+pub(super) async fn attach(options: &Options, source: &Cluster) -> Result<Vec<Attachment>> {
     if let Some(name) = options.targets.iter().map(|target| &target.name).duplicates().next() {
         bail!("--target names {name} twice: attach each target once");
+    }
+    if let Some((name, _)) =
+        source.attached().find(|(name, _)| options.targets.iter().any(|it| it.name == **name))
+    {
+        bail!("the recording holds the target {name} already: leave out --target {name}=...");
     }
     let mut attached = Vec::new();
     for TargetOption { name, place } in &options.targets {
@@ -48,7 +59,9 @@ pub(super) async fn attach(options: &Options) -> Result<Vec<Attachment>> {
         } else if Path::new(place).exists() {
             let files = Options { snapshots: vec![PathBuf::from(place)], ..Options::default() };
             let cluster = Ok(super::origin::open(&files, Prompt::Never, PATIENCE).await?.cluster);
-            attached.push(Attachment::Fixed(AttachedCluster { name: name.clone(), cluster }.into()));
+            attached.push(Attachment::Fixed(
+                AttachedCluster { name: name.clone(), context: None, cluster }.into(),
+            ));
         } else {
             bail!(
                 "--target {name}={place}: there is no such context, file or folder\n\
@@ -56,17 +69,29 @@ pub(super) async fn attach(options: &Options) -> Result<Vec<Attachment>> {
             );
         }
     }
-    if options.demo {
-        let of_demo = demo::attached()
-            .into_iter()
-            .filter(|(name, _)| options.targets.iter().all(|given| given.name != *name));
-        attached.extend(
-            of_demo.map(|(name, cluster)| {
-                Attachment::Fixed(AttachedCluster { name, cluster: Ok(cluster) }.into())
-            }),
-        );
-    }
+    let of_demo = if options.demo { demo::attached() } else { Vec::new() };
+    let of_demo = of_demo.into_iter().map(|(name, cluster)| AttachedCluster {
+        name,
+        context: None,
+        cluster: Ok(cluster),
+    });
+    let others = of_demo.chain(recorded(source));
+    let others = others.filter(|other| options.targets.iter().all(|given| given.name != other.name));
+    attached.extend(others.map(|other| Attachment::Fixed(other.into())));
     Ok(attached)
+}
+
+/// The targets as a recording has them at the moment of this picture.
+pub fn recorded(source: &Cluster) -> impl Iterator<Item = AttachedCluster> {
+    source.attached().map(|(name, cluster)| AttachedCluster {
+        name: name.clone(),
+        context: None,
+        cluster: cluster.outage().map_or_else(|| Ok(cluster.clone()), |outage| Err(outage.why.clone())),
+    })
+}
+
+fn context_of(options: &Options) -> Option<Str> {
+    options.connection.context.as_deref().map(Str::from)
 }
 
 fn first_line(error: &color_eyre::Report) -> Str {
@@ -83,6 +108,7 @@ pub(super) async fn load(attachment: Attachment) -> AttachedCluster {
             };
             AttachedCluster {
                 name,
+                context: context_of(&options),
                 cluster: loading.await.map(|picture| picture.cluster).map_err(|error| first_line(&error)),
             }
         }

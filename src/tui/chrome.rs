@@ -137,6 +137,8 @@ fn banners(canvas: &Canvas) -> Vec<Line<'static>> {
         ));
     } else if let State::Stale { why, .. } = &health.state {
         banners.push(banner(Tone::Bad, format!("Showing the last known state, and retrying: {why}")));
+    } else if let Some(outage) = canvas.scene.cluster.outage() {
+        banners.push(banner(Tone::Bad, format!("Out of date: {}", crate::words::outage(outage))));
     }
     if !health.missing.is_empty() {
         let missing = list(&health.missing, 3);

@@ -14,7 +14,7 @@ use super::widgets::{Canvas, Slices};
 use super::{Action, Input, Pane, Prompt, Reply, Tone};
 use crate::cluster::Delta;
 use crate::runtime::timeline::{self, Timeline};
-use crate::runtime::{Picture, State};
+use crate::runtime::{Picture, State, recorded_targets};
 use crate::source::recording::Moment;
 use crate::words::{clock, sparkline};
 
@@ -74,6 +74,13 @@ impl App {
         let mut picture = self.present.clone();
         if !is_live || self.scene.is_rewound {
             picture.cluster = timeline.cluster().clone();
+            for then in recorded_targets(&picture.cluster) {
+                picture
+                    .targets
+                    .iter_mut()
+                    .filter(|now| now.name == then.name)
+                    .for_each(|now| *now = then.clone());
+            }
         }
         self.scene.show(picture);
         self.share_history();

@@ -19,7 +19,7 @@ pub use cause::{cause, tag};
 pub use constraints::{constraint, constraint_kind, request, short_name, sourced};
 pub use pending::pending;
 pub use preemption::{eviction, preemption_failure};
-pub use reasons::{doubt, gap, reason};
+pub use reasons::{doubt, gap, outage, reason};
 pub use report::{Report, in_place_of_a_count, score_name, title};
 pub use text::{age, alternatives, amount, capitalised, clock, count, list, printable, sparkline};
 pub use warnings::{no_pods_in, warning};

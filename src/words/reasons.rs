@@ -13,10 +13,19 @@ use crate::fit::{
 
 const DOMAINS_LISTED: usize = 6;
 
+pub fn outage(outage: &crate::cluster::Outage) -> String {
+    format!(
+        "no change was seen from {:.0} on, so this is the cluster as it was then ({})",
+        outage.since, outage.why
+    )
+}
+
 pub fn gap(gap: &Gap) -> String {
     let plural = gap.kind.plural();
     match &gap.cause {
         GapCause::NotInDump => format!("the dump lacks {plural}"),
+        GapCause::OnlyDumpedIn(names) if names.is_empty() => format!("the dump lacks some {plural}"),
+        GapCause::OnlyDumpedIn(names) => format!("the dump has all {plural} only of {}", list(names, 3)),
         GapCause::Forbidden => format!("you may not list {plural}"),
         GapCause::OnlyNamespaces(names) => format!("you may list {plural} only in {}", list(names, 3)),
         GapCause::Loading => format!("{plural} are still loading"),

@@ -18,6 +18,13 @@ pub fn warning(warning: &Warning) -> String {
             "The dump holds no {0} at all, so this may only be missing from the dump: add `kubectl get {0} -A -o json`.",
             kind.plural()
         ),
+        Warning::TakenForNone(kinds) => format!(
+            "The answer takes it that there are no {}, as the dump holds none. `podfit record` saves every kind that counts.",
+            super::alternatives(kinds.iter().map(|kind| kind.plural()), 6)
+        ),
+        Warning::DumpSeemsPartial => {
+            "The dump seems to hold only some of the cluster's pods, so a node that fits here may be full.".into()
+        }
         Warning::Unreadable(damage) => {
             format!("{} {} could not be read, so what depends on it is unknown: {}", damage.kind, damage.key, damage.problem)
         }

@@ -211,5 +211,6 @@ name: but not once it has its pods
 args: sts/q
 with:
   - {kind: StatefulSet, metadata: {name: q}, spec: {selector: {matchLabels: {a: b}}, template: {metadata: {labels: {a: b}}, spec: {containers: [{name: c, image: app}]}}}, status: {replicas: 1}}
+  - {kind: Pod, metadata: {name: q-0, labels: {a: b}, ownerReferences: [{kind: StatefulSet, name: q, controller: true}]}, spec: {nodeName: ok, containers: [{name: c, image: app}]}, status: {phase: Running}}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: StatefulSet, namespace: default, name: q}, reason: FailedCreate, message: "admission webhook denied the request", source: {component: statefulset-controller}}
 code: 0

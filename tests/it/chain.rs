@@ -80,6 +80,10 @@ fn dumps_of_both_clusters_give_the_whole_chain() {
     assert_stuck_on_the_taint(&podfit("explain shop/web -o json --target west=west.yaml"));
     insta::assert_snapshot!(podfit("explain shop/web --target west=west.yaml").stdout);
 
+    assert_eq!(podfit("record both.podfit --target west=west.yaml").code, 0);
+    let replayed = podfit("explain shop/web -o json --snapshot both.podfit");
+    assert_stuck_on_the_taint(&replayed);
+
     let alone = podfit("explain shop/web");
     assert!(alone.code == 3 && alone.stdout.contains("west=CONTEXT"), "{alone:?}");
     let mistyped = podfit("explain shop/web --target west=wset.yaml");

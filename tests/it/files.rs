@@ -79,6 +79,38 @@ fn a_dump_on_standard_input_is_recorded_and_never_over_another_file() {
 }
 
 #[test]
+fn an_answer_says_what_its_dump_may_lack() {
+    let folder = tempfile::tempdir().unwrap();
+    let run = |args, input: &str| podfit(folder.path(), args, input);
+    let one_namespace = SMALL.replace("{name: small}", "{name: small, uid: a}").replace("cpu: 2", "cpu: 1");
+    let suspected = run("explain shop/large --snapshot - -o json", &one_namespace);
+    assert!(
+        suspected.code == 0 && suspected.json()["warnings"].to_string().contains("may be full"),
+        "{suspected:?}"
+    );
+
+    let counting = "---\n{kind: DaemonSet, metadata: {name: agent}, status: {currentNumberScheduled: 1}}";
+    let proven = run("explain shop/large --snapshot -", &format!("{one_namespace}{counting}"));
+    assert!(proven.code == 3 && proven.stderr.contains("0 of the 1 pods that DaemonSet"), "{proven:?}");
+
+    let (node, pod) = one_namespace.split_once("---").unwrap();
+    std::fs::write(folder.path().join("pod.yaml"), pod).unwrap();
+    let planned = run("explain -f pod.yaml --snapshot -", node);
+    assert!(planned.stdout.contains("no resourcequotas or limitranges"), "{planned:?}");
+    assert_eq!(run("pending --snapshot -", node).code, 3);
+}
+
+#[test]
+fn a_peloton_job_without_a_constraint_stays_off_exclusive_hosts() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("job.yaml"), "name: batch\ndefaultconfig: {resource: {cpulimit: 0.1}}")
+        .unwrap();
+    let exclusive = SMALL.replace("{name: small}", "{name: small, labels: {peloton/exclusive: db}}");
+    let code = |dump: &str| podfit(folder.path(), "explain -f job.yaml --snapshot -", dump).code;
+    assert_eq!([code(SMALL), code(&exclusive)], [0, 1]);
+}
+
+#[test]
 fn a_part_of_the_demo_can_be_recorded() {
     let run = in_folder();
     let saved = run("record part --demo --at +12m --for 5m -o json").json();
@@ -86,11 +118,7 @@ fn a_part_of_the_demo_can_be_recorded() {
         (&saved["start"], &saved["end"]),
         (&json!("2026-03-14T02:52:00Z"), &json!("2026-03-14T02:57:00Z"))
     );
-    // The demo attaches the target cluster of this one pod, and a recording holds none.
-    let is_local = |row: &Value| row["pod"] != "media/transcode";
-    let pending = |source: &str| {
-        rows(&run(&format!("pending {source} --at 02:53 -o json"))).into_iter().filter(is_local).collect_vec()
-    };
+    let pending = |source: &str| rows(&run(&format!("pending {source} --at 02:53 -o json")));
     assert_eq!(pending("--snapshot part"), pending("--demo"));
 }
 
@@ -163,6 +191,52 @@ fn a_live_recording_survives_a_kill_and_holds_no_secret() {
     let text = String::from_utf8(text).unwrap();
     assert!(text.contains("large") && !text.contains("hunter2"), "{text}");
 
+    let dump_command = include_str!("../../docs/recordings.md")
+        .lines()
+        .find(|line| line.starts_with("kubectl get"))
+        .unwrap();
+    let dump = plane.kubectl(&dump_command.split(' ').skip(1).take_while(|word| *word != ">").collect_vec());
+    let dumped = plane.podfit(&["pending", "--snapshot", plane.write("dump.json", &dump).to_str().unwrap()]);
+    assert!(dumped.stderr.contains("holds no pods"), "{dumped:?}");
+
     let timed = plane.podfit(&["record", file, "--for", "1s", "--force"]);
     assert_eq!((timed.code, plane.podfit(&["pending", "--snapshot", file]).stderr.as_str()), (0, ""));
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_cluster_info_dump_is_whole_only_with_all_namespaces() {
+    let plane = Plane::without_crds();
+    plane.apply(&SMALL.replace("cpu: 2", "cpu: 1").replace("namespace: shop", "namespace: default"));
+    for (flags, code) in [(&[][..], 3), (&["--all-namespaces"], 0)] {
+        let folder = plane.path(&format!("folder-{code}")).display().to_string();
+        let printed = plane.kubectl(&[&["cluster-info", "dump"], flags].concat());
+        plane.kubectl(&[&["cluster-info", "dump", "--output-directory", &folder], flags].concat());
+        for dump in [plane.write("printed", &printed).display().to_string(), folder] {
+            let run = plane.podfit(&["explain", "large", "--snapshot", &dump]);
+            assert_eq!(run.code, code, "{dump}: {run:?}");
+        }
+    }
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn a_recording_made_through_an_outage_says_so() {
+    let mut plane = Plane::without_crds();
+    plane.apply(SMALL);
+    let file = plane.path("live.podfit").display().to_string();
+    let mut recorder =
+        plane.command(PODFIT, &plane.kubeconfig()).args(["record", &file, "--for", "10m"]).spawn().unwrap();
+    let says = |plane: &Plane, text: &str| {
+        wait_for(text, || {
+            plane.podfit(&["pending", "--snapshot", &file]).stderr.contains(text).then_some(())
+        });
+    };
+    says(&plane, "opens up to its last whole event");
+    plane.stop_api_server();
+    says(&plane, "no change was seen from");
+    plane.start_api_server();
+    says(&plane, "has a gap from");
+    recorder.kill().unwrap();
+    recorder.wait().unwrap();
 }

@@ -23,7 +23,21 @@ impl Cluster {
                 Arc::make_mut(&mut self.metrics).push(id, reading);
                 self.revision += 1;
             }
-            Delta::AsOf(time) => self.as_of = Some(time),
+            Delta::AsOf(time) => {
+                self.as_of = Some(time);
+                if !self.attached.is_empty() {
+                    Arc::make_mut(&mut self.attached).values_mut().for_each(|other| other.as_of = Some(time));
+                }
+            }
+            Delta::Outage(outage) => {
+                self.revision += u64::from(self.outage != outage);
+                self.outage = outage;
+            }
+            Delta::Attached(name, deltas) => {
+                let fresh = || Self { as_of: self.as_of, ..Self::default() };
+                Arc::make_mut(&mut self.attached).entry(name).or_insert_with(fresh).extend(deltas);
+                self.revision += 1;
+            }
             Delta::Version(version) => self.version = Some(version),
             Delta::FieldSet(set) => self.field_set = self.field_set.min(set),
         }

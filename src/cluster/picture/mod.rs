@@ -3,6 +3,7 @@
 mod change;
 mod shelves;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use imbl::OrdMap;
@@ -13,7 +14,7 @@ use super::api::Event;
 use super::cohorts::Cohorts;
 use super::{
     Cohort, Coverage, Damage, FIELD_SET, FastMap, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector,
-    Metrics, Nodes, Object, Pod, Stored, Str,
+    Metrics, Nodes, Object, Outage, Pod, Stored, Str,
 };
 
 type PodsByKey = OrdMap<Key, Arc<Pod>>;
@@ -32,6 +33,8 @@ pub struct Cluster {
     as_of: Option<Timestamp>,
     version: Option<Str>,
     field_set: FieldSet,
+    outage: Option<Outage>,
+    attached: Arc<BTreeMap<Str, Cluster>>,
     revision: u64,
 }
 
@@ -49,6 +52,8 @@ impl Default for Cluster {
             as_of: None,
             version: None,
             field_set: FIELD_SET,
+            outage: None,
+            attached: Arc::default(),
             revision: 0,
         }
     }
@@ -149,6 +154,11 @@ impl Cluster {
         self.version.as_ref()
     }
 
+    /// The other clusters that a recording holds beside this one.
+    pub fn attached(&self) -> impl Iterator<Item = (&Str, &Self)> {
+        self.attached.iter()
+    }
+
     /// Grows with each change but the passing of time.
     pub fn revision(&self) -> u64 {
         self.revision
@@ -168,6 +178,10 @@ impl Cluster {
 impl Cluster {
     pub fn coverage(&self, kind: Kind) -> &Coverage {
         &self.shelf(kind).coverage
+    }
+
+    pub fn outage(&self) -> Option<&Outage> {
+        self.outage.as_ref()
     }
 
     pub fn field_set(&self) -> FieldSet {

@@ -37,6 +37,9 @@ pub fn describe(before: &Cluster, delta: &Delta) -> String {
             format!("the {} were listed anew", kind.plural())
         }
         Delta::Version(version) => format!("the server became {version}"),
+        Delta::Outage(Some(_)) => "podfit lost sight of the cluster".to_owned(),
+        Delta::Outage(None) => "podfit saw the cluster again".to_owned(),
+        Delta::Attached(name, _) => format!("the cluster {name} changed"),
         Delta::AsOf(_) | Delta::FieldSet(_) => "time passed".to_owned(),
     }
 }

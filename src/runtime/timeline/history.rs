@@ -127,10 +127,10 @@ impl History {
 
     /// Writes all of it as a recording, to a file that does not exist yet.
     pub fn save(&self, path: &Path) -> Result<(), recording::Error> {
-        let file = recording::create_file(path, false)?;
+        let file = recording::Destination::create(path, false)?;
         let mut writer = Writer::start(file, self.earliest(), self.first().start, Privacy::RealNames)?;
         self.frames().try_for_each(|frame| writer.append(frame.at, frame.deltas.clone()))?;
-        writer.finish(self.end).map(drop)
+        writer.finish(self.end)?.commit()
     }
 
     fn first(&self) -> &Stretch {

@@ -1,17 +1,20 @@
 //! Turns the text of one object into what it adds to a cluster. Runs on all cores.
 
+use std::borrow::Cow;
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::Error;
-use super::document::take_items;
+use super::error::{Error, Place};
 use super::piece::{Flaw, Header, Piece, Syntax};
 use super::split::Part;
 use crate::cluster::api::slim::slim;
+use crate::cluster::api::{Container, Meta};
 use crate::cluster::codec::Slim;
-use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, Sample, Str};
+use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, ResourceList, Sample, Str};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 use crate::source::replicas::Replicas;
 
@@ -20,8 +23,10 @@ pub enum Found {
     Object(Object, Option<Timestamp>),
     Damage(Box<Damage>),
     Sample(Box<(MetricId, Str, Sample)>),
-    /// A list has ended. If it was typed, the kind that it listed.
-    ListEnd(Option<Kind>),
+    /// A list has ended. If it was typed, the kind that it listed and its place.
+    ListEnd(Option<Box<(Kind, Place)>>),
+    /// What looks like a pod or a node, but does not say what it is.
+    Kindless(Box<(Kind, Key, Place)>),
     Warning(String),
     Failure(Error),
 }
@@ -30,25 +35,60 @@ pub fn decode(parts: Vec<Part>) -> Vec<Found> {
     let (mut found, mut replicas) = (Vec::with_capacity(parts.len()), Replicas::default());
     for part in parts {
         match part {
-            Part::Piece(piece) => {
-                let failure = decode_piece(&piece, &mut replicas, &mut found).err();
-                found.extend(failure.map(Found::Failure));
-            }
-            Part::ListEnd(items) => found.push(Found::ListEnd(items.as_ref().and_then(kind_of))),
+            Part::Piece(piece) => match decode_piece(&piece, &mut replicas, &mut found) {
+                Ok(()) => {}
+                Err(error) if piece.is_found && piece.header().is_foreign() => {
+                    found.push(passed_over(&error))
+                }
+                Err(error) => found.push(Found::Failure(error)),
+            },
+            Part::ListEnd(items, place) => end_list(items.as_ref(), &place, &mut found),
+            Part::PassedOver(error) => found.push(passed_over(&error)),
         }
     }
     found
+}
+
+fn passed_over(error: &Error) -> Found {
+    Found::Warning(format!("{error}. It is left out, as podfit does not read its kind"))
 }
 
 fn kind_of(header: &Header) -> Option<Kind> {
     Kind::find(&header.api_version, &header.kind)
 }
 
+fn end_list(items: Option<&Header>, place: &Place, found: &mut Vec<Found>) {
+    match items.and_then(kind_of) {
+        None if matches!(found.last(), Some(Found::ListEnd(_))) => {}
+        kind => found.push(Found::ListEnd(kind.map(|kind| (kind, place.clone()).into()))),
+    }
+}
+
+fn may_be_list(header: &Header) -> bool {
+    kind_of(header).is_none() && (header.kind.is_empty() || header.is_list())
+}
+
 fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) -> Result<(), Error> {
     let header = piece.header();
+    if !may_be_list(&header) {
+        return decode_item(piece, &header, replicas, found);
+    }
+    let json = match piece.syntax {
+        Syntax::Json if piece.is_well_formed() => Cow::from(&piece.text),
+        _ => piece.value()?.to_string().into(),
+    };
+    decode_list(&json, &header, &piece.place, found)
+}
+
+fn decode_item(
+    piece: &Piece,
+    header: &Header,
+    replicas: &mut Replicas,
+    found: &mut Vec<Found>,
+) -> Result<(), Error> {
     let sample = |id, (node, sample)| Found::Sample(Box::new((id, node, sample)));
-    match (kind_of(&header), header.kind.as_str()) {
-        (Some(kind), _) => decode_object(piece, kind, replicas, found)?,
+    match (kind_of(header), header.kind.as_str()) {
+        (Some(kind), _) => decode_object(piece, kind, &header.api_version, replicas, found)?,
         (None, "MetricValue") => {
             let value = read_or_warn::<MetricValue>(piece, found)?;
             found.extend(value.and_then(|value| Some(sample(value.id()?, value.sample()?))));
@@ -59,41 +99,68 @@ fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) 
                 USAGE.into_iter().filter_map(|(id, name)| Some(sample(id, usage.as_ref()?.sample(name)?))),
             );
         }
-        (None, name) if name.is_empty() || header.is_list() => decode_list(piece, &header, found)?,
         // Broken text, though of no interest itself, may have swallowed an object.
-        (None, _) if piece.read::<Anything>().is_err() => drop(piece.value()?),
+        (None, _) if !piece.is_well_formed() => drop(piece.value()?),
         (None, _) => {}
     }
     Ok(())
 }
 
-/// A list that the splitter left whole, or a document that does not say what it is.
-fn decode_list(piece: &Piece, header: &Header, found: &mut Vec<Found>) -> Result<(), Error> {
-    let mut value = piece.value()?;
-    let Some(items) = take_items(&mut value) else {
-        if let Some(name) = value["metadata"]["name"].as_str() {
-            found.push(Found::Warning(format!("{}: {name} has no `kind`, and is left out", piece.place)));
-        }
+/// A list that the splitter left whole, or a document that does not say what it is. Lists within it
+/// are parts of the same text, so their depth costs no memory.
+fn decode_list(json: &str, header: &Header, place: &Place, found: &mut Vec<Found>) -> Result<(), Error> {
+    let Some(items) = items_of(json) else {
+        found.extend(kindless(json, place));
         return Ok(());
     };
     let (implied, mut replicas) = (header.of_items().map(Arc::new), Replicas::default());
-    for item in items {
-        let item = Piece::new(item.to_string().into(), Syntax::Json, piece.place.at(0, 0));
-        decode_piece(&Piece { implied: implied.clone(), ..item }, &mut replicas, found)?;
+    for text in items.iter().map(|item| item.get()) {
+        let item =
+            Piece { implied: implied.clone(), ..Piece::new(text.into(), Syntax::Json, place.at(0, 0)) };
+        match item.header() {
+            header if may_be_list(&header) => {
+                drop(item);
+                decode_list(text, &header, &place.at(0, 0), found)?;
+            }
+            header => decode_item(&item, &header, &mut replicas, found)?,
+        }
     }
-    if !value.is_null() {
-        found.push(Found::ListEnd(implied.as_deref().and_then(kind_of)));
-    }
+    end_list(implied.as_deref(), place, found);
     Ok(())
+}
+
+fn items_of(json: &str) -> Option<Vec<&RawValue>> {
+    let fields = || serde_json::from_str::<BTreeMap<&str, &RawValue>>(json).ok();
+    let list = if json.starts_with('{') { fields()?.remove("items")?.get() } else { json };
+    serde_json::from_str::<Option<_>>(list).ok().map(Option::unwrap_or_default)
+}
+
+fn kindless(json: &str, place: &Place) -> Option<Found> {
+    let Kindless { metadata, spec, status } = serde_json::from_str(json).ok()?;
+    let (kind, key) = match (metadata.key(), spec.containers.is_empty(), status.allocatable) {
+        (key, ..) if key.name.is_empty() => return None,
+        (key, false, _) if key.namespace.is_empty() => (Kind::Pod, Key::new(DEFAULT_NAMESPACE, key.name)),
+        (key, false, _) => (Kind::Pod, key),
+        (key, true, Some(_)) => (Kind::Node, key),
+        (key, true, None) => {
+            return Some(Found::Warning(format!("{place}: {} has no `kind`, and is left out", key.name)));
+        }
+    };
+    Some(Found::Kindless((kind, key, place.clone()).into()))
 }
 
 fn decode_object(
     piece: &Piece,
     kind: Kind,
+    api_version: &str,
     replicas: &mut Replicas,
     found: &mut Vec<Found>,
 ) -> Result<(), Error> {
     let flaw = match piece.object(kind, replicas) {
+        _ if !kind.is_readable_as(api_version) => {
+            let problem = format!("it is in {api_version}, and podfit reads {}", kind.api_version());
+            Flaw { place: piece.place.clone(), problem }
+        }
         Ok(object) if !object.key().name.is_empty() => {
             let time = latest_time(&object, piece);
             found.push(Found::Object(object.or_in_namespace(DEFAULT_NAMESPACE), time));
@@ -158,7 +225,20 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
 }
 
 slim! {
-    pub struct Anything {}
+    /// Enough to tell a pod or a node by.
+    pub struct Kindless {
+        pub metadata: Meta,
+        pub spec: KindlessSpec,
+        pub status: KindlessStatus,
+    }
+
+    pub struct KindlessSpec {
+        pub containers: Vec<Container>,
+    }
+
+    pub struct KindlessStatus {
+        pub allocatable: Option<ResourceList>,
+    }
 
     /// What the cluster does not keep of an object's times.
     pub struct Times {

@@ -49,7 +49,7 @@ pub fn flatten(piece: &Piece) -> Result<Vec<Document>, Error> {
 }
 
 /// `None` for what is no list. An empty document is an empty list.
-pub fn take_items(value: &mut Value) -> Option<Vec<Value>> {
+fn take_items(value: &mut Value) -> Option<Vec<Value>> {
     let items = if value.is_object() { value.get_mut("items")? } else { value };
     match items {
         Value::Array(items) => Some(std::mem::take(items)),

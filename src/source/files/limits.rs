@@ -13,8 +13,8 @@ pub const EXPANSION: u64 = 500;
 /// Archives and compression, one inside the other.
 pub const WRAPPINGS: usize = 6;
 pub const NESTING: usize = 100;
-/// Keys and values in one YAML object, and as many again through aliases.
-pub const YAML_NODES: usize = 1_000_000;
+/// Keys and values in one object that is read as a tree; in YAML, as many again through aliases.
+pub const VALUES: usize = 1_000_000;
 /// In a longer YAML list each item is read alone, so an alias must stay within its item.
 pub const LIST_WITH_ALIASES_BYTES: usize = 4 * MIB;
 
@@ -28,4 +28,8 @@ pub fn too_many() -> String {
 
 pub fn too_deep() -> String {
     format!("nested past the limit of {NESTING} levels")
+}
+
+pub fn too_many_values() -> String {
+    format!("past the limit of {VALUES} keys and values in one object")
 }

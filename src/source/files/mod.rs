@@ -7,6 +7,7 @@ mod assembly;
 mod decode;
 mod document;
 mod error;
+mod extent;
 mod inputs;
 pub(super) mod limits;
 mod piece;
@@ -59,13 +60,12 @@ pub fn open(
         })
     };
     with_deep_stack(|| in_order(produce, decode::decode, |found| assembly.add(found)))?;
-    let mut dumped = assembly.finish();
     match recorded {
-        Some(recorded) => Ok(recording::overlay(recorded, dumped)),
+        Some(recorded) => Ok(recording::overlay(recorded, assembly.finish()?)),
         None if at.is_some() => {
             Err(Error::at(&source, "--at needs a recording, which `podfit record` makes"))
         }
-        None => assembly::judge(&mut dumped, &source).map(|()| dumped),
+        None => assembly.finish_as_whole(&source),
     }
 }
 

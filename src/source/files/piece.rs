@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::de::DeserializeSeed;
 use serde_json::Value;
 use serde_json::error::Category;
+use serde_saphyr::DuplicateKeyPolicy;
 use serde_saphyr::budget::BudgetBreach;
 
-use super::limits::{self, NESTING, OBJECT_BYTES, YAML_NODES};
+use super::limits::{self, NESTING, OBJECT_BYTES, VALUES};
 use super::{Error, Place};
 use crate::cluster::codec::{Expects, Filling, Input, Problem, Slim, Slot};
 use crate::cluster::{Kind, Object, Str};
@@ -36,6 +37,8 @@ pub struct Piece {
     pub place: Place,
     /// What it is unless it says otherwise: the items of a `PodList` have no `kind`.
     pub implied: Option<Arc<Header>>,
+    /// Its file was in a folder or an archive, so it may be anything.
+    pub is_found: bool,
 }
 
 /// Why a piece could not be read as a type.
@@ -55,6 +58,12 @@ impl Header {
         self.kind.ends_with("List")
     }
 
+    /// Whether it is known to be of a kind that podfit does not read, or a list of those.
+    pub fn is_foreign(&self) -> bool {
+        let kind = self.kind.strip_suffix("List").unwrap_or(&self.kind);
+        !["", "MetricValue", "NodeMetrics"].contains(&kind) && Kind::find(&self.api_version, kind).is_none()
+    }
+
     /// For a typed list, what its items are.
     pub fn of_items(&self) -> Option<Self> {
         let kind = self.kind.strip_suffix("List").filter(|kind| !kind.is_empty())?;
@@ -64,7 +73,7 @@ impl Header {
 
 impl Piece {
     pub fn new(bytes: Vec<u8>, syntax: Syntax, place: Place) -> Self {
-        Self { text: text_of(bytes), syntax, place, implied: None }
+        Self { text: text_of(bytes), syntax, place, implied: None, is_found: false }
     }
 
     /// Reads no further than it must.
@@ -76,9 +85,19 @@ impl Piece {
         self.implied.as_deref().filter(|_| header.kind.is_empty()).cloned().unwrap_or(header)
     }
 
-    /// Fails only if the text is not valid JSON or YAML.
+    /// Fails only if the text is not valid JSON or YAML, or too large.
     pub fn value(&self) -> Result<Value, Error> {
+        // As a tree, each small value takes many times its text.
+        if self.syntax == Syntax::Json
+            && memchr::memchr2_iter(b',', b':', self.text.as_bytes()).count() > VALUES
+        {
+            return Err(Error::at(&self.place, limits::too_many_values()));
+        }
         self.parse(PhantomData).map_err(|flaw| Error::at(&flaw.place, flaw.problem))
+    }
+
+    pub fn is_well_formed(&self) -> bool {
+        self.fill(&mut Skip).is_ok()
     }
 
     pub fn read<T: Slim + Default>(&self) -> Result<T, Flaw> {
@@ -110,12 +129,12 @@ impl Piece {
                 let mut parser = serde_json::Deserializer::from_str(&self.text);
                 seed.deserialize(&mut parser).map_err(|error| self.json_flaw(&error))
             }
-            Syntax::Yaml => {
-                serde_saphyr::with_deserializer_from_str_with_options(&self.text, yaml_options(), |parser| {
-                    seed.deserialize(parser)
-                })
-                .map_err(|error| self.yaml_flaw(&error))
-            }
+            Syntax::Yaml => serde_saphyr::with_deserializer_from_str_with_options(
+                &self.text,
+                yaml_options(&self.text),
+                |parser| seed.deserialize(parser),
+            )
+            .map_err(|error| self.yaml_flaw(&error)),
         }
     }
 
@@ -189,12 +208,16 @@ impl ParserMessage {
     }
 }
 
-fn yaml_options() -> serde_saphyr::Options {
+fn yaml_options(text: &str) -> serde_saphyr::Options {
+    let kinds = usize::from(text.starts_with("kind:"))
+        + memchr::memmem::find_iter(text.as_bytes(), "\nkind:").count();
     serde_saphyr::options! {
+        // kubectl takes the last of a repeated key. A second `kind` is a second document, which would be lost.
+        duplicate_keys: if kinds > 1 { DuplicateKeyPolicy::Error } else { DuplicateKeyPolicy::PassThrough },
         budget: serde_saphyr::budget! {
             max_depth: NESTING,
-            max_nodes: YAML_NODES,
-            max_events: 2 * YAML_NODES,
+            max_nodes: VALUES,
+            max_events: 2 * VALUES,
             max_total_scalar_bytes: OBJECT_BYTES,
             // One anchor used by every item is usual, and the other limits bound the work.
             enforce_alias_anchor_ratio: false,
@@ -203,6 +226,27 @@ fn yaml_options() -> serde_saphyr::Options {
         legacy_octal_numbers: true,
         non_finite_float_policy: serde_saphyr::NonFiniteFloatPolicy::AsString,
         with_snippet: false,
+    }
+}
+
+struct Skip;
+
+impl Slot for Skip {
+    fn expects(&self) -> Expects {
+        Expects::Other("anything")
+    }
+
+    fn fill(&mut self, input: Input<'_>) -> Result<(), Problem> {
+        match input {
+            Input::List(items) => while items.next(self)? {},
+            Input::Mapping(entries) => {
+                while entries.key(&mut |_| {})? {
+                    entries.skip()?;
+                }
+            }
+            _ => {}
+        }
+        Ok(())
     }
 }
 

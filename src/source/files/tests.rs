@@ -103,6 +103,7 @@ fn every_form_of_a_dump_gives_the_same_cluster() {
         ),
         ("typed JSON lists", typed_lists().iter().join(log).into()),
         ("lists in a list", list(&typed_lists()).to_string().into()),
+        ("lists 45 deep", (0..45).fold(whole.clone(), |inner, _| list(&[inner])).to_string().into()),
         ("a YAML list", yaml(&whole).into()),
         ("an indented YAML list", indented.into()),
         ("a bare YAML sequence", yaml(&json!(items)).into()),
@@ -156,6 +157,70 @@ fn a_folder_gives_its_objects_and_passes_over_the_rest() {
 }
 
 #[test]
+fn a_bundle_outlasts_a_broken_file_only_if_its_kind_is_not_read() {
+    for (name, text, opens) in [
+        ("cm.yaml", "apiVersion: v1\nkind: ConfigMap\ndata: [a\nb: }\n", true),
+        ("routes.json", r#"{"apiVersion": "route.openshift.io/v1", "kind": "RouteList", "items": [{"#, true),
+        ("configmaps/shop.json", r#"{"items": [{"apiVersion": "v1", "kind": "ConfigMap", "data": {"#, true),
+        ("all.json", r#"{"items": [{"apiVersion": "v1", "kind": "ConfigMap", "data": {"#, false),
+        ("pods.yaml", "apiVersion: v1\nkind: Pod\nspec: [a\nb: }\n", false),
+    ] {
+        let result = opened(tar(&[gathered(), vec![(name, text.into())]].concat()));
+        let said = result.as_ref().map_or_else(Error::to_string, |snapshot| snapshot.warnings.concat());
+        assert!(result.is_ok() == opens && said.contains(name), "{name}: {said}");
+    }
+}
+
+#[test]
+fn a_repeated_key_counts_with_its_last_value() {
+    let text = "kind: Node\nmetadata:\n  name: a\n  labels: {tier: old, tier: new}\nspec: {unschedulable: true}\nspec: {}\n";
+    let from_manifest = with_file(text, |path| super::objects(&path)).unwrap();
+    for object in [objects(&opened(text).unwrap()), from_manifest].concat() {
+        assert_eq!(object.fields(), json!({"metadata": {"name": "a", "labels": {"tier": "new"}}}));
+    }
+}
+
+#[test]
+fn a_dump_of_only_some_pods_is_known_or_suspected_to_be_partial() {
+    let node = json!({"kind": "Node", "metadata": {"name": "n1", "uid": "1"}});
+    let pod = |namespace: &str, number: usize| {
+        let owner = json!({"kind": "StatefulSet", "name": "db", "controller": true});
+        let metadata =
+            json!({"namespace": namespace, "name": format!("db-{number}"), "ownerReferences": [owner]});
+        json!({"kind": "Pod", "metadata": metadata, "spec": {"nodeName": "n1"}})
+    };
+    let set = |namespace: &str, replicas: usize| json!({"kind": "StatefulSet", "metadata": {"namespace": namespace, "name": "db"}, "status": {"replicas": replicas}});
+    let cluster_info = |namespaces: &[&str]| {
+        let of_namespace = |namespace: &&str| {
+            let pods = Vec::from_iter((!namespace.starts_with("kube-")).then(|| pod(namespace, 0)));
+            let others = ["EventList", "ReplicationControllerList", "ReplicaSetList"]
+                .map(|kind| json!({"kind": kind, "items": []}));
+            others.into_iter().chain([json!({"kind": "PodList", "items": pods})])
+        };
+        namespaces.iter().flat_map(of_namespace).collect_vec()
+    };
+    let only = |names: &[&str]| Coverage::DumpedIn(names.iter().map(|name| (*name).into()).collect());
+    let busy = (0..300).map(|number| pod("shop", number)).chain([pod("web", 0), set("shop", 301)]);
+    for (documents, expected) in [
+        (vec![pod("shop", 0), pod("web", 0), set("web", 1)], Coverage::Complete),
+        (vec![pod("shop", 0), set("shop", 1)], Coverage::SeemsPartial),
+        (vec![pod("shop", 0), set("web", 2)], only(&["shop"])),
+        (vec![pod("shop", 0), set("shop", 3)], only(&[])),
+        (busy.collect(), Coverage::SeemsPartial),
+        (cluster_info(&["shop"]), only(&["shop"])),
+        (cluster_info(&["kube-system", "default"]), only(&["default"])),
+        (
+            cluster_info(&["default", "kube-node-lease", "kube-public", "kube-system", "shop"]),
+            Coverage::Complete,
+        ),
+    ] {
+        let snapshot = opened(format!("{node}{}", documents.iter().join("\n"))).unwrap();
+        assert_eq!(snapshot.cluster.coverage(Kind::Pod), &expected, "{documents:?}");
+        assert_eq!(snapshot.warnings.is_empty(), expected == Coverage::Complete);
+    }
+}
+
+#[test]
 fn an_alias_may_reach_into_another_item() {
     let text = "kind: NodeList\nitems:\n- {metadata: {name: a}, status: &big {capacity: {cpu: 9}}}\n- {metadata: {name: b}, status: *big}\n";
     assert_eq!(opened(text).unwrap().cluster.nodes().find("b").unwrap().allocatable.cpu, 9000);
@@ -191,6 +256,15 @@ fn one_bad_object_is_a_warning_and_a_gap() {
         }
         assert_eq!(snapshot.cluster.damaged(Kind::Pod).next().unwrap().node.as_deref(), Some("n1"));
         assert_eq!(objects(&snapshot).len(), 2);
+    }
+}
+
+#[test]
+fn a_version_with_another_layout_is_not_misread() {
+    for (version, is_read) in [("v1beta2", true), ("v1beta1", false)] {
+        let slice = json!({"apiVersion": format!("resource.k8s.io/{version}"), "kind": "ResourceSlice", "metadata": {"name": "gpus"}});
+        let cluster = opened(format!("{}{slice}", list(&items()))).unwrap().cluster;
+        assert_eq!(cluster.gap(Kind::ResourceSlice, None).is_none(), is_read);
     }
 }
 
@@ -236,9 +310,10 @@ fn what_cannot_be_used_is_refused_with_its_place_and_cause() {
     let (json, text) = (format!("{:#}", list(&items())), yaml(&list(&items())));
     let laughs = (1..12).map(|n| format!("a{n}: &a{n} [{}]\n", format!("*a{}, ", n - 1).repeat(9))).join("");
     let blanks = zstd::encode_all(std::io::Read::take(std::io::repeat(b' '), 40 << 20), 1).unwrap();
+    let kindless = json!({"metadata": items()[1]["metadata"], "spec": items()[1]["spec"]});
     let cases: Vec<(Vec<u8>, &str)> = vec![
         ("".into(), "holds no nodes, pods or other objects"),
-        (items()[1].to_string().into(), "holds pods but no nodes; make a whole snapshot with: kubectl get"),
+        (items()[1].to_string().into(), "holds pods but no nodes; make a whole snapshot with `podfit record"),
         ("NAME   READY   STATUS\nweb    1/1     Running\n".into(), "dump:1: this is kubectl's table"),
         (json[..json.len() / 2].into(), "ends in the middle of a document"),
         (json[..json.len() - 1].into(), "ends in the middle of a document"),
@@ -247,7 +322,15 @@ fn what_cannot_be_used_is_refused_with_its_place_and_cause() {
         ("\n{\"items\": [{\"kind\": \"Node\",\n  \"spec\": {,}}]}".into(), "dump:3:12: not valid JSON"),
         ("{\"items\": [{} {}]}".into(), "dump:1:15: not valid JSON: expected a comma or ]"),
         ("kind: Node\n---\nkind: ConfigMap\ndata: [a\nb: }\n".into(), "not valid YAML"),
-        ("metadata: {name: a}\nkind: Pod\nmetadata: {name: b}\n".into(), "dump:3: duplicate"),
+        ("spec: {}\nkind: Node\nmetadata: {name: a}\nkind: Pod\n".into(), "dump:4: duplicate"),
+        (
+            format!(r#"{{"kind": "Pod", "spec": [{}0]}}"#, "0,".repeat(1 << 20)).into(),
+            "limit of 1000000 keys and values",
+        ),
+        (
+            tar(&[("config/pod/web.json", kindless.to_string().into()), gathered().remove(0)]),
+            "looks like a Pod but has no `kind`",
+        ),
         ("{\n  // note\n  \"kind\": \"Node\"}".into(), "dump:2:3: not valid JSON, which has no comments"),
         ("kind:\u{a0}Node\nspec: {}\n".into(), "no-break spaces"),
         (b"PK\x03\x04\0\0".into(), "neither JSON nor YAML"),

@@ -1,6 +1,7 @@
 //! The ways in which a request to the API server fails.
 
 use std::error::Error;
+use std::io::ErrorKind;
 use std::time::Duration;
 
 use serde::Deserialize;
@@ -66,8 +67,13 @@ impl RequestError {
             let wrapped = error.downcast_ref::<std::io::Error>().and_then(std::io::Error::get_ref);
             wrapped.map(|inner| inner as &(dyn Error + 'static)).or_else(|| error.source())
         });
+        let is_cut = cause
+            .clone()
+            .filter_map(|it| it.downcast_ref())
+            .any(|io: &std::io::Error| io.kind() == ErrorKind::UnexpectedEof);
         match cause.last().unwrap_or(error) {
             root if root.is::<rustls::Error>() => Self::Untrusted(root.to_string()),
+            _ if is_cut => Self::Unreachable("the server went away".to_owned()),
             root => Self::Unreachable(root.to_string()),
         }
     }

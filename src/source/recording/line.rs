@@ -8,7 +8,7 @@ use serde::de::{self, IgnoredAny, SeqAccess, Visitor};
 use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::cluster::codec::Filling;
-use crate::cluster::{Coverage, FieldSet, Key, Kind, MetricId, Object, Reading, Str};
+use crate::cluster::{Coverage, FieldSet, Key, Kind, MetricId, Object, Outage, Reading, Str};
 
 pub const FORMAT: &str = "podfit-recording";
 pub const VERSION: u32 = 1;
@@ -37,6 +37,11 @@ pub enum Line<Whole, Shape> {
     Remove(KindName, Str, Str),
     Damaged(Box<Unreadable>),
     Measured(MetricId, Arc<Reading>),
+    Outage(Option<Outage>),
+    /// The lines that follow are of this attached cluster, or with `None` of the main one again.
+    Cluster(Option<Str>),
+    /// Of an attached cluster that comes from an older recording.
+    Fields(FieldSet),
     End(()),
 }
 

@@ -2,6 +2,7 @@
 
 mod anonymizer;
 mod changes;
+mod destination;
 mod extension;
 mod line;
 mod moment;
@@ -11,9 +12,10 @@ mod secrets;
 mod tests;
 mod writer;
 
-pub use changes::{apply_changes, baseline};
+pub use changes::{apply_changes, attached_changes, baseline};
+pub use destination::Destination;
 pub(super) use reader::{is_recording, overlay, read};
-pub use writer::{Error, Privacy, Writer, create_file};
+pub use writer::{Error, Privacy, Writer};
 
 pub use extension::Extension;
 use jiff::Timestamp;

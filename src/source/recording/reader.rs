@@ -10,7 +10,7 @@ use jiff::Timestamp;
 
 use super::line::{FORMAT, FirstLine, KindName, Line, Row, Typed, Unreadable, VERSION};
 use super::{Frame, Moment, Recording, baseline};
-use crate::cluster::{Cluster, Coverage, Damage, Delta, FieldSet, Key, Kind, Object, Pod, Str};
+use crate::cluster::{Cluster, Coverage, Damage, Delta, FieldSet, Key, Kind, Object, Outage, Pod, Str};
 use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
 use crate::source::files::{Error, Place, Snapshot, text_of};
 use crate::source::parallel::{Queue, in_order};
@@ -80,6 +80,15 @@ pub fn read(reader: &mut dyn Read, place: &Place, at: Option<&Moment>) -> Result
         Some(cluster) => cluster,
         None => recording.cluster_at(at).map_err(|error| Error::at(place, error))?,
     };
+    let outages = recording.frames.iter().flat_map(|frame| &frame.deltas).filter_map(|delta| match delta {
+        Delta::Outage(outage) => Some(outage.as_ref()?.since),
+        _ => None,
+    });
+    if let (Some(since), None) = (outages.min(), cluster.outage()) {
+        warnings.push(format!(
+            "{place}: the recording has a gap from {since:.0}, when the server was out of reach"
+        ));
+    }
     warnings.extend(cluster.all_damaged().map(|damage| format!("{place}: {damage}")));
     Ok(Snapshot { cluster, warnings, recording: Some(recording).filter(|it| it.frames.len() > 1) })
 }
@@ -128,6 +137,9 @@ struct Player {
     field_set: FieldSet,
     /// The kinds of which it holds objects that this release cannot read.
     unknown_kinds: BTreeSet<Str>,
+    /// The attached cluster that the lines are of, and all that have come so far.
+    within: Option<Str>,
+    attached: BTreeSet<Str>,
     lines: usize,
     has_ended: bool,
 }
@@ -146,9 +158,7 @@ impl Player {
                 }
                 self.recording.frames.push(Frame { at, deltas: Vec::new() });
                 if self.recording.frames.len() == 1 {
-                    self.take(Delta::FieldSet(self.field_set))?;
-                    Kind::all()
-                        .try_for_each(|kind| self.take(Delta::Covered(kind, Coverage::NotRecorded)))?;
+                    self.begin_cluster()?;
                 }
                 self.latest.iter_mut().for_each(|cluster| cluster.apply(Delta::AsOf(at)));
                 return Ok(());
@@ -160,6 +170,21 @@ impl Player {
             Line::End(()) => {
                 self.has_ended = true;
                 return Ok(());
+            }
+            Line::Cluster(name) => {
+                self.within = name.clone();
+                return if name.is_some_and(|name| self.attached.insert(name)) {
+                    self.begin_cluster()
+                } else {
+                    Ok(())
+                };
+            }
+            Line::Fields(set) => Delta::FieldSet(set),
+            Line::Outage(outage) => {
+                if let (Some(outage), None) = (&outage, &self.within) {
+                    self.backdate(outage);
+                }
+                Delta::Outage(outage)
             }
             Line::Server(version) => Delta::Version(version),
             Line::Covered(kind, coverage) => {
@@ -186,7 +211,27 @@ impl Player {
         self.take(delta)
     }
 
+    /// What a recording never mentions is unknown.
+    fn begin_cluster(&mut self) -> Result<(), Stop> {
+        self.take(Delta::FieldSet(self.field_set))?;
+        Kind::all().try_for_each(|kind| self.take(Delta::Covered(kind, Coverage::NotRecorded)))
+    }
+
+    /// A silent server is noticed only after a timeout, so an outage begins before its line.
+    fn backdate(&mut self, outage: &Outage) {
+        let frames = &mut self.recording.frames;
+        let place = frames.partition_point(|frame| frame.at <= outage.since).max(1);
+        if place < frames.len() {
+            let at = outage.since.max(frames[0].at);
+            frames.insert(place, Frame { at, deltas: vec![Delta::Outage(Some(outage.clone()))] });
+        }
+    }
+
     fn take(&mut self, delta: Delta) -> Result<(), Stop> {
+        let delta = match &self.within {
+            Some(name) => Delta::Attached(name.clone(), vec![delta]),
+            None => delta,
+        };
         match (&mut self.recording.frames[..], &mut self.latest) {
             ([], _) => return Err(Stop::damaged("an event has no time")),
             // Many recordings have one frame, which nobody replays. It is filled once a second begins.

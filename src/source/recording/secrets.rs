@@ -14,17 +14,23 @@ use serde_json::{Value, json};
 const UNREADABLE: &str = "{ unreadable, and left out of the recording";
 
 /// Patterns in a message, and what takes their place.
-const REDACTIONS: [(&str, &str); 3] = [
+const REDACTIONS: [(&str, &str); 7] = [
     (
         r"(?is)(\bexec:|\bexec container process|\bexecutable file\b|\bmounting (command|arguments)|\.(env|command|args)\b|\benv(ironment)? var|\b(poststart|prestop) ?hook).*",
         "$1 [left out]",
     ),
     (r"://[^/@\s]+@", "://[left out]@"),
-    (
-        r#"(?i)((password|passwd|token|secret|credential|signature|api[-_]?key)\w*=|bearer )[^\s&,]+"#,
-        "$1[left out]",
-    ),
+    (r#"(?i)(NAME\\*["']\s*[:=]\s*|NAME(=|:\s+)|passw(?:or)?d:)VALUE"#, "$1[left out]"),
+    (r#"(?i)((^|[\s"'\[])--?[\w-]*NAME["',]*\s+)VALUE"#, "$1[left out]"),
+    (r"(?i)(authorization\W+)(basic|digest|token|negotiate) \S+", "$1[left out]"),
+    (r"(?i)(bearer )VALUE", "$1[left out]"),
+    // In lower case it is plain English, as in "no basic auth credentials".
+    (r"\b(Basic )VALUE", "$1[left out]"),
 ];
+/// What `NAME` and `VALUE` stand for in those patterns.
+const SECRET_NAME: &str =
+    r"(?:password|passwd|pwd|token|secret|credential|signature|(?:api|access|private)[-_]?key)[\w-]*";
+const SECRET_VALUE: &str = r#"(?:\\+"(?:[^\\]|\\+[^"\\])*\\+"|"(?:[^"\\]|\\.)*"|'[^']*'|[^\s&]+)"#;
 
 pub fn strip(document: &mut Value) {
     match document {
@@ -51,7 +57,9 @@ pub fn strip(document: &mut Value) {
 
 pub fn redacted(message: &str) -> String {
     static RULES: LazyLock<Option<Vec<(Regex, &str)>>> = LazyLock::new(|| {
-        REDACTIONS.iter().map(|(pattern, stand_in)| Some((Regex::new(pattern).ok()?, *stand_in))).collect()
+        let compiled =
+            |pattern: &str| Regex::new(&pattern.replace("NAME", SECRET_NAME).replace("VALUE", SECRET_VALUE));
+        REDACTIONS.iter().map(|(pattern, stand_in)| Some((compiled(pattern).ok()?, *stand_in))).collect()
     });
     let Some(rules) = RULES.as_ref() else { return String::new() };
     rules.iter().fold(message.to_owned(), |text, (pattern, stand_in)| {

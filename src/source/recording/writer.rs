@@ -1,8 +1,6 @@
 //! Writes a recording, so that whatever has reached the disk can be opened.
 
-use std::fs::{File, OpenOptions};
 use std::io::{self, Write};
-use std::path::Path;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -10,13 +8,14 @@ use jiff::Timestamp;
 use serde::Serialize;
 use serde_json::Value;
 
-use super::anonymizer::Anonymizer;
+use super::anonymizer::{Anonymizer, Role};
 use super::line::{FORMAT, FirstLine, KindName, Line, MOST_SHAPES, Row, Unreadable, VERSION};
 use super::{apply_changes, baseline, secrets};
-use crate::cluster::api::PodStatus;
+use crate::cluster::api::{PodStatus, StatefulSet};
 use crate::cluster::codec::Slim;
 use crate::cluster::{
-    Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Pod, Reading, Shared, Str, Template,
+    Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Outage, Pod, Reading, Shared, Str,
+    Template,
 };
 use crate::source::files::limits::OBJECTS;
 
@@ -53,18 +52,6 @@ pub struct Writer<W: Write> {
     anonymizer: Option<Anonymizer>,
 }
 
-/// A file that only its owner may read.
-pub fn create_file(path: &Path, may_overwrite: bool) -> Result<File, Error> {
-    let mut options = OpenOptions::new();
-    options.write(true).create(true).truncate(true).create_new(!may_overwrite);
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    options.open(path).map_err(|error| match error.kind() {
-        io::ErrorKind::AlreadyExists => Error::Exists(path.display().to_string()),
-        _ => Error::Create(path.display().to_string(), error),
-    })
-}
-
 impl<W: Write> Writer<W> {
     /// Writes the cluster as it is at the start.
     pub fn start(out: W, cluster: &Cluster, at: Timestamp, privacy: Privacy) -> Result<Self, Error> {
@@ -82,6 +69,9 @@ impl<W: Write> Writer<W> {
         };
         writer.write(&FirstLine { format: FORMAT.into(), version: VERSION, fields: cluster.field_set() })?;
         writer.line(Line::At(at))?;
+        for set in cluster.all::<StatefulSet>() {
+            writer.anonymizer.iter_mut().for_each(|anonymizer| anonymizer.expect_names_from(set));
+        }
         for delta in baseline(cluster) {
             let ends_kind = matches!(&delta, Delta::Covered(kind, coverage) if coverage == cluster.coverage(*kind) && cluster.objects(*kind).len() > 0);
             writer.delta(delta)?;
@@ -121,6 +111,9 @@ impl<W: Write> Writer<W> {
     }
 
     fn delta(&mut self, delta: Delta) -> Result<(), Error> {
+        if let (Delta::Put(Object::StatefulSet(set)), Some(anonymizer)) = (&delta, &mut self.anonymizer) {
+            anonymizer.expect_names_from(set);
+        }
         let line = match delta {
             Delta::Put(Object::Pod(pod)) => Line::Pod(self.row(&pod)?),
             Delta::Put(object) => {
@@ -132,13 +125,32 @@ impl<W: Write> Writer<W> {
             Delta::Damaged(Damage { kind, key, node, problem }) => Line::Damaged(Box::new(Unreadable {
                 kind: kind.into(),
                 key: Key::new(self.name(&key.namespace), self.name(&key.name)),
-                node: node.map(|node| self.name(&node)),
+                node: node.map(|node| self.node_name(&node)),
                 problem: self.message(&problem),
             })),
             Delta::Covered(kind, Coverage::Namespaces(names)) => Line::Covered(
                 kind.into(),
                 Coverage::Namespaces(names.iter().map(|name| self.name(name)).collect()),
             ),
+            Delta::Covered(kind, Coverage::DumpedIn(names)) => Line::Covered(
+                kind.into(),
+                Coverage::DumpedIn(names.iter().map(|name| self.name(name)).collect()),
+            ),
+            Delta::Outage(outage) => {
+                Line::Outage(outage.map(|Outage { since, why }| Outage { since, why: self.message(&why) }))
+            }
+            Delta::Attached(name, deltas) => {
+                let name = self.name(&name);
+                self.line(Line::Cluster(Some(name)))?;
+                for delta in deltas {
+                    match delta {
+                        Delta::FieldSet(set) => self.line(Line::Fields(set))?,
+                        Delta::Attached(..) => {}
+                        delta => self.delta(delta)?,
+                    }
+                }
+                Line::Cluster(None)
+            }
             Delta::Covered(kind, coverage) => Line::Covered(kind.into(), coverage),
             Delta::Measured(id, reading) => self.measurement(id, &reading),
             Delta::Version(version) => Line::Server(version),
@@ -152,7 +164,7 @@ impl<W: Write> Writer<W> {
         let id = if let MetricId::Custom(name) = id { MetricId::Custom(self.name(&name)) } else { id };
         let reading = match reading {
             Reading::Values(samples) => {
-                Reading::Values(samples.iter().map(|(node, it)| (self.name(node), *it)).collect())
+                Reading::Values(samples.iter().map(|(node, it)| (self.node_name(node), *it)).collect())
             }
             Reading::Failed(why) => Reading::Failed(self.message(why)),
         };
@@ -176,7 +188,7 @@ impl<W: Write> Writer<W> {
         };
         let [created, started, deleted] =
             [pod.created, pod.started, pod.deleted].map(|time| time.map(Timestamp::as_second));
-        let node = pod.node.as_ref().map(|node| self.name(node));
+        let node = pod.node.as_ref().map(|node| self.node_name(node));
         Ok(Row(shape, self.name(&pod.name), self.name(&pod.uid), node, created, started, deleted))
     }
 
@@ -186,12 +198,20 @@ impl<W: Write> Writer<W> {
         document
     }
 
-    fn name(&mut self, name: &Str) -> Str {
-        self.anonymizer.as_mut().map_or_else(|| name.clone(), |anonymizer| anonymizer.text(name).into())
+    fn disguised(&mut self, text: &str, role: Role) -> Str {
+        self.anonymizer.as_mut().map_or_else(|| text.into(), |anonymizer| anonymizer.text(text, role).into())
+    }
+
+    fn name(&mut self, name: &str) -> Str {
+        self.disguised(name, Role::Name)
+    }
+
+    fn node_name(&mut self, name: &str) -> Str {
+        self.disguised(name, Role::OfNode)
     }
 
     fn message(&mut self, message: &str) -> Str {
-        self.name(&secrets::redacted(message).into())
+        self.disguised(&secrets::redacted(message), Role::Message)
     }
 
     fn line(&mut self, line: Line<(KindName, Value), Value>) -> Result<(), Error> {

@@ -4,7 +4,7 @@
 use std::sync::Arc;
 
 use super::api::PodChaperon;
-use super::leg::{Leg, Stage, Walk, has_lost_chaperon, routes};
+use super::leg::{Leg, Stage, Walk, attached_as, has_lost_chaperon, routes};
 use super::marks::{self, Role};
 use super::note::Note;
 use super::original::{Chooser, DelegateLabel, Original, split_labels};
@@ -83,7 +83,11 @@ impl Chain {
         let serving =
             routes.iter().filter(|(key, _)| key.namespace.is_empty() || key.namespace == *proxy.namespace());
         self.legs = serving
-            .map(|(key, route)| walk.leg(key.clone(), route, route.cluster(key, source, attached)))
+            .map(|(key, route)| Leg {
+                // A dump has no context. Under its name a command fails, rather than change the source.
+                context: attached_as(key, attached).map(|it| it.context.as_ref().unwrap_or(&it.name).clone()),
+                ..walk.leg(key.clone(), route, route.cluster(key, source, attached))
+            })
             .collect();
         self.legs.sort_by_key(|leg| std::cmp::Reverse(leg.rank()));
         let open = self.legs.iter().filter(|leg| leg.stage != Stage::NotChosen).map(Leg::standing);

@@ -10,11 +10,11 @@ use super::marks::Role;
 use super::{survey, words};
 use crate::answer::{Answer, Extension, Finding, Inquiry};
 use crate::cli::json::Full;
-use crate::cluster::{Pod, Str};
+use crate::cluster::{Kind, Pod, Str};
 use crate::diagnose::{Explanation, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
-use crate::remedy::NextStep;
+use crate::remedy::{Fix, NextStep, Remedies};
 use crate::words::remedy::RemediesText;
 
 pub const NAME: &str = "Admiralty";
@@ -56,10 +56,19 @@ impl Finding for Chain {
         self.notes.iter().map(words::note).collect()
     }
 
-    fn next_steps(&self) -> Vec<NextStep> {
-        let stuck =
-            self.in_target().filter(|(_, there)| there.explanation.fit().fits_somewhere() == Some(false));
-        Vec::from_iter(stuck.map(|(leg, _)| NextStep::System(words::ask_the_target(leg))))
+    fn remedies(&self, settings: &Settings) -> Option<Remedies> {
+        let (leg, there) =
+            self.in_target().filter(|(_, there)| there.explanation.fit().fits_somewhere() == Some(false))?;
+        let mut remedies = Remedies { context: leg.context.clone(), ..there.remedies(settings) };
+        // Admiralty would make the candidate again as it was, so its spec must change at the source.
+        let edits_candidate =
+            |fix: &mut Fix| fix.changes.iter().any(|change| change.kind == Kind::Pod && !change.delete);
+        remedies.last_resorts.retain_mut(|fix| !edits_candidate(fix));
+        let fixes = remedies.fixes.extract_if(.., edits_candidate).collect();
+        let at_source = RemediesText::new(&Remedies { fixes, ..Remedies::default() }, None).fixes;
+        let advice = at_source.iter().map(|fix| words::change_at_source(leg, &fix.headline()));
+        remedies.next_steps.extend(advice.map(NextStep::System));
+        Some(remedies)
     }
 
     fn is_stand_in(&self) -> bool {

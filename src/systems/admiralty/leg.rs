@@ -10,7 +10,7 @@ use super::marks::*;
 use super::note::Note;
 use super::original::{DelegateLabel, Original, split_labels};
 use crate::answer::{Answer, AttachedCluster, Inquiry};
-use crate::cluster::api::{Condition, Meta, Phase, PodManifest};
+use crate::cluster::api::{Condition, Meta, Phase, PodManifest, PriorityClass};
 use crate::cluster::{Cluster, Coverage, Gap, Key, Kind, NodeId, Pod, Str};
 use crate::diagnose::{Cause, Explanation, Placement, Standing};
 use crate::fit::{FailedCheck, Fit, Settings};
@@ -53,6 +53,8 @@ pub struct Leg {
     /// Why the proxy does not fit the virtual node.
     pub objections: Vec<FailedCheck>,
     pub stage: Stage,
+    /// What commands for the target say after `--context`. `None` where it is the source itself.
+    pub context: Option<Str>,
     pub chaperon: Option<Arc<PodChaperon>>,
     /// The candidate or delegate.
     pub pod: Option<Arc<Pod>>,
@@ -88,10 +90,14 @@ impl Route {
         source: &'a Cluster,
         attached: &'a [AttachedCluster],
     ) -> Option<Result<&'a Cluster, &'a Str>> {
-        let named = |name: &str| attached.iter().find(|target| target.name == name);
-        let target = named(&key.to_string()).or_else(|| named(&key.name));
+        let target = attached_as(key, attached);
         target.map(|target| target.cluster.as_ref()).or(self.is_self.then_some(Ok(source)))
     }
+}
+
+pub(super) fn attached_as<'a>(key: &Key, attached: &'a [AttachedCluster]) -> Option<&'a AttachedCluster> {
+    let named = |name: &str| attached.iter().find(|target| target.name == name);
+    named(&key.to_string()).or_else(|| named(&key.name))
 }
 
 /// The same name with another UID is left over from an earlier pod.
@@ -121,8 +127,16 @@ impl Walk<'_> {
         let virtual_node = route.virtual_node;
         let refused = virtual_node.filter(|id| self.fit.fits(*id) == Some(false));
         let objections = refused.map(|id| self.fit.failed_checks(id)).unwrap_or_default();
-        let mut leg =
-            Leg { target, objections, stage, chaperon: None, pod: None, labels: Vec::new(), answer: None };
+        let mut leg = Leg {
+            target,
+            objections,
+            stage,
+            context: None,
+            chaperon: None,
+            pod: None,
+            labels: Vec::new(),
+            answer: None,
+        };
         if let Some(Ok(cluster)) = cluster {
             self.look_inside(&mut leg, cluster);
         }
@@ -163,7 +177,9 @@ impl Walk<'_> {
             })),
             None => self.original.candidate(),
         };
-        if let Some(pod) = leg.pod.clone().or_else(|| planned().map(Arc::new)) {
+        if let Some(pod) =
+            leg.pod.clone().or_else(|| planned().map(|pod| Arc::new(with_priority_in(cluster, &pod))))
+        {
             leg.labels = split_labels(pod.labels(), self.original.pod.as_ref());
             let mut without = cluster.clone();
             let lifted = if leg.pod.is_some() { lift(&mut without, &pod) } else { pod.clone() };
@@ -214,6 +230,16 @@ impl Walk<'_> {
             None => Stage::Waiting,
         })
     }
+}
+
+/// Admiralty clears `priority`, so the target's own PriorityClass of that name decides.
+fn with_priority_in(target: &Cluster, pod: &Pod) -> Pod {
+    let name = &pod.spec().priority_class_name;
+    let is_meant = |class: &&Arc<PriorityClass>| {
+        if name.is_empty() { class.global_default } else { class.metadata.name == *name }
+    };
+    let class = target.all::<PriorityClass>().filter(is_meant).min_by_key(|class| class.value);
+    pod.edited(|pod| pod.spec.priority = class.map(|class| class.value))
 }
 
 fn is_refusal(scheduled: &Condition) -> bool {

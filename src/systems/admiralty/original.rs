@@ -108,6 +108,7 @@ impl Original {
         Some(self.pod.as_ref()?.edited(|PodManifest { metadata, spec, .. }| {
             metadata.labels = self.delegate_labels(&metadata.labels);
             metadata.owner_references.clear();
+            spec.priority = None;
             if !metadata.annotations.contains(NO_RESERVATION) {
                 spec.scheduler_name = CANDIDATE_SCHEDULER.into();
             }

@@ -12,6 +12,7 @@ use crate::answer::{Answer, AttachedCluster, Inquiry, Subject};
 use crate::cluster::{Cluster, Coverage, Delta, Key, Kind, Pod, Str};
 use crate::diagnose::Standing;
 use crate::fit::Settings;
+use crate::words::remedy::RemediesText;
 use crate::words::{answer, render};
 
 /// A source with one pending proxy, and a target whose one node lacks the label that it wants.
@@ -94,6 +95,7 @@ impl World {
         target.apply(Delta::Covered(PodChaperon::KIND, self.chaperons_seen.clone()));
         let attach = |link: Result<(), &str>| AttachedCluster {
             name: "west".into(),
+            context: Some("prod-west".into()),
             cluster: link.map(|()| target).map_err(Str::from),
         };
         (source, Vec::from_iter(self.attached.map(attach)))
@@ -327,4 +329,44 @@ fn a_global_service_is_found_by_its_original_selector() {
     })
     .page();
     assert!(page.contains("shop/front selected tier=front") && !page.contains("shop/back"), "{page}");
+}
+
+#[test]
+fn a_proxy_gets_the_fixes_of_its_target_and_none_patches_the_candidate() {
+    let remedies =
+        |world: World| RemediesText::new(&world.explain().remedies(&Settings::default()), Some("hub"));
+    let cordoned = remedies(World::with(|world| {
+        world.make_room();
+        world.node["spec"] = json!({ "unschedulable": true });
+    }));
+    assert_eq!(cordoned.fixes[0].command, "kubectl --context prod-west uncordon real");
+    let tainted = remedies(World::with(|world| {
+        world.make_room();
+        world.node["spec"] = json!({ "taints": [{ "key": "spot", "effect": "NoSchedule" }] });
+    }));
+    assert!(tainted.fixes.iter().all(|fix| !fix.command.contains("web-x")), "{tainted:?}");
+    assert!(tainted.advice.iter().any(|advice| advice.text.contains("at the source")), "{tainted:?}");
+}
+
+#[test]
+fn the_target_gives_a_candidate_its_priority() {
+    let mut written = spec("");
+    (written["priority"], written["priorityClassName"]) = (json!(1000), json!("high"));
+    let (source, mut targets) = World::with(|world| {
+        (world.chaperon, world.candidate) = (Value::Null, Value::Null);
+        world.annotate(SOURCE_MANIFEST, &manifest(&written, &json!({})));
+    })
+    .clusters();
+    let class = json!({ "metadata": { "name": "high" }, "value": 7 });
+    targets[0].cluster.as_mut().unwrap().put(Kind::PriorityClass.decode(class).unwrap());
+    let (proxy, settings) = (source.all::<Pod>().next().unwrap().clone(), Settings::default());
+    let answer = Inquiry::new(&source, &settings, &targets).answer(&Subject::Pod(proxy), &[]);
+    assert_eq!(answer.elsewhere().unwrap().1.explanation.pod.priority(), 7);
+}
+
+#[test]
+fn enter_opens_a_proxy_from_the_survey() {
+    let mut dashboard = crate::tui::Driver::on(World::default().clusters().0);
+    dashboard.press("2 :chains enter").sees(&["Proxy pods", "not-attached"]);
+    dashboard.press("enter").lacks("Proxy pods").sees(&["shop/web", "Fixes"]);
 }

@@ -69,6 +69,7 @@ pub struct FixText {
 impl RemediesText {
     /// With a `context`, the commands name it.
     pub fn new(remedies: &Remedies, context: Option<&str>) -> Self {
+        let context = remedies.context.as_deref().or(context);
         let worded = |fixes: &[Fix]| fixes.iter().map(|fix| FixText::new(fix, context)).collect();
         let (first, later): (Vec<_>, Vec<_>) =
             remedies.next_steps.iter().partition(|step| step.comes_first());

@@ -225,6 +225,9 @@ fn socks_proxy(plane: &Plane) -> String {
 fn a_proxy_is_taken_from_the_kubeconfig_or_the_environment() {
     let plane = Plane::without_crds();
     crowd(&plane);
+    // Through a proxy podfit asks for gzip, which the server uses from 128 KiB on.
+    let padding = std::iter::repeat_with(fastrand::alphanumeric).take(200_000).collect::<String>();
+    plane.patch("/api/v1/nodes/only", &json!({ "metadata": { "annotations": { "padding": padding } } }));
     let explain = |cluster: Value, variables: &[(&str, &str)]| {
         let mut kubeconfig = plane.kubeconfig_of("admin");
         json_patch::merge(&mut kubeconfig["clusters"][0]["cluster"], &cluster);

@@ -54,6 +54,6 @@ impl Splitter<'_, '_, '_> {
                 self.emit(Piece { implied: implied.clone(), ..piece })?;
             }
         }
-        self.parts.push(Part::ListEnd(header.of_items()))
+        self.parts.push(Part::ListEnd(header.of_items(), self.window.place()))
     }
 }

@@ -11,8 +11,8 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use window::Window;
 
 use super::inputs::Input;
-use super::piece::{Header, Piece};
-use super::{Error, limits};
+use super::piece::{Header, Piece, Syntax};
+use super::{Error, Place, limits};
 use crate::cluster::Kind;
 use crate::source::parallel::Queue;
 
@@ -22,12 +22,16 @@ const LOG_START: &[u8] = b"==== START logs for ";
 const LOG_END: &[u8] = b"==== END logs for ";
 /// Around text that was pasted from a ticket.
 const FENCE: &[u8] = b"```";
+/// Some tools save objects without their `kind`, which must not pass for an empty cluster.
+const LOOKS: [&str; 5] = ["apiVersion", "\"kind\"", "kind:", "\"resourceVersion\"", "\"creationTimestamp\""];
 const SNIFFED_BYTES: usize = 64 << 10;
 
 pub enum Part {
     Piece(Piece),
     /// A list has ended. If it was typed, what its items were.
-    ListEnd(Option<Header>),
+    ListEnd(Option<Header>, Place),
+    /// The rest of a file that holds nothing for podfit, and is broken.
+    PassedOver(Error),
 }
 
 /// Where the parts of all files go.
@@ -48,14 +52,24 @@ impl<'a> Parts<'a> {
         let mut window = Window::new(&mut text, input.place.clone());
         let start = window.peek(SNIFFED_BYTES)?;
         let mentions = |word: &str| memchr::memmem::find(start, word.as_bytes()).is_some();
-        if objects_only && input.is_found && !["apiVersion", "\"kind\"", "kind:"].into_iter().any(mentions) {
+        let is_found = objects_only && input.is_found;
+        if is_found && !LOOKS.into_iter().any(mentions) {
             return Ok(());
         }
-        if start.iter().take(512).any(|byte| *byte == 0) {
+        let (is_binary, start) =
+            (start.iter().take(512).any(|byte| *byte == 0), is_found.then(|| start.to_vec()));
+        let split = if is_binary {
             let problem = "neither JSON nor YAML text, nor gzip, zstd or tar; unpack it, or save it as UTF-8";
-            return Err(Error::at(&input.place, problem));
+            Err(Error::at(&input.place, problem))
+        } else {
+            Splitter { window, parts: self, is_found }.documents()
+        };
+        match split {
+            Err(error) if start.is_some_and(|start| is_foreign(start, &input.place)) => {
+                self.push(Part::PassedOver(error))
+            }
+            split => split,
         }
-        Splitter { window, parts: self }.documents()
     }
 
     fn push(&mut self, part: Part) -> Result<(), Error> {
@@ -64,7 +78,7 @@ impl<'a> Parts<'a> {
                 return Err(Error::at(&piece.place, limits::too_many()));
             }
             Part::Piece(piece) => piece.text.len(),
-            Part::ListEnd(_) => 0,
+            Part::ListEnd(..) | Part::PassedOver(_) => 0,
         };
         self.count += 1;
         Ok(self.queue.push(part, bytes)?)
@@ -74,6 +88,7 @@ impl<'a> Parts<'a> {
 struct Splitter<'w, 'p, 'q> {
     window: Window<'w>,
     parts: &'p mut Parts<'q>,
+    is_found: bool,
 }
 
 impl Splitter<'_, '_, '_> {
@@ -96,7 +111,7 @@ impl Splitter<'_, '_, '_> {
                 start if start.starts_with(LOG_START) => self.pass_log()?,
                 start if is_table(start) => {
                     let problem = format!(
-                        "this is kubectl's table, which lacks most fields; run: {}",
+                        "this is kubectl's table, which lacks most fields; run `podfit record FILE`, or: {}",
                         Kind::dump_command()
                     );
                     return Err(Error::at(&self.window.place(), problem));
@@ -128,8 +143,21 @@ impl Splitter<'_, '_, '_> {
 
     fn emit(&mut self, piece: Piece) -> Result<(), Error> {
         self.window.forgive();
-        self.parts.push(Part::Piece(piece))
+        self.parts.push(Part::Piece(Piece { is_found: self.is_found, ..piece }))
     }
+}
+
+/// Whether a file that starts so holds only a kind that podfit does not read: it says so itself, or it
+/// is named after the first kind in it.
+fn is_foreign(start: Vec<u8>, place: &Place) -> bool {
+    let syntax = if is_json(start.trim_ascii_start()) { Syntax::Json } else { Syntax::Yaml };
+    let piece = Piece::new(start, syntax, place.clone());
+    let after_key =
+        piece.text.split_once("kind").map_or("", |(_, rest)| rest.trim_start_matches(['"', ':', ' ']));
+    let first = after_key.split(|c: char| !c.is_alphanumeric()).next().unwrap_or_default();
+    let is_named = place.to_string().to_lowercase().contains(first.to_lowercase().trim_end_matches('y'));
+    piece.header().is_foreign()
+        || (is_named && Header { kind: first.into(), ..Header::default() }.is_foreign())
 }
 
 /// The start or the end of a YAML document.

@@ -8,4 +8,4 @@ mod stage;
 pub use drawing::{drawing, particulars};
 pub use glossary::meaning;
 pub use overview::overview;
-pub use stage::{ask_the_target, cause, note, stage_name};
+pub use stage::{cause, change_at_source, note, stage_name};

@@ -175,12 +175,8 @@ fn outlook(leg: &Leg) -> String {
         .unwrap_or_default()
 }
 
-pub fn ask_the_target(leg: &Leg) -> String {
-    let how = match &leg.pod {
-        Some(pod) => format!("podfit on that cluster and explain {}", pod.key()),
-        None => "podfit explain -f on that cluster with the pod's manifest".into(),
-    };
-    format!("The change must be made in {}. For fixes, run {how}.", leg.target.name)
+pub fn change_at_source(leg: &Leg, fix: &str) -> String {
+    format!("For {}, change the pod at the source: {fix}.", leg.target.name)
 }
 
 pub fn note(note: &Note) -> String {

@@ -147,7 +147,7 @@ impl Section for Fixes {
     fn draw(&self, canvas: &mut Canvas, mut area: Rect, analysis: &Analysis) {
         let Some(selected) = self.table.selected() else {
             let text = match analysis.fit().fits_somewhere() {
-                _ if analysis.whole.stand_in().is_some() => {
+                _ if analysis.whole.stand_in().is_some() && analysis.whole.elsewhere().is_none() => {
                     "This pod stands in for one in another cluster: see its chain."
                 }
                 Some(true) => "Some node fits already, so there is no placement to fix.",
