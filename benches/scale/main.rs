@@ -148,6 +148,7 @@ fn advice(files: &Files) -> Result<()> {
             "under 200 ms",
         );
     }
+    row("Drain one node", format!("{:.0} ms", median(5, || subject.drain("node-00007"))?), "under 200 ms");
     let drain = median(1, || subject.drain("topology.kubernetes.io/zone=zone-0"))?;
     row("Drain one zone of three", format!("{:.1} s", drain / 1e3), "under 5 s");
     row(

@@ -11,7 +11,7 @@ use crate::diagnose::{Explanation, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
 use crate::remedy::{NextStep, Remedies};
-use crate::simulate::capacity::Outlook;
+use crate::simulate::Outlook;
 
 #[derive(Clone)]
 pub struct Answer {

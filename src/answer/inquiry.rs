@@ -8,7 +8,7 @@ use crate::diagnose::Explanation;
 use crate::fit::Settings;
 use crate::installed;
 use crate::merge::Constraint;
-use crate::simulate::capacity::Outlook;
+use crate::simulate::Outlook;
 
 /// Another cluster that the user has attached, into which a system may follow a pod.
 #[derive(Clone, Debug)]
@@ -50,8 +50,9 @@ impl<'a> Inquiry<'a> {
     /// is left out then.
     pub fn answer(self, subject: &Subject, switched: &[Constraint]) -> Answer {
         let workload = subject.blueprint().filter(|_| switched.is_empty());
-        let outlook =
-            workload.and_then(|blueprint| Outlook::of(self.cluster, self.settings, blueprint.source()));
+        let outlook = workload.and_then(|blueprint| {
+            Outlook::of_all(self.cluster, self.settings, &[blueprint.source().clone()]).pop()?
+        });
         Answer {
             outlook: outlook.map(Arc::new),
             ..self.complete(subject.explain(self.cluster, self.settings, switched))

@@ -17,7 +17,7 @@ use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
 use crate::remedy::Remedies;
 use crate::runtime::timeline::Timeline;
-use crate::simulate::whatif::{Change, Departure, Forecast, Pick};
+use crate::simulate::{Change, Departure, Forecast, Pick};
 use crate::source::files;
 use churn::{Churn, UPDATES_PER_SECOND};
 
@@ -58,9 +58,9 @@ impl Subject {
         Ok(())
     }
 
-    pub fn drain(&self, selector: &str) -> Result<()> {
-        let change =
-            Change::Depart(Departure::Drain, Pick::labelled(selector).map_err(|error| eyre!(error))?);
+    /// A node's name, or labels.
+    pub fn drain(&self, nodes: &str) -> Result<()> {
+        let change = Change::Depart(Departure::Drain, nodes.parse::<Pick>().map_err(|error| eyre!(error))?);
         let forecast =
             Forecast::of(&self.cluster, &self.settings, &[change]).map_err(|_| eyre!("no such nodes"))?;
         ensure!(!forecast.pods.is_empty(), "no pod was drained");

@@ -11,6 +11,7 @@ use crate::cluster::{Host, Str};
 use crate::diagnose::Explanation;
 use crate::fit::Settings;
 use crate::merge::Sourced;
+use crate::words::simulate::OutlookText;
 use crate::words::{self, remedy};
 
 #[derive(Serialize)]
@@ -42,7 +43,7 @@ pub struct Full<'a> {
     #[serde(flatten)]
     of_systems: BTreeMap<&'static str, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    replicas: Option<remedy::OutlookText>,
+    replicas: Option<OutlookText>,
     warnings: Vec<String>,
     #[serde(rename = "evaluate_ms", skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
@@ -116,7 +117,7 @@ impl<'a> Full<'a> {
 
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
-            replicas: answer.outlook.as_deref().map(remedy::OutlookText::new),
+            replicas: answer.outlook.as_ref().map(|outlook| OutlookText::new(outlook, settings, "")),
             evaluate_ms: None,
         }
     }

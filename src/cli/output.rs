@@ -59,25 +59,6 @@ impl Output {
         self.lines.push(printable(line.as_ref().trim_end()).into_owned());
     }
 
-    pub fn blank(&mut self) {
-        self.lines.push(String::new());
-    }
-
-    /// Prose after `lead`, wrapped at spaces to the terminal's width and indented to match.
-    pub fn paragraph(&mut self, lead: &str, text: &str) {
-        let indent = " ".repeat(textwrap::core::display_width(lead));
-        let width = crossterm::terminal::window_size().map_or(WIDEST_PROSE, |size| usize::from(size.columns));
-        let options = textwrap::Options::new(width.clamp(40, WIDEST_PROSE))
-            .initial_indent(lead)
-            .subsequent_indent(&indent)
-            .break_words(false)
-            .word_separator(textwrap::WordSeparator::AsciiSpace)
-            .word_splitter(textwrap::WordSplitter::NoHyphenation);
-        for line in textwrap::wrap(&printable(text), options) {
-            self.line(line);
-        }
-    }
-
     /// As Markdown or as text; JSON is for the caller to print.
     pub fn print_document(document: &Document, format: Format) -> io::Result<()> {
         let lines =

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Either;
 
-use super::{FastMap, FastSet, LabelSelector, NodeId, Operator, Pod, Shared, Str, Template};
+use super::{FastMap, FastSet, Key, LabelSelector, NodeId, Operator, Pod, Shared, Str, Template};
 
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -31,6 +31,8 @@ pub(super) struct Cohorts {
     members: FastMap<Shared<Template>, Arc<Vec<Member>>>,
     by_namespace: FastMap<Str, Templates>,
     by_label: FastMap<(Str, Str), Templates>,
+    /// By the name of their controller, and by that of the Deployment which it is named after.
+    by_owner: FastMap<Key, Templates>,
     /// By the one namespace that their terms search, or under [`ANYWHERE`].
     with_pod_terms: FastMap<Str, Templates>,
 }
@@ -48,6 +50,9 @@ impl Cohorts {
         if let Some(reach) = reach_of_terms(template) {
             self.with_pod_terms.entry(reach).or_default().insert(template.clone());
         }
+        for owner in owner_names(template) {
+            self.by_owner.entry(owner).or_default().insert(template.clone());
+        }
         self.members.insert(template.clone(), Arc::new(vec![member]));
     }
 
@@ -64,6 +69,7 @@ impl Cohorts {
         if let Some(reach) = reach_of_terms(template) {
             unlist(&mut self.with_pod_terms, &reach, template);
         }
+        owner_names(template).for_each(|owner| unlist(&mut self.by_owner, &owner, template));
         unlist(&mut self.by_namespace, &template.namespace, template);
         for (key, value) in template.labels.iter() {
             unlist(&mut self.by_label, &(key.clone(), value.clone()), template);
@@ -72,6 +78,10 @@ impl Cohorts {
 
     pub fn all(&self) -> impl Iterator<Item = Cohort<'_>> {
         self.members.iter().map(|(template, members)| Cohort { template, members })
+    }
+
+    pub fn under(&self, owner: &Key) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
+        self.by_owner.get(owner).into_iter().flatten().map(|template| self.cohort(template))
     }
 
     pub fn with_pod_terms(&self, namespace: &Str) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
@@ -111,6 +121,12 @@ impl Cohorts {
     fn cohort<'a>(&'a self, template: &'a Shared<Template>) -> Cohort<'a> {
         Cohort { template, members: self.members.get(template).map_or(&[], |members| members) }
     }
+}
+
+fn owner_names(template: &Template) -> impl Iterator<Item = Key> {
+    let names =
+        template.controller().map(|owner| owner.name.as_str()).into_iter().chain(template.deployment_name());
+    names.map(|name| Key::new(template.namespace.clone(), name))
 }
 
 /// `None` for a template without pod affinity or anti-affinity.

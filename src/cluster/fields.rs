@@ -11,7 +11,6 @@ pub const FIELD_SET: FieldSet = 1;
 macro_rules! fields {
     ($($field:ident: $kind:ident, $path:literal, $since:literal;)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        #[allow(dead_code, reason = "no answer rests on a new field yet")]
         pub enum Field {
             $($field,)*
         }
@@ -42,4 +41,8 @@ macro_rules! fields {
 
 fields! {
     EmptyDir: Pod, "spec.volumes.emptyDir", 1;
+    Partition: StatefulSet, "spec.updateStrategy.rollingUpdate.partition", 1;
+    PodManagementPolicy: StatefulSet, "spec.podManagementPolicy", 1;
+    JobProgress: Job, "status.succeeded", 1;
+    BackoffLimit: Job, "spec.backoffLimit", 1;
 }

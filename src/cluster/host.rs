@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::api::Node;
+use super::api::{Node, Volume};
 use super::{CPU, Demand, Labels, MEMORY, NodeId, Pod, Resources, Str};
 
 #[derive(Clone, Debug, Default)]
@@ -52,7 +52,7 @@ impl Host {
         if pod.spec().host_ports().next().is_some() {
             self.port_holders.push(pod.clone());
         }
-        if !pod.spec().volumes.is_empty() {
+        if pod.spec().volumes.iter().any(Volume::affects_placement) {
             self.volume_users.push(pod.clone());
         }
     }

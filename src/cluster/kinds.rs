@@ -19,9 +19,10 @@ use super::{Key, KindRow, Pod};
 const V1: &[&str] = &["v1"];
 /// `v1beta1` lays out requests and devices differently.
 const DEVICE_VERSIONS: &[&str] = &["v1", "v1beta2"];
+const ADMISSION: &str = "admissionregistration.k8s.io";
 /// Events cannot be asked for by a choice of reasons, so the bulk is ruled out one reason at a time.
 const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason!=Pulling,reason!=Pulled,\
-    reason!=Created,reason!=Started,reason!=Killing,reason!=BackOff,reason!=Unhealthy,reason!=Failed,\
+    reason!=Created,reason!=Started,reason!=Killing,reason!=BackOff,reason!=Failed,\
     reason!=SuccessfulCreate,reason!=SuccessfulDelete,reason!=ScalingReplicaSet,reason!=Completed,\
     reason!=SawCompletedJob,reason!=SuccessfulAttachVolume,reason!=AddedInterface,reason!=Sync,\
     reason!=LeaderElection,reason!=PolicyViolation,reason!=PolicyApplied,reason!=DNSConfigForming";
@@ -161,6 +162,13 @@ stock_kinds! {
     DaemonSet = KindRow::namespaced("apps", "DaemonSet", V1, "daemonsets").short(&["ds"]).dumped();
     Job = KindRow::namespaced("batch", "Job", V1, "jobs").dumped();
     CronJob = KindRow::namespaced("batch", "CronJob", V1, "cronjobs").short(&["cj"]).dumped();
+    Rollout = KindRow::namespaced("argoproj.io", "Rollout", &["v1alpha1"], "rollouts").short(&["ro"]);
+    HorizontalPodAutoscaler = KindRow::namespaced("autoscaling", "HorizontalPodAutoscaler", &["v2", "v1"], "horizontalpodautoscalers")
+        .short(&["hpa"]).dumped();
+    MutatingWebhookConfiguration =
+        KindRow::global(ADMISSION, "MutatingWebhookConfiguration", V1, "mutatingwebhookconfigurations").dumped();
+    ValidatingWebhookConfiguration =
+        KindRow::global(ADMISSION, "ValidatingWebhookConfiguration", V1, "validatingwebhookconfigurations").dumped();
     Event = KindRow::namespaced("", "Event", V1, "events").short(&["ev"]).only(TELLING_EVENTS).dumped();
 
 
@@ -314,8 +322,15 @@ impl PartialEq for CustomObject {
 impl Eq for CustomObject {}
 
 impl Kind {
-    pub const WORKLOADS: [Self; 6] =
-        [Self::Deployment, Self::ReplicaSet, Self::StatefulSet, Self::DaemonSet, Self::Job, Self::CronJob];
+    pub const WORKLOADS: [Self; 7] = [
+        Self::Deployment,
+        Self::ReplicaSet,
+        Self::StatefulSet,
+        Self::DaemonSet,
+        Self::Job,
+        Self::CronJob,
+        Self::Rollout,
+    ];
 
     /// The stock kinds, then those of the outside systems.
     pub fn all() -> impl ExactSizeIterator<Item = Self> + Clone {
@@ -458,6 +473,22 @@ impl Object {
         (&*object.value as &dyn Any).downcast_ref()
     }
 
+    /// A workload with one change made to it. Any other object stays as it is.
+    pub fn with_workload(&self, edit: impl FnOnce(&mut Workload)) -> Self {
+        let Some(mut workload) = self.workload().cloned() else { return self.clone() };
+        edit(&mut workload);
+        match self {
+            Self::Deployment(_) => Deployment(workload).into(),
+            Self::ReplicaSet(_) => ReplicaSet(workload).into(),
+            Self::StatefulSet(_) => StatefulSet(workload).into(),
+            Self::DaemonSet(_) => DaemonSet(workload).into(),
+            Self::Job(_) => Job(workload).into(),
+            Self::CronJob(_) => CronJob(workload).into(),
+            Self::Rollout(_) => Rollout(workload).into(),
+            _ => self.clone(),
+        }
+    }
+
     pub fn workload(&self) -> Option<&Workload> {
         match self {
             Self::Deployment(workload) => Some(workload),
@@ -466,6 +497,7 @@ impl Object {
             Self::DaemonSet(workload) => Some(workload),
             Self::Job(workload) => Some(workload),
             Self::CronJob(workload) => Some(workload),
+            Self::Rollout(workload) => Some(workload),
             _ => None,
         }
     }

@@ -146,6 +146,8 @@ impl Annotations {
         "meta.helm.sh/release-",
         "podfit/",
         "pv.kubernetes.io/bind-completed",
+        "rollout.argoproj.io/revision",
+        "scheduler.alpha.kubernetes.io/node-selector",
         "scheduler.cozystack.io/",
         "storage.alpha.kubernetes.io/migrated-plugins",
         "storageclass.beta.kubernetes.io/is-default-class",

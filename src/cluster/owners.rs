@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use crate::cluster::api::{OwnerReference, ReplicaSet};
-use crate::cluster::{Cluster, Key, Kind, Pod};
+use itertools::Itertools;
 
-/// Its own controller first. They need not be in the picture: a ReplicaSet that is named after its
-/// pods' template hash has a Deployment.
+use crate::cluster::api::{OwnerReference, ReplicaSet};
+use crate::cluster::{Cluster, Key, Kind, Object, Pod, Stored};
+
+/// Its own controller first. They need not be in the picture.
 pub fn owners(cluster: &Cluster, pod: &Pod) -> Vec<(Kind, Key)> {
     let in_namespace = |name: &str| Key::new(pod.namespace().clone(), name);
     let workload = |owner: &OwnerReference| {
@@ -16,9 +17,7 @@ pub fn owners(cluster: &Cluster, pod: &Pod) -> Vec<(Kind, Key)> {
     let Some((kind, key)) = pod.controller().and_then(workload) else { return Vec::new() };
     let above = match cluster.object(kind, &key).and_then(|object| object.workload()) {
         Some(found) => found.metadata.controller().and_then(workload),
-        None => pod.labels().get("pod-template-hash").filter(|_| kind == Kind::ReplicaSet).and_then(|hash| {
-            Some((Kind::Deployment, in_namespace(key.name.strip_suffix(hash.as_str())?.strip_suffix('-')?)))
-        }),
+        None => pod.template().deployment_name().map(|name| (Kind::Deployment, in_namespace(name))),
     };
     [(kind, key)].into_iter().chain(above).collect()
 }
@@ -41,7 +40,8 @@ pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
     }
     // An old ReplicaSet makes new pods too, so it is each one's oldest pod that tells.
     let began = |set: &Key, known: &Pod| {
-        let pods = cluster.in_namespace::<Pod>(&set.namespace).map(AsRef::as_ref).chain([known]);
+        let siblings = pods_of(cluster, Kind::ReplicaSet, set);
+        let pods = siblings.iter().map(AsRef::as_ref).chain([known]);
         pods.filter(|pod| pod.controller().is_some_and(|owner| owner.name == set.name))
             .filter_map(|pod| pod.created)
             .min()
@@ -49,11 +49,26 @@ pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
     began(old, pod).zip(began(new, by)).is_some_and(|(old, new)| old < new)
 }
 
-/// The pods of a workload that have not ended and are not ending.
+/// The pods of a workload that have not ended, by name. Those that are terminating are among them.
 pub fn pods_of(cluster: &Cluster, kind: Kind, key: &Key) -> Vec<Arc<Pod>> {
-    let is_own =
-        |pod: &&Arc<Pod>| owners(cluster, pod).iter().any(|(above, name)| (*above, name) == (kind, key));
-    let live =
-        cluster.in_namespace::<Pod>(&key.namespace).filter(|pod| !pod.is_finished() && !pod.is_terminating());
-    live.filter(is_own).cloned().collect()
+    let is_its = |pod: &Pod| owners(cluster, pod).iter().any(|(above, name)| (*above, name) == (kind, key));
+    let controllers = cluster.controlled_by(key).map(Object::key).chain([key.clone()]);
+    let cohorts = controllers.flat_map(|controller| cluster.cohorts_under(&controller));
+    let cohorts = cohorts.unique_by(|cohort| std::ptr::from_ref(cohort.template));
+    let bound = cohorts
+        .filter(|cohort| cohort.members.first().is_some_and(|member| is_its(&member.pod)))
+        .flat_map(|cohort| cohort.members)
+        .map(|member| &member.pod);
+    // Replicas stand side by side, so one look serves a run of them.
+    let runs = cluster.waiting_pods_in(&key.namespace).chunk_by(|pod| pod.template().clone());
+    let waiting = runs.into_iter().map(|(_, run)| run.collect_vec()).filter(|run| is_its(run[0])).flatten();
+    bound.chain(waiting).cloned().sorted_unstable_by(|a, b| a.name.cmp(&b.name)).collect()
+}
+
+/// The ReplicaSets of a Deployment or an Argo Rollout, the oldest revision first.
+pub fn replica_sets_of<'a>(cluster: &'a Cluster, kind: Kind, key: &Key) -> Vec<&'a Arc<ReplicaSet>> {
+    let sets = cluster.controlled_by(key).filter_map(ReplicaSet::within);
+    sets.filter(|set| set.metadata.controller().is_some_and(|owner| owner.kind == kind.name()))
+        .sorted_by_key(|set| (set.revision(), set.metadata.creation_timestamp))
+        .collect()
 }

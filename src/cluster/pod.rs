@@ -3,7 +3,9 @@
 use jiff::Timestamp;
 
 use super::api::slim::{serde_as_slim, slim};
-use super::api::{CLASS_ANNOTATION, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume};
+use super::api::{
+    CLASS_ANNOTATION, Condition, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume,
+};
 use super::codec::{Expects, Input, Problem, Slim};
 use super::{Annotations, Demand, Key, Labels, Shared, Str};
 
@@ -35,6 +37,18 @@ pub struct Pod {
     template: Shared<Template>,
     status: Shared<PodStatus>,
     demand: Shared<Demand>,
+}
+
+impl Template {
+    pub fn controller(&self) -> Option<&OwnerReference> {
+        self.owners.iter().find(|owner| owner.controller)
+    }
+
+    /// A ReplicaSet that is named after its pods' template hash has a Deployment, seen or not.
+    pub fn deployment_name(&self) -> Option<&str> {
+        let set = self.controller().filter(|owner| owner.kind == "ReplicaSet")?;
+        set.name.strip_suffix(self.labels.get("pod-template-hash")?.as_str())?.strip_suffix('-')
+    }
 }
 
 impl Pod {
@@ -87,7 +101,7 @@ impl Pod {
     }
 
     pub fn controller(&self) -> Option<&OwnerReference> {
-        self.template.owners.iter().find(|owner| owner.controller)
+        self.template.controller()
     }
 
     pub fn priority(&self) -> i32 {
@@ -117,6 +131,17 @@ impl Pod {
 
     pub fn is_terminating(&self) -> bool {
         self.deleted.is_some()
+    }
+
+    /// As its own status says. A pod that was written by hand, with a node and no status, counts as ready.
+    pub fn is_ready(&self) -> bool {
+        let is_running = || {
+            matches!(self.status.phase, Phase::Running | Phase::Unset)
+                && self.status.all_container_statuses().all(|container| container.state.waiting.is_none())
+        };
+        self.node.is_some()
+            && !self.is_terminating()
+            && self.status.condition("Ready").map_or_else(is_running, Condition::is_true)
     }
 
     /// A DaemonSet's pod or a static one: it runs on its own node or nowhere.
@@ -175,7 +200,12 @@ fn shareable(mut status: PodStatus) -> PodStatus {
         condition.last_transition_time = None;
     }
     for list in [&mut status.container_statuses, &mut status.init_container_statuses] {
-        list.retain(|container| container.resources.is_some() || container.state.waiting.is_some());
+        for container in list.iter_mut().filter(|container| container.ready) {
+            (container.last_state, container.state.terminated) = Default::default();
+        }
+        list.retain(|container| {
+            container.resources.is_some() || container.state.waiting.is_some() || !container.ready
+        });
     }
     status
 }
@@ -185,10 +215,11 @@ impl From<PodManifest> for Pod {
         let node = Some(std::mem::take(&mut spec.node_name)).filter(|name| !name.is_empty());
         let started = status.start_time.take();
         // The token volume has a random name in each pod. Positions stay, for the sake of patches.
-        let kept = spec.volumes.iter().rposition(Volume::affects_placement).map_or(0, |last| last + 1);
+        let is_kept = |volume: &Volume| volume.affects_placement() || volume.empty_dir.is_some();
+        let kept = spec.volumes.iter().rposition(is_kept).map_or(0, |last| last + 1);
         spec.volumes.truncate(kept);
         spec.volumes.shrink_to_fit();
-        for volume in spec.volumes.iter_mut().filter(|volume| !volume.affects_placement()) {
+        for volume in spec.volumes.iter_mut().filter(|volume| !is_kept(volume)) {
             *volume = Volume::default();
         }
         let template = Template {

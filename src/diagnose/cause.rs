@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::{CreateFailure, Feasibility, Placement, Stall, events};
+use super::{CreateFailure, Feasibility, Placement, Stall};
 use crate::cluster::api::{Condition, Phase};
 use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Kind, NodeId, Pod, Str};
 use crate::fit::{FailedCheck, PreFilterFailure, Settings};
@@ -50,12 +50,15 @@ pub enum Cause {
 impl Cause {
     /// False for a pod that is just starting.
     pub fn is_trouble(&self) -> bool {
-        !matches!(self, Self::Stalled(Stall::Starting) | Self::Finished)
+        match self {
+            Self::Stalled(stall) => !stall.is_passing(),
+            other => *other != Self::Finished,
+        }
     }
 }
 
 /// The scheduler's own condition on a pod that it has turned down.
-pub(super) fn refusal_on(pod: &Pod) -> Option<&Condition> {
+pub fn scheduler_refusal(pod: &Pod) -> Option<&Condition> {
     pod.status()
         .condition("PodScheduled")
         .filter(|said| pod.node.is_none() && !said.is_true() && !said.message.is_empty())
@@ -85,7 +88,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
     if is_untouched && (!settings.knows(scheduler) || (waited && fits)) && !shows_life(cluster, scheduler) {
         return Cause::Unserved(scheduler.into());
     }
-    match (pod.nominated_node(), refusal_on(pod)) {
+    match (pod.nominated_node(), scheduler_refusal(pod)) {
         (Some(node), _)
             if cluster
                 .nodes()
@@ -108,7 +111,7 @@ fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
         || cluster.cohorts().any(|cohort| cohort.template.spec.scheduler_name == scheduler)
         || cluster.waiting_pods().any(|pod| {
             pod.scheduler_name() == scheduler
-                && refusal_on(pod).is_some_and(|said| said.reason != "SchedulingGated")
+                && scheduler_refusal(pod).is_some_and(|said| said.reason != "SchedulingGated")
         })
 }
 
@@ -116,7 +119,8 @@ fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
 pub fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
     let status = pod.status();
     match status.phase {
-        Phase::Failed if events::is_kubelet_refusal(&status.reason) => {
+        // A pod whose containers have failed has no reason of its own.
+        Phase::Failed if !matches!(status.reason.as_str(), "" | "DeadlineExceeded") => {
             Some(Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() })
         }
         Phase::Succeeded | Phase::Failed => Some(Cause::Finished),

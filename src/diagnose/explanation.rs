@@ -78,7 +78,7 @@ impl Explanation {
 
     /// What the scheduler itself last wrote on the pod, if it turned it down.
     pub fn scheduler_said(&self) -> Option<&Condition> {
-        cause::refusal_on(&self.pod)
+        cause::scheduler_refusal(&self.pod)
     }
 
     /// Whether it fits on the strength of a request that was likely mistyped.

@@ -7,12 +7,12 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use super::plugin::EnabledIn;
-use super::profile::{COZYSTACK_SCHEDULER, Strategy, extender_resources};
+use super::profile::{Strategy, extender_resources};
 use super::{Plugin, Profile, Settings};
 use crate::cluster::api::slim::slim;
 use crate::cluster::api::{NodeAffinity, Spread};
 use crate::cluster::{DEFAULT_SCHEDULER, Str};
-use crate::merge::DefaultSpread;
+use crate::merge::{COZYSTACK_SCHEDULER, DefaultSpread};
 
 /// Stock plugins, and retired ones, that neither filter nor score.
 const INERT_PLUGINS: [&str; 6] =

@@ -1,19 +1,25 @@
-//! Placing replicas one after another, without preparing the rules again for each.
+//! What the twin needs to place pods one after another, without preparing the rules again for each.
 
 use std::sync::Arc;
 
 use super::rule::Site;
 use super::{Prepared, checks};
-use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim};
-use crate::cluster::{NodeId, Pod};
+use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim, ResourceClaim};
+use crate::cluster::{Cluster, NodeId, Object, Pod};
 
 impl Prepared {
     /// Binds a pod with the same template as this one to a node, in the cluster that the rules see.
-    pub fn place(&mut self, replica: &Pod, node: NodeId) {
+    pub fn place(&mut self, replica: &Pod, node: NodeId) -> Arc<Pod> {
         let replica = Arc::new(replica.placed_on(self.cluster.nodes()[node].name().clone()));
-        self.cluster.put(crate::cluster::Object::Pod(replica.clone()));
+        self.cluster.put(Object::Pod(replica.clone()));
         let site = Site::plain(&self.cluster, node);
         self.rules.iter_mut().for_each(|bound| bound.rule.count_in(&site, &replica));
+        replica
+    }
+
+    /// The cluster with the pods that were placed.
+    pub fn into_cluster(self) -> Cluster {
+        self.cluster
     }
 
     /// The existing volume that an unbound claim would take on a node, other than those `taken`.
@@ -24,5 +30,10 @@ impl Prepared {
         taken: &[Arc<PersistentVolume>],
     ) -> Option<Arc<PersistentVolume>> {
         checks::volumes_for(self.context(), claim, node).find(|volume| !taken.contains(volume)).cloned()
+    }
+
+    /// The pod's unallocated resource claims, each with the devices that it would get on a node that fits.
+    pub fn allocate(&self, node: NodeId) -> Vec<ResourceClaim> {
+        checks::allocate(self.context(), node)
     }
 }

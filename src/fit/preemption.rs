@@ -4,6 +4,7 @@ use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{Fit, Plugin, Verdict};
@@ -53,26 +54,44 @@ pub fn budget_covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
 impl Fit {
     /// It matters only where no node fits.
     pub fn preemption(&self) -> Preemption {
-        let mut evictions: Vec<_> =
-            self.candidates()?.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).collect();
+        let mut evictions: Vec<_> = self
+            .candidates(self.overall().failed.ones(), usize::MAX)?
+            .into_iter()
+            .map(|(host, lower)| self.fewest_victims(host, lower))
+            .collect();
         evictions.sort_by_cached_key(|eviction| {
             (cost(eviction), self.cluster.nodes()[eviction.node].name().clone())
         });
         Ok(evictions)
     }
 
+    /// As the scheduler does in a large cluster, looks at nodes in turn until it has `most` on which
+    /// evicting would work. Returns those of them that cost the least.
+    pub fn cheapest_evictions(&self, in_turn: impl Iterator<Item = NodeId>, most: usize) -> Preemption {
+        let candidates =
+            self.candidates(in_turn.filter(|node| self.overall().failed.contains(*node)), most)?;
+        Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
+    }
+
     /// On how many nodes evicting would work, without working out the victims.
     pub fn preemptible_nodes(&self) -> Result<usize, PreemptionFailure> {
-        self.candidates().map(|candidates| candidates.len())
+        self.candidates(self.overall().failed.ones(), usize::MAX).map(|candidates| candidates.len())
     }
 
     /// The nodes that would fit without their pods of lower priority, with those pods.
-    fn candidates(&self) -> Result<Vec<Candidate<'_>>, PreemptionFailure> {
+    fn candidates(
+        &self,
+        nodes: impl Iterator<Item = NodeId>,
+        most: usize,
+    ) -> Result<Vec<Candidate<'_>>, PreemptionFailure> {
         self.check_eligible()?;
         let priority = self.pod().priority();
         let (mut incurable, mut no_lower_priority, mut not_enough) = (0, 0, 0);
         let mut candidates = Vec::new();
-        for host in self.cluster.nodes().of(&self.overall().failed) {
+        for host in nodes.map(|node| &self.cluster.nodes()[node]) {
+            if candidates.len() == most {
+                break;
+            }
             if !self.is_curable(host.id) {
                 incurable += 1;
             } else if host.lowest_priority.is_none_or(|lowest| lowest >= priority) {

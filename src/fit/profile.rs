@@ -8,9 +8,7 @@ use super::Plugin::{self};
 use super::plugin::EnabledIn;
 use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Str, is_extended_resource};
 use crate::installed;
-use crate::merge::{DefaultSpread, Defaults, LINEAGE_KEYS, Sourced};
-
-pub(super) const COZYSTACK_SCHEDULER: &str = "cozystack-scheduler";
+use crate::merge::{COZYSTACK_SCHEDULER, DefaultSpread, Defaults, LINEAGE_KEYS, Sourced};
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Strategy {

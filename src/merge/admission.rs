@@ -2,10 +2,11 @@
 
 use itertools::Itertools;
 
-use super::{Origin, Part};
+use super::{COZYSTACK_SCHEDULER, Origin, Part};
 use crate::cluster::api::{
-    Affinity, Container, LimitItem, LimitRange, PodManifest, PodSpec, PriorityClass, Requirements,
-    RestartPolicy, RuntimeClass, TaintEffect, Toleration, TolerationOperator,
+    Affinity, CLASS_ANNOTATION, Container, LimitItem, LimitRange, Namespace, PodManifest, PodSpec,
+    PriorityClass, Requirements, RestartPolicy, RuntimeClass, SchedulingClass, TaintEffect, Toleration,
+    TolerationOperator,
 };
 use crate::cluster::{
     CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList, Shared, Str,
@@ -30,21 +31,17 @@ pub enum AdmissionError {
         request: Quantity,
         limit: Quantity,
     },
-    /// `container` is `None` for a bound on the whole pod, and `actual` where the value is not set.
-    OutOfRange {
-        range: Str,
-        container: Option<Str>,
-        resource: Str,
-        bound: &'static str,
-        allowed: Quantity,
-        actual: Option<Quantity>,
-    },
+    OutOfRange(Box<OutOfRange>),
     QuotaExceeded {
         quota: Str,
         resource: Str,
         wanted: Quantity,
         used: Quantity,
         hard: Quantity,
+    },
+    /// The namespace's node selector gives this key another value.
+    NamespaceSelectorConflict {
+        key: Str,
     },
     /// The quota limits this, so every container must state it.
     QuotaNeeds {
@@ -54,18 +51,33 @@ pub enum AdmissionError {
     },
 }
 
+/// A bound of a LimitRange that a pod breaks.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct OutOfRange {
+    pub range: Str,
+    /// `None` for a bound on the whole pod.
+    pub container: Option<Str>,
+    pub resource: Str,
+    pub bound: &'static str,
+    pub allowed: Quantity,
+    /// `None` where the value is not set.
+    pub actual: Option<Quantity>,
+}
+
 #[derive(Debug, Default)]
-pub(super) struct Admitted {
+pub struct Admitted {
     pub origins: Vec<(Part, Origin)>,
     pub refusals: Vec<AdmissionError>,
     pub unseen: Vec<Gap>,
 }
 
-pub(super) fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
+/// Admitting a pod a second time changes nothing but what the cluster now asks for anew.
+pub fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
     let mut admitted = Admitted::default();
     admitted.refusals.extend(pod.spec.containers.is_empty().then_some(AdmissionError::NoContainers));
     apply_defaults(&mut pod.spec);
     admitted.limit_ranges(cluster, pod);
+    admitted.namespace(cluster, pod);
     admitted.priority(cluster, &mut pod.spec);
     tolerate_brief_outages(&mut pod.spec);
     admitted.runtime_class(cluster, &mut pod.spec);
@@ -187,6 +199,39 @@ impl Admitted {
         }
     }
 
+    /// The namespace's node selector, and the class that Cozystack's webhook takes from its label.
+    fn namespace(&mut self, cluster: &Cluster, pod: &mut PodManifest) {
+        let name = pod.metadata.namespace.clone();
+        let namespace = match cluster.find::<Namespace>(&Key::global(name.clone())) {
+            Ok(Some(namespace)) => namespace,
+            Ok(None) => return,
+            Err(gap) => return self.unseen.push(gap),
+        };
+        let selector = namespace.node_selector();
+        for (key, value) in selector.iter() {
+            match pod.spec.node_selector.get(key) {
+                Some(written) if written != value => {
+                    self.refusals.push(AdmissionError::NamespaceSelectorConflict { key: key.clone() });
+                }
+                Some(_) => {}
+                None => self
+                    .origins
+                    .push((Part::NodeLabel(key.clone()), Origin::Admission(Kind::Namespace, name.clone()))),
+            }
+        }
+        pod.spec.node_selector.fill_from(&selector);
+        // The webhook passes over a class that does not exist, and prefers one that the application names.
+        let may_exist =
+            |class: &&Str| cluster.find::<SchedulingClass>(&Key::global((*class).clone())) != Ok(None);
+        let is_open = !pod.metadata.annotations.contains(CLASS_ANNOTATION);
+        if let Some(class) =
+            namespace.metadata.labels.get(CLASS_ANNOTATION).filter(|_| is_open).filter(may_exist)
+        {
+            pod.metadata.annotations.insert(CLASS_ANNOTATION, class.clone());
+            pod.spec.scheduler_name = COZYSTACK_SCHEDULER.into();
+        }
+    }
+
     fn priority(&mut self, cluster: &Cluster, spec: &mut PodSpec) {
         let name = spec.priority_class_name.clone();
         let class = if name.is_empty() {
@@ -233,8 +278,9 @@ impl Admitted {
             }
         }
         spec.node_selector.fill_from(&class.scheduling.node_selector);
-        spec.tolerations =
-            Shared::new(spec.tolerations.iter().chain(&class.scheduling.tolerations).cloned().collect());
+        spec.tolerations = Shared::new(
+            spec.tolerations.iter().chain(&class.scheduling.tolerations).unique().cloned().collect(),
+        );
     }
 }
 
@@ -281,16 +327,15 @@ fn out_of_range(
             (own.limits.get(name)?, own.requests.get(name).filter(|request| !request.is_zero())?);
         Some(Quantity::from_millis((limit.as_f64() / request.as_f64() * 1000.0).ceil() as i64))
     };
-    let refuse =
-        |bound,
-         (resource, allowed): (&Str, &Quantity),
-         actual: Option<Quantity>,
-         is_within: fn(&Quantity, &Quantity) -> bool| {
-            let (range, container, resource) = (range.clone(), container.cloned(), resource.clone());
-            (!actual.is_some_and(|actual| is_within(&actual, allowed))).then_some(
-                AdmissionError::OutOfRange { range, container, resource, bound, allowed: *allowed, actual },
-            )
-        };
+    let refuse = |bound,
+                  (resource, allowed): (&Str, &Quantity),
+                  actual: Option<Quantity>,
+                  is_within: fn(&Quantity, &Quantity) -> bool| {
+        let (range, container, resource) = (range.clone(), container.cloned(), resource.clone());
+        (!actual.is_some_and(|actual| is_within(&actual, allowed))).then_some(AdmissionError::OutOfRange(
+            Box::new(OutOfRange { range, container, resource, bound, allowed: *allowed, actual }),
+        ))
+    };
     item.min
         .iter()
         .find_map(|entry| {

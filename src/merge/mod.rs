@@ -5,31 +5,35 @@ mod blueprint;
 mod class;
 mod constraint;
 mod contradiction;
-mod controllers;
+pub mod controllers;
+mod daemons;
 mod default_spread;
 mod lift;
 mod note;
 mod own;
 mod planned;
-mod quota;
+pub mod quota;
+mod revisions;
 mod system_constraint;
 
 use std::sync::Arc;
 
-pub use admission::AdmissionError;
+pub use admission::{AdmissionError, OutOfRange, admit};
 pub use blueprint::{Blueprint, Draft};
 pub use class::{ClassProblem, admitted_by_class, class_constraints};
 pub use constraint::{Constraint, Origin, Part, Sourced};
+pub use daemons::{DaemonRules, daemon_node};
 pub use default_spread::DefaultSpread;
 pub use lift::lift;
 pub use note::Note;
-pub use planned::join;
-pub use quota::quota_room;
+pub use planned::{add_claim, add_claims, join};
+pub use revisions::{current_revision, revision_of, same_template};
 pub use system_constraint::{ConstraintKind, SystemConstraint};
 
 use crate::cluster::api::NodeAffinity;
 use crate::cluster::{Cluster, Pod, Str};
 
+pub const COZYSTACK_SCHEDULER: &str = "cozystack-scheduler";
 pub const LINEAGE_KEYS: [&str; 3] = [
     "apps.cozystack.io/application.group",
     "apps.cozystack.io/application.kind",

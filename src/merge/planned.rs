@@ -44,7 +44,7 @@ pub fn join<'a>(cluster: &mut Cluster, objects: impl IntoIterator<Item = &'a Obj
 }
 
 /// A claim of that name that exists, or may exist unseen, is used instead.
-pub(super) fn add_claim(cluster: &mut Cluster, mut claim: PersistentVolumeClaim) {
+pub fn add_claim(cluster: &mut Cluster, mut claim: PersistentVolumeClaim) {
     if cluster.find::<PersistentVolumeClaim>(&claim.key()) != Ok(None) {
         return;
     }
@@ -62,7 +62,7 @@ pub(super) fn add_claim(cluster: &mut Cluster, mut claim: PersistentVolumeClaim)
 }
 
 /// The claims that controllers make for a pod: of its ephemeral volumes, and of its device templates.
-pub(super) fn add_claims(cluster: &mut Cluster, pod: &mut PodManifest) {
+pub fn add_claims(cluster: &mut Cluster, pod: &mut PodManifest) {
     let own = &pod.metadata;
     let owned = |name: Str, template: &Meta| Meta {
         name,

@@ -1,13 +1,15 @@
-//! Whether a ResourceQuota would refuse a pod.
+//! What ResourceQuotas refuse, and what they count.
+
+use std::sync::Arc;
 
 use super::{AdmissionError, admission};
-use crate::cluster::api::{PodSpec, ResourceQuota, ScopeRequirement};
+use crate::cluster::api::{PersistentVolumeClaim, PodSpec, ResourceQuota, ScopeRequirement};
 use crate::cluster::{CPU, Cluster, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
 
-pub(super) fn refusal(cluster: &Cluster, pod: &Pod) -> Option<AdmissionError> {
-    let mut quotas =
-        cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()));
-    quotas.find_map(|quota| unstated(quota, pod.spec()).or_else(|| exceeded(cluster, quota, pod)))
+pub fn refusal(cluster: &Cluster, pod: &Pod) -> Option<AdmissionError> {
+    covering(cluster, pod).find_map(|quota| {
+        unstated(quota, pod.spec()).or_else(|| exceeded(cluster, quota, |name| usage(pod.spec(), name)))
+    })
 }
 
 /// Whether a quota's name counts limits, and the resource that it counts.
@@ -16,7 +18,8 @@ fn counted(name: &str) -> (bool, &str) {
         .map_or((false, name.strip_prefix("requests.").unwrap_or(name)), |resource| (true, resource))
 }
 
-fn usage(spec: &PodSpec, name: &str) -> Quantity {
+/// What a pod counts for under one of a quota's names.
+pub fn usage(spec: &PodSpec, name: &str) -> Quantity {
     if matches!(name, PODS | "count/pods") {
         return Quantity::from_units(1);
     }
@@ -47,30 +50,22 @@ fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<AdmissionError> {
 }
 
 /// A quota that no controller has seen yet has no usage of its own.
-fn used(cluster: &Cluster, quota: &ResourceQuota, name: &str) -> Quantity {
+pub fn used(cluster: &Cluster, quota: &ResourceQuota, name: &str) -> Quantity {
     quota.status.used.get(name).copied().unwrap_or_else(|| {
         let pods = cluster.in_namespace::<Pod>(&quota.metadata.namespace);
         let counted = pods.filter(|pod| !pod.is_finished() && covers(quota, pod.spec()));
-        counted.map(|pod| usage(pod.spec(), name)).sum()
+        let claims = cluster.in_namespace::<PersistentVolumeClaim>(&quota.metadata.namespace);
+        counted.map(|pod| usage(pod.spec(), name)).chain(claims.map(|claim| claim_usage(claim, name))).sum()
     })
 }
 
-/// The tightest quota on a pod, and how many more such pods it admits.
-pub fn quota_room(cluster: &Cluster, pod: &Pod) -> Option<(Str, usize)> {
-    let quotas =
-        cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()));
-    let bounds = quotas.flat_map(|quota| quota.spec.hard.iter().map(move |bound| (quota, bound)));
-    let rooms = bounds.filter_map(|(quota, (name, &hard))| {
-        let room =
-            (hard - used(cluster, quota, name)).millis().checked_div(usage(pod.spec(), name).millis())?;
-        Some((quota.metadata.name.clone(), usize::try_from(room).unwrap_or(0)))
-    });
-    rooms.min_by_key(|(_, room)| *room)
-}
-
-fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<AdmissionError> {
+fn exceeded(
+    cluster: &Cluster,
+    quota: &ResourceQuota,
+    wants: impl Fn(&str) -> Quantity,
+) -> Option<AdmissionError> {
     quota.spec.hard.iter().find_map(|(name, &hard)| {
-        let wanted = Some(usage(pod.spec(), name)).filter(|wanted| !wanted.is_zero())?;
+        let wanted = Some(wants(name)).filter(|wanted| !wanted.is_zero())?;
         let used = used(cluster, quota, name);
         (used + wanted > hard).then(|| AdmissionError::QuotaExceeded {
             quota: quota.metadata.name.clone(),
@@ -80,6 +75,60 @@ fn exceeded(cluster: &Cluster, quota: &ResourceQuota, pod: &Pod) -> Option<Admis
             hard,
         })
     })
+}
+
+/// The quotas that count a pod.
+pub fn covering<'a>(cluster: &'a Cluster, pod: &'a Pod) -> impl Iterator<Item = &'a Arc<ResourceQuota>> {
+    cluster.in_namespace::<ResourceQuota>(pod.namespace()).filter(|quota| covers(quota, pod.spec()))
+}
+
+/// Counts a pod that is about to be made.
+pub fn charge(cluster: &mut Cluster, pod: &Pod) {
+    let quotas = covering(cluster, pod).cloned().collect();
+    recount(cluster, quotas, |name, used| used + usage(pod.spec(), name));
+}
+
+/// Stops counting a pod that is about to go.
+pub fn release(cluster: &mut Cluster, pod: &Pod) {
+    let quotas = covering(cluster, pod).cloned().collect();
+    recount(cluster, quotas, |name, used| (used - usage(pod.spec(), name)).max(Quantity::default()));
+}
+
+/// Counts a claim that is about to be made, unless a quota refuses it.
+pub fn charge_claim(cluster: &mut Cluster, claim: &PersistentVolumeClaim) -> Result<(), AdmissionError> {
+    let is_unscoped = |quota: &&Arc<ResourceQuota>| {
+        quota.spec.scopes.is_empty() && quota.spec.scope_selector.match_expressions.is_empty()
+    };
+    let quotas: Vec<_> =
+        cluster.in_namespace(&claim.metadata.namespace).filter(is_unscoped).cloned().collect();
+    let wants = |name: &str| claim_usage(claim, name);
+    quotas.iter().find_map(|quota| exceeded(cluster, quota, wants)).map_or(Ok(()), Err)?;
+    recount(cluster, quotas, |name, used| used + wants(name));
+    Ok(())
+}
+
+fn claim_usage(claim: &PersistentVolumeClaim, name: &str) -> Quantity {
+    let of_class =
+        name.split_once(".storageclass.storage.k8s.io/").filter(|(class, _)| *class == claim.class_name());
+    match of_class.map_or(name, |(_, counted)| counted) {
+        "persistentvolumeclaims" | "count/persistentvolumeclaims" => Quantity::from_units(1),
+        "requests.storage" => claim.size(),
+        _ => Quantity::default(),
+    }
+}
+
+fn recount(
+    cluster: &mut Cluster,
+    quotas: Vec<Arc<ResourceQuota>>,
+    count: impl Fn(&str, Quantity) -> Quantity,
+) {
+    for quota in quotas {
+        let mut counted = ResourceQuota::clone(&quota);
+        let names = quota.spec.hard.keys();
+        counted.status.used =
+            names.map(|name| (name.clone(), count(name, used(cluster, &quota, name)))).collect();
+        cluster.put(counted);
+    }
 }
 
 fn covers(quota: &ResourceQuota, spec: &PodSpec) -> bool {
@@ -110,4 +159,25 @@ fn in_scope(scope: ScopeRequirement, spec: &PodSpec) -> bool {
         "CrossNamespacePodAffinity" => spec.affinity.pod_terms().any(|term| !term.stays_home()),
         _ => false,
     }
+}
+
+/// How many more such pods the tightest quota admits, and how it refuses the one after those.
+pub fn room(cluster: &Cluster, pod: &Pod) -> Option<(usize, AdmissionError)> {
+    let limits =
+        covering(cluster, pod).flat_map(|quota| quota.spec.hard.iter().map(move |limit| (quota, limit)));
+    let rooms = limits.filter_map(|(quota, (name, &hard))| {
+        if let Some(refusal) = unstated(quota, pod.spec()) {
+            return Some((0, refusal));
+        }
+        let wanted = Some(usage(pod.spec(), name)).filter(|wanted| !wanted.is_zero())?;
+        let used = used(cluster, quota, name);
+        let pods = ((hard - used).millis() / wanted.millis().max(1)).max(0);
+        let used = used + Quantity::from_millis(wanted.millis().saturating_mul(pods));
+        let (quota, resource) = (quota.metadata.name.clone(), name.clone());
+        Some((
+            usize::try_from(pods).ok()?,
+            AdmissionError::QuotaExceeded { quota, resource, wanted, used, hard },
+        ))
+    });
+    rooms.min_by_key(|(pods, _)| *pods)
 }

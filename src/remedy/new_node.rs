@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::trial::Case;
-use crate::cluster::api::Node;
-use crate::cluster::{HOSTNAME_LABEL, Labels, Operator, Requirement, Resources, Str};
+use crate::cluster::{HOSTNAME_LABEL, Labels, Operator, Requirement, Str};
 use crate::fit::{FailedCheck, Fit, Prepared, Reason, VolumeProblem};
 use crate::merge::{Constraint, Question};
+use crate::simulate::NewNode;
 
 const NAME: &str = "podfit-new-node";
 const MOST_TRIALS: usize = 24;
@@ -50,13 +50,7 @@ fn daemons_hold_a_port(fit: &Fit) -> bool {
 }
 
 fn failed_checks(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<FailedCheck>> {
-    let mut node = Node::default();
-    node.metadata.name = NAME.into();
-    node.metadata.labels = labels.clone();
-    node.metadata.labels.insert(HOSTNAME_LABEL, NAME.into());
-    let requests = case.pod().demand().requests.iter();
-    node.status.allocatable =
-        requests.map(|(name, amount)| (name, Resources::quantity(name, amount))).collect();
+    let (node, _) = NewNode::for_pod(case.pod(), labels).named(&NAME.into());
     let mut cluster = case.cluster().clone();
     cluster.put(node);
     let mut failed_checks =

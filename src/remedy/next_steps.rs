@@ -97,7 +97,7 @@ pub(super) fn of(explanation: &Explanation, is_node_coming: bool) -> Vec<NextSte
         Cause::Placement => return for_placement(explanation, is_node_coming),
         Cause::Unserved(_) | Cause::Overlooked => NextStep::StartScheduler(pod.scheduler_name().into()),
         Cause::KubeletRefused { .. } | Cause::Stalled(Stall::NodeGone) => replace(),
-        Cause::Stalled(Stall::NodeNotReady(_)) => NextStep::RestoreNodes(Vec::from_iter(pod.node.clone())),
+        Cause::Stalled(Stall::NodeDown(_)) => NextStep::RestoreNodes(Vec::from_iter(pod.node.clone())),
         Cause::Stalled(Stall::Container { image, reason, .. }) if reason.contains("Image") => {
             NextStep::CheckImage { pod: pod.key(), image: image.clone() }
         }

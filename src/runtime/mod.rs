@@ -1,5 +1,6 @@
 //! Keeps feeds and background evaluation running, and holds the configuration.
 
+mod chart;
 pub mod config;
 pub mod evaluation;
 mod feed;
@@ -14,6 +15,7 @@ mod start;
 mod targets;
 pub mod timeline;
 
+pub use chart::read_chart;
 pub use feed::Feed;
 pub use health::{Health, State};
 pub use metric_reader::MetricReader;

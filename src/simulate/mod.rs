@@ -1,4 +1,24 @@
-//! What would happen to a cluster, played on a copy of it.
+//! What would happen to a cluster. Every such claim comes from the [`Twin`].
 
-pub mod capacity;
-pub mod whatif;
+mod capacity;
+mod caveat;
+mod change;
+mod forecast;
+mod headroom;
+mod misplaced;
+mod new_node;
+mod outlook;
+mod staging;
+#[cfg(test)]
+mod tests;
+mod twin;
+
+pub use capacity::{Capacity, MOST_REPLICAS, Stop};
+pub use caveat::Caveat;
+pub use change::{Change, Departure, Pick, SCALABLE};
+pub use forecast::{Chance, Forecast};
+pub use headroom::Headroom;
+pub use new_node::NewNode;
+pub use outlook::{Outlook, Rollout};
+pub use staging::Mistake;
+pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally};

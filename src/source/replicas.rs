@@ -56,15 +56,19 @@ const VARYING: &[(&str, Role)] = &[
     ("status.initContainerStatuses.*.*", Role::DroppedIf(is_history)),
     ("status.containerStatuses.*.state.running", Role::Dropped),
     ("status.initContainerStatuses.*.state.running", Role::Dropped),
-    ("status.initContainerStatuses.*.state.terminated", Role::Dropped),
+    (
+        "status.initContainerStatuses.*.state.terminated.*",
+        Role::DroppedIf(|key, _| !["reason", "exitCode"].contains(&key)),
+    ),
 ];
 
 fn is_met(_: &str, condition: &Fields) -> bool {
     condition.get("status").is_some_and(|status| status.get() == r#""True""#)
 }
 
-fn is_history(key: &str, _: &Fields) -> bool {
-    matches!(key, "containerID" | "imageID" | "restartCount" | "lastState" | "volumeMounts")
+fn is_history(key: &str, container: &Fields) -> bool {
+    matches!(key, "containerID" | "imageID" | "restartCount" | "volumeMounts")
+        || (key == "lastState" && container.get("ready").is_some_and(|ready| ready.get() == "true"))
 }
 
 struct Pattern {
@@ -173,7 +177,7 @@ mod tests {
     fn replica(number: usize) -> Value {
         let (time, token) = (format!("2026-01-0{number}T00:00:00Z"), format!("token-{number}"));
         let container = json!({
-            "name": "main", "restartCount": number * 7, "containerID": token, "imageID": token,
+            "name": "main", "ready": true, "restartCount": number * 7, "containerID": token, "imageID": token,
             "lastState": {"terminated": {"exitCode": number}}, "volumeMounts": [{"name": token}],
             "state": {"running": {"startedAt": time}}, "resources": {"requests": {"cpu": "1"}},
         });

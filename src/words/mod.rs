@@ -3,7 +3,6 @@
 pub mod answer;
 mod cause;
 mod constraints;
-pub mod markdown;
 mod pending;
 
 mod preemption;
@@ -11,6 +10,7 @@ mod reasons;
 pub mod remedy;
 pub mod render;
 mod report;
+pub mod simulate;
 mod text;
 pub mod violation;
 mod warnings;
@@ -21,5 +21,5 @@ pub use pending::pending;
 pub use preemption::{eviction, preemption_failure};
 pub use reasons::{doubt, gap, outage, reason};
 pub use report::{Report, in_place_of_a_count, score_name, title};
-pub use text::{age, alternatives, amount, capitalised, clock, count, list, printable, sparkline};
+pub use text::{age, alternatives, amount, capitalised, clock, count, list, printable, sparkline, subject};
 pub use warnings::{no_pods_in, warning};

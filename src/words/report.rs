@@ -2,7 +2,8 @@
 
 use itertools::Itertools;
 
-use super::remedy::{AdviceText, FixText, OutlookText, RemediesText};
+use super::remedy::{AdviceText, FixText, RemediesText};
+use super::simulate::OutlookText;
 use super::{answer, count, eviction, preemption_failure, reason, sourced};
 use crate::answer::Answer;
 use crate::cluster::NodeId;
@@ -68,7 +69,11 @@ impl Report<'_> {
         let mut document = Document::default();
         document.title(title(&answer.explanation)).paragraph(Tone::Strong.line(answer::cause(answer)));
         document
-            .paragraphs(answer.outlook.iter().flat_map(|outlook| OutlookText::new(outlook).sentences))
+            .paragraphs(
+                answer.outlook.iter().flat_map(|outlook| {
+                    OutlookText::new(outlook, settings, &answer::cause(answer)).sentences
+                }),
+            )
             .paragraphs(remarks);
         document.heading("Warnings").bullets(answer::warnings(answer, settings));
         for finding in &answer.findings {

@@ -6,7 +6,7 @@ use std::fmt::Display;
 use itertools::Itertools;
 use jiff::{SignedDuration, Timestamp};
 
-use crate::cluster::{CPU, Resources};
+use crate::cluster::{CPU, Key, Kind, Resources};
 
 /// Text with whatever could steer a terminal, or reorder what it shows, spelled out.
 /// Line breaks are spelled out too, so that a cluster's text cannot forge a line.
@@ -26,6 +26,25 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 pub fn capitalised(clause: &str) -> String {
     let mut letters = clause.chars();
     letters.next().into_iter().flat_map(char::to_uppercase).chain(letters).collect()
+}
+
+/// Somebody else's message, ending in a full stop.
+pub fn sentence(message: &str) -> String {
+    format!("{}.", message.trim().trim_end_matches('.'))
+}
+
+/// What `explain` takes: `shop/deploy/web`, or `shop/web-1` for a pod.
+pub fn subject(kind: Kind, key: &Key) -> String {
+    let short = match kind {
+        Kind::Pod => return key.to_string(),
+        Kind::Node => return format!("node/{}", key.name),
+        Kind::Deployment => "deploy".into(),
+        Kind::StatefulSet => "sts".into(),
+        Kind::DaemonSet => "ds".into(),
+        Kind::ReplicaSet => "rs".into(),
+        other => other.name().to_lowercase(),
+    };
+    format!("{}/{short}/{}", key.namespace, key.name)
 }
 
 /// `1 node`, `3 nodes`.

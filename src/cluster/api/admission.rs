@@ -1,8 +1,8 @@
 //! Objects that change or refuse a pod as it is created.
 
 use super::slim::{object, slim};
-use super::{PreemptionPolicy, Toleration};
-use crate::cluster::{Labels, Operator, ResourceList, Str};
+use super::{ObjectReference, PreemptionPolicy, Toleration};
+use crate::cluster::{LabelSelector, Labels, Operator, ResourceList, Str};
 
 object! {
     pub struct PriorityClass {
@@ -16,6 +16,14 @@ object! {
         pub scheduling: RuntimeScheduling,
     }
 
+    pub struct MutatingWebhookConfiguration {
+        pub webhooks: Vec<Webhook>,
+    }
+
+    pub struct ValidatingWebhookConfiguration {
+        pub webhooks: Vec<Webhook>,
+    }
+
     pub struct LimitRange {
         pub spec: LimitRangeSpec,
     }
@@ -27,6 +35,25 @@ object! {
 }
 
 slim! {
+    pub struct Webhook {
+        pub name: Str,
+        pub failure_policy: Str,
+        pub client_config: WebhookClient,
+        pub rules: Vec<WebhookRule>,
+        pub namespace_selector: LabelSelector,
+        pub object_selector: LabelSelector,
+    }
+
+    /// Its URL is left out, since that may hold a token.
+    pub struct WebhookClient {
+        pub service: Option<ObjectReference>,
+    }
+
+    pub struct WebhookRule {
+        pub operations: Vec<Str>,
+        pub resources: Vec<Str>,
+    }
+
     pub struct Overhead {
         pub pod_fixed: ResourceList,
     }
@@ -69,5 +96,21 @@ slim! {
     pub struct QuotaStatus {
         pub hard: ResourceList,
         pub used: ResourceList,
+    }
+}
+
+impl Webhook {
+    /// Whether the API server calls it for a new pod with these labels, in a namespace with those.
+    pub fn sees_pod(&self, labels: &Labels, namespace_labels: &Labels) -> bool {
+        let lists = |names: &[Str], wanted: &str| {
+            names.iter().any(|name| [wanted, "*", "*/*"].contains(&name.as_str()))
+        };
+        self.rules.iter().any(|rule| lists(&rule.operations, "CREATE") && lists(&rule.resources, "pods"))
+            && self.namespace_selector.matches(namespace_labels)
+            && self.object_selector.matches(labels)
+    }
+
+    pub fn fails_open(&self) -> bool {
+        self.failure_policy == "Ignore"
     }
 }

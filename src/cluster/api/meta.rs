@@ -25,6 +25,9 @@ slim! {
         pub controller: bool,
     }
 
+    /// A mapping of which it matters only that it is there.
+    pub struct Present {}
+
     pub struct ObjectReference {
         pub kind: Str,
         pub namespace: Str,

@@ -2,9 +2,12 @@
 
 use jiff::Timestamp;
 
-use super::ObjectReference;
 use super::slim::{object, slim};
-use crate::cluster::{LabelSelector, Map, Str};
+use super::{IntOrPercent, ObjectReference};
+use crate::cluster::{LabelSelector, Labels, Map, Str};
+
+/// The PodNodeSelector admission plugin adds this selector to each pod of the namespace.
+pub const NODE_SELECTOR_ANNOTATION: &str = "scheduler.alpha.kubernetes.io/node-selector";
 
 object! {
     pub struct Namespace {}
@@ -29,6 +32,8 @@ object! {
 slim! {
     pub struct BudgetSpec {
         pub selector: Option<LabelSelector>,
+        pub min_available: Option<IntOrPercent>,
+        pub max_unavailable: Option<IntOrPercent>,
         pub unhealthy_pod_eviction_policy: Str,
     }
 
@@ -42,6 +47,21 @@ slim! {
 
     pub struct EventSource {
         pub component: Str,
+    }
+}
+
+impl Namespace {
+    pub fn node_selector(&self) -> Labels {
+        let pairs = self
+            .metadata
+            .annotations
+            .get(NODE_SELECTOR_ANNOTATION)
+            .into_iter()
+            .flat_map(|text| text.split(','));
+        pairs
+            .filter_map(|pair| pair.split_once('='))
+            .map(|(key, value)| (key.trim(), value.trim().into()))
+            .collect()
     }
 }
 
@@ -63,10 +83,13 @@ impl Event {
             | "Nominated"
             | "FailedCreate"
             | "FailedMount"
+            | "FailedMapVolume"
+            | "FailedBinding"
             | "FailedAttachVolume"
             | "FailedCreatePodSandBox"
             | "FailedPrepareDynamicResources"
-            | "ProvisioningFailed" => true,
+            | "ProvisioningFailed"
+            | "Unhealthy" => true,
             "FailedScheduling" => self.reporter().contains("karpenter"),
             reason => crate::installed::events().any(|kept| kept == reason),
         }

@@ -8,6 +8,9 @@ use crate::cluster::{ResourceList, Shared, Str};
 
 pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 
+pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
+pub const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
+
 object! {
     pub struct Node {
         pub spec: NodeSpec,
@@ -54,6 +57,19 @@ impl Node {
     /// The Ready condition, when it is there and not true.
     pub fn not_ready(&self) -> Option<&Condition> {
         Condition::find(&self.status.conditions, "Ready").filter(|ready| !ready.is_true())
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.not_ready().is_some() || self.spec.taints.iter().any(Taint::marks_outage)
+    }
+
+    /// Its kubelet does not answer, so no pod on it starts or ends.
+    pub fn is_unreachable(&self) -> bool {
+        self.not_ready().is_some_and(|ready| ready.status == "Unknown") || self.has_taint(UNREACHABLE_TAINT)
+    }
+
+    pub fn has_taint(&self, key: &str) -> bool {
+        self.spec.taints.iter().any(|taint| taint.key == key)
     }
 
     /// The API server fills a missing `allocatable` from `capacity`.

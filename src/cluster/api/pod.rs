@@ -1,7 +1,9 @@
 use jiff::Timestamp;
 
 use super::slim::{object, open_enum, slim};
-use super::{Affinity, ClaimTemplate, Condition, Disk, Node, Requirements, Spread, Taint, TaintEffect};
+use super::{
+    Affinity, ClaimTemplate, Condition, Disk, Node, Present, Requirements, Spread, Taint, TaintEffect,
+};
 use crate::cluster::{Labels, ResourceList, Shared, Str};
 
 object! {
@@ -77,6 +79,7 @@ slim! {
         pub portworx_volume: Option<Box<Disk>>,
         pub iscsi: Option<Box<Disk>>,
         pub rbd: Option<Box<Disk>>,
+        pub empty_dir: Option<Present>,
     }
 
     pub struct ClaimSource {
@@ -107,13 +110,22 @@ slim! {
 
     pub struct ContainerStatus {
         pub name: Str,
+        pub ready: bool,
         pub state: ContainerState,
+        /// Kept only while it is not ready.
+        pub last_state: ContainerState,
         pub resources: Option<Requirements>,
         pub allocated_resources: ResourceList,
     }
 
     pub struct ContainerState {
         pub waiting: Option<Waiting>,
+        pub terminated: Option<Terminated>,
+    }
+
+    pub struct Terminated {
+        pub reason: Str,
+        pub exit_code: i32,
     }
 
     pub struct Waiting {
@@ -149,6 +161,19 @@ impl PodSpec {
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
         self.tolerations.iter().any(|toleration| toleration.covers(taint))
+    }
+
+    /// Whether a `NoExecute` taint evicts it, at once or after its `tolerationSeconds`.
+    pub fn is_evicted_by(&self, taint: &Taint) -> bool {
+        let covering = || self.tolerations.iter().find(|toleration| toleration.covers(taint));
+        taint.effect == TaintEffect::NoExecute
+            && covering().is_none_or(|first| first.toleration_seconds.is_some())
+    }
+
+    /// Whether a node has the labels that its selector and its required affinity ask for.
+    pub fn selects(&self, node: &Node) -> bool {
+        node.metadata.labels.includes(&self.node_selector)
+            && self.affinity.node_affinity.required.as_ref().is_none_or(|required| required.matches(node))
     }
 
     /// The taints that keep it from being placed on a node.

@@ -176,6 +176,12 @@ impl NodeTerm {
 }
 
 impl NodeSelector {
+    /// It matches just the node of this name.
+    pub fn of_name(name: &Str) -> Self {
+        let match_fields = vec![Requirement::new(NAME_FIELD, Operator::In, [name.clone()])];
+        Self { terms: vec![NodeTerm { match_fields, ..NodeTerm::default() }] }
+    }
+
     pub fn matches(&self, node: &Node) -> bool {
         self.terms.iter().any(|term| term.matches(node))
     }

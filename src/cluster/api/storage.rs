@@ -121,6 +121,7 @@ slim! {
     pub struct CsiNodeDriver {
         pub name: Str,
         pub allocatable: VolumeCount,
+        pub topology_keys: Vec<Str>,
     }
 
     pub struct VolumeCount {
@@ -129,6 +130,7 @@ slim! {
 
     pub struct CsiDriverSpec {
         pub storage_capacity: bool,
+        pub attach_required: Option<bool>,
     }
 
     pub struct AttachmentSpec {

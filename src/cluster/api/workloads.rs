@@ -3,9 +3,11 @@ use std::ops::{Deref, DerefMut};
 use serde_json::Value;
 
 use super::slim::{object, slim};
-use super::{ClaimTemplate, Condition, Meta, PodSpec};
+use super::{ClaimTemplate, Condition, Meta, ObjectReference, PodSpec, Present};
 use crate::cluster::codec::{Expects, Input, Problem, Slim};
 use crate::cluster::{LabelSelector, Labels, Shared, Str};
+
+pub const REVISION_ANNOTATION: &str = "deployment.kubernetes.io/revision";
 
 object! {
     /// Any controller with a pod template. Each kind sets its own few fields.
@@ -16,6 +18,10 @@ object! {
 
     pub struct ReplicationController {
         pub spec: PlainSelector,
+    }
+
+    pub struct HorizontalPodAutoscaler {
+        pub spec: AutoscalerSpec,
     }
 
     pub struct Service {
@@ -39,6 +45,11 @@ slim! {
         pub parallelism: Option<i32>,
         pub completions: Option<i32>,
         pub suspend: bool,
+        /// Absent from a recording that did not keep it: see [`Workload::is_paused`].
+        pub paused: Option<bool>,
+        pub pod_management_policy: Str,
+        pub backoff_limit: Option<i32>,
+        pub pod_failure_policy: Option<Present>,
         pub job_template: Option<Box<JobTemplate>>,
     }
 
@@ -60,6 +71,13 @@ slim! {
     pub struct RollingUpdate {
         pub max_surge: Option<IntOrPercent>,
         pub max_unavailable: Option<IntOrPercent>,
+        pub partition: i32,
+    }
+
+    pub struct AutoscalerSpec {
+        pub scale_target_ref: ObjectReference,
+        pub min_replicas: Option<i32>,
+        pub max_replicas: i32,
     }
 
     pub struct Ordinals {
@@ -71,7 +89,10 @@ slim! {
         pub active: ActiveJobs,
         pub desired_number_scheduled: i32,
         pub current_number_scheduled: i32,
+        pub updated_number_scheduled: i32,
         pub update_revision: Str,
+        pub succeeded: i32,
+        pub failed: i32,
         pub conditions: Vec<Condition>,
     }
 }
@@ -80,7 +101,7 @@ slim! {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum ActiveJobs {
     Pods(i32),
-    Jobs(Vec<super::ObjectReference>),
+    Jobs(Vec<ObjectReference>),
 }
 
 impl Slim for ActiveJobs {
@@ -157,16 +178,65 @@ impl Workload {
 
     /// How many pods a Deployment's rolling update may add, and how many it may do without.
     pub fn rolling_limits(&self) -> (usize, usize) {
-        let RollingUpdate { max_surge, max_unavailable } = &self.spec.strategy.rolling_update;
-        let (quarter, total) =
-            (IntOrPercent::Percent("25%".into()), usize::try_from(self.replicas()).unwrap_or(0));
+        self.rolling_limits_for(self.wanted())
+    }
+
+    pub fn rolling_limits_for(&self, total: usize) -> (usize, usize) {
+        let RollingUpdate { max_surge, max_unavailable, .. } = &self.spec.strategy.rolling_update;
+        let quarter = IntOrPercent::Percent("25%".into());
         let surge = max_surge.as_ref().unwrap_or(&quarter).of(total, true);
         (surge, max_unavailable.as_ref().unwrap_or(&quarter).of(total, false).max(usize::from(surge == 0)))
     }
 
-    /// Of a Deployment or one of its ReplicaSets.
+    pub fn is_paused(&self) -> bool {
+        let progressing = || Condition::find(&self.status.conditions, "Progressing");
+        self.spec
+            .paused
+            .unwrap_or_else(|| progressing().is_some_and(|found| found.reason == "DeploymentPaused"))
+    }
+
+    /// The same for a DaemonSet on so many nodes.
+    pub fn daemon_limits(&self, nodes: usize) -> (usize, usize) {
+        let RollingUpdate { max_surge, max_unavailable, .. } = &self.spec.update_strategy.rolling_update;
+        let surge = max_surge.as_ref().map_or(0, |surge| surge.of(nodes, true));
+        let unavailable = max_unavailable.as_ref().map_or(0, |unavailable| unavailable.of(nodes, true));
+        (surge, unavailable.max(usize::from(surge == 0)))
+    }
+
+    /// How many of a StatefulSet's pods, counted from its first, an update leaves alone.
+    pub fn partition(&self) -> usize {
+        usize::try_from(self.spec.update_strategy.rolling_update.partition).unwrap_or(0)
+    }
+
+    /// The condition with which a Job has ended.
+    pub fn ending(&self) -> Option<&Condition> {
+        let is_final = |condition: &&Condition| {
+            condition.is_true()
+                && matches!(
+                    condition.kind.as_str(),
+                    "Complete" | "SuccessCriteriaMet" | "Failed" | "FailureTarget"
+                )
+        };
+        self.status.conditions.iter().find(is_final)
+    }
+
+    /// Whether a StatefulSet makes each pod only once those before it are ready.
+    pub fn is_ordered(&self) -> bool {
+        self.spec.pod_management_policy != "Parallel"
+    }
+
+    pub fn updates_on_delete(&self) -> bool {
+        self.spec.update_strategy.kind == "OnDelete"
+    }
+
+    /// Of a Deployment, an Argo Rollout or one of their ReplicaSets.
     pub fn revision(&self) -> Option<u64> {
-        self.metadata.annotations.get("deployment.kubernetes.io/revision")?.parse().ok()
+        let annotations = &self.metadata.annotations;
+        annotations
+            .get(REVISION_ANNOTATION)
+            .or_else(|| annotations.get("rollout.argoproj.io/revision"))?
+            .parse()
+            .ok()
     }
 
     /// How many pods it wants at once. A DaemonSet's number depends on the nodes instead.
@@ -174,6 +244,19 @@ impl Workload {
         let spec = self.pod_owner_spec();
         let wanted = spec.replicas.or(spec.parallelism).unwrap_or(1);
         spec.completions.map_or(wanted, |completions| wanted.min(completions))
+    }
+
+    /// As [`Self::replicas`], and less what a Job has done or will not do.
+    pub fn wanted(&self) -> usize {
+        let succeeded = self.status.succeeded;
+        let wanted = match self.spec.completions {
+            _ if self.spec.suspend || self.ending().is_some() => 0,
+            Some(completions) => self.replicas().min(completions.saturating_sub(succeeded)),
+            // A work queue starts no pod once one has succeeded.
+            None if succeeded > 0 => 0,
+            None => self.replicas(),
+        };
+        usize::try_from(wanted).unwrap_or(0)
     }
 }
 
@@ -210,4 +293,4 @@ macro_rules! workload_kinds {
     )*};
 }
 
-workload_kinds!(Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob);
+workload_kinds!(Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, Rollout);

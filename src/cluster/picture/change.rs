@@ -124,6 +124,12 @@ impl Cluster {
     }
 
     fn index(&mut self, key: Key, object: Object) {
+        if let Some(owner) = controller_of(&object) {
+            self.controlled
+                .entry(owner)
+                .or_default()
+                .insert((object.kind(), key.name.clone()), object.clone());
+        }
         match object {
             Object::Node(node) => Arc::make_mut(&mut self.nodes).put(node),
             Object::Pod(pod) => self.index_pod(key, pod),
@@ -154,6 +160,14 @@ impl Cluster {
     }
 
     fn unindex(&mut self, key: &Key, object: &Object) {
+        if let Some(owner) = controller_of(object)
+            && let Some(controlled) = self.controlled.get_mut(&owner)
+        {
+            controlled.remove(&(object.kind(), key.name.clone()));
+            if controlled.is_empty() {
+                self.controlled.remove(&owner);
+            }
+        }
         match object {
             Object::Pod(pod) => self.unindex_pod(key, pod),
             Object::Event(event) => {
@@ -182,6 +196,12 @@ impl Cluster {
             self.cohorts.remove(pod);
         }
     }
+}
+
+fn controller_of(object: &Object) -> Option<Key> {
+    let metadata =
+        &object.workload().filter(|_| matches!(object.kind(), Kind::ReplicaSet | Kind::Job))?.metadata;
+    Some(Key::new(metadata.namespace.clone(), metadata.controller()?.name.clone()))
 }
 
 fn is_unstarted(pod: &Pod) -> bool {

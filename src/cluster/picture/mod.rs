@@ -29,6 +29,8 @@ pub struct Cluster {
     nominated: PodsByKey,
     unstarted: PodsByKey,
     events: FastMap<(Str, Key), OrdMap<Key, Arc<Event>>>,
+    /// ReplicaSets and Jobs, by their controller's name.
+    controlled: FastMap<Key, OrdMap<(Kind, Str), Object>>,
     metrics: Arc<Metrics>,
     as_of: Option<Timestamp>,
     version: Option<Str>,
@@ -48,6 +50,7 @@ impl Default for Cluster {
             nominated: OrdMap::new(),
             unstarted: OrdMap::new(),
             events: FastMap::default(),
+            controlled: FastMap::default(),
             metrics: Arc::default(),
             as_of: None,
             version: None,
@@ -108,6 +111,22 @@ impl Cluster {
     /// The pods that have no node and have not ended.
     pub fn waiting_pods(&self) -> impl ExactSizeIterator<Item = &Arc<Pod>> {
         self.waiting.values()
+    }
+
+    pub fn waiting_pods_in(&self, namespace: &Str) -> impl Iterator<Item = &Arc<Pod>> + use<'_> {
+        let namespace = namespace.clone();
+        let from_first = self.waiting.range(Key::new(namespace.clone(), "")..);
+        from_first.take_while(move |(key, _)| key.namespace == namespace).map(|(_, pod)| pod)
+    }
+
+    /// The ReplicaSets and Jobs whose controller has this name.
+    pub fn controlled_by(&self, owner: &Key) -> impl Iterator<Item = &Object> + use<'_> {
+        self.controlled.get(owner).into_iter().flat_map(OrdMap::values)
+    }
+
+    /// The cohorts whose controller has this name, or is a ReplicaSet that is named after it.
+    pub fn cohorts_under(&self, owner: &Key) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
+        self.cohorts.under(owner)
     }
 
     /// The waiting pods for which preemption has picked a node.

@@ -11,6 +11,7 @@ mod taints;
 mod topology_spread;
 mod volumes;
 
+pub(super) use devices::allocate;
 pub use devices::device_slots;
 pub(super) use node_affinity::named_nodes;
 

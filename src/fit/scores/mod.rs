@@ -100,10 +100,9 @@ impl Scores {
         self.totals().sorted_unstable_by_key(|(node, total)| (Reverse(*total), nodes[*node].name())).collect()
     }
 
-    /// The first of the ranking.
-    pub fn best(&self, nodes: &Nodes) -> Option<NodeId> {
-        let leaders = self.totals().max_set_by_key(|(_, total)| *total);
-        leaders.into_iter().map(|(node, _)| node).min_by_key(|node| nodes[*node].name())
+    /// The nodes with the best total, among which the scheduler picks at random.
+    pub fn leaders(&self) -> Vec<NodeId> {
+        self.totals().max_set_by_key(|(_, total)| *total).into_iter().map(|(node, _)| node).collect()
     }
 
     fn totals(&self) -> impl Iterator<Item = (NodeId, i64)> {

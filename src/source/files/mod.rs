@@ -26,7 +26,7 @@ use split::{Part, Parts};
 
 use super::parallel::{in_order, with_deep_stack};
 use super::recording::{self, Moment, Recording};
-use crate::cluster::{Cluster, Object};
+use crate::cluster::Cluster;
 
 #[derive(Clone, Debug, Default)]
 pub struct Snapshot {
@@ -87,9 +87,4 @@ pub fn documents(path: &Path) -> Result<Vec<Document>, Error> {
     let mut documents = Vec::new();
     with_deep_stack(|| in_order(produce, parse, |parsed| parsed.map(|found| documents.extend(found))))?;
     Ok(documents)
-}
-
-/// The objects at a path, of the kinds that podfit reads.
-pub fn objects(path: &Path) -> Result<Vec<Object>, Error> {
-    documents(path)?.iter().map(Document::object).flatten_ok().try_collect()
 }

@@ -1,22 +1,26 @@
 //! The cause of a pod's state in a sentence, and in a word.
 
+mod admission;
 mod conflict;
 mod neighbours;
 mod nodes;
 mod pool;
 mod resources;
+mod stall;
 mod storage;
 mod tag;
 
+pub use admission::refusal;
+pub use stall::stall;
 pub use tag::tag;
 
 use super::reasons::rejection;
-use super::text::capitalised;
+use super::text::{capitalised, sentence};
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
-use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility, Stall};
+use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility};
 use crate::fit::PreFilterFailure;
-use crate::merge::{AdmissionError, Note};
+use crate::merge::Note;
 
 pub fn cause(explanation: &Explanation) -> String {
     let pod = &explanation.pod;
@@ -28,7 +32,7 @@ pub fn cause(explanation: &Explanation) -> String {
         Cause::Running => running(explanation, node),
         Cause::Finished => format!("It has finished ({}), and holds no room.", pod.status().phase),
         Cause::Deleted => "It is being deleted, so no scheduler will place it.".into(),
-        Cause::Stalled(why) => stall(why, node),
+        Cause::Stalled(why) => stall(why, pod, "It"),
         Cause::KubeletRefused { reason, message } if reason == "Evicted" => {
             format!("The kubelet on {node} evicted it: {}", sentence(message))
         }
@@ -68,11 +72,6 @@ pub fn cause(explanation: &Explanation) -> String {
             reason(&failure.reason)
         ),
     }
-}
-
-/// Somebody else's message, ending in a full stop.
-fn sentence(message: &str) -> String {
-    format!("{}.", message.trim().trim_end_matches('.'))
 }
 
 fn placement(explanation: &Explanation) -> String {
@@ -170,56 +169,4 @@ fn rejected(explanation: &Explanation, failure: &PreFilterFailure, hint: Option<
         (_, None) => String::new(),
     };
     format!("{}{more}.", capitalised(&rejection(failure)))
-}
-
-fn stall(stall: &Stall, node: &str) -> String {
-    let quoted =
-        |message: &str| if message.is_empty() { ".".into() } else { format!(": {}", sentence(message)) };
-    match stall {
-        Stall::NodeGone => format!("It is bound to {node}, which does not exist."),
-        Stall::NodeNotReady(ready) => {
-            format!("It is placed on {node}, but that node is not ready{}", quoted(&ready.message))
-        }
-        Stall::Container { image, reason, message, .. } if reason.contains("Image") => {
-            format!("It is placed on {node}, but cannot pull the image {image} ({reason}){}", quoted(message))
-        }
-        Stall::Container { name, reason, message, .. } => {
-            format!("It is placed on {node}, but container {name} does not run ({reason}){}", quoted(message))
-        }
-        Stall::Setup { reason, message } => {
-            let what = match reason.as_str() {
-                "FailedMount" => "a volume cannot be mounted",
-                "FailedAttachVolume" => "a volume cannot be attached",
-                _ => "it cannot be set up",
-            };
-            format!("It is placed on {node}, but {what} ({reason}){}", quoted(message))
-        }
-        Stall::Starting => format!("It is placed on {node} and has not started yet; no error is reported."),
-    }
-}
-
-fn refusal(refusal: &AdmissionError) -> String {
-    match refusal {
-        AdmissionError::NoContainers => "it has no containers".into(),
-        AdmissionError::Missing(kind, name) => format!("the {kind} {name} does not exist"),
-        AdmissionError::RuntimeSelectorConflict { class, key } => {
-            format!("its nodeSelector and RuntimeClass {class} differ on {key}")
-        }
-        AdmissionError::RequestAboveLimit { container, resource, request, limit } => {
-            format!("container {container} requests {request} {resource}, above its limit of {limit}")
-        }
-        AdmissionError::OutOfRange { range, container, resource, bound, allowed, actual } => {
-            let who = container.as_ref().map_or_else(|| "the pod".into(), |name| format!("container {name}"));
-            let has = actual.map_or_else(|| "none".into(), |actual| actual.to_string());
-            format!("LimitRange {range} asks for {bound} {allowed} for {resource}, and {who} has {has}")
-        }
-        AdmissionError::QuotaExceeded { quota, resource, wanted, used, hard } => {
-            format!(
-                "ResourceQuota {quota} allows {hard} of {resource}, {used} is used, and the pod needs {wanted}"
-            )
-        }
-        AdmissionError::QuotaNeeds { quota, resource, container } => {
-            format!("ResourceQuota {quota} limits {resource}, which container {container} does not state")
-        }
-    }
 }

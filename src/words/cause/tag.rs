@@ -11,7 +11,11 @@ pub fn tag(explanation: &Explanation) -> &str {
         Cause::Running => "running",
         Cause::Finished => "finished",
         Cause::Deleted => "deleted",
-        Cause::Stalled(Stall::NodeGone | Stall::NodeNotReady(_)) => "node down",
+        Cause::Stalled(Stall::NodeGone | Stall::NodeDown(_)) => "node down",
+        Cause::Stalled(Stall::Terminating) => "terminating",
+        Cause::Stalled(Stall::ClaimUnbound(_)) => "claim",
+        Cause::Stalled(Stall::VolumeInUse { .. }) => "volume",
+        Cause::Stalled(Stall::NotReady { .. }) => "not ready",
         Cause::Stalled(Stall::Container { reason, .. }) if reason.contains("Image") => "image",
         Cause::Stalled(Stall::Container { .. }) => "container",
         Cause::Stalled(Stall::Setup { reason, .. })
@@ -20,7 +24,7 @@ pub fn tag(explanation: &Explanation) -> &str {
             "mount"
         }
         Cause::Stalled(Stall::Setup { .. }) => "set-up",
-        Cause::Stalled(Stall::Starting) => "starting",
+        Cause::Stalled(Stall::Starting { .. }) => "starting",
         Cause::KubeletRefused { reason, .. } if reason == "Evicted" => "evicted",
         Cause::KubeletRefused { .. } => "kubelet",
         Cause::Unserved(_) | Cause::Overlooked => "scheduler",

@@ -1,14 +1,10 @@
-//! Fixes, capacity and what-if in words.
+//! Fixes and advice in words.
 
-mod capacity;
 mod command;
 mod diff;
-pub mod forecast;
 mod next_steps;
 mod notes;
 mod summary;
-
-pub use capacity::{CapacityText, OutlookText};
 
 use itertools::chain;
 use serde::{Serialize, Serializer};

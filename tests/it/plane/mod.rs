@@ -1,8 +1,9 @@
 //! A real etcd and kube-apiserver on loopback, with kube-scheduler if a test wants it.
 //!
-//! No kubelet or controller runs: objects have the status that a test gives them.
+//! No kubelet or controller runs: objects have the status that a test gives them. See [`Living`] for the rest.
 
 mod client;
+mod living;
 mod objects;
 mod process;
 mod proxy;
@@ -17,6 +18,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use client::Client;
+pub use living::{Living, MISSING_IMAGE};
 use process::{Process, free_port, program};
 pub use proxy::{Answer, Proxy};
 

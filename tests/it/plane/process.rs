@@ -10,7 +10,7 @@ const PROGRAMS: &str = "PODFIT_TEST_PROGRAMS";
 pub fn program(name: &str) -> PathBuf {
     let folder = std::env::var_os(PROGRAMS).unwrap_or_else(|| {
         panic!(
-            "set {PROGRAMS} to a folder with etcd, kube-apiserver, kube-scheduler and kubectl, or run .ci/run"
+            "set {PROGRAMS} to a folder with etcd, kube-apiserver, kube-scheduler, kube-controller-manager and kubectl, or run .ci/run"
         )
     });
     Path::new(&folder).join(name)

@@ -2,6 +2,8 @@
 
 mod capacity;
 mod commands;
+mod estate;
+mod forecasts;
 mod offline;
 
 use serde_json::{Value, json};

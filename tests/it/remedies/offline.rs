@@ -9,7 +9,8 @@ use crate::plane::Run;
 
 /// Two nodes, with two of three replicas and a bare pod on the larger one.
 fn podfit(command: &str) -> Run {
-    let set = workload("ReplicaSet", "web", &template("web", "1", &json!({})));
+    let mut set = workload("ReplicaSet", "web", &template("web", "1", &json!({})));
+    set["spec"]["replicas"] = 3.into();
     let on = |node: &str| template("web", "1", &json!({"nodeName": node}));
     let budget = json!({
         "kind": "PodDisruptionBudget", "metadata": {"name": "web", "namespace": "default"},
@@ -48,7 +49,7 @@ fn a_drain_that_strands_a_pod_is_a_finding() {
     assert_eq!((&said["lost"], &said["budgets"][0]["blocks"]), (&json!(["default/debug"]), &json!(true)));
     let text = podfit("whatif --drain big").stdout;
     assert!(
-        text.contains("Pods: 1 stranded, 1 lost, 1 moved. A disruption budget blocks the drain."),
+        text.starts_with("✗ Short: debug 0/1 and web 2/3.") && text.contains("1 stranded, 1 lost, 1 moved."),
         "{text}"
     );
 }
@@ -57,7 +58,7 @@ fn a_drain_that_strands_a_pod_is_a_finding() {
 fn changes_stack() {
     assert_eq!(podfit("whatif --scale rs/web=7").code, 1);
     let run = podfit("whatif --scale rs/web=7 --add-nodes big --drain small -o markdown");
-    assert!(run.code == 0 && run.stdout.contains("### Pods: 4 added, 1 moved."), "{run:?}");
+    assert!(run.code == 0 && run.stdout.contains("4 added, 1 moved."), "{run:?}");
 }
 
 #[test]

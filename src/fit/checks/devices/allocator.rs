@@ -94,6 +94,19 @@ impl<'a> PendingClaim<'a> {
         }
     }
 
+    /// The devices that some claims get together on a node: each with the place of its claim, and
+    /// whether it is taken for admin access.
+    pub fn devices_for(claims: &[Self], inventory: &Inventory, node: NodeId) -> Vec<(usize, usize, bool)> {
+        let each = claims.iter().enumerate().flat_map(|(place, claim)| claim.choices(inventory, node, place));
+        let (requests, mut taken) = (each.flatten().collect_vec(), Vec::new());
+        let search = Search { inventory, requests: &requests, tries: Cell::new(0) };
+        search.meets(0, &mut taken);
+        taken
+            .iter()
+            .map(|(choice, device)| (choice.claim, *device, choice.alternative.ask.admin_access))
+            .collect()
+    }
+
     /// For each request, the ways that the node could meet were there no other.
     fn choices(
         &self,

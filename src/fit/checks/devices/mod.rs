@@ -9,8 +9,10 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use crate::cluster::api::{DeviceClass, PodResourceClaim, ResourceClaim};
-use crate::cluster::{Cluster, Gap, Host, Key, Kind, NodeId, Str};
+use crate::cluster::api::{
+    AllocatedDevice, AllocatedDevices, Allocation, DeviceClass, PodResourceClaim, ResourceClaim,
+};
+use crate::cluster::{Cluster, Gap, Host, Key, Kind, NodeId, NodeSelector, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, Within};
 use crate::fit::{DeviceProblem, Doubt, FilterStatus, LabelMiss, PreFilterFailure, Reason, Verdict};
 use crate::merge::Constraint;
@@ -59,6 +61,40 @@ pub fn device_slots(cluster: &Cluster, node: NodeId) -> Vec<(Str, usize, usize)>
         (driver.clone(), all.iter().filter(|listed| listed.holder.is_some()).count(), all.len())
     });
     counted.sorted().collect()
+}
+
+/// The pod's unallocated claims as they would be once it has this node.
+pub fn allocate(context: Context, node: NodeId) -> Vec<ResourceClaim> {
+    let claims =
+        context.pod.spec().resource_claims.iter().filter_map(|source| claim_of(context, source).ok()?);
+    let claims =
+        claims.filter(|claim| claim.status.allocation.is_none()).unique_by(|claim| claim.key()).collect_vec();
+    if claims.is_empty() {
+        return Vec::new();
+    }
+    let (cluster, inventory) = (context.cluster, Inventory::of(context.cluster));
+    let pending = claims.iter().map(|claim| PendingClaim::new(cluster, &inventory, claim)).collect_vec();
+    let taken = PendingClaim::devices_for(&pending, &inventory, node);
+    let allocated = claims.iter().enumerate().map(|(place, claim)| {
+        let listed = taken.iter().filter(|(holder, ..)| *holder == place);
+        let listed = listed.map(|(_, device, admin_access)| (&inventory.devices[*device], *admin_access));
+        let results = listed.clone().map(|(listed, admin_access)| AllocatedDevice {
+            driver: listed.slice.driver.clone(),
+            pool: listed.slice.pool.name.clone(),
+            device: listed.device.name.clone(),
+            admin_access,
+        });
+        let is_local = listed.clone().any(|(listed, _)| !listed.slice.node_name.is_empty());
+        let node_selector = match is_local {
+            true => Some(NodeSelector::of_name(cluster.nodes()[node].name())),
+            false => listed.clone().find_map(|(listed, _)| listed.slice.node_selector.clone()),
+        };
+        let mut claim = ResourceClaim::clone(claim);
+        let devices = AllocatedDevices { results: results.collect() };
+        claim.status.allocation = Some(Allocation { devices, node_selector });
+        claim
+    });
+    allocated.collect()
 }
 
 fn add_unallocated(context: Context, rules: &mut Rules, unallocated: &[(usize, &Arc<ResourceClaim>)]) {

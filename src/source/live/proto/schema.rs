@@ -56,6 +56,11 @@ fn is_met(condition: &[u8]) -> bool {
     field(condition, 2) == b"True"
 }
 
+/// A pod keeps the last state only of a container that is not ready.
+fn is_ready(container: &[u8]) -> bool {
+    field(container, 4) == [1]
+}
+
 /// A pod keeps nothing of such a volume, and the token volume is named anew in each pod.
 fn is_on_every_node(volume: &[u8]) -> bool {
     !Fields(field(volume, 2)).flatten().any(|(number, _)| SOURCE.iter().any(|kept| kept.number == number))
@@ -137,11 +142,12 @@ schemas! {
 
     VOLUME { 1 name: Text => is_on_every_node, 2 volumeSource: Inline(SOURCE) }
     SOURCE {
-        3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
+        2 emptyDir: Message(PRESENT), 3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
         8 iscsi: Message(ISCSI), 10 persistentVolumeClaim: Message(CLAIM_SOURCE), 11 rbd: Message(RBD),
         13 cinder: Message(DISK), 22 azureDisk: Message(AZURE_DISK), 24 portworxVolume: Message(DISK),
         29 ephemeral: Message(EPHEMERAL),
     }
+    PRESENT {}
     GCE_DISK { 1 pdName: Text, 4 readOnly: Flag }
     AWS_DISK { 1 volumeID: Text, 4 readOnly: Flag }
     ISCSI { 2 iqn: Text, 6 readOnly: Flag }
@@ -164,10 +170,12 @@ schemas! {
         15 resourceClaimStatuses: List(&Message(DEVICE_CLAIM_STATUS)),
     }
     CONTAINER_STATUS {
-        1 name: Text, 2 state: Message(CONTAINER_STATE), 10 allocatedResources: AMOUNTS,
+        1 name: Text, 2 state: Message(CONTAINER_STATE), 3 lastState: Message(CONTAINER_STATE) => is_ready,
+        4 ready: Flag, 10 allocatedResources: AMOUNTS,
         11 resources: Message(REQUIREMENTS),
     }
-    CONTAINER_STATE { 1 waiting: Message(WAITING) }
+    CONTAINER_STATE { 1 waiting: Message(WAITING), 3 terminated: Message(TERMINATED) }
+    TERMINATED { 1 exitCode: Integer, 3 reason: Text }
     WAITING { 1 reason: Text, 2 message: Text }
     DEVICE_CLAIM_STATUS { 1 name: Text, 2 resourceClaimName: Text }
 }

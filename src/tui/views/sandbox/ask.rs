@@ -5,8 +5,8 @@ use std::path::Path;
 use itertools::{Itertools, chain};
 
 use crate::cluster::{Cluster, HOSTNAME_LABEL};
-use crate::simulate::whatif::{Change, Departure, SCALABLE};
-use crate::source::files;
+use crate::runtime::read_chart;
+use crate::simulate::{Change, Departure, SCALABLE};
 use crate::tui::{Action, Prompt, Scene};
 use crate::words::count;
 
@@ -31,7 +31,8 @@ pub fn first(action: Action, cluster: &Cluster, scene: &Scene) -> Option<Prompt>
         Action::RemoveNodes => of_groups("Remove (label or node)"),
         Action::Label => of_nodes("Label (node or label)"),
         Action::Taint => of_nodes("Taint (node or label)"),
-        Action::AddNodes => Prompt::new(action, "Add nodes like").with_choices(nodes(&scene.cluster)),
+        Action::AddNodes => Prompt::new(action, "Add nodes like")
+            .with_choices(chain(nodes(&scene.cluster), groups(&scene.cluster))),
         Action::Scale => Prompt::new(action, "Scale").with_choices(workloads(scene)),
         Action::Apply => Prompt::new(action, "Apply the file"),
         _ => return None,
@@ -49,7 +50,11 @@ pub fn answer(action: Action, text: &str, scene: &Scene) -> Option<Answer> {
         Action::Taint if !text.contains([' ', ':']) => {
             return Some(more("Taint (key=value:Effect, or key-)", " "));
         }
-        Action::AddNodes if !text.contains('=') => return Some(more("How many", "=1")),
+        Action::AddNodes
+            if text.rsplit_once('=').is_none_or(|(_, count)| count.parse::<usize>().is_err()) =>
+        {
+            return Some(more("How many", "=1"));
+        }
         Action::Scale if !text.contains([' ', '=']) => return Some(more("Replicas", "=")),
         Action::Drain => departing(Departure::Drain),
         Action::Lose => departing(Departure::Outage),
@@ -69,7 +74,7 @@ fn applying(path: &Path, scene: &Scene) -> Result<Change, String> {
     if !path.is_file() || path == Path::new("-") {
         return Err(format!("there is no file {}", path.display()));
     }
-    Change::applying(path, files::objects(path).map_err(|error| error.to_string())?, &scene.origin.namespace)
+    read_chart(path, &scene.origin.namespace)
 }
 
 fn nodes(cluster: &Cluster) -> impl Iterator<Item = (String, String)> {

@@ -6,7 +6,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use itertools::{Itertools, chain};
+use itertools::chain;
 use ratatui::layout::Rect;
 use ratatui::style::Stylize;
 use ratatui::text::Line;
@@ -14,11 +14,12 @@ use ratatui::text::Line;
 use super::reader::Reader;
 use crate::cluster::{Key, Kind};
 use crate::diagnose::Standing;
-use crate::simulate::whatif::{Affected, Change, Fate, Forecast, Mistake};
-use crate::tui::widgets::{Canvas, Column, Row, Slices, Sort, Table, heading};
+use crate::document::Document;
+use crate::simulate::{Affected, Change, Fate, Forecast, Holdup, Mistake};
+use crate::tui::widgets::{Canvas, Column, Row, Slices, Sort, Table, heading, lines};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
-use crate::words::remedy::forecast as words;
-use crate::words::{cause, count};
+use crate::words::count;
+use crate::words::simulate::{budget, change, forecast as words, holdup, mistake};
 use ask::Answer;
 
 const CHANGES_SHOWN: usize = 3;
@@ -55,6 +56,7 @@ impl Row for Affected {
 struct Tried {
     forecast: Arc<Forecast>,
     rows: Arc<[Affected]>,
+    document: Document,
 }
 
 /// A mistake comes with the place of its change.
@@ -88,43 +90,29 @@ impl Sandbox {
         let Some(last) = self.changes.last() else {
             return Reply::Say(Tone::Muted, "There is no change.".into());
         };
-        let undone =
-            if changes + 1 == self.changes.len() { words::change(last) } else { "every change".into() };
+        let undone = if changes + 1 == self.changes.len() { change(last) } else { "every change".into() };
         self.changes = self.changes[..changes].into();
         Reply::Say(Tone::Muted, format!("Took back: {undone}."))
     }
 
     fn numbered(&self) -> impl Iterator<Item = Line<'static>> {
-        self.changes
-            .iter()
-            .zip(1..)
-            .map(|(change, number)| format!("{number}. {}", words::change(change)).into())
+        self.changes.iter().zip(1..).map(|(made, number)| format!("{number}. {}", change(made)).into())
     }
 
-    fn detail(&self, affected: &Affected) -> Vec<Line<'static>> {
-        let cause =
-            self.cause.get_if(|(_, (_, pod))| *pod == affected.pod.key()).filter(|_| needs_cause(affected));
-        chain(cause.cloned(), [words::detail(&affected.fate)]).map(Line::from).collect()
+    fn detail(&self, forecast: &Forecast, affected: &Affected) -> Vec<Line<'static>> {
+        let cause = self
+            .cause
+            .get_if(|(_, (_, pod))| *pod == affected.pod.key())
+            .filter(|_| without_node(affected).is_some());
+        chain(cause.cloned(), [words::detail(forecast, &affected.fate)]).map(Line::from).collect()
     }
 
     /// All that the tab has no room for.
-    fn page(&self, forecast: &Forecast) -> Reader {
-        let selected = self.table.selected();
-        let sections = [
-            (
-                selected.map(|row| row.pod.key().to_string()).unwrap_or_default(),
-                selected.map(|row| self.detail(row)).unwrap_or_default(),
-            ),
-            ("Changes".into(), self.numbered().chain([words::headline(forecast).into()]).collect()),
-            (
-                "Disruption budgets".into(),
-                forecast.budgets.iter().map(|budget| words::budget(budget).into()).collect(),
-            ),
-            ("Also".into(), words::notes(forecast).into_iter().map(Line::from).collect_vec()),
-        ];
-        let filled = sections.into_iter().filter(|(_, lines)| !lines.is_empty());
-        let lines = filled.flat_map(|(title, lines)| chain!([heading(title)], lines, [Line::default()]));
-        Reader::new("Sandbox", lines.collect())
+    fn page(&self, tried: &Tried) -> Reader {
+        let selected = self.table.selected().into_iter().flat_map(|row| {
+            chain!([heading(row.pod.key().to_string())], self.detail(&tried.forecast, row), [Line::default()])
+        });
+        Reader::new("Sandbox", selected.chain(lines(&tried.document)).collect())
     }
 
     fn draw_forecast(&self, canvas: &mut Canvas, mut area: Rect, forecast: &Forecast) {
@@ -134,10 +122,11 @@ impl Sandbox {
             Standing::Well => Tone::Good,
         };
         canvas.text(&mut area, [tone.paint(words::headline(forecast)).into()], 2);
-        for budget in forecast.budgets.iter().take(BUDGETS_SHOWN) {
+        canvas.line(area.take_top(1), format!("Pods: {}", words::pod_counts(forecast)));
+        for found in forecast.budgets.iter().take(BUDGETS_SHOWN) {
             canvas.line(
                 area.take_top(1),
-                if budget.blocks() { Tone::Warn } else { Tone::Muted }.paint(words::budget(budget)),
+                if found.blocks() { Tone::Warn } else { Tone::Muted }.paint(budget(found)),
             );
         }
         canvas.text(
@@ -164,19 +153,24 @@ impl Sandbox {
         });
         if let Some(selected) = self.table.selected() {
             let mut area = canvas.panel(area, selected.pod.key().to_string(), false);
-            canvas.text(&mut area, self.detail(selected), DETAIL_ROWS);
+            canvas.text(&mut area, self.detail(forecast, selected), DETAIL_ROWS);
         }
     }
 }
 
-fn needs_cause(affected: &Affected) -> bool {
-    matches!(affected.fate, Fate::Stranded(_) | Fate::Unknown(None))
+/// Why it has no node, which takes an evaluation to tell.
+fn without_node(affected: &Affected) -> Option<Holdup> {
+    match &affected.fate {
+        Fate::Stranded(holdup @ Holdup::NoNode(_)) => Some(holdup.clone()),
+        Fate::Unknown(pod) => Some(Holdup::Unknown(pod.clone())),
+        _ => None,
+    }
 }
 
 fn tone_of(fate: &Fate) -> Tone {
     match fate {
         Fate::Stranded(_) | Fate::Lost => Tone::Bad,
-        Fate::Unknown(_) | Fate::Misplaced => Tone::Warn,
+        Fate::Held(_) | Fate::Unknown(_) | Fate::Misplaced => Tone::Warn,
         Fate::Freed(_) | Fate::Added(_) => Tone::Good,
         Fate::Moved(_) | Fate::Removed => Tone::Plain,
     }
@@ -188,16 +182,17 @@ impl Screen for Sandbox {
             let is_new = scene.derive(&mut self.tried, self.changes.clone(), |scene, changes| {
                 let forecast = Forecast::of(&scene.cluster, &scene.settings, &changes)?;
                 let shown = forecast.pods.iter().filter(|affected| scene.shows(affected.pod.namespace()));
-                Ok(Tried { rows: shown.cloned().collect(), forecast: Arc::new(forecast) })
+                let document = words::document(&changes, &forecast, &scene.settings);
+                Ok(Tried { rows: shown.cloned().collect(), document, forecast: Arc::new(forecast) })
             });
             self.generation += u64::from(is_new);
         }
         let rows = self.outcome().and_then(|outcome| Some(outcome.as_ref().ok()?.rows.clone()));
         self.table.show(&scene.workers, rows.as_ref());
-        let selected = self.table.selected().filter(|affected| needs_cause(affected));
-        if let Some((forecast, pod)) = self.forecast().cloned().zip(selected.map(|row| row.pod.clone())) {
-            scene.derive(&mut self.cause, (self.generation, pod.key()), move |scene, _| {
-                cause(&forecast.explain(&scene.settings, &pod))
+        let selected = self.table.selected().and_then(|row| Some((row.pod.key(), without_node(row)?)));
+        if let Some((forecast, (pod, found))) = self.forecast().cloned().zip(selected) {
+            scene.derive(&mut self.cause, (self.generation, pod), move |scene, _| {
+                holdup(&found, &forecast.cluster, &scene.settings)
             });
         }
     }
@@ -208,9 +203,10 @@ impl Screen for Sandbox {
                 self.keep(self.changes.len().saturating_sub(1))
             }
             Input::Action(Action::StartOver) => self.keep(0),
-            Input::Action(Action::Open) => {
-                self.forecast().map_or(Reply::Done, |forecast| Reply::open(self.page(forecast)))
-            }
+            Input::Action(Action::Open) => self
+                .outcome()
+                .and_then(|outcome| outcome.as_ref().ok())
+                .map_or(Reply::Done, |tried| Reply::open(self.page(tried))),
             Input::Action(action) if CHANGES.contains(action) => {
                 let cluster = self.forecast().map_or(&scene.cluster, |forecast| &forecast.cluster);
                 ask::first(*action, cluster, scene).map_or(Reply::Ignored, Reply::Ask)
@@ -248,8 +244,8 @@ impl Screen for Sandbox {
         match self.outcome() {
             None => canvas.notice(area, ["Placing pods…".into()]),
             Some(Ok(tried)) => self.draw_forecast(canvas, area, &tried.forecast),
-            Some(Err((place, mistake))) => {
-                let problem = format!("Change {} cannot be made: {}", place + 1, words::mistake(mistake));
+            Some(Err((place, found))) => {
+                let problem = format!("Change {} cannot be made: {}", place + 1, mistake(found));
                 let way_out = canvas.hint(Action::TakeBack, "takes back the last change");
                 canvas.text(&mut area, [Tone::Bad.paint(problem).into(), way_out], u16::MAX);
             }

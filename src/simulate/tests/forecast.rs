@@ -1,11 +1,9 @@
-use std::path::Path;
-
 use itertools::Itertools;
 
-use super::{Change, Departure, Forecast};
 use crate::fit::Settings;
+use crate::simulate::{Change, Departure, Forecast};
 use crate::testing::{cluster, objects};
-use crate::words::remedy::forecast as words;
+use crate::words::simulate::forecast as words;
 
 /// Two nodes of 4 CPU, `a` in the zone x and `b` in the zone z.
 fn world(more: &[String]) -> String {
@@ -51,6 +49,10 @@ fn depart(how: Departure, nodes: &str) -> Change {
     Change::Depart(how, nodes.parse().unwrap())
 }
 
+fn applying(yaml: &str) -> Change {
+    Change::Apply { from: "file".into(), objects: objects(yaml), unplayed: Vec::new() }
+}
+
 fn drain() -> Change {
     depart(Departure::Drain, "a")
 }
@@ -69,7 +71,7 @@ fn a_drain_moves_strands_loses_and_leaves_pods() {
     let forecast = forecast(&pods, &[drain()]);
     assert_eq!(forecast.staying, 2);
     assert_eq!(
-        words::detail(&forecast.pods[0].fate),
+        words::detail(&forecast, &forecast.pods[0].fate),
         "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable."
     );
 }
@@ -142,7 +144,7 @@ fn an_edited_class_frees_waiting_pods_and_moves_no_running_one() {
         pod(name, "ReplicaSet", node, 3, "schedulerName: cozystack-scheduler")
             .replace("labels:", "annotations: {scheduler.cozystack.io/scheduling-class: c}, labels:")
     };
-    let edit = Change::applying(Path::new("c.yaml"), objects(&class("z")), "default").unwrap();
+    let edit = applying(&class("z"));
     assert_eq!(
         fates(&[class("x"), member("db-1", "a"), member("db-2", "")], &[edit]),
         "db-1 misplaced -, db-2 now placed b"

@@ -1,17 +1,20 @@
 //! The changes that can be tried, and how each is written.
 
 use std::fmt;
-use std::path::Path;
 
 use itertools::Itertools;
 
+use super::capacity::MOST_REPLICAS;
 use crate::cluster::api::{Taint, TaintEffect};
 use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
-use crate::simulate::capacity::MOST_REPLICAS;
 
 /// The kinds that can be scaled, with kubectl's short names.
-pub const SCALABLE: [(Kind, &str); 3] =
-    [(Kind::Deployment, "deploy"), (Kind::StatefulSet, "sts"), (Kind::ReplicaSet, "rs")];
+pub const SCALABLE: [(Kind, &str); 4] = [
+    (Kind::Deployment, "deploy"),
+    (Kind::StatefulSet, "sts"),
+    (Kind::ReplicaSet, "rs"),
+    (Kind::Rollout, "rollout"),
+];
 /// One change adds no more nodes than a cluster is built for.
 const MOST_NEW_NODES: usize = 5_000;
 
@@ -34,7 +37,7 @@ pub enum Departure {
 pub enum Change {
     Depart(Departure, Pick),
     AddNodes {
-        like: Str,
+        like: Pick,
         count: usize,
     },
     /// Without a value, the label is removed.
@@ -63,17 +66,22 @@ pub enum Change {
     Apply {
         from: Str,
         objects: Vec<Object>,
+        /// The file's other objects that may make pods, each as `Kind name`.
+        unplayed: Vec<Str>,
     },
 }
 
 /// Each parser's error is the whole message.
 impl Change {
-    /// `NODE` or `NODE=COUNT`.
+    /// `NODES` or `NODES=COUNT`. A label whose value is a number needs the count.
     pub fn adding(text: &str) -> Result<Self, String> {
-        let (like, count) = text.split_once('=').unwrap_or((text, "1"));
+        let is_number =
+            |count: &str| count.trim().trim_start_matches('-').chars().all(|letter| letter.is_ascii_digit());
+        let (like, count) =
+            text.rsplit_once(['=', ':']).filter(|(_, count)| is_number(count)).unwrap_or((text, "1"));
         match count.trim().parse() {
-            Ok(count @ 1..=MOST_NEW_NODES) => Ok(Self::AddNodes { like: like.trim().into(), count }),
-            _ => Err(format!("write NODE or NODE=COUNT, with a count from 1 to {MOST_NEW_NODES}")),
+            Ok(count @ 1..=MOST_NEW_NODES) => Ok(Self::AddNodes { like: like.parse()?, count }),
+            _ => Err(format!("write NODE=COUNT or KEY=VALUE=COUNT, with a count from 1 to {MOST_NEW_NODES}")),
         }
     }
 
@@ -95,23 +103,6 @@ impl Change {
                 Ok(Self::Scale { kind, workload: Key::new(namespace, name), replicas })
             }
             _ => Err(form()),
-        }
-    }
-
-    /// The objects read from a file. Workloads and pods would need their controllers played too.
-    pub fn applying(path: &Path, objects: Vec<Object>, namespace: &str) -> Result<Self, String> {
-        let from = Str::from(path.display().to_string());
-        match objects.iter().find(|object| object.kind() == Kind::Pod || object.workload().is_some()) {
-            Some(object) => {
-                Err(format!("{from} holds a {}; try that with `podfit explain -f`", object.kind()))
-            }
-            None if objects.is_empty() => {
-                Err(format!("{from} holds no class or other object that affects placement"))
-            }
-            None => {
-                let objects = objects.into_iter().map(|object| object.or_in_namespace(namespace)).collect();
-                Ok(Self::Apply { from, objects })
-            }
         }
     }
 

@@ -3,12 +3,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 use proptest::prelude::*;
 
-use super::{Capacity, MOST_REPLICAS, Outlook};
 use crate::cluster::{Cluster, Object, Pod};
 use crate::fit::{Fit, Prepared, Settings};
 use crate::merge::Question;
+use crate::simulate::{Capacity, MOST_REPLICAS, Outlook};
 use crate::testing::{cluster, objects, seeded};
-use crate::words::remedy::{CapacityText, OutlookText};
+use crate::words::simulate::{CapacityText, OutlookText};
 
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const HOST: &str = "kubernetes.io/hostname";
@@ -91,7 +91,7 @@ fn a_running_pod_keeps_its_place_and_a_waiting_one_is_the_first_replica() {
 }
 
 #[test]
-fn replicas_use_up_volumes_and_what_is_not_counted_is_unknown() {
+fn replicas_use_up_volumes_and_storage_capacity() {
     let volume = |name: &str| {
         format!(
             "{{kind: PersistentVolume, metadata: {{name: {name}}}, spec: {{storageClassName: local, capacity: {{storage: 1Gi}}}}, \
@@ -103,24 +103,25 @@ fn replicas_use_up_volumes_and_what_is_not_counted_is_unknown() {
             "{{kind: StorageClass, metadata: {{name: local}}, provisioner: {provisioner}, volumeBindingMode: WaitForFirstConsumer}}"
         )
     };
-    let claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: local}}]";
+    let claims = "volumeClaimTemplates: [{metadata: {name: data}, spec: {storageClassName: local, resources: {requests: {storage: 1Gi}}}}]";
     let set = workload("StatefulSet", claims, &template(ONE_CPU, ""));
     let found =
         capacity(&zoned(&[0], &(volume("a") + &volume("b") + &class("kubernetes.io/no-provisioner"))), &set);
     assert_eq!((found.replicas, found.exact), (2, true));
     assert_eq!(capacity(&zoned(&[0], &class("csi")), &set).replicas, 4);
-    let driver = "\n---\n{kind: CSIDriver, metadata: {name: csi}, spec: {storageCapacity: true}}";
+    let driver = "\n---\n{kind: CSIDriver, metadata: {name: csi}, spec: {storageCapacity: true}}\n---\n\
+{kind: CSIStorageCapacity, metadata: {name: c}, storageClassName: local, nodeTopology: {}, capacity: 3Gi}";
     let found = capacity(&zoned(&[0], &(class("csi") + driver)), &set);
-    assert_eq!(found.headline(), "At least 1 more replica fits, on 1 node.");
+    assert_eq!(found.headline(), "3 more replicas fit, on 1 node.");
 }
 
 #[test]
-fn a_tighter_quota_is_told() {
+fn a_tighter_quota_bounds_the_count() {
     let cluster = zoned(&[0], "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {cpu: 2500m}}}");
     let found = capacity(&cluster, &workload("Deployment", "", &template(ONE_CPU, "")));
     assert_eq!(
-        (found.replicas, found.warnings),
-        (4, vec!["The ResourceQuota q admits only 2 more such pods.".into()])
+        (found.replicas, found.room, found.warnings),
+        (2, 4, vec!["The nodes have room for 4, but a ResourceQuota does not.".into()])
     );
 }
 
@@ -137,9 +138,10 @@ fn outlook(kind: &str, fields: &str, template: &str) -> String {
         format!("{{kind: Pod, {pod}}}")
     });
     let source = object(&workload(kind, fields, template));
-    let outlook =
-        Outlook::of(&zoned(&[0, 1, 2], &pods.join("\n---\n")), &Settings::default(), &source).unwrap();
-    OutlookText::new(&outlook).sentences.join(" ")
+    let outlook = Outlook::of_all(&zoned(&[0, 1, 2], &pods.join("\n---\n")), &Settings::default(), &[source])
+        .remove(0)
+        .unwrap();
+    OutlookText::new(&outlook, &Settings::default(), "").sentences.join(" ")
 }
 
 #[test]
@@ -164,7 +166,7 @@ fn a_rolling_update_is_played_to_its_end() {
             "DaemonSet",
             rolling("updateStrategy", "maxSurge: 1"),
             &port,
-            "does not fit beside the old one on n0, n1 and n2",
+            "cannot make progress. Needs host port 80",
         ),
     ] {
         let said = outlook(kind, &fields, template);

@@ -1,0 +1,176 @@
+//! Why a pod that has a node is not ready on it.
+
+use std::sync::Arc;
+
+use jiff::{SignedDuration, Timestamp};
+
+use super::{latest_event, volume_holder};
+use crate::cluster::api::{
+    Condition, ContainerStatus, Event, PersistentVolumeClaim, Phase, RestartPolicy, Terminated,
+};
+use crate::cluster::{Cluster, Key, Kind, Pod, Str, owner_of, pods_of};
+
+/// Waiting reasons of a container that is on its way.
+const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+/// A pod that starts, or ends, takes no longer than this unless something is wrong.
+const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
+/// A live kubelet reports the end of a pod this soon after its grace period.
+const OVERDUE_AFTER: SignedDuration = SignedDuration::from_mins(2);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Stall {
+    NodeGone,
+    /// With the node's Ready condition, unless only a taint tells.
+    NodeDown(Option<Condition>),
+    /// It has outlived its grace period.
+    Terminating,
+    Container {
+        name: Str,
+        image: Str,
+        reason: Str,
+        message: Str,
+        /// How it ended the last time.
+        last: Option<Terminated>,
+    },
+    /// It names its node, so no scheduler tells the provisioner where to make this claim's volume.
+    ClaimUnbound(Str),
+    /// A pod on another node holds the ReadWriteOnce volume of this claim.
+    VolumeInUse {
+        claim: Str,
+        holder: Arc<Pod>,
+    },
+    /// A mount, an attachment, the sandbox or a device failed.
+    Setup {
+        reason: Str,
+        message: Str,
+    },
+    /// Its containers run. With the kubelet's last word on a probe.
+    NotReady {
+        probe: Option<Str>,
+        is_lasting: bool,
+    },
+    /// Nothing reports an error.
+    Starting {
+        is_lasting: bool,
+    },
+}
+
+impl Stall {
+    /// `None` for a pod that is ready, has no node, or is ending in good time.
+    pub fn of(cluster: &Cluster, pod: &Pod) -> Option<Self> {
+        let Some(host) = cluster.nodes().find(pod.node.as_ref()?) else {
+            let is_gone = cluster.coverage_gap(Kind::Node, None).is_none();
+            return if is_gone { Some(Self::NodeGone) } else { on_a_live_node(cluster, pod) };
+        };
+        let down = || Self::NodeDown(host.node.not_ready().cloned());
+        // A kubelet that is not ready still runs pods, and tells the truth about them.
+        let says_ready = pod.status().condition("Ready").is_some_and(Condition::is_true);
+        match on_a_live_node(cluster, pod) {
+            _ if host.node.is_unreachable() => Some(down()),
+            found @ Some(Self::Container { .. }) => found,
+            _ if host.node.is_down() && !says_ready => Some(down()),
+            found => found,
+        }
+    }
+
+    /// Whether waiting is all that it needs, for all that is known.
+    pub fn is_passing(&self) -> bool {
+        matches!(self, Self::Starting { is_lasting: false } | Self::NotReady { is_lasting: false, .. })
+    }
+
+    /// Whether another pod of the same template would fail in the same way on any node.
+    pub fn follows_the_template(&self) -> bool {
+        match self {
+            Self::Container { .. } | Self::NotReady { is_lasting: true, .. } => true,
+            Self::Setup { reason, message } => reason == "FailedMount" && message.contains("not found"),
+            _ => false,
+        }
+    }
+}
+
+/// Whether a pod is still there well after its grace period.
+pub fn is_overdue(cluster: &Cluster, pod: &Pod) -> bool {
+    has_lasted(cluster, pod.deleted, OVERDUE_AFTER)
+}
+
+fn has_lasted(cluster: &Cluster, since: Option<Timestamp>, long: SignedDuration) -> bool {
+    cluster.as_of().zip(since).is_some_and(|(now, since)| now.duration_since(since) > long)
+}
+
+fn on_a_live_node(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
+    let status = pod.status();
+    if pod.is_terminating() {
+        return is_overdue(cluster, pod).then_some(Stall::Terminating);
+    }
+    if let Some(failing) = status.all_container_statuses().find_map(|status| failing_container(pod, status)) {
+        return Some(failing);
+    }
+    if pod.is_ready() {
+        return None;
+    }
+    if status.phase == Phase::Pending {
+        let is_lasting = has_lasted(cluster, pod.started.or(pod.created), PATIENCE);
+        return Some(before_its_start(cluster, pod).unwrap_or(Stall::Starting { is_lasting }));
+    }
+    // One of a Job's containers may finish long before the others.
+    let unready = || status.container_statuses.iter().filter(|container| !container.ready);
+    let is_done = |container: &ContainerStatus| {
+        container.state.terminated.as_ref().is_some_and(|end| end.exit_code == 0)
+    };
+    if pod.spec().restart_policy != RestartPolicy::Always
+        && unready().next().is_some()
+        && unready().all(is_done)
+    {
+        return None;
+    }
+    let since = status.condition("Ready").and_then(|ready| ready.last_transition_time);
+    let probe = latest_event(cluster, Kind::Pod, &pod.key(), &pod.uid, |event| event.reason == "Unhealthy");
+    let is_lasting = has_lasted(cluster, since.or(pod.started), PATIENCE);
+    Some(Stall::NotReady { probe: probe.map(|event| event.message.clone()), is_lasting })
+}
+
+/// A crash loop shows as one only between restarts. In the moments around them, the last end tells.
+fn failing_container(pod: &Pod, status: &ContainerStatus) -> Option<Stall> {
+    let last = status.state.terminated.as_ref().or(status.last_state.terminated.as_ref());
+    let waiting =
+        status.state.waiting.as_ref().filter(|waiting| !STARTING.contains(&waiting.reason.as_str()));
+    let (reason, message) = match (waiting, last) {
+        (Some(waiting), _) => (waiting.reason.clone(), waiting.message.clone()),
+        (None, Some(end)) if end.exit_code != 0 && !status.ready => (Str::default(), Str::default()),
+        _ => return None,
+    };
+    let written = pod.spec().all_containers().find(|container| container.name == status.name);
+    let image = written.map(|container| container.image.clone()).unwrap_or_default();
+    Some(Stall::Container { name: status.name.clone(), image, reason, message, last: last.cloned() })
+}
+
+fn before_its_start(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
+    let mut claims = pod
+        .claim_names()
+        .filter_map(|name| cluster.get::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name)));
+    if let Some(unbound) = claims.find(|claim| claim.spec.volume_name.is_empty()) {
+        return Some(Stall::ClaimUnbound(unbound.metadata.name.clone()));
+    }
+    let is_failure =
+        |event: &Event| event.reason.starts_with("Failed") && !event.reason.starts_with("FailedSc");
+    let failure =
+        |wanted: &dyn Fn(&Event) -> bool| latest_event(cluster, Kind::Pod, &pod.key(), &pod.uid, wanted);
+    // The kubelet's time-out only repeats that an attachment failed.
+    let event = failure(&|event| is_failure(event) && !event.message.contains("timed out waiting"))
+        .or_else(|| failure(&is_failure));
+    let others = match event.filter(|event| event.message.contains("Multi-Attach")) {
+        _ if pod.claim_names().next().is_none() => Vec::new(),
+        Some(_) => cluster.in_namespace::<Pod>(pod.namespace()).cloned().collect(),
+        None => {
+            let (kind, key) = owner_of(cluster, pod);
+            pods_of(cluster, kind, &key)
+        }
+    };
+    let started =
+        others.iter().filter(|other| other.status().phase != Phase::Pending && !other.is_finished());
+    let in_use = volume_holder(cluster, pod, started)
+        .map(|(claim, holder)| Stall::VolumeInUse { claim, holder: holder.clone() });
+    in_use.or_else(|| {
+        event.map(|event| Stall::Setup { reason: event.reason.clone(), message: event.message.clone() })
+    })
+}

@@ -1,0 +1,164 @@
+//! What would happen to the workloads after a stack of changes.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::caveat::Caveat;
+use super::change::Change;
+use super::headroom::Headroom;
+use super::misplaced::misplaced;
+use super::staging::{Mistake, Staging};
+use super::twin::{Affected, Budget, Fate, Holdup, Outcome, Preempted, Twin};
+use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Template};
+use crate::diagnose::Standing;
+use crate::fit::{Fit, Settings};
+use crate::merge::Question;
+
+const MOST_PLAYS: usize = 8;
+/// All plays together look at about this many nodes, so a large change is played once.
+const EFFORT_OF_ALL_PLAYS: usize = 200_000;
+
+/// A workload that ends up short in some plays, and not in others.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Chance {
+    pub kind: Kind,
+    pub key: Key,
+    pub short_in: usize,
+}
+
+/// Of several plays, the one that ends worst.
+#[derive(Clone)]
+pub struct Forecast {
+    /// Those that the changes touch, the worst off first.
+    pub workloads: Vec<Outcome>,
+    /// By fate, then by name.
+    pub pods: Vec<Affected>,
+    pub preempted: Vec<Preempted>,
+    pub budgets: Vec<Budget>,
+    /// The pods that a drain evicts, and that never end.
+    pub never_drained: Vec<Arc<Pod>>,
+    /// The pods that `kubectl drain` refuses without `--force`, and without `--delete-emptydir-data`.
+    pub without_owner: Vec<Key>,
+    pub with_empty_dir: Vec<Key>,
+    /// Before and after.
+    pub headroom: [[Headroom; 2]; 2],
+    /// 0 where nothing was left to chance.
+    pub plays: usize,
+    pub chances: Vec<Chance>,
+    /// DaemonSet and static pods on departed nodes.
+    pub staying: usize,
+    /// The pods that were waiting, and still are.
+    pub still_waiting: usize,
+    pub caveats: Vec<Caveat>,
+    /// As it would be in the end.
+    pub cluster: Cluster,
+    messages: HashMap<Shared<Template>, String>,
+}
+
+impl Forecast {
+    /// A mistake comes with the place of its change.
+    pub fn of(cluster: &Cluster, settings: &Settings, changes: &[Change]) -> Result<Self, (usize, Mistake)> {
+        let mut staging = Staging::new(Twin::new(cluster, settings));
+        for (place, change) in changes.iter().enumerate() {
+            staging.make(change, cluster).map_err(|mistake| (place, mistake))?;
+        }
+        let plays = play(&staging.twin);
+        let results = plays.iter().map(|twin| twin.outcomes().collect_vec()).collect_vec();
+        let harm = |at: &usize| {
+            let short: usize = results[*at]
+                .iter()
+                .filter(|outcome| outcome.is_finding())
+                .map(|outcome| outcome.health.missing().max(1))
+                .sum();
+            (short, plays[*at].budgets().iter().filter(|budget| budget.blocks()).count())
+        };
+        let worst = (0..plays.len()).min_by_key(|at| Reverse(harm(at))).unwrap_or_default();
+        let (twin, mut workloads) = (&plays[worst], results[worst].clone());
+        workloads.sort_by_cached_key(|outcome| {
+            let share = outcome.health.ready * 100 / outcome.health.wanted.max(1);
+            (!outcome.is_finding(), share, outcome.lowest, outcome.key.clone())
+        });
+        let mut pods = twin.fates();
+        pods.extend(misplaced(&staging, cluster, twin.cluster()));
+        pods.sort_by_cached_key(|affected| (affected.fate.rank(), affected.pod.key()));
+        let gaps = [Kind::Node, Kind::Pod].into_iter().filter_map(|kind| cluster.gap(kind, None));
+        let [without_owner, with_empty_dir] = twin.refused_by_kubectl();
+        Ok(Self {
+            workloads,
+            messages: messages(twin, &pods),
+            pods,
+            preempted: twin.preempted().to_vec(),
+            budgets: twin.budgets(),
+            never_drained: twin.never_drained(),
+            without_owner,
+            with_empty_dir,
+            headroom: [cluster, twin.cluster()].map(Headroom::of),
+            plays: if twin.effort() == 0 { 0 } else { plays.len() },
+            chances: chances(&results),
+            staying: staging.staying,
+            still_waiting: twin.still_waiting(cluster),
+            caveats: gaps.map(Caveat::Unseen).chain(twin.caveats().iter().cloned()).collect(),
+            cluster: twin.cluster().clone(),
+        })
+    }
+
+    /// What the scheduler would write on a pod that finds no node.
+    pub fn message(&self, pod: &Pod) -> Option<&str> {
+        self.messages.get(pod.template()).map(String::as_str)
+    }
+
+    pub fn standing(&self) -> Standing {
+        let findings = || self.workloads.iter().filter(|outcome| outcome.is_finding());
+        if findings().any(|outcome| !outcome.is_unknown())
+            || self.budgets.iter().any(Budget::blocks)
+            || !self.never_drained.is_empty()
+        {
+            Standing::Stuck
+        } else if findings().next().is_some() || self.caveats.iter().any(Caveat::leaves_it_open) {
+            Standing::Unknown
+        } else {
+            Standing::Well
+        }
+    }
+}
+
+/// At least one.
+fn play<'a>(staged: &Twin<'a>) -> Vec<Twin<'a>> {
+    let settled = |number: usize| {
+        let mut twin = staged.play(number as u64);
+        twin.settle();
+        twin
+    };
+    let first = settled(0);
+    let plays = EFFORT_OF_ALL_PLAYS.checked_div(first.effort()).unwrap_or(1).min(MOST_PLAYS);
+    let others: Vec<_> = (1..plays).into_par_iter().map(settled).collect();
+    [first].into_iter().chain(others).collect()
+}
+
+fn chances(results: &[Vec<Outcome>]) -> Vec<Chance> {
+    let short = results
+        .iter()
+        .flatten()
+        .filter(|outcome| outcome.is_finding())
+        .counts_by(|outcome| (outcome.key.clone(), outcome.kind));
+    let by_chance = short.into_iter().filter(|(_, short_in)| *short_in < results.len()).sorted();
+    by_chance.map(|((key, kind), short_in)| Chance { kind, key, short_in }).collect()
+}
+
+/// One evaluation for each template, side by side.
+fn messages(twin: &Twin, pods: &[Affected]) -> HashMap<Shared<Template>, String> {
+    let without_node = pods.iter().filter_map(|affected| match &affected.fate {
+        Fate::Stranded(Holdup::NoNode(pod)) => Some(pod),
+        _ => None,
+    });
+    let samples = without_node.unique_by(|pod| pod.template()).collect_vec();
+    let (cluster, settings) = (twin.cluster(), twin.settings());
+    let message = |pod: &Arc<Pod>| {
+        Some((pod.template().clone(), Fit::new(cluster, settings, &Question::new(pod.clone())).message()?))
+    };
+    samples.into_par_iter().filter_map(message).collect::<Vec<_>>().into_iter().collect()
+}

@@ -1,0 +1,167 @@
+//! Each controller and admission rule, from a workload's creation on.
+
+use itertools::Itertools;
+
+use crate::cluster::Cluster;
+use crate::fit::Settings;
+use crate::simulate::{Change, Departure, Forecast};
+use crate::testing::{cluster, objects};
+use crate::words::simulate::forecast as words;
+
+fn nodes(names: &[&str]) -> Cluster {
+    let node = |name: &&str| {
+        let labels = format!("{{zone: {}, kubernetes.io/hostname: {name}}}", &name[..1]);
+        format!(
+            "{{kind: Node, metadata: {{name: {name}, labels: {labels}}}, status: {{allocatable: {{cpu: 4, pods: 20}}}}}}"
+        )
+    };
+    cluster(&names.iter().map(node).join("\n---\n"))
+}
+
+fn app(kind: &str, name: &str, fields: &str, cpu: &str, spec: &str) -> String {
+    format!(
+        "{{kind: {kind}, metadata: {{name: {name}}}, spec: {{template: {{metadata: {{labels: {{app: {name}}}}}, \
+         spec: {{containers: [{{name: c, image: app, resources: {{requests: {{cpu: {cpu}}}}}}}], {spec}}}}}, {fields}}}}}"
+    )
+}
+
+fn applying(documents: &[&str]) -> Change {
+    Change::Apply { from: "file".into(), objects: objects(&documents.join("\n---\n")), unplayed: Vec::new() }
+}
+
+fn play(cluster: &Cluster, changes: &[Change]) -> Forecast {
+    Forecast::of(cluster, &Settings::default(), changes).map_err(|(_, mistake)| mistake).unwrap()
+}
+
+/// The cluster once each of these has been applied and has settled.
+fn running(nodes_named: &[&str], documents: &[&str]) -> Cluster {
+    documents
+        .iter()
+        .fold(nodes(nodes_named), |cluster, document| play(&cluster, &[applying(&[document])]).cluster)
+}
+
+/// `web 2/3 lowest 1 updated 2`, for each workload.
+fn ends(forecast: &Forecast) -> String {
+    let outcomes = forecast.workloads.iter().sorted_by_key(|outcome| &outcome.key);
+    outcomes
+        .map(|found| {
+            format!("{} {} lowest {} updated {}", found.key.name, found.health, found.lowest, found.updated)
+        })
+        .join(", ")
+}
+
+#[test]
+fn each_controller_updates_in_its_own_way() {
+    let rolling = |field: &str, limits: &str| format!("{field}: {{rollingUpdate: {{{limits}}}}}");
+    for (kind, fields, cpu, expected) in [
+        ("Deployment", rolling("strategy", "maxSurge: 1, maxUnavailable: 0"), "2", "3/3 lowest 3 updated 3"),
+        ("Deployment", rolling("strategy", "maxSurge: 1, maxUnavailable: 0"), "4", "3/3 lowest 3 updated 0"),
+        ("Deployment", rolling("strategy", "maxSurge: 0, maxUnavailable: 1"), "4", "3/3 lowest 2 updated 3"),
+        ("Deployment", rolling("strategy", "maxSurge: 0, maxUnavailable: 1"), "5", "2/3 lowest 2 updated 0"),
+        ("Deployment", "strategy: {type: Recreate}".into(), "4", "3/3 lowest 0 updated 3"),
+        ("Deployment", "paused: true".into(), "2", "3/3 lowest 3 updated 0"),
+        ("Rollout", String::new(), "2", "3/3 lowest 3 updated 3"),
+        ("StatefulSet", String::new(), "4", "3/3 lowest 2 updated 3"),
+        ("StatefulSet", String::new(), "5", "2/3 lowest 2 updated 0"),
+        ("StatefulSet", rolling("updateStrategy", "partition: 2"), "2", "3/3 lowest 2 updated 1"),
+        ("StatefulSet", "updateStrategy: {type: OnDelete}".into(), "2", "3/3 lowest 3 updated 0"),
+        ("DaemonSet", String::new(), "4", "3/3 lowest 2 updated 3"),
+        (
+            "DaemonSet",
+            rolling("updateStrategy", "maxSurge: 1, maxUnavailable: 0"),
+            "4",
+            "3/3 lowest 3 updated 0",
+        ),
+    ] {
+        let before = running(&["a1", "b1", "c1"], &[&app(kind, "web", "replicas: 3", "1", "")]);
+        let update = applying(&[&app(kind, "web", &format!("replicas: 3, {fields}"), cpu, "")]);
+        assert_eq!(ends(&play(&before, &[update])), format!("web {expected}"), "{kind} {fields} {cpu}");
+    }
+}
+
+#[test]
+fn admission_and_autoscalers_decide_how_many_pods_there_are() {
+    let quota = |spec: &str| format!("{{kind: ResourceQuota, metadata: {{name: q}}, spec: {{{spec}}}}}");
+    let scaled = "{kind: HorizontalPodAutoscaler, metadata: {name: web}, \
+                  spec: {minReplicas: 6, maxReplicas: 9, scaleTargetRef: {kind: Deployment, name: web}}}";
+    let namespace = "{kind: Namespace, metadata: {name: default, annotations: {scheduler.alpha.kubernetes.io/node-selector: zone=a}}}";
+    let range = "{kind: LimitRange, metadata: {name: l}, spec: {limits: [{type: Container, max: {cpu: 1}}]}}";
+    for (beside, spec, expected) in [
+        (quota("hard: {pods: 1}"), "", "1/3"),
+        (quota("hard: {requests.cpu: 5}"), "", "2/3"),
+        (quota("hard: {pods: 1}, scopes: [BestEffort]"), "", "3/3"),
+        (quota("hard: {pods: 9}"), "priorityClassName: missing", "0/3"),
+        (range.into(), "", "0/3"),
+        (namespace.into(), "", "2/3"),
+        (scaled.into(), "", "4/6"),
+    ] {
+        let chart = applying(&[&app("Deployment", "web", "replicas: 3", "2", spec), &beside]);
+        assert_eq!(
+            play(&nodes(&["a1", "b1"]), &[chart]).workloads[0].health.to_string(),
+            expected,
+            "{beside}"
+        );
+    }
+}
+
+#[test]
+fn after_an_outage_the_important_preempt_and_a_stateful_pod_stays() {
+    let high = "{kind: PriorityClass, metadata: {name: high}, value: 9}";
+    let before = running(
+        &["a1", "b1"],
+        &[
+            high,
+            &app("StatefulSet", "db", "replicas: 1", "0", "nodeSelector: {zone: b}"),
+            &app("Deployment", "api", "replicas: 2", "2", "priorityClassName: high"),
+            &app("Job", "batch", "parallelism: 2", "2", ""),
+        ],
+    );
+    let forecast = play(&before, &[Change::Depart(Departure::Outage, "zone=b".parse().unwrap())]);
+    assert_eq!(words::headline(&forecast), "Short: batch 0/2 and db 0/1.");
+    assert_eq!(forecast.preempted.len(), 1);
+    let stays = forecast.pods.iter().find(|affected| affected.pod.name == "db-0").unwrap();
+    assert!(words::detail(&forecast, &stays.fate).contains("stays Terminating on b1"));
+}
+
+#[test]
+fn an_outcome_that_hangs_on_order_says_so() {
+    let chart = applying(&[&app("Deployment", "one", "", "3", ""), &app("Deployment", "other", "", "3", "")]);
+    let forecast = play(&nodes(&["a1"]), &[chart]);
+    assert_eq!(
+        (forecast.plays, forecast.chances.iter().map(|chance| chance.short_in).sum::<usize>()),
+        (8, 8)
+    );
+    assert!(words::notes(&forecast)[0].starts_with("The outcome hangs on ties and order: of 8 plays"));
+}
+
+#[test]
+fn a_budget_that_allows_nothing_says_why() {
+    let job = app("Job", "report", "", "0", "").replace("app: report", "app: web");
+    for (rule, more, expected) in [
+        ("minAvailable: 2", "", "with 2 replicas, minAvailable 2 can never allow an eviction"),
+        ("maxUnavailable: 0", "", "Set maxUnavailable to 1"),
+        ("maxUnavailable: 1", &job, "a pod of a Job, which has no scale"),
+    ] {
+        let budget = format!(
+            "{{kind: PodDisruptionBudget, metadata: {{name: p}}, spec: {{{rule}, selector: {{matchLabels: {{app: web}}}}}}}}"
+        );
+        let before =
+            running(&["a1", "b1"], &[&app("Deployment", "web", "replicas: 2", "1", ""), &budget, more]);
+        let forecast = play(&before, &[Change::Depart(Departure::Drain, "a1".parse().unwrap())]);
+        let said = crate::words::simulate::budget(&forecast.budgets[0]);
+        assert!(said.contains(expected), "{said}");
+        assert!(
+            words::pod_counts(&forecast).contains("held") && !words::pod_counts(&forecast).contains("moved")
+        );
+    }
+}
+
+#[test]
+fn new_nodes_can_be_like_those_of_a_label() {
+    let before = running(
+        &["a1", "b1"],
+        &[&app("DaemonSet", "agent", "", "1", ""), &app("Deployment", "web", "replicas: 4", "3", "")],
+    );
+    let forecast = play(&before, &[Change::adding("zone=b=2").unwrap()]);
+    assert_eq!(ends(&forecast), "agent 4/4 lowest 2 updated 4, web 4/4 lowest 2 updated 4");
+}

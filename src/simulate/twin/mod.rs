@@ -1,0 +1,197 @@
+//! The twin: a copy of the cluster on which its control loops are played until nothing changes.
+//!
+//! ```text
+//! change ─▶ controllers ─▶ admission ─▶ scheduler ─▶ kubelets
+//!               ▲                           │ preempts    │
+//!               └──── pods end: evicted, preempted, rolled ┘
+//! ```
+//!
+//! It has no clock: what is bound to happen, such as an eviction after `tolerationSeconds`, happens.
+//! A workload is tracked only once something touches it, so the work follows the change.
+
+mod admission;
+mod budgets;
+mod controllers;
+mod drain;
+mod edits;
+mod filling;
+mod kubelet;
+mod outcome;
+mod queue;
+mod scheduler;
+mod storage;
+mod tracked;
+mod tracking;
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+pub use budgets::Tally;
+pub use drain::{Budget, Hold};
+pub use filling::Filled;
+pub use outcome::{Affected, Fate, Outcome};
+pub use tracked::Holdup;
+
+use super::caveat::Caveat;
+use crate::cluster::{Cluster, Key, Kind, Pod, Str};
+use crate::fit::Settings;
+use controllers::Step;
+use tracked::{Controller, Tracked, TrackedId};
+
+/// A rollout of one pod at a time takes a few rounds for each pod.
+const MOST_ROUNDS: usize = 30_000;
+
+/// A pod that the scheduler evicts, and the pod that takes its room.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Preempted {
+    pub victim: Arc<Pod>,
+    pub preemptor: Arc<Pod>,
+}
+
+/// A clone goes on from the same point, on a course of its own.
+#[derive(Clone)]
+pub struct Twin<'a> {
+    settings: &'a Settings,
+    cluster: Cluster,
+    workloads: Vec<Tracked>,
+    ids: HashMap<(Kind, Key), TrackedId>,
+    /// Those whose controller has something new to look at.
+    dirty: BTreeSet<TrackedId>,
+    /// Those with a pod that may start or end.
+    in_motion: BTreeSet<TrackedId>,
+    /// The namespaces whose admission has changed, so that a running pod no longer shows what a new one gets.
+    readmitted: Vec<Str>,
+    queue: queue::Queue,
+    chooser: scheduler::Chooser,
+    storage: storage::Storage,
+    budgets: budgets::Budgets,
+    drain: drain::Drain,
+    preempted: Vec<Preempted>,
+    caveats: Vec<Caveat>,
+}
+
+impl<'a> Twin<'a> {
+    /// The cluster once that has happened which is under way in any case.
+    pub fn new(cluster: &Cluster, settings: &'a Settings) -> Self {
+        let mut twin = Self::as_it_is(cluster, settings);
+        twin.take_up_what_is_under_way();
+        twin.settle();
+        twin.begin();
+        twin
+    }
+
+    /// The cluster at this instant: no pod that waits, starts or ends goes on until it is touched.
+    pub fn as_it_is(cluster: &Cluster, settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            cluster: cluster.clone(),
+            workloads: Vec::new(),
+            ids: HashMap::default(),
+            dirty: BTreeSet::new(),
+            in_motion: BTreeSet::new(),
+            readmitted: Vec::new(),
+            queue: Default::default(),
+            chooser: scheduler::Chooser::new(0),
+            storage: Default::default(),
+            budgets: Default::default(),
+            drain: Default::default(),
+            preempted: Vec::new(),
+            caveats: Vec::new(),
+        }
+    }
+
+    /// Makes this the moment against which outcomes are measured.
+    pub fn begin(&mut self) {
+        self.workloads.iter_mut().for_each(Tracked::begin);
+        self.preempted.clear();
+        self.caveats.clear();
+        self.chooser = scheduler::Chooser::new(0);
+    }
+
+    /// A copy that breaks ties and takes turns in its own way. Play 0 goes by priority and by name.
+    pub fn play(&self, number: u64) -> Self {
+        Self { chooser: scheduler::Chooser::new(number), ..self.clone() }
+    }
+
+    pub fn cluster(&self) -> &Cluster {
+        &self.cluster
+    }
+
+    pub fn settings(&self) -> &'a Settings {
+        self.settings
+    }
+
+    pub fn preempted(&self) -> &[Preempted] {
+        &self.preempted
+    }
+
+    pub fn caveats(&self) -> &[Caveat] {
+        &self.caveats
+    }
+
+    /// How many nodes it has looked at for all its pods. Nothing was chosen if this is 0.
+    pub fn effort(&self) -> usize {
+        self.chooser.effort
+    }
+
+    pub fn settle(&mut self) {
+        for _ in 0..MOST_ROUNDS {
+            let mut has_moved = self.evict_for_drain();
+            has_moved |= self.run_controllers();
+            // A replacement usually meets the scheduler while the old pod is still shutting down.
+            if self.chooser.pods_end_quickly() {
+                has_moved |= self.run_kubelets();
+            }
+            has_moved |= self.run_scheduler();
+            has_moved |= self.run_kubelets();
+            if !has_moved && self.dirty.is_empty() && !self.drain.move_on() {
+                return self.show_waiting_pods();
+            }
+        }
+        self.note(Caveat::Unfinished);
+        self.show_waiting_pods();
+    }
+
+    fn run_controllers(&mut self) -> bool {
+        let mut has_moved = false;
+        for id in std::mem::take(&mut self.dirty) {
+            let steps = controllers::plan(&mut self.workloads[id], self.cluster.nodes());
+            if self.workloads[id].controller != Controller::None {
+                self.workloads[id].refusal = None;
+            }
+            for step in steps {
+                match step {
+                    Step::Delete(name) => self.delete(id, &name),
+                    Step::Create(..) if self.workloads[id].refusal.is_some() => continue,
+                    Step::Create(revision, slot) => {
+                        if let Err(refusal) = self.create(id, &revision, &slot) {
+                            self.workloads[id].refusal = Some(refusal);
+                            continue;
+                        }
+                    }
+                }
+                has_moved = true;
+            }
+            if std::mem::take(&mut self.workloads[id].has_resized) {
+                self.dirty.insert(id);
+            }
+        }
+        has_moved
+    }
+
+    /// Has its controller and its kubelets look at a workload, and puts it among the outcomes.
+    fn touch(&mut self, id: TrackedId) {
+        self.dirty.insert(id);
+        if !std::mem::replace(&mut self.workloads[id].is_touched, true) {
+            self.in_motion.insert(id);
+        }
+    }
+
+    pub(super) fn note(&mut self, caveat: Caveat) {
+        if !self.caveats.contains(&caveat) {
+            self.caveats.push(caveat);
+        }
+    }
+}

@@ -1,0 +1,271 @@
+//! Gives each waiting pod the node with the best score, by preemption if need be.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+use super::queue::Entry;
+use super::tracked::{Holdup, State};
+use super::{Preempted, Twin};
+use crate::cluster::{Kind, NodeId, Nodes, Object, Pod};
+use crate::fit::{Eviction, Fit, PreemptionFailure, Prepared};
+use crate::merge::{Constraint, Question};
+use crate::simulate::caveat::Caveat;
+
+/// How many nodes are scored in one play. After that each pod takes the next node in turn that
+/// fits, which comes near the even spread that the default scores aim for.
+const SCORED_NODES: usize = 500_000;
+/// The scheduler compares the victims on this share of the nodes, and on at least so many.
+const CANDIDATE_PERCENTAGE: usize = 10;
+const LEAST_CANDIDATES: usize = 100;
+const CANDIDATES_PAST_SCORING: usize = 3;
+
+/// Why a pod was not placed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Miss {
+    NoRoom,
+    /// A check has no answer on some node.
+    Unknown,
+}
+
+impl Miss {
+    pub fn holding(self, pod: &Arc<Pod>) -> Holdup {
+        if self == Self::NoRoom { Holdup::NoNode(pod.clone()) } else { Holdup::Unknown(pod.clone()) }
+    }
+}
+
+/// All that the real cluster leaves to chance.
+#[derive(Clone)]
+pub(super) struct Chooser {
+    /// `None` in the play that goes by priority and by name.
+    dice: Option<fastrand::Rng>,
+    /// Shuffled, so that neighbours are in different zones and racks.
+    ring: Vec<NodeId>,
+    cursor: usize,
+    pub effort: usize,
+}
+
+impl Chooser {
+    pub fn new(play: u64) -> Self {
+        Self {
+            dice: (play > 0).then(|| fastrand::Rng::with_seed(play)),
+            ring: Vec::new(),
+            cursor: 0,
+            effort: 0,
+        }
+    }
+
+    pub fn pods_end_quickly(&mut self) -> bool {
+        self.dice.as_mut().is_some_and(fastrand::Rng::bool)
+    }
+
+    pub fn forget_nodes(&mut self) {
+        (self.ring, self.cursor) = (Vec::new(), 0);
+    }
+
+    fn scores(&self) -> bool {
+        self.effort < SCORED_NODES
+    }
+
+    fn pick<T>(&mut self, mut tied: Vec<T>, nodes: &Nodes, node: fn(&T) -> NodeId) -> Option<T> {
+        let at = match &mut self.dice {
+            Some(dice) if !tied.is_empty() => dice.usize(..tied.len()),
+            _ => tied.iter().position_min_by_key(|one| nodes[node(one)].name())?,
+        };
+        Some(tied.swap_remove(at))
+    }
+
+    /// Every node once, from where the last search ended.
+    fn lap(&mut self, nodes: &Nodes) -> impl Iterator<Item = (usize, NodeId)> + use<'_> {
+        if self.ring.is_empty() {
+            self.ring = nodes.sorted(nodes.all()).iter().map(|host| host.id).collect();
+            self.dice.as_mut().unwrap_or(&mut fastrand::Rng::with_seed(0)).shuffle(&mut self.ring);
+        }
+        (self.cursor..self.ring.len()).chain(0..self.cursor).map(|turn| (turn, self.ring[turn]))
+    }
+
+    fn node_for(&mut self, prepared: &Prepared) -> Result<NodeId, Miss> {
+        let (cluster, nodes) = (prepared.cluster(), prepared.cluster().nodes());
+        let mut miss =
+            if cluster.coverage_gap(Kind::Node, None).is_some() { Miss::Unknown } else { Miss::NoRoom };
+        let mut fits = |node: &NodeId| {
+            prepared.fits_with(*node, &[], &[]).unwrap_or_else(|| {
+                miss = Miss::Unknown;
+                false
+            })
+        };
+        let pod = prepared.pod();
+        let named = crate::merge::daemon_node(pod).filter(|_| pod.is_tied_to_node() || pod.node.is_some());
+        let nominated = pod.nominated_node().and_then(|name| nodes.find(name)).map(|host| host.id);
+        let chosen = if let Some(name) = named {
+            self.effort += 1;
+            nodes.find(&name).map(|host| host.id).filter(fits)
+        } else if let Some(node) = nominated.filter(&mut fits) {
+            Some(node)
+        } else if self.scores() {
+            // The scores look at the pods placed so far, too.
+            self.effort += nodes.id_limit() + self.effort / 2_000;
+            let leaders = prepared.scores_among(nodes.all().ones().filter(fits).collect()).leaders();
+            self.pick(leaders, nodes, |node| *node)
+        } else {
+            let found = self.lap(nodes).find(|(_, node)| fits(node));
+            self.cursor = found.map_or(self.cursor, |(turn, _)| turn + 1);
+            self.effort += 1;
+            found.map(|(_, node)| node)
+        };
+        chosen.ok_or(miss)
+    }
+
+    fn eviction_for(&mut self, fit: &Fit) -> Result<Eviction, Miss> {
+        let nodes = fit.cluster().nodes();
+        let most = match self.scores() {
+            true => (nodes.len() * CANDIDATE_PERCENTAGE / 100).max(LEAST_CANDIDATES),
+            false => CANDIDATES_PAST_SCORING,
+        };
+        let cheapest = fit.cheapest_evictions(self.lap(nodes).map(|(_, node)| node), most);
+        self.cursor = (self.cursor + most) % self.ring.len().max(1);
+        // Finding a node's victims costs about as much as scoring this many nodes.
+        self.effort += most.min(nodes.len()) * 30;
+        match cheapest {
+            Ok(tied) => self.pick(tied, nodes, |eviction| eviction.node).ok_or(Miss::NoRoom),
+            Err(PreemptionFailure::Unknown(_)) => Err(Miss::Unknown),
+            Err(_) => Err(Miss::NoRoom),
+        }
+    }
+}
+
+impl Twin<'_> {
+    pub(super) fn run_scheduler(&mut self) -> bool {
+        let mut entries = self.queue.take(self.cluster.nodes());
+        entries.sort_by_key(|entry| Reverse(entry.pod.priority()));
+        let mut runs = entries.chunk_by(|a, b| are_alike(&a.pod, &b.pod)).collect_vec();
+        if let Some(dice) = &mut self.chooser.dice {
+            // Pods arrive one by one, faster than they queue up, so priority does not order them.
+            if entries.len() < LEAST_CANDIDATES {
+                runs = entries.chunks(1).collect();
+            }
+            dice.shuffle(&mut runs);
+        }
+        // A new node gets its daemons before it is ready for other pods.
+        runs.sort_by_key(|run| !run[0].pod.is_tied_to_node());
+        let mut has_placed = false;
+        for mut run in runs {
+            while let [first, ..] = run {
+                let (placed, miss) = self.place(&run.iter().map(|entry| entry.pod.clone()).collect_vec());
+                let failed = run.get(placed.len()).unwrap_or(first);
+                has_placed |= !placed.is_empty();
+                let (bound, rest) = run.split_at(placed.len());
+                bound.iter().zip(placed).for_each(|(entry, pod)| self.take_up(entry, pod));
+                run = rest;
+                let Some(miss) = miss else { continue };
+                // A pod that was given room is placed by the next try.
+                if let Err(miss) = if miss == Miss::NoRoom { self.preempt(&failed.pod) } else { Err(miss) } {
+                    std::mem::take(&mut run).iter().for_each(|entry| self.park(entry, miss));
+                }
+            }
+        }
+        has_placed
+    }
+
+    /// Binds alike pods in a row, without preemption. Returns those that have a node, and why the
+    /// next has none. It stops after a pod that binds a claim, since that changes the rules.
+    pub(super) fn place(&mut self, pods: &[Arc<Pod>]) -> (Vec<Arc<Pod>>, Option<Miss>) {
+        let Some(first) = pods.first() else { return (Vec::new(), None) };
+        // Binding a pod that is known only by the picture must find it still waiting there.
+        if self.cluster.get::<Pod>(&first.key()).is_some() {
+            self.track_owner(first);
+        }
+        if self.storage.fails_to_provision(&self.cluster, first) {
+            return (Vec::new(), Some(Miss::NoRoom));
+        }
+        // The rules hold the only copy meanwhile, so that a write copies nothing.
+        let cluster = std::mem::take(&mut self.cluster);
+        let mut prepared = Prepared::new(&cluster, self.settings, &question(first));
+        drop(cluster);
+        let (mut placed, mut miss, mut claimed) = (Vec::new(), None, Vec::<Object>::new());
+        for pod in pods {
+            match self.chooser.node_for(&prepared) {
+                Ok(node) => {
+                    claimed = self.storage.claim(&prepared, pod, node);
+                    placed.push(prepared.place(pod, node));
+                }
+                Err(why) => miss = Some(why),
+            }
+            if miss.is_some() || !claimed.is_empty() {
+                break;
+            }
+        }
+        self.cluster = prepared.into_cluster();
+        claimed.into_iter().for_each(|object| self.cluster.put(object));
+        if !self.chooser.scores() {
+            self.note(Caveat::Approximated);
+        }
+        (placed, miss)
+    }
+
+    fn take_up(&mut self, entry: &Entry, bound: Arc<Pod>) {
+        let id = entry.workload.unwrap_or_else(|| self.track_owner(&bound));
+        self.queue.stir(&bound);
+        if let Some(replica) = self.workloads[id].set_state(&bound.name, State::Starting) {
+            replica.pod = bound;
+        }
+        self.touch(id);
+        self.in_motion.insert(id);
+    }
+
+    fn park(&mut self, entry: &Entry, miss: Miss) {
+        let replica = entry.workload.and_then(|id| self.workloads[id].replicas.get_mut(&entry.pod.name));
+        if let Some(replica) = replica {
+            replica.holdup = Some(miss.holding(&entry.pod));
+        }
+        self.queue.park(entry.clone());
+    }
+
+    /// The victims end at once: while they shut down, the scheduler holds their room for this pod.
+    fn preempt(&mut self, pod: &Arc<Pod>) -> Result<(), Miss> {
+        let mut hosts = self.cluster.nodes().iter();
+        if pod.node.is_some()
+            || !hosts.any(|host| host.lowest_priority.is_some_and(|lowest| lowest < pod.priority()))
+        {
+            return Err(Miss::NoRoom);
+        }
+        drop(hosts);
+        self.show_budgets();
+        let fit = Fit::new(&self.cluster, self.settings, &question(pod));
+        let Eviction { victims, .. } = self.chooser.eviction_for(&fit)?;
+        drop(fit);
+        let mut has_freed_room = false;
+        for victim in victims {
+            self.watch_budgets_of(&victim);
+            if !victim.is_terminating() {
+                self.preempted.push(Preempted { victim: victim.clone(), preemptor: pod.clone() });
+            }
+            let id = self.evict(&victim);
+            has_freed_room |= self.end_if_it_can(id, &victim.name);
+        }
+        if has_freed_room { Ok(()) } else { Err(Miss::NoRoom) }
+    }
+
+    /// Pods that are made and bound in one go never enter the picture as waiting.
+    pub(super) fn show_waiting_pods(&mut self) {
+        for Entry { pod, workload } in self.queue.parked() {
+            if workload.is_some() && pod.node.is_none() {
+                self.cluster.put(Object::Pod(pod.clone()));
+            }
+        }
+    }
+}
+
+/// A pod that names its node goes past the scheduler, and the kubelet minds no cordon.
+fn question(pod: &Arc<Pod>) -> Question {
+    let switched =
+        if pod.node.is_some() { vec![Constraint::Uncordoned, Constraint::Tolerations] } else { Vec::new() };
+    Question { switched, ..Question::new(pod.clone()) }
+}
+
+/// Whether the rules of one serve for the other.
+fn are_alike(a: &Pod, b: &Pod) -> bool {
+    let is_plain = |pod: &Pod| pod.nominated_node().is_none() && !pod.has_claims_of_its_own();
+    a.template() == b.template() && a.demand() == b.demand() && is_plain(a) && is_plain(b)
+}

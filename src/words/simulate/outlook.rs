@@ -1,0 +1,113 @@
+//! Whether all of a workload's replicas will run, and how a rolling update fares.
+
+use itertools::{Itertools, chain};
+use serde::Serialize;
+
+use super::caveat::caveats;
+use super::holdup::holdup;
+use crate::cluster::{Cluster, Kind, owner_of};
+use crate::fit::Settings;
+use crate::simulate::{Caveat, Holdup, Outcome, Outlook, Rollout};
+use crate::words::{count, list, subject};
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct OutlookText {
+    /// These three are `None` for a DaemonSet.
+    pub wanted: Option<usize>,
+    pub fitting: Option<usize>,
+    /// `None` also where it is unknown.
+    pub all_fit: Option<bool>,
+    /// `None` where it is unknown, or nothing would roll.
+    pub rollout_completes: Option<bool>,
+    pub sentences: Vec<String>,
+}
+
+impl OutlookText {
+    /// `told` is the cause that the reader has been given, which is not said again.
+    pub fn new(outlook: &Outlook, settings: &Settings, told: &str) -> Self {
+        let Outlook { outcome, fitting, rollout, .. } = outlook;
+        let wanted = Some(outcome.health.wanted).filter(|_| outcome.kind != Kind::DaemonSet);
+        let why = |outcome: &Outcome, cluster: &Cluster| {
+            let why = outcome.holdup.as_ref().map(|found| holdup(found, cluster, settings));
+            why.filter(|why| !is_told(why, told)).map(|why| format!(" {why}")).unwrap_or_default()
+        };
+        let is_updating = rollout.as_ref().is_some_and(|rollout| !rollout.is_next);
+        let ending = if is_updating { String::new() } else { why(outcome, &outlook.cluster) };
+        let worth_telling = outlook.caveats.iter().filter(|caveat| {
+            !matches!(caveat, Caveat::Unseen(_) | Caveat::Scheduler(_) | Caveat::Approximated)
+        });
+        let sentences = chain!(
+            replicas(outlook, is_updating).map(|sentence| sentence + &ending),
+            rollout.as_ref().map(|rollout| update(rollout, &why(&rollout.outcome, &rollout.cluster))),
+            victims(outlook),
+            caveats(&worth_telling.cloned().collect_vec()),
+        );
+        let verdict = |outcome: &Outcome, passes: bool| (passes || !outcome.is_unknown()).then_some(passes);
+        Self {
+            wanted,
+            fitting: wanted.map(|_| *fitting),
+            all_fit: wanted.and_then(|wanted| verdict(outcome, *fitting >= wanted)),
+            rollout_completes: rollout
+                .as_ref()
+                .and_then(|rollout| verdict(&rollout.outcome, rollout.outcome.is_whole())),
+            sentences: sentences.collect(),
+        }
+    }
+}
+
+/// The same cause may be told of `It`, or of a pod by name.
+fn is_told(why: &str, told: &str) -> bool {
+    told.contains(why.split_once(' ').map_or(why, |(_, rest)| rest).trim_end_matches('.'))
+}
+
+fn replicas(outlook: &Outlook, is_updating: bool) -> Option<String> {
+    let (Outlook { outcome, fitting, placed, .. }, wanted) = (outlook, outlook.outcome.health.wanted);
+    let running = if *placed > 0 { format!(" ({placed} placed already)") } else { String::new() };
+    let is_short_of_nodes = matches!(outcome.holdup, Some(Holdup::NoNode(_)));
+    let despite = if is_updating && is_short_of_nodes { " even without the old pods" } else { "" };
+    Some(match wanted {
+        0 => return None,
+        _ if outcome.kind == Kind::DaemonSet && (outcome.is_whole() || is_updating) => return None,
+        _ if outcome.is_unknown() && *fitting < wanted => {
+            format!("{fitting} of {} are known to fit{running}.", count(wanted, "replica"))
+        }
+        _ if !outcome.is_whole() && (!is_short_of_nodes || outcome.kind == Kind::DaemonSet) => {
+            return (!is_updating).then(|| format!("Left alone, it ends at {} ready.", outcome.health));
+        }
+        1 if *placed >= 1 => "Its one replica has a node.".into(),
+        1 if *fitting >= 1 => "Its one replica fits.".into(),
+        1 => "Its one replica does not fit.".into(),
+        _ if *placed >= wanted => format!("All {wanted} replicas have a node."),
+        _ if *fitting >= wanted => format!("All {wanted} replicas fit{running}."),
+        _ if *fitting == 0 => format!("None of its {wanted} replicas fits."),
+        _ => format!("Only {fitting} of {wanted} replicas fit{despite}{running}."),
+    })
+}
+
+fn update(rollout: &Rollout, why: &str) -> String {
+    let Rollout { surge, unavailable, outcome, .. } = rollout;
+    let (which, verb) = if rollout.is_next { ("A", "would") } else { ("The", "will") };
+    let update = format!("{which} rolling update (surge {surge}, unavailable {unavailable})");
+    let (updated, wanted) = (outcome.updated, outcome.health.wanted);
+    let end = match updated {
+        _ if outcome.is_whole() => return format!("{update} can complete."),
+        _ if outcome.is_unknown() => format!("is known to get to {updated} of {wanted} new pods"),
+        0 => "cannot make progress".into(),
+        _ => format!("{verb} stall at {updated} of {wanted} new pods"),
+    };
+    let cure = if rollout.needs_one_unavailable { " With maxUnavailable: 1 it completes." } else { "" };
+    format!("{update} {end}.{why}{cure}")
+}
+
+fn victims(outlook: &Outlook) -> Option<String> {
+    let owners =
+        outlook.preempted.iter().map(|preempted| owner_of(&outlook.cluster, &preempted.victim)).unique();
+    let owners = list(owners.map(|(kind, key)| subject(kind, &key)), 3);
+    (!owners.is_empty()).then(|| {
+        format!(
+            "To make room, the scheduler will evict {}, of {owners}.",
+            count(outlook.preempted.len(), "pod")
+        )
+    })
+}
