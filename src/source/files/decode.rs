@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::error::{Error, Place};
 use super::piece::{Flaw, Header, Piece, Syntax};
 use super::split::Part;
 use crate::cluster::api::slim::slim;
 use crate::cluster::api::{Container, Meta};
 use crate::cluster::codec::Slim;
 use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, ResourceList, Sample, Str};
+use crate::source::error::{Error, Place};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
 use crate::source::replicas::Replicas;
 

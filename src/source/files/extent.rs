@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use foldhash::HashMap;
 use itertools::Itertools;
 
-use super::error::Place;
 use crate::cluster::{Cluster, Coverage, Delta, Key, Kind, Object, Pod, Str};
+use crate::source::error::Place;
 
 /// `kubectl cluster-info dump` writes one list of each of these for every namespace.
 const LISTED_ALIKE: [Kind; 4] = [Kind::Event, Kind::ReplicationController, Kind::ReplicaSet, Kind::Pod];

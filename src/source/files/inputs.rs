@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use super::limits::{EXPANSION, FILE_BYTES, GIB, MIB, WRAPPINGS};
 use super::{Error, Place, Progress};
+use crate::source::limits::{EXPANSION, FILE_BYTES, GIB, MIB, WRAPPINGS};
 
 const HEAD_BYTES: u64 = 4096;
 const GZIP: &[u8] = b"\x1f\x8b";

@@ -6,10 +6,8 @@
 mod assembly;
 mod decode;
 mod document;
-mod error;
 mod extent;
 mod inputs;
-pub(super) mod limits;
 mod piece;
 mod split;
 #[cfg(test)]
@@ -19,22 +17,13 @@ use std::path::{Path, PathBuf};
 
 use assembly::Assembly;
 pub use document::Document;
-pub use error::{Error, Place};
 use itertools::Itertools;
-pub(super) use piece::text_of;
 use split::{Part, Parts};
 
+pub use super::error::{Error, Place};
 use super::parallel::{in_order, with_deep_stack};
-use super::recording::{self, Moment, Recording};
-use crate::cluster::Cluster;
-
-#[derive(Clone, Debug, Default)]
-pub struct Snapshot {
-    pub cluster: Cluster,
-    pub warnings: Vec<String>,
-    /// The whole of it, where the source spans time.
-    pub recording: Option<Recording>,
-}
+pub use super::recording::Snapshot;
+use super::recording::{self, Moment};
 
 /// In bytes as they are stored.
 #[derive(Clone, Copy, Debug)]

@@ -9,11 +9,12 @@ use serde_json::error::Category;
 use serde_saphyr::DuplicateKeyPolicy;
 use serde_saphyr::budget::BudgetBreach;
 
-use super::limits::{self, NESTING, OBJECT_BYTES, VALUES};
 use super::{Error, Place};
 use crate::cluster::codec::{Expects, Filling, Input, Problem, Slim, Slot};
 use crate::cluster::{Kind, Object, Str};
+use crate::source::limits::{self, NESTING, OBJECT_BYTES, VALUES};
 use crate::source::replicas::Replicas;
+use crate::source::text::text_of;
 
 const EXCERPT_BYTES: usize = 16;
 
@@ -169,11 +170,6 @@ impl Piece {
         };
         Flaw { place: self.place.further(line as u64, column as u64), problem }
     }
-}
-
-/// Valid text, which is nearly all of it, is not copied.
-pub fn text_of(bytes: Vec<u8>) -> String {
-    String::from_utf8(bytes).unwrap_or_else(|bad| String::from_utf8_lossy(bad.as_bytes()).into())
 }
 
 pub const CUT_SHORT: &str = "the file ends in the middle of a document; copy or make it again";

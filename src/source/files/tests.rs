@@ -174,7 +174,7 @@ fn a_bundle_outlasts_a_broken_file_only_if_its_kind_is_not_read() {
 #[test]
 fn a_repeated_key_counts_with_its_last_value() {
     let text = "kind: Node\nmetadata:\n  name: a\n  labels: {tier: old, tier: new}\nspec: {unschedulable: true}\nspec: {}\n";
-    let from_manifest = with_file(text, |path| super::objects(&path)).unwrap();
+    let from_manifest = vec![with_file(text, |path| documents(&path)).unwrap()[0].object().unwrap().unwrap()];
     for object in [objects(&opened(text).unwrap()), from_manifest].concat() {
         assert_eq!(object.fields(), json!({"metadata": {"name": "a", "labels": {"tier": "new"}}}));
     }

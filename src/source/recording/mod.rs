@@ -37,6 +37,15 @@ pub struct Recording {
     pub frames: Vec<Frame>,
 }
 
+/// What a dump or a recording opens as.
+#[derive(Clone, Debug, Default)]
+pub struct Snapshot {
+    pub cluster: Cluster,
+    pub warnings: Vec<String>,
+    /// The whole of it, where the source spans time.
+    pub recording: Option<Recording>,
+}
+
 #[derive(Debug, thiserror::Error)]
 #[error("it runs from {start:.0} to {end:.0}; give --at a time within that")]
 pub struct OutOfRange {

@@ -8,12 +8,14 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::Snapshot;
 use super::line::{FORMAT, FirstLine, KindName, Line, Row, Typed, Unreadable, VERSION};
 use super::{Frame, Moment, Recording, baseline};
 use crate::cluster::{Cluster, Coverage, Damage, Delta, FieldSet, Key, Kind, Object, Outage, Pod, Str};
-use crate::source::files::limits::{self, OBJECT_BYTES, OBJECTS};
-use crate::source::files::{Error, Place, Snapshot, text_of};
+use crate::source::error::{Error, Place};
+use crate::source::limits::{self, OBJECT_BYTES, OBJECTS};
 use crate::source::parallel::{Queue, in_order};
+use crate::source::text::text_of;
 
 const CHUNK_BYTES: u64 = 128 << 10;
 const CUT_SHORT: &str = "is cut short";

@@ -8,7 +8,7 @@ use crate::cluster::{Coverage, Damage, Field, GapCause, Key, Kind, Object, Outag
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
 use crate::source::demo;
-use crate::source::files::{self, Snapshot};
+use crate::source::files;
 use crate::testing::{cluster, objects};
 
 fn incident() -> Recording {

@@ -17,7 +17,7 @@ use crate::cluster::{
     Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Outage, Pod, Reading, Shared, Str,
     Template,
 };
-use crate::source::files::limits::OBJECTS;
+use crate::source::limits::OBJECTS;
 
 const COMPRESSION_LEVEL: i32 = 3;
 /// A cut loses the block that it falls in, so blocks are small.

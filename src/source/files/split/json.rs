@@ -3,8 +3,9 @@
 use super::Splitter;
 use super::list::List;
 use super::scan::Scan;
+use crate::source::error::Error;
 use crate::source::files::piece::{CUT_SHORT, Header, Piece, Syntax, not_json};
-use crate::source::files::{Error, limits};
+use crate::source::limits;
 
 impl Splitter<'_, '_, '_> {
     pub(super) fn json_document(&mut self) -> Result<(), Error> {

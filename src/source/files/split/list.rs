@@ -4,8 +4,9 @@ use std::io::{Read, Write};
 use std::sync::Arc;
 
 use super::{Part, Splitter};
+use crate::source::error::Error;
 use crate::source::files::piece::{Header, Piece};
-use crate::source::files::{Error, limits};
+use crate::source::limits;
 
 pub struct List {
     implied: Option<Arc<Header>>,

@@ -12,8 +12,9 @@ use window::Window;
 
 use super::inputs::Input;
 use super::piece::{Header, Piece, Syntax};
-use super::{Error, Place, limits};
 use crate::cluster::Kind;
+use crate::source::error::{Error, Place};
+use crate::source::limits;
 use crate::source::parallel::Queue;
 
 const BOM: &[u8] = "\u{feff}".as_bytes();

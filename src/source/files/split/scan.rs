@@ -1,6 +1,6 @@
 //! Finds where a JSON string, object or array ends, 64 bytes at a time.
 
-use crate::source::files::limits::NESTING;
+use crate::source::limits::NESTING;
 
 const BLOCK: usize = 64;
 

@@ -2,8 +2,8 @@
 
 use std::io::{ErrorKind, Read};
 
-use crate::source::files::limits::{self, OBJECT_BYTES};
 use crate::source::files::{Error, Place};
+use crate::source::limits::{self, OBJECT_BYTES};
 
 const READ_BYTES: usize = 256 << 10;
 

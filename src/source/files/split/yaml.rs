@@ -4,9 +4,9 @@
 use super::list::List;
 use super::{BOM, FENCE, LOG_START, Splitter, is_marker};
 use crate::cluster::Str;
-use crate::source::files::limits::LIST_WITH_ALIASES_BYTES;
 use crate::source::files::piece::{Header, Piece, Syntax};
 use crate::source::files::{Error, Place};
+use crate::source::limits::LIST_WITH_ALIASES_BYTES;
 
 /// The part of the document that the lines are being gathered for.
 enum Stage {

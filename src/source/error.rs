@@ -18,11 +18,11 @@ pub struct Place {
 pub struct Error(String);
 
 impl Place {
-    pub(in crate::source) fn file(name: &str) -> Self {
+    pub(super) fn file(name: &str) -> Self {
         Self { file: name.into(), line: 0, column: 0 }
     }
 
-    pub(in crate::source) fn at(&self, line: u64, column: u64) -> Self {
+    pub(super) fn at(&self, line: u64, column: u64) -> Self {
         Self { file: self.file.clone(), line, column }
     }
 
@@ -49,11 +49,11 @@ impl Display for Place {
 }
 
 impl Error {
-    pub(in crate::source) fn at(place: &Place, problem: impl Display) -> Self {
+    pub(super) fn at(place: &Place, problem: impl Display) -> Self {
         Self(format!("{}: {problem}", place.exact()))
     }
 
-    pub(in crate::source) fn unreadable(place: &Place, error: &io::Error) -> Self {
+    pub(super) fn unreadable(place: &Place, error: &io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::UnexpectedEof => Self::at(place, "the file is cut short; copy or make it again"),
             io::ErrorKind::NotFound => Self::at(place, "no such file or folder; check the path"),
