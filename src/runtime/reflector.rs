@@ -63,7 +63,7 @@ impl Reflector {
                 Vec::from_iter(installed::metrics().map(|reader| cluster.revision_of(reader.kind())))
             };
             let before = revisions(&self.cluster);
-            let changes = self.take_in(batch);
+            let changes = self.take_in(batch, mode);
             if revisions(&self.cluster) != before
                 && !installed::metrics().any(|reader| self.is_unlisted(reader.kind()))
             {
@@ -89,7 +89,7 @@ impl Reflector {
     }
 
     /// Gives the events that changed the picture.
-    fn take_in(&mut self, batch: Vec<News>) -> Vec<Delta> {
+    fn take_in(&mut self, batch: Vec<News>, mode: Mode) -> Vec<Delta> {
         let mut changes = Vec::new();
         for news in batch {
             match news {
@@ -109,7 +109,8 @@ impl Reflector {
             self.whole_by = Some(Instant::now() + GRACE);
         }
         let outage = match self.state() {
-            State::Stale { since, why } => Some(Outage { since, why: why.into() }),
+            // A single list is as of its own moment, whatever fails beside it.
+            State::Stale { since, why } if mode == Mode::Watch => Some(Outage { since, why: why.into() }),
             _ => None,
         };
         if outage.is_some() != self.cluster.outage().is_some() {
