@@ -9,7 +9,7 @@ use color_eyre::Result;
 use jiff::SignedDuration;
 
 use super::Output;
-use crate::cluster::Str;
+use crate::cluster::{Release, Str};
 use crate::runtime::{self, JoinedFile, Loaded, Options, Settings, TargetOption};
 use crate::source::files::Progress;
 use crate::source::live::Overrides;
@@ -62,6 +62,9 @@ pub struct Flags {
     #[arg(long, global = true, value_name = "TIME", allow_hyphen_values = true)]
     at: Option<Moment>,
 
+    /// Judge by this version of Kubernetes, such as 1.37, in place of the cluster's own
+    #[arg(long, global = true, value_name = "VERSION")]
+    pub kubernetes: Option<Release>,
     /// Never write to the cluster
     #[arg(long, global = true)]
     read_only: bool,
@@ -206,7 +209,8 @@ impl Flags {
     pub async fn load_about(&self, namespace: Option<&str>) -> Result<Loaded> {
         let mut options = self.options();
         options.connection.namespaces.extend(namespace.map(Str::from));
-        let loaded = runtime::load(&options).await?;
+        let mut loaded = runtime::load(&options).await?;
+        loaded.cluster.assume_release(self.kubernetes);
         loaded.origin.warnings.iter().for_each(Output::warn);
         Ok(loaded)
     }

@@ -35,6 +35,7 @@ impl Globals {
 
     pub fn settings(&self) -> color_eyre::Result<Settings> {
         let mut settings = self.settings.settings()?;
+        settings.release = self.connection.kubernetes;
         crate::installed::cli().try_for_each(|system| system.configure(&self.matches, &mut settings))?;
         Ok(settings)
     }

@@ -44,9 +44,16 @@ pub struct Full<'a> {
     of_systems: BTreeMap<&'static str, Value>,
     #[serde(skip_serializing_if = "Option::is_none")]
     replicas: Option<OutlookText>,
+    kubernetes: ReleaseJson,
     warnings: Vec<String>,
     #[serde(rename = "evaluate_ms", skip_serializing_if = "Option::is_none")]
     pub evaluate_ms: Option<f64>,
+}
+
+#[derive(Serialize)]
+struct ReleaseJson {
+    version: String,
+    source: &'static str,
 }
 
 #[derive(Serialize)]
@@ -118,6 +125,10 @@ impl<'a> Full<'a> {
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
             replicas: answer.outlook.as_ref().map(|outlook| OutlookText::new(outlook, settings, "")),
+            kubernetes: ReleaseJson {
+                version: fit.cluster().release().to_string(),
+                source: words::release_source(fit.cluster().release_source()),
+            },
             evaluate_ms: None,
         }
     }

@@ -1,7 +1,7 @@
 //! What a pod asks of a node, by the scheduler's arithmetic.
 
-use super::api::{Container, PodSpec, PodStatus};
-use super::{Map, Quantity, ResourceList};
+use super::api::{Container, ContainerStatus, PodSpec, PodStatus};
+use super::{Behaviour, Map, Quantity, Release, ResourceList};
 
 pub const CPU: &str = "cpu";
 pub const MEMORY: &str = "memory";
@@ -99,6 +99,10 @@ pub struct Demand {
     pub requests: Resources,
     pub padded_cpu: i64,
     pub padded_memory: i64,
+    /// See [`Self::excess`].
+    resize_excess: Resources,
+    /// See [`Self::unscored`]: of CPU, and of memory.
+    unscored: [i64; 2],
 }
 
 impl Demand {
@@ -121,7 +125,34 @@ impl Demand {
                 || spec.all_containers().any(|container| container.resources.requests.contains(name));
             pod.total(name, (!has_pod_level || !is_named()).then_some(padding))
         };
-        Self { requests, padded_cpu: padded(CPU, CPU_PADDING), padded_memory: padded(MEMORY, MEMORY_PADDING) }
+        let (padded_cpu, padded_memory) = (padded(CPU, CPU_PADDING), padded(MEMORY, MEMORY_PADDING));
+        let mut demand = Self { requests, padded_cpu, padded_memory, ..Self::default() };
+        if spec.sidecars().next().is_some() {
+            demand.unscored = [
+                padded_cpu - pod.without_sidecars(CPU, CPU_PADDING),
+                padded_memory - pod.without_sidecars(MEMORY, MEMORY_PADDING),
+            ];
+        }
+        // Only these two can be resized.
+        for name in [CPU, MEMORY].into_iter().filter(|_| pod.reports_resources()) {
+            demand.resize_excess.set(name, demand.requests.get(name) - pod.largest_total(name));
+        }
+        demand
+    }
+
+    /// How much less than `requests` this release counts, of pods that are being resized.
+    #[inline]
+    pub fn excess(&self, name: &str, release: Release) -> i64 {
+        if release.has(Behaviour::ResizeByTotals) { self.resize_excess.get(name) } else { 0 }
+    }
+
+    /// How much less than the padded amount this release scores, of bound pods.
+    pub fn unscored(&self, name: &str, release: Release) -> i64 {
+        match name {
+            CPU if !release.has(Behaviour::SidecarsScore) => self.unscored[0],
+            MEMORY if !release.has(Behaviour::SidecarsScore) => self.unscored[1],
+            _ => self.excess(name, release),
+        }
     }
 
     /// What the NodeResourcesFit score counts for the pod being placed: padded containers and
@@ -140,6 +171,8 @@ impl Demand {
         self.requests.add(&other.requests);
         self.padded_cpu = self.padded_cpu.saturating_add(other.padded_cpu);
         self.padded_memory = self.padded_memory.saturating_add(other.padded_memory);
+        self.resize_excess.add(&other.resize_excess);
+        self.unscored = [0, 1].map(|place| self.unscored[place].saturating_add(other.unscored[place]));
     }
 }
 
@@ -165,10 +198,79 @@ struct Requests<'a> {
 
 impl Requests<'_> {
     fn total(&self, name: &str, padding: Option<Quantity>) -> i64 {
-        let has_pod_level = matches!(name, CPU | MEMORY) || name.starts_with("hugepages-");
-        let pod_level = self.spec.resources.requests.get(name).filter(|_| has_pod_level);
         let containers = || self.spec.peak(|container| self.of_container(container, name).or(padding));
-        self.with_overhead(name, pod_level.copied().unwrap_or_else(containers))
+        self.with_overhead(name, self.pod_level(name).unwrap_or_else(containers))
+    }
+
+    fn pod_level(&self, name: &str) -> Option<Quantity> {
+        let has_pod_level = matches!(name, CPU | MEMORY) || name.starts_with("hugepages-");
+        let asked = self.spec.resources.requests.get(name).copied().filter(|_| has_pod_level)?;
+        let Some(actual) = &self.status.resources else { return Some(asked) };
+        self.resized(
+            Some(asked),
+            actual.requests.get(name).max(self.status.allocated_resources.get(name)).copied(),
+        )
+    }
+
+    fn reports_resources(&self) -> bool {
+        self.status.resources.is_some()
+            || self.status.all_container_statuses().any(|status| status.resources.is_some())
+    }
+
+    /// A resize that the node can never make leaves out what is asked for.
+    fn resized(&self, asked: Option<Quantity>, held: Option<Quantity>) -> Option<Quantity> {
+        match self.status.condition("PodResizePending") {
+            Some(resize) if resize.reason == "Infeasible" => held,
+            _ => held.max(asked),
+        }
+    }
+
+    /// The largest of three totals: what the pod asks for, what it has been allotted, and what it has.
+    fn largest_total(&self, name: &str) -> i64 {
+        let of_containers = |list: fn(&ContainerStatus) -> Option<&ResourceList>| {
+            self.spec.peak(|container| match self.status_of(container).and_then(list) {
+                Some(held) => held.get(name).copied(),
+                None => self.resized(container.resources.requests.get(name).copied(), None),
+            })
+        };
+        fn allotted(status: &ContainerStatus) -> Option<&ResourceList> {
+            Some(&status.allocated_resources).filter(|list| !list.is_empty())
+        }
+        let of_pod =
+            self.status.resources.as_ref().map(|actual| [&actual.requests, &self.status.allocated_resources]);
+        let held = match of_pod.filter(|lists| lists.iter().all(|list| !list.is_empty())) {
+            Some([actual, allotted]) => actual.get(name).max(allotted.get(name)).copied(),
+            None => Some(of_containers(allotted).max(of_containers(|status| {
+                status
+                    .resources
+                    .as_ref()
+                    .map(|actual| &actual.requests)
+                    .filter(|list| !list.is_empty())
+                    .or(allotted(status))
+            }))),
+        };
+        let asked = self.spec.peak(|container| container.resources.requests.get(name).copied());
+        self.with_overhead(name, self.pod_level(name).or(self.resized(Some(asked), held)).unwrap_or_default())
+    }
+
+    /// The padded total as it was before sidecars added to the app containers.
+    fn without_sidecars(&self, name: &str, padding: Quantity) -> i64 {
+        let (mut sidecars, mut largest) = (None, Quantity::default());
+        for container in &self.spec.init_containers {
+            let step = sidecars.into_iter().chain(self.of_container(container, name)).reduce(|a, b| a + b);
+            sidecars = if container.is_sidecar() { step } else { sidecars };
+            largest = largest.max(step.unwrap_or(padding));
+        }
+        let apps = self
+            .spec
+            .containers
+            .iter()
+            .map(|container| self.of_container(container, name).unwrap_or(padding));
+        self.with_overhead(name, largest.max(apps.sum()))
+    }
+
+    fn status_of(&self, container: &Container) -> Option<&ContainerStatus> {
+        self.status.all_container_statuses().find(|status| status.name == container.name)
     }
 
     fn with_overhead(&self, name: &str, total: Quantity) -> i64 {
@@ -178,8 +280,8 @@ impl Requests<'_> {
     /// During an in-place resize a container holds the largest of what it asks for and what it has.
     fn of_container(&self, container: &Container, name: &str) -> Option<Quantity> {
         let asked = container.resources.requests.get(name).copied();
-        let status = self.status.all_container_statuses().find(|status| status.name == container.name);
-        let Some((status, actual)) = status.and_then(|status| Some((status, status.resources.as_ref()?)))
+        let Some((status, actual)) =
+            self.status_of(container).and_then(|status| Some((status, status.resources.as_ref()?)))
         else {
             return asked;
         };
@@ -187,10 +289,6 @@ impl Requests<'_> {
         {
             return asked;
         }
-        let held = actual.requests.get(name).max(status.allocated_resources.get(name)).copied();
-        match self.status.condition("PodResizePending") {
-            Some(resize) if resize.reason == "Infeasible" => held,
-            _ => held.max(asked),
-        }
+        self.resized(asked, actual.requests.get(name).max(status.allocated_resources.get(name)).copied())
     }
 }

@@ -45,4 +45,6 @@ fields! {
     PodManagementPolicy: StatefulSet, "spec.podManagementPolicy", 1;
     JobProgress: Job, "status.succeeded", 1;
     BackoffLimit: Job, "spec.backoffLimit", 1;
+    DeviceDetails: ResourceSlice, "spec.sharedCounters", 1;
+    DeclaredFeatures: Node, "status.declaredFeatures", 1;
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::api::{Node, Volume};
-use super::{CPU, Demand, Labels, MEMORY, NodeId, Pod, Resources, Str};
+use super::{CPU, Demand, Labels, MEMORY, NodeId, Pod, Release, Resources, Str};
 
 #[derive(Clone, Debug, Default)]
 pub struct Host {
@@ -49,7 +49,7 @@ impl Host {
     pub(super) fn add(&mut self, pod: &Arc<Pod>) {
         self.count(pod);
         self.pods.push(pod.clone());
-        if pod.spec().host_ports().next().is_some() {
+        if pod.spec().host_ports(Release::NEWEST).next().is_some() {
             self.port_holders.push(pod.clone());
         }
         if pod.spec().volumes.iter().any(Volume::affects_placement) {

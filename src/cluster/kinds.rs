@@ -17,8 +17,7 @@ use super::codec::{self, Expects, Input, Misread, Problem, Slim, Slot};
 use super::{Key, KindRow, Pod};
 
 const V1: &[&str] = &["v1"];
-/// `v1beta1` lays out requests and devices differently.
-const DEVICE_VERSIONS: &[&str] = &["v1", "v1beta2"];
+const DEVICE_VERSIONS: &[&str] = &["v1", "v1beta2", "v1beta1"];
 const ADMISSION: &str = "admissionregistration.k8s.io";
 /// Events cannot be asked for by a choice of reasons, so the bulk is ruled out one reason at a time.
 const TELLING_EVENTS: &str = "source!=default-scheduler,reason!=Scheduled,reason!=Pulling,reason!=Pulled,\
@@ -146,6 +145,8 @@ stock_kinds! {
     ResourceClaimTemplate = KindRow::namespaced("resource.k8s.io", "ResourceClaimTemplate", DEVICE_VERSIONS, "resourceclaimtemplates")
         ;
     ResourceSlice = KindRow::global("resource.k8s.io", "ResourceSlice", DEVICE_VERSIONS, "resourceslices");
+    DeviceTaintRule =
+        KindRow::global("resource.k8s.io", "DeviceTaintRule", &["v1", "v1beta2", "v1alpha3"], "devicetaintrules");
     PriorityClass = KindRow::global("scheduling.k8s.io", "PriorityClass", V1, "priorityclasses")
         .short(&["pc"]).dumped();
     RuntimeClass = KindRow::global("node.k8s.io", "RuntimeClass", V1, "runtimeclasses").dumped();

@@ -21,6 +21,8 @@ mod owners;
 mod picture;
 mod pod;
 mod quantity;
+mod release;
+mod release_signs;
 
 mod topology;
 
@@ -46,6 +48,8 @@ pub use owners::{is_superseded, owner_of, owners, pods_of, replica_sets_of};
 pub use picture::Cluster;
 pub use pod::{DEFAULT_SCHEDULER, Pod, Template};
 pub use quantity::Quantity;
+pub use release::{Behaviour, Release};
+pub use release_signs::ReleaseSource;
 pub use topology::{DomainId, Topology};
 
 /// Text from a cluster: inline when short, shared when long.

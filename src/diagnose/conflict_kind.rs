@@ -12,8 +12,7 @@ use crate::cluster::{
     near_miss, owner_of,
 };
 use crate::fit::{
-    DeviceProblem, FailedCheck, FilterStatus, Fit, LabelMiss, Reason, Shortage, Skew, TermScope,
-    VolumeProblem,
+    FailedCheck, FilterStatus, Fit, LabelMiss, Reason, Shortage, Skew, TermScope, VolumeProblem,
 };
 use crate::merge::Constraint;
 
@@ -93,10 +92,31 @@ impl ConflictKind {
         };
         let reasons = || pool.ones().filter_map(|node| Some((node, reason_on(node)?)));
         let constraint = &fit.merged().constraints[blocker].constraint;
+        let nodes = fit.cluster().nodes();
+        let nearest_device = |hosts: &NodeSet| {
+            let problems = hosts.ones().filter_map(|node| match reason_on(node)? {
+                Reason::Device(problem) => Some((node, problem)),
+                _ => None,
+            });
+            let (node, problem) =
+                problems.max_by_key(|(node, problem)| (problem.nearness(), Reverse(nodes[*node].name())))?;
+            Some(Self::Example(node, Reason::Device(problem)))
+        };
         if let Constraint::Request { resource, .. } = constraint {
-            let nodes = fit.cluster().nodes();
-            let best = nodes.of(pool).max_by_key(|host| (host.free(resource), Reverse(host.name())))?.id;
-            let Reason::Short(shortage) = reason_on(best)? else { return None };
+            // A device class may stand for the resource.
+            if is_extended_resource(resource) || resource.starts_with("deviceclass.") {
+                let is_unadvertised = nodes.of(pool).all(|host| host.allocatable.get(resource) == 0);
+                if let Some(devices) = is_unadvertised.then(|| nearest_device(pool)).flatten() {
+                    return Some(devices);
+                }
+            }
+            let best = nodes
+                .of(pool)
+                .max_by_key(|host| {
+                    (host.free(resource), host.allocatable.get(resource) > 0, Reverse(host.name()))
+                })?
+                .id;
+            let Reason::Short(shortage) = reason_on(best)? else { return nearest_device(pool) };
             let scarcity = scarcity(fit, pool, &shortage);
             let suspects = if matches!(scarcity, Scarcity::NotOffered { .. }) { nodes.all() } else { pool };
             let silent = nodes
@@ -124,9 +144,7 @@ impl ConflictKind {
             {
                 no_companion(fit, term)
             }
-            (_, Reason::Device(_)) => reasons()
-                .max_by_key(|(_, reason)| closeness(reason))
-                .map(|(node, reason)| Self::Example(node, reason))?,
+            (_, Reason::Device(_)) => nearest_device(pool)?,
             (_, Reason::Volume(_)) => volume(fit, blocker, &nearest)?,
             (_, example) => Self::Example(node, example),
         })
@@ -154,12 +172,10 @@ fn volume(fit: &Fit, blocker: usize, nodes: &[NodeId]) -> Option<ConflictKind> {
     })
 }
 
-fn closeness(reason: &Reason) -> (usize, usize, i64) {
+fn closeness(reason: &Reason) -> i64 {
     match reason {
-        Reason::Device(DeviceProblem::TooFew(short)) => (short.selected, short.free, short.of_class as i64),
-        Reason::Device(DeviceProblem::NotTogether { .. }) => (usize::MAX, 0, 0),
-        Reason::Volume(VolumeProblem::NoCapacity { most, .. }) => (0, 0, most.map_or(0, |most| most.units())),
-        _ => (0, 0, -1),
+        Reason::Volume(VolumeProblem::NoCapacity { most, .. }) => most.map_or(0, |most| most.units()),
+        _ => -1,
     }
 }
 

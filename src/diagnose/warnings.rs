@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 
 use super::{Cause, Explanation, Feasibility, LikelyMistake, slips};
 use crate::cluster::api::{CsiDriver, PersistentVolumeClaim, Phase};
-use crate::cluster::{Coverage, Damage, Gap, Key, Kind, Str};
+use crate::cluster::{Coverage, Damage, Gap, Key, Kind, Release, Str};
 use crate::fit::{Fit, PreFilterFailure, Settings, same_tally};
 use crate::merge::{Constraint, Note};
 
@@ -33,6 +33,15 @@ pub enum Warning {
     /// What admission would do, or what else shapes the answer, depends on objects that are not seen.
     Unseen(Gap),
     NamespaceMissing(Str),
+    /// It is older or newer than those whose rules podfit knows.
+    UnknownRelease(Release),
+    /// The API server of this release drops the field.
+    Dropped(&'static str, Release),
+    /// The pod is not bound until the devices of this claim meet this condition.
+    AwaitsDevices {
+        claim: Str,
+        condition: Str,
+    },
 }
 
 impl Explanation {
@@ -67,7 +76,12 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
     let budgets = cluster
         .gap(Kind::PodDisruptionBudget, None)
         .filter(|_| matches!(explanation.placement.preemption(), Some(Ok(_))));
+    let release = cluster.release();
+    let awaited = fit.awaited_binding().filter(|_| pod.node.is_none());
     chain!(
+        (!release.is_known()).then_some(Warning::UnknownRelease(release)),
+        draft.into_iter().flat_map(|draft| &draft.dropped).map(|field| Warning::Dropped(field, release)),
+        awaited.map(|(claim, condition)| Warning::AwaitsDevices { claim, condition }),
         notes.cloned().map(Warning::Merge),
         slips::of(fit).into_iter().map(Warning::LikelyMistake),
         is_unknown_scheduler.then(|| Warning::UnknownScheduler(pod.scheduler_name().into())),

@@ -1,5 +1,7 @@
 //! The scheduler's own reasons for turning a node down.
 
+use crate::cluster::{Behaviour, Release};
+
 /// A reason without its specifics, so that it costs nothing to give for every node.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum FilterStatus {
@@ -21,6 +23,7 @@ pub enum FilterStatus {
     },
     DiskConflict,
     ClaimInUse,
+    DriverMissing,
     VolumeCount,
     VolumeAffinity,
     VolumeMissing,
@@ -34,14 +37,26 @@ pub enum FilterStatus {
     Repelled,
     DeviceElsewhere,
     NoDevices,
+    InvalidPools,
+    Features,
     /// Its constraint's kind has the words.
     System,
 }
 
 impl FilterStatus {
-    /// As v1.34.3 words it. `Insufficient` is followed by the resource.
-    pub(super) fn text(self) -> &'static str {
+    /// `Insufficient` and an older `Taint` are followed by what they are about, and `DriverMissing` follows it.
+    pub(super) fn text(self, release: Release) -> &'static str {
         match self {
+            Self::Taint if release.has(Behaviour::NamesTheTaint) => "node(s) had untolerated taint",
+            Self::ClaimInUse if release.has(Behaviour::OldClaimInUseText) => {
+                "node has pod using PersistentVolumeClaim with the same name and ReadWriteOncePod access mode"
+            }
+            Self::VolumeAffinity if release.has(Behaviour::OldVolumeAffinityText) => {
+                "node(s) had volume node affinity conflict"
+            }
+            Self::DriverMissing => "CSI driver is not installed on the node",
+            Self::InvalidPools => "invalid resource pools were encountered",
+            Self::Features => "node(s) didn't match Pod's required features",
             Self::Rejected | Self::System => "",
             Self::Unschedulable => "node(s) were unschedulable",
             Self::NodeName => "node(s) didn't match the requested node name",
@@ -78,10 +93,14 @@ impl FilterStatus {
     }
 
     /// Whether evicting pods from the node could cure it.
-    pub fn is_resolvable(self) -> bool {
+    pub fn is_resolvable(self, release: Release) -> bool {
+        if self == (Self::Insufficient { ever: true }) {
+            return !release.has(Behaviour::TooSmallIsUnresolvable);
+        }
         matches!(
             self,
             Self::Port
+                | Self::DriverMissing
                 | Self::TooManyPods
                 | Self::Insufficient { ever: false }
                 | Self::DiskConflict

@@ -1,4 +1,4 @@
-//! The sentence that kube-scheduler v1.34.3 would write on the pod.
+//! The sentence that the cluster's release of kube-scheduler would write on the pod.
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
@@ -7,8 +7,11 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::rule::{Bound, Site};
-use super::{FailedCheck, FilterStatus, Fit, Plugin, PreFilterFailure, Prepared, Reason, Verdict};
-use crate::cluster::{Kind, NodeId};
+use super::{
+    FailedCheck, FilterStatus, Fit, Plugin, PreFilterFailure, Prepared, Reason, Verdict, VolumeProblem,
+    checks,
+};
+use crate::cluster::{Behaviour, Kind, NodeId, Release, Str};
 use crate::merge::Constraint;
 
 /// What the scheduler would report for one node: the faults of its first failing plugin, each
@@ -29,9 +32,22 @@ impl PreFilterFailure {
             | Self::ClaimNotOwned { .. } => 4,
             Self::ClaimUnbound(_) => 5,
             Self::VolumeMissing { .. } => 6,
-            Self::DeviceClassMissing { .. } => 7,
+            Self::DeviceClassMissing { .. } | Self::DeviceClaimFull(_) => 7,
             Self::ClassMissing(_) | Self::ClassInvalid { .. } => 8,
+            Self::NamedNodeMissing(_) => 9,
+            Self::DeviceFailure(_) => 10,
         }
+    }
+
+    /// An error has no tally.
+    fn is_error(&self) -> bool {
+        matches!(
+            self,
+            Self::ClassMissing(_)
+                | Self::ClassInvalid { .. }
+                | Self::NamedNodeMissing(_)
+                | Self::DeviceFailure(_)
+        )
     }
 
     fn text(&self) -> String {
@@ -40,6 +56,9 @@ impl PreFilterFailure {
             Self::Gated(_) => "Scheduling is blocked due to non-empty scheduling gates".into(),
             Self::DeviceClaimMissing { claim, .. } => format!("resourceclaim \"{claim}\" not found"),
             Self::DeviceClaimDeleted(claim) => format!("resourceclaim \"{claim}\" is being deleted"),
+            Self::DeviceClaimFull(_) => "resourceclaim in use".into(),
+            Self::DeviceFailure(failure) => failure.text(),
+            Self::NamedNodeMissing(node) => format!("nodeinfo not found for node name \"{node}\""),
             Self::NamesConflict => "pod affinity terms conflict".into(),
             Self::ClaimMissing(claim) => format!("persistentvolumeclaim \"{claim}\" not found"),
             Self::EphemeralClaimMissing(claim) => {
@@ -77,22 +96,50 @@ impl Prepared {
         Some(match (&failure.reason, failure.status?) {
             (Reason::Rejected(rejection), _) => rejection.text().into(),
             (_, FilterStatus::NodeAffinity) if !self.is_named(node) => {
-                self.text(FilterStatus::NotNamed, failure.constraint)
+                self.text(FilterStatus::NotNamed, failure.constraint, None)
             }
-            (_, status) => self.text(status, failure.constraint),
+            (_, status) => {
+                self.text(status, failure.constraint, self.named_in(status, failure.constraint, node))
+            }
         })
     }
 
-    fn text(&self, status: FilterStatus, constraint: usize) -> Cow<'static, str> {
+    /// The taint or the driver that the words for a status name.
+    fn named_in(&self, status: FilterStatus, constraint: usize, node: NodeId) -> Option<Str> {
+        match status {
+            FilterStatus::Taint if self.cluster.release().has(Behaviour::NamesTheTaint) => {
+                let first = self.pod().spec().untolerated(&self.cluster.nodes()[node].node).next()?;
+                Some(smol_str::format_smolstr!("{{{}: {}}}", first.key, first.value))
+            }
+            FilterStatus::DriverMissing => {
+                self.failed_checks_of(constraint, node).into_iter().find_map(|failure| match failure.reason {
+                    Reason::Volume(VolumeProblem::DriverMissing(driver)) => Some(driver),
+                    _ => None,
+                })
+            }
+            _ => None,
+        }
+    }
+
+    fn text(&self, status: FilterStatus, constraint: usize, named: Option<Str>) -> Cow<'static, str> {
+        let text = status.text(self.cluster.release());
+        if let Some(named) = named {
+            return if status == FilterStatus::Taint {
+                format!("{text} {named}")
+            } else {
+                format!("{named} {text}")
+            }
+            .into();
+        }
         match (status, self.merged.constraints.get(constraint).map(|sourced| &sourced.constraint)) {
             (FilterStatus::Insufficient { .. }, Some(Constraint::Request { resource, .. })) => {
-                format!("{} {resource}", status.text()).into()
+                format!("{text} {resource}").into()
             }
             (FilterStatus::NotNamed, _) if self.profile.defaults.reads_classes => {
                 "node(s) didn't satisfy plugin(s) [CozystackNodeAffinity]".into()
             }
             (FilterStatus::System, Some(Constraint::System(constraint))) => constraint.kind.status.into(),
-            _ => status.text().into(),
+            _ => text.into(),
         }
     }
 
@@ -154,27 +201,37 @@ impl Fit {
             }
             _ if self.cluster.coverage_gap(Kind::Node, None).is_some() => return None,
             _ if total == 0 => return Some("no nodes available to schedule pods".into()),
-            Some(error @ (PreFilterFailure::ClassMissing(_) | PreFilterFailure::ClassInvalid { .. })) => {
-                return Some(error.text());
-            }
+            Some(error) if error.is_error() => return Some(error.text()),
             Some(rejection) => return Some(format!("0/{total} nodes are available: {}.", rejection.text())),
             None => {}
         }
-        let mut by_status: HashMap<(FilterStatus, usize), usize> = HashMap::default();
+        if let Some(conflict) = checks::names_conflict(self.context()) {
+            return Some(format!("0/{total} nodes are available: {conflict}."));
+        }
+        let tallies_unnamed = self.cluster.release().has(Behaviour::TalliesUnnamedNodes);
+        let mut by_status: HashMap<(FilterStatus, usize, Option<Str>), usize> = HashMap::default();
         let mut available = total;
         for node in self.overall().failed.union(&self.overall().unknown) {
             let status = self.status(node)?;
             available -= usize::from(!status.is_empty());
-            status.into_iter().for_each(|status| *by_status.entry(status).or_default() += 1);
+            for (status, place) in
+                status.into_iter().filter(|(status, _)| tallies_unnamed || *status != FilterStatus::NotNamed)
+            {
+                *by_status.entry((status, place, self.named_in(status, place, node))).or_default() += 1;
+            }
         }
         let mut by_text: BTreeMap<Cow<str>, usize> = BTreeMap::new();
-        for ((status, constraint), nodes) in by_status {
-            *by_text.entry(self.text(status, constraint)).or_default() += nodes;
+        for ((status, constraint, named), nodes) in by_status {
+            *by_text.entry(self.text(status, constraint, named)).or_default() += nodes;
         }
         // The scheduler sorts the whole strings, so `10 …` comes before `2 …`.
         let tally = by_text.iter().map(|(text, nodes)| format!("{nodes} {text}")).sorted().join(", ");
-        let colon = if tally.is_empty() { "" } else { ": " };
-        Some(format!("{available}/{total} nodes are available{colon}{tally}."))
+        let end = match (tally.is_empty(), available) {
+            (true, 0) => ":".into(),
+            (true, _) => ".".into(),
+            (false, _) => format!(": {tally}."),
+        };
+        Some(format!("{available}/{total} nodes are available{end}"))
     }
 }
 
@@ -187,12 +244,8 @@ pub fn same_tally(ours: &str, theirs: &str) -> bool {
 fn reasons_in(message: &str) -> Vec<&str> {
     const TAILS: [&str; 5] =
         [" no new claims", " still not schedulable", " deallocation of", " preemption: ", ". not found"];
-    const OLDER: [(&str, FilterStatus); 4] = [
-        ("node(s) had untolerated taint", FilterStatus::Taint),
-        ("node(s) had volume node affinity conflict", FilterStatus::VolumeAffinity),
-        ("node has pod using PersistentVolumeClaim", FilterStatus::ClaimInUse),
-        ("node(s) didn't satisfy plugin(s)", FilterStatus::NotNamed),
-    ];
+    const REWORDED: [FilterStatus; 3] =
+        [FilterStatus::Taint, FilterStatus::VolumeAffinity, FilterStatus::ClaimInUse];
     let end = TAILS.iter().filter_map(|tail| message.find(tail)).min().unwrap_or(message.len());
     let sentence = message[..end].trim_end_matches('.');
     let tally = sentence
@@ -202,10 +255,11 @@ fn reasons_in(message: &str) -> Vec<&str> {
         tally.split(", ").map(|part| part.trim_start_matches(|c: char| c.is_ascii_digit() || c == ' '));
     reasons
         .map(|text| {
-            OLDER.iter().find(|(old, _)| text.starts_with(old)).map_or(text, |(_, status)| status.text())
+            let reworded = REWORDED.iter().find(|status| text.starts_with(status.text(Release::OLDEST)));
+            reworded.map_or(text, |status| status.text(Release::NEWEST))
         })
         // Up to 1.31 the nodes that an affinity does not name are left out of the tally.
-        .filter(|text| !text.is_empty() && *text != FilterStatus::NotNamed.text())
+        .filter(|text| !text.is_empty() && !text.starts_with("node(s) didn't satisfy plugin(s)"))
         .sorted()
         .dedup()
         .collect()

@@ -33,6 +33,7 @@ pub enum Plugin {
     PodTopologySpread,
     InterPodAffinity,
     DynamicResources,
+    NodeDeclaredFeatures,
     DefaultPreemption,
     NodeResourcesBalancedAllocation,
     ImageLocality,
@@ -64,7 +65,7 @@ impl Plugin {
         use Plugin::*;
         match self {
             TaintToleration => EnabledIn::Stock(3),
-            NodeAffinity | PodTopologySpread | InterPodAffinity => EnabledIn::Stock(2),
+            NodeAffinity | PodTopologySpread | InterPodAffinity | DynamicResources => EnabledIn::Stock(2),
             SchedulingGates
             | NodeUnschedulable
             | NodeName
@@ -74,7 +75,7 @@ impl Plugin {
             | NodeVolumeLimits
             | VolumeBinding
             | VolumeZone
-            | DynamicResources
+            | NodeDeclaredFeatures
             | DefaultPreemption
             | NodeResourcesBalancedAllocation
             | ImageLocality => EnabledIn::Stock(1),

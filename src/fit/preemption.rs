@@ -138,8 +138,9 @@ impl Fit {
     }
 
     fn is_curable(&self, node: NodeId) -> bool {
-        self.status(node)
-            .is_some_and(|status| !status.is_empty() && status.iter().all(|(fault, _)| fault.is_resolvable()))
+        self.status(node).is_some_and(|status| {
+            !status.is_empty() && status.iter().all(|(fault, _)| fault.is_resolvable(self.cluster.release()))
+        })
     }
 
     fn scheduler_accepts(&self, node: NodeId, removed: &[Arc<Pod>]) -> bool {

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::rule::{Bound, Context, Site, UnseenPods};
 use super::{FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Settings, Verdict, checks};
-use crate::cluster::{Cluster, Gap, Kind, NodeId, NodeSet, Pod};
+use crate::cluster::{Behaviour, Cluster, Gap, Kind, NodeId, NodeSet, Pod, Str};
 use crate::merge::{Constraint, Merged, Origin, Question, Sourced, SystemConstraint};
 
 /// One check that a node does not pass.
@@ -148,6 +148,11 @@ impl Prepared {
         rules.filter_map(|bound| self.failure(bound, node, &[], &[])).collect()
     }
 
+    /// A claim whose devices are allocated but not ready, and the condition that the pod waits for.
+    pub fn awaited_binding(&self) -> Option<(Str, Str)> {
+        checks::awaited_binding(self.context())
+    }
+
     /// The name of the plugin, or of the outside system's check, that a node has not passed.
     pub fn check_name(&self, failure: &FailedCheck) -> &'static str {
         self.of_system(failure.constraint).map_or(failure.plugin.name(), |constraint| constraint.kind.check)
@@ -220,7 +225,8 @@ fn nominated(cluster: &Cluster, settings: &Settings, pod: &Pod) -> HashMap<NodeI
         let holds_room = other.priority() >= pod.priority()
             && (other.scheduler_name() == pod.scheduler_name()
                 || siblings.iter().any(|name| name == other.scheduler_name()))
-            && other.spec().scheduling_gates.is_empty()
+            && (other.spec().scheduling_gates.is_empty()
+                || cluster.release().has(Behaviour::GatedNomineesHoldRoom))
             && (&other.name, other.namespace()) != (&pod.name, pod.namespace());
         if let Some(host) =
             other.nominated_node().and_then(|name| cluster.nodes().find(name)).filter(|_| holds_room)

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Plugin::*;
 use super::Plugin::{self};
 use super::plugin::EnabledIn;
-use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Str, is_extended_resource};
+use crate::cluster::{CPU, DEFAULT_SCHEDULER, MEMORY, Pod, Release, Str, is_extended_resource};
 use crate::installed;
 use crate::merge::{COZYSTACK_SCHEDULER, DefaultSpread, Defaults, LINEAGE_KEYS, Sourced};
 
@@ -148,6 +148,8 @@ pub struct Settings {
     fallback: Arc<Profile>,
     /// Outside systems' constraints that every pod is held to, in place of its own of their kinds.
     pub imposed: Vec<Sourced>,
+    /// For [`Cluster::assume_release`](crate::cluster::Cluster::assume_release), where pictures keep coming.
+    pub release: Option<Release>,
 }
 
 impl Default for Settings {
@@ -156,7 +158,12 @@ impl Default for Settings {
             installed::fit().flat_map(|system| system.schedulers()).map(|scheduler| scheduler.name);
         let stock = [DEFAULT_SCHEDULER].into_iter().chain(of_systems).map(Profile::stock);
         let profiles = stock.chain([Profile::cozystack()]).map(Arc::new).collect();
-        Self { profiles, fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)), imposed: Vec::new() }
+        Self {
+            profiles,
+            fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)),
+            imposed: Vec::new(),
+            release: None,
+        }
     }
 }
 

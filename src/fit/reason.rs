@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::cluster::api::{Node, Port, Taint};
-use crate::cluster::{Gap, Key, NodeTerm, Pod, Quantity, Requirement, Str};
+use super::{DeviceFailure, DeviceProblem, LabelMiss};
+use crate::cluster::api::{Port, Taint};
+use crate::cluster::{Gap, Key, Pod, Quantity, Requirement, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Reason {
@@ -25,6 +26,8 @@ pub enum Reason {
     Device(DeviceProblem),
     /// An outside system's, as a clause about the node.
     System(String),
+    /// What the pod needs, and the node's kubelet does not declare.
+    LacksFeature(&'static str),
     MissingTopologyKey(Str),
     Skew(Skew),
     /// No pod in the node's domain matches all the required affinity terms.
@@ -45,6 +48,12 @@ pub enum PreFilterFailure {
         made: bool,
     },
     DeviceClaimDeleted(Str),
+    /// It is reserved for as many pods as a claim can serve.
+    DeviceClaimFull(Str),
+    /// Strictly a filter's error on one node, which ends the attempt on all.
+    DeviceFailure(Box<DeviceFailure>),
+    /// Before 1.29.7, a node that the pod is narrowed to does not exist.
+    NamedNodeMissing(Str),
     NamesConflict,
     ClaimMissing(Str),
     EphemeralClaimMissing(Str),
@@ -76,24 +85,20 @@ pub enum PreFilterFailure {
 }
 
 /// Why podfit cannot tell.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Doubt {
     Gap(Gap),
     /// A claim from a manifest, whose volume will be made before the pod is placed.
     VolumeNotYetMade(Str),
     /// A feature or plugin, by name.
     NotModelled(Str),
-    /// A CEL selector, and why it gave no answer.
+    /// A CEL selector, and what in it podfit cannot evaluate.
     Selector {
         expression: Str,
-        problem: Str,
+        unsupported: Str,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct LabelMiss {
-    pub wanted: Requirement,
-    pub actual: Option<Str>,
+    /// The scheduler fails so, or not, by the order in which it comes upon nodes and devices.
+    MayFail(Box<DeviceFailure>),
 }
 
 /// In the unit of [`Resources`](crate::cluster::Resources).
@@ -178,39 +183,19 @@ pub enum VolumeProblem {
         disk: Str,
         holder: Arc<Pod>,
     },
+    /// The driver keeps pods off the nodes where it does not run.
+    DriverMissing(Str),
+    /// Until 1.31 the scheduler looked only at nodes that are named as a volume's hostname label.
+    NotNamedByVolume {
+        claim: Str,
+        hostnames: Vec<Str>,
+    },
     AttachLimit {
         driver: Str,
         attached: usize,
         new: usize,
         limit: usize,
     },
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum DeviceProblem {
-    AllocatedElsewhere {
-        claim: Str,
-        misses: Vec<LabelMiss>,
-    },
-    TooFew(DeviceShortage),
-    /// Each request could be met alone, but not with the others or under the claim's constraints.
-    NotTogether {
-        claim: Str,
-    },
-}
-
-/// The devices that a node can reach, counted down to those that a request could have.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct DeviceShortage {
-    pub claim: Str,
-    pub class: Str,
-    pub selectors: Vec<Str>,
-    pub wanted: usize,
-    pub of_class: usize,
-    pub selected: usize,
-    pub free: usize,
-    /// The claims that hold selected devices.
-    pub holders: Vec<Key>,
 }
 
 impl PodSample {
@@ -221,23 +206,6 @@ impl PodSample {
         pods.sort_unstable_by_key(|pod| (pod.namespace(), &pod.name));
         pods.dedup_by(|a, b| Arc::ptr_eq(a, b));
         Self { count: pods.len(), first: pods.into_iter().take(Self::LISTED).cloned().collect() }
-    }
-}
-
-impl LabelMiss {
-    /// What the nearest of several alternatives misses on a node.
-    pub(super) fn nearest<'a>(terms: impl IntoIterator<Item = &'a NodeTerm>, node: &Node) -> Vec<Self> {
-        let misses = |term: &NodeTerm| {
-            let labels =
-                term.match_expressions.iter().map(|rule| (rule, node.metadata.labels.get(&rule.key)));
-            let names = term.match_fields.iter().map(|rule| (rule, Some(&node.metadata.name)));
-            let failing = labels.chain(names).filter(|(rule, actual)| !rule.admits(*actual));
-            failing
-                .map(|(rule, actual)| Self { wanted: rule.clone(), actual: actual.cloned() })
-                .collect::<Vec<_>>()
-        };
-        let usable = terms.into_iter().filter(|term| !term.is_empty() && term.is_valid());
-        usable.map(misses).min_by_key(Vec::len).unwrap_or_default()
     }
 }
 

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::{COZYSTACK_SCHEDULER, Origin, Part};
+use super::{COZYSTACK_SCHEDULER, Origin, Part, gated_fields};
 use crate::cluster::api::{
     Affinity, CLASS_ANNOTATION, Container, LimitItem, LimitRange, Namespace, PodManifest, PodSpec,
     PriorityClass, Requirements, RestartPolicy, RuntimeClass, SchedulingClass, TaintEffect, Toleration,
     TolerationOperator,
 };
 use crate::cluster::{
-    CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList, Shared, Str,
+    Behaviour, CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList,
+    Shared, Str,
 };
 
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
@@ -69,14 +70,22 @@ pub struct Admitted {
     pub origins: Vec<(Part, Origin)>,
     pub refusals: Vec<AdmissionError>,
     pub unseen: Vec<Gap>,
+    /// The fields that this release does not keep.
+    pub dropped: Vec<&'static str>,
 }
 
 /// Admitting a pod a second time changes nothing but what the cluster now asks for anew.
 pub fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
-    let mut admitted = Admitted::default();
+    let mut admitted =
+        Admitted { dropped: gated_fields::drop_from(&mut pod.spec, cluster), ..Admitted::default() };
     admitted.refusals.extend(pod.spec.containers.is_empty().then_some(AdmissionError::NoContainers));
+    let written = pod.spec.resources.requests.clone();
     apply_defaults(&mut pod.spec);
     admitted.limit_ranges(cluster, pod);
+    if cluster.release().has(Behaviour::PodLevelDefaultsLast) && written != pod.spec.resources.requests {
+        pod.spec.resources.requests = written;
+        apply_defaults(&mut pod.spec);
+    }
     admitted.namespace(cluster, pod);
     admitted.priority(cluster, &mut pod.spec);
     tolerate_brief_outages(&mut pod.spec);

@@ -18,6 +18,8 @@ pub struct Draft {
     pub refusals: Vec<AdmissionError>,
     /// What admission depends on, but could not be seen.
     pub unseen: Vec<Gap>,
+    /// The fields that the API server would drop.
+    pub dropped: Vec<&'static str>,
     pub lacks_namespace: bool,
 }
 
@@ -75,7 +77,15 @@ impl Blueprint {
         let question =
             Question { pod, switched: Vec::new(), origin: Origin::Pod, admitted: admitted.origins };
         let (refusals, unseen) = (admitted.refusals, admitted.unseen);
-        Draft { source: self.source.clone(), question, cluster, refusals, unseen, lacks_namespace }
+        Draft {
+            source: self.source.clone(),
+            question,
+            cluster,
+            refusals,
+            unseen,
+            dropped: admitted.dropped,
+            lacks_namespace,
+        }
     }
 }
 

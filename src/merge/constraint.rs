@@ -27,6 +27,8 @@ pub enum Constraint {
     Uncordoned,
     Tolerations,
     System(SystemConstraint),
+    /// What the node's kubelet must declare that it can do.
+    NodeFeature(&'static str),
     Port(Port),
     /// In the unit of [`Resources`](crate::cluster::Resources). Each pod requests one of `pods`.
     Request {
@@ -40,7 +42,7 @@ pub enum Constraint {
     AntiAffinity(PodTerm),
     /// The anti-affinity of the pods that are already there.
     ExistingAntiAffinity,
-    /// Plugins or extenders in the scheduler's configuration that podfit does not model.
+    /// Plugins, extenders or fields that podfit does not model.
     Extensions(Vec<Str>),
     PreferNodes(WeightedNodeTerm),
     PreferAffinity(WeightedPodTerm),
@@ -110,7 +112,7 @@ impl Constraint {
             Self::Claim(_) | Self::Disk(_) => 3,
             Self::Uncordoned => 4,
             Self::Tolerations => 5,
-            Self::System(_) => 6,
+            Self::System(_) | Self::NodeFeature(_) => 6,
             Self::Port(_) => 7,
             Self::Request { .. } => 8,
             Self::Devices(_) => 9,

@@ -8,6 +8,7 @@ mod contradiction;
 pub mod controllers;
 mod daemons;
 mod default_spread;
+mod gated_fields;
 mod lift;
 mod note;
 mod own;
@@ -92,7 +93,7 @@ impl Merged {
     pub fn new(cluster: &Cluster, question: &Question, defaults: &Defaults) -> Self {
         let mut merged = Self {
             pod: question.pod.clone(),
-            constraints: own::constraints(question, defaults),
+            constraints: own::constraints(question, defaults, cluster.release()),
             class_problem: None,
             has_class: false,
             notes: Vec::new(),

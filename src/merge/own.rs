@@ -4,9 +4,9 @@ use itertools::chain;
 
 use super::{Constraint, Defaults, Origin, Part, Question, Sourced};
 use crate::cluster::api::{NodeAffinity, PodAffinity, Spread, WhenUnsatisfiable};
-use crate::cluster::{Operator, Pod};
+use crate::cluster::{Behaviour, Operator, Pod, Release};
 
-pub fn constraints(question: &Question, defaults: &Defaults) -> Vec<Sourced> {
+pub fn constraints(question: &Question, defaults: &Defaults, release: Release) -> Vec<Sourced> {
     let (pod, origin) = (&question.pod, &question.origin);
     let spec = pod.spec();
     let labels = spec.node_selector.iter().map(|(key, value)| {
@@ -28,6 +28,8 @@ pub fn constraints(question: &Question, defaults: &Defaults) -> Vec<Sourced> {
     );
     let spreads =
         spec.topology_spread_constraints.iter().map(|spread| with_label_keys(spread, pod, defaults));
+    let features = spec.node_features().filter(|_| release.has(Behaviour::DeclaredFeatures));
+    let is_in_group = spec.workload_ref.is_some() || spec.scheduling_group.is_some();
     let of_cluster = [Constraint::Tolerations, Constraint::Uncordoned, Constraint::ExistingAntiAffinity];
     chain!(
         listed(spec.scheduling_gates.iter().map(|gate| Constraint::Gate(gate.name.clone())), origin),
@@ -36,11 +38,16 @@ pub fn constraints(question: &Question, defaults: &Defaults) -> Vec<Sourced> {
         node_affinity(&spec.affinity.node_affinity, origin),
         volumes,
         listed(of_cluster, &Origin::Cluster),
-        listed(spec.host_ports().cloned().map(Constraint::Port), origin),
+        listed(spec.host_ports(release).cloned().map(Constraint::Port), origin),
         requests,
         listed(spec.resource_claims.iter().cloned().map(Constraint::Devices), origin),
         pod_affinity(&spec.affinity.pod_affinity, &spec.affinity.pod_anti_affinity, origin),
         spread(spreads, origin),
+        listed(features.map(Constraint::NodeFeature), origin),
+        listed(
+            is_in_group.then(|| Constraint::Extensions(vec!["the pod's scheduling group".into()])),
+            origin
+        ),
     )
     .collect()
 }

@@ -6,7 +6,7 @@ use crate::cluster::api::{
     Meta, OwnerReference, PLANNED_ANNOTATION, PersistentVolume, PersistentVolumeClaim, PodManifest,
     PodResourceClaim, ResourceClaim, ResourceClaimTemplate, ResourceQuota, StorageClass,
 };
-use crate::cluster::{Cluster, Key, Kind, Object, Str};
+use crate::cluster::{Behaviour, Cluster, Key, Kind, Object, Str};
 
 /// Puts the objects that accompany a question into the cluster. Workloads and unbound pods are
 /// the question itself, and are left out.
@@ -56,6 +56,14 @@ pub fn add_claim(cluster: &mut Cluster, mut claim: PersistentVolumeClaim) {
         };
         claim.spec.storage_class_name =
             defaults.max_by_key(is_newer).map(|class| class.metadata.name.clone());
+    }
+    let has_attributes =
+        |volume: &Arc<PersistentVolume>| !volume.spec.volume_attributes_class_name.is_empty();
+    if !claim.spec.volume_attributes_class_name.is_empty()
+        && !cluster.release().has(Behaviour::VolumeAttributesClasses)
+        && !cluster.all().any(has_attributes)
+    {
+        claim.spec.volume_attributes_class_name = Str::default();
     }
     claim.metadata.annotations.insert(PLANNED_ANNOTATION, "true");
     cluster.put(claim);

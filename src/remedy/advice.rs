@@ -9,7 +9,7 @@ use super::trial::Case;
 use super::{Edit, Fix, Hazard, new_node};
 use crate::cluster::api::{PersistentVolumeClaim, StorageClass};
 use crate::cluster::{Key, Labels, NodeSet, Resources, Str, owner_of};
-use crate::fit::{DeviceProblem, DeviceShortage, Fit, PreFilterFailure, Reason};
+use crate::fit::{DeviceFailure, DeviceProblem, DeviceShortage, Fit, PreFilterFailure, Reason};
 use crate::merge::Constraint;
 
 const MOST_HOLDINGS: usize = 5;
@@ -36,7 +36,8 @@ pub enum Advice {
         labels: Labels,
     },
     /// On the node that comes nearest to having the devices.
-    AddDevices(DeviceShortage),
+    AddDevices(Box<DeviceShortage>),
+    MendDevices(Box<DeviceFailure>),
     /// The largest users of a resource on the `nodes` that lack it.
     Holders {
         resource: Str,
@@ -85,6 +86,7 @@ fn on_rejection(case: &Case, rejection: &PreFilterFailure) -> Option<Advice> {
             let is_queued = Edit::RemoveGate(gate.clone()).hazard() == Some(Hazard::QueueGate);
             is_queued.then(|| Advice::AwaitQueue(gate.clone()))
         }
+        PreFilterFailure::DeviceFailure(failure) => Some(Advice::MendDevices(failure.clone())),
         PreFilterFailure::ClassMissing(class) => Some(Advice::CreateClass(class.clone())),
         PreFilterFailure::ClaimMissing(name) => {
             let namesakes =
@@ -108,8 +110,11 @@ fn on_rejection(case: &Case, rejection: &PreFilterFailure) -> Option<Advice> {
 fn devices(fit: &Fit) -> Vec<Advice> {
     let constraints = fit.merged().constraints.iter().enumerate();
     let claims = constraints.filter(|(place, sourced)| {
-        matches!(sourced.constraint, Constraint::Devices(_))
-            && fit.cluster().nodes().all().is_subset(&fit.sweep(*place).failed)
+        let may_need_devices = match &sourced.constraint {
+            Constraint::Request { resource, .. } => resource.contains('/'),
+            other => matches!(other, Constraint::Devices(_)),
+        };
+        may_need_devices && fit.cluster().nodes().all().is_subset(&fit.sweep(*place).failed)
     });
     let nearest = claims.filter_map(|(place, _)| {
         let failed_checks = fit.sweep(place).failed.ones().flat_map(|node| fit.failed_checks_of(place, node));
@@ -117,7 +122,7 @@ fn devices(fit: &Fit) -> Vec<Advice> {
             Reason::Device(DeviceProblem::TooFew(shortage)) => Some(shortage),
             _ => None,
         });
-        shortages.max_by_key(|shortage| shortage.selected)
+        shortages.max_by_key(|shortage| shortage.nearness())
     });
     nearest.map(Advice::AddDevices).collect()
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 use super::edited::{EditedObject, child};
 use super::{Edit, Loosening, Side};
 use crate::cluster::api::{
-    CLASS_ANNOTATION, Container, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint, Toleration,
-    TolerationOperator, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm,
+    CLASS_ANNOTATION, Container, DeviceRequest, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint,
+    Toleration, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm,
 };
 use crate::cluster::{
     CPU, EPHEMERAL_STORAGE, Kind, LabelSelector, MEMORY, NodeTerm, Quantity, Requirement, Str,
@@ -41,7 +41,15 @@ impl EditedObject {
             Edit::Lower { resource, requests, .. } => requests
                 .iter()
                 .try_for_each(|(container, amount)| self.request(container.as_ref(), resource, *amount)),
-            Edit::Tolerate { taint, .. } => self.tolerate(taint),
+            Edit::Tolerate { taint, .. } => self.push(&self.spec("tolerations"), Toleration::of(taint)),
+            Edit::ChangeRequest { requests, .. } => {
+                let spec =
+                    if self.target.kind == Kind::ResourceClaimTemplate { "/spec/spec" } else { "/spec" };
+                let found = self.find(&format!("{spec}/devices/requests"), |written: &DeviceRequest| {
+                    *written == requests[0]
+                })?;
+                self.set(&found, &requests[1])
+            }
             Edit::RemoveGate(name) => {
                 self.remove(&self.find(&self.spec("schedulingGates"), |gate: &Gate| gate.name == *name)?)
             }
@@ -144,14 +152,6 @@ impl EditedObject {
             }
         }
         self.set(&request, amount)
-    }
-
-    fn tolerate(&mut self, taint: &Taint) -> Option<()> {
-        let operator =
-            if taint.value.is_empty() { TolerationOperator::Exists } else { TolerationOperator::Equal };
-        let Taint { key, value, effect, .. } = taint.clone();
-        let toleration = Toleration { key, operator, value, effect, toleration_seconds: None };
-        self.push(&self.spec("tolerations"), toleration)
     }
 
     fn selector_entry(&self, key: &str, value: &Str) -> Option<String> {

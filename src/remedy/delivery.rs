@@ -83,6 +83,8 @@ impl Delivery {
         for draft in case.surroundings(edits)?.drafts {
             match draft.target.kind {
                 Kind::Node => self.drafts.push(draft),
+                _ if case.is_yet_to_be_made(&draft) => {}
+                Kind::ResourceClaim | Kind::ResourceClaimTemplate => self.recreate(draft, []),
                 Kind::PersistentVolumeClaim if draft.before["spec"]["storageClassName"].is_string() => {
                     self.recreate(draft, []);
                 }

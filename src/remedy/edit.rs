@@ -2,8 +2,9 @@
 
 use std::sync::Arc;
 
-use crate::cluster::api::{PodTerm, Port, Spread, Taint, TaintEffect};
+use crate::cluster::api::{DeviceRequest, PodTerm, Port, Spread, Taint, TaintEffect};
 use crate::cluster::{Key, MEMORY, Pod, Quantity, Requirement, Str, is_extended_resource};
+use crate::fit::Criterion;
 
 /// From here on a fix is better not made before the advice has been read.
 pub(super) const DRASTIC: u32 = 45;
@@ -30,6 +31,13 @@ pub enum Loosening {
     ScheduleAnyway,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RequestChange {
+    Tolerate(Taint),
+    /// A last alternative, which asks for this in the place of what no free device has.
+    FallBack(Criterion),
+}
+
 /// Why a fix must never be the first thing that an operator reads.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Hazard {
@@ -41,6 +49,7 @@ pub enum Hazard {
     Sliver,
     /// The pod would run without the devices that it asks for.
     NoDevices,
+    FaultyDevice,
 }
 
 /// It names what it changes by value, so that it applies to a pod and to its workload's template.
@@ -127,6 +136,13 @@ pub enum Edit {
         to: Str,
         was_unset: bool,
     },
+    /// `requests` are the old one and the new. The claim's template, if it has one, changes with it.
+    ChangeRequest {
+        claim: Key,
+        template: Option<Key>,
+        requests: Box<[DeviceRequest; 2]>,
+        change: RequestChange,
+    },
     Uncordon(Str),
     LabelNode {
         node: Str,
@@ -169,6 +185,9 @@ const TAINT_HAZARDS: [(Hazard, &[&str]); 4] = [
 /// Parts of the names of gates that a queue or a quota system lifts.
 const QUEUE_GATES: [&str; 6] = ["kueue", "queue", "volcano", "yunikorn", "quota", "admission"];
 
+/// Parts of a device's taint that say that it is broken.
+const DEVICE_FAULTS: [&str; 8] = ["health", "fault", "error", "fail", "broken", "xid", "ecc", "lost"];
+
 fn mentions(text: &str, parts: &[&str]) -> bool {
     let text = text.to_lowercase();
     parts.iter().any(|part| text.contains(part))
@@ -187,6 +206,10 @@ impl Edit {
     pub fn hazard(&self) -> Option<Hazard> {
         match self {
             Self::Tolerate { taint, is_meant: false } => taint_hazard(&taint.key),
+            Self::ChangeRequest { change: RequestChange::Tolerate(taint), .. } => {
+                let is_drained = taint.effect == TaintEffect::NoExecute || taint_hazard(&taint.key).is_some();
+                (is_drained || mentions(&taint.to_string(), &DEVICE_FAULTS)).then_some(Hazard::FaultyDevice)
+            }
             Self::RemoveGate(name) => mentions(name, &QUEUE_GATES).then_some(Hazard::QueueGate),
             Self::Lower { resource, to: 0, .. } if is_extended_resource(resource) => Some(Hazard::NoDevices),
             Self::Lower { from, to, .. } => (*to <= from / 4).then_some(Hazard::Sliver),
@@ -250,6 +273,8 @@ impl Edit {
             Self::Tolerate { taint, .. } if taint.effect == TaintEffect::NoExecute => 28,
             Self::Tolerate { .. } | Self::Unpin(_) => 20,
             Self::WidenTerm { .. } => 22,
+            Self::ChangeRequest { change: RequestChange::FallBack(_), .. } => 26,
+            Self::ChangeRequest { .. } => 34,
             Self::Uncordon(_) | Self::SwitchStorageClass { was_unset: true, .. } => 25,
             Self::DropFromTerm { .. } | Self::DropLabel { .. } => 33,
             Self::LabelNode { .. } | Self::SwitchStorageClass { .. } => 35,

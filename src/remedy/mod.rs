@@ -3,6 +3,7 @@
 mod advice;
 mod apply;
 mod delivery;
+mod devices;
 mod edit;
 mod edited;
 mod fix;
@@ -22,7 +23,7 @@ mod victims;
 
 pub use advice::{Advice, Holding};
 
-pub use edit::{Edit, Hazard, Holder, Loosening, Side};
+pub use edit::{Edit, Hazard, Holder, Loosening, RequestChange, Side};
 pub use edited::{EditedObject, ObjectChange, ObjectRef};
 pub use fix::{Action, Fix};
 pub use next_steps::NextStep;

@@ -3,14 +3,14 @@
 use itertools::{Itertools, chain};
 
 use super::edit::taint_hazard;
-use super::{Edit, Hazard, Holder, Loosening, Side, lower, victims};
+use super::{Edit, Hazard, Holder, Loosening, Side, devices, lower, victims};
 use crate::cluster::api::{
     InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
     SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
 use crate::cluster::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str};
-use crate::fit::{FailedCheck, Fit, PreFilterFailure, Reason, VolumeProblem};
+use crate::fit::{DeviceProblem, FailedCheck, Fit, PreFilterFailure, Reason, VolumeProblem};
 use crate::merge::{Constraint, Origin, Sourced};
 
 /// Alternatives, each of edits that go together.
@@ -30,6 +30,9 @@ pub(super) fn for_failure(fit: &Fit, node: NodeId, failure: &FailedCheck) -> Cho
             Vec::new()
         }
         (Reason::Taints(taints), _) => vec![taints.iter().map(|taint| get_past(fit, host, taint)).collect()],
+        (Reason::Device(DeviceProblem::TooFew(short)), constraint) => {
+            devices::choices(fit, constraint, short).unwrap_or_default()
+        }
         (Reason::OtherNode { wanted }, _) => alone([Edit::Unpin(wanted.clone())]),
         (Reason::Short(shortage), _) if shortage.resource != PODS => {
             alone(lower::lower(fit.cluster(), fit.pod(), &shortage.resource, shortage.free.max(0)))

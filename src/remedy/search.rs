@@ -11,7 +11,7 @@ use itertools::{Itertools, chain};
 use super::edit::harm_of;
 use super::options::{self, Choices};
 use super::trial::Case;
-use super::{Edit, Fix, lower, slips};
+use super::{Edit, Fix, devices, lower, slips};
 use crate::cluster::{Host, NodeId};
 use crate::fit::Fit;
 use crate::merge::Constraint;
@@ -159,7 +159,8 @@ fn representatives(fit: &Fit) -> Vec<NodeId> {
         let failed = fit.failed_on(host.id).collect_vec();
         let taints = host.node.spec.taints.iter().filter(|taint| taint.blocks_scheduling());
         let share = share_left(host, &failed);
-        let way = (failed, taints.map(|taint| &taint.key).collect_vec(), could_hold(host));
+        let cures = devices::cures_on(fit, host.id, &failed);
+        let way = (failed, taints.map(|taint| &taint.key).collect_vec(), could_hold(host), cures);
         let best = groups.entry(way).or_insert((share, host));
         if share.total_cmp(&best.0).then_with(|| best.1.name().cmp(host.name())) == Ordering::Greater {
             *best = (share, host);

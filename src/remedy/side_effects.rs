@@ -7,7 +7,7 @@ use itertools::{Itertools, chain};
 use super::edit::is_platform_key;
 use super::edited::{EditedObject, ObjectRef};
 use super::trial::{Case, on_pod};
-use super::{Edit, Fate, Hazard, Manager, Side, victims};
+use super::{Edit, Fate, Hazard, Manager, RequestChange, Side, victims};
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
 use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str, owner_of};
 use crate::fit::{Fit, Prepared, budget_covers};
@@ -44,6 +44,8 @@ pub enum SideEffect {
     StillRefused,
     GivesUp(Guarantee),
     LessCpu,
+    OtherDevice,
+    TaintedDevice,
     /// The StatefulSet's later claims would be like this one was.
     OnlyThisClaim,
     StartsDaemons {
@@ -166,6 +168,8 @@ fn of_edit(case: &Case, edit: &Edit) -> Option<SideEffect> {
             (!sets.is_empty()).then(|| SideEffect::StartsDaemons { node: node.clone(), sets })
         }
         Edit::Lower { resource, .. } if resource == MEMORY => Some(SideEffect::LessMemory),
+        Edit::ChangeRequest { change: RequestChange::FallBack(_), .. } => Some(SideEffect::OtherDevice),
+        Edit::ChangeRequest { .. } => edit.hazard().is_none().then_some(SideEffect::TaintedDevice),
         Edit::DropHostPort(_) => Some(SideEffect::PortGone),
         Edit::SwitchClaim { to: None, .. } => Some(SideEffect::DataNotKept),
         _ => edit.relaxed_key().map(|key| match is_platform_key(key) {

@@ -34,10 +34,17 @@ impl Edit {
             (Self::Uncordon(node) | Self::LabelNode { node, .. }, _) => {
                 (Kind::Node, Key::global(node.clone()))
             }
+            (Self::ChangeRequest { claim, .. }, _) => (Kind::ResourceClaim, claim.clone()),
             (Self::Move { pod, .. }, _) => (Kind::Pod, pod.key()),
             _ => return None,
         };
         Some(ObjectRef { kind, key })
+    }
+
+    /// That object, after the template that it is made from.
+    fn targets(&self) -> impl Iterator<Item = ObjectRef> {
+        let template = if let Self::ChangeRequest { template, .. } = self { template.clone() } else { None };
+        chain(template.map(|key| ObjectRef { kind: Kind::ResourceClaimTemplate, key }), self.target())
     }
 }
 
@@ -72,7 +79,7 @@ impl<'a> Case<'a> {
 
     pub fn surroundings(&self, edits: &[Edit]) -> Option<Surroundings> {
         let mut all = Surroundings::default();
-        for (edit, target) in edits.iter().filter_map(|edit| Some((edit, edit.target()?))) {
+        for (edit, target) in edits.iter().flat_map(|edit| edit.targets().map(move |target| (edit, target))) {
             if let Edit::Move { attachments, .. } = edit {
                 let attached =
                     attachments.iter().map(|key| ObjectChange::deletion(Kind::VolumeAttachment, key.clone()));
@@ -88,9 +95,19 @@ impl<'a> Case<'a> {
         Some(all)
     }
 
+    /// A claim that its template will produce along with the pod.
+    pub fn is_yet_to_be_made(&self, draft: &EditedObject) -> bool {
+        let mut made = self.pod().status().resource_claim_statuses.iter();
+        draft.target.kind == Kind::ResourceClaim
+            && self.pod().uid.is_empty()
+            && self.source.is_some()
+            && made.any(|made| made.resource_claim_name == draft.target.key.name)
+    }
+
     pub fn changes(&self, edits: &[Edit]) -> Option<Vec<ObjectChange>> {
         let (subject, around) = (self.subject(edits)?, self.surroundings(edits)?);
-        let patched = chain([&subject], &around.drafts).filter(|draft| !draft.patch.is_empty());
+        let patched = chain([&subject], &around.drafts)
+            .filter(|draft| !draft.patch.is_empty() && !self.is_yet_to_be_made(draft));
         Some(patched.map(EditedObject::change).chain(around.deletions).collect())
     }
 

@@ -10,7 +10,7 @@ use super::app::App;
 use super::look::SELECTED;
 use super::widgets::{Canvas, Slices, bar, wrap};
 use super::{Action, Scene, Tone, replay};
-use crate::cluster::Kind;
+use crate::cluster::{Kind, ReleaseSource};
 use crate::runtime::State;
 use crate::words::{age, count, list};
 
@@ -104,7 +104,13 @@ fn status(scene: &Scene, width: u16) -> Line<'static> {
         );
         let pods = scene.cluster.objects(Kind::Pod).len();
         let size = format!("{}, {}", count(scene.cluster.nodes().len(), "node"), count(pods, "pod"));
-        for extra in [Some(size), scene.cluster.version().map(ToString::to_string)].into_iter().flatten() {
+        let (release, source) = (scene.cluster.release(), scene.cluster.release_source());
+        let version = scene.cluster.version().filter(|_| source == ReleaseSource::Server);
+        let mut extras = [size, version.map_or_else(|| format!("as {release}"), ToString::to_string)];
+        if source == ReleaseSource::Flag {
+            extras.reverse();
+        }
+        for extra in extras {
             if used(&parts) + extra.len() <= width.into() {
                 parts.push(Tone::Muted.paint(extra));
             }

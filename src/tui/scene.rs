@@ -40,6 +40,7 @@ pub struct Scene {
 impl Scene {
     pub(super) fn show(&mut self, Picture { cluster, health, targets }: Picture) {
         (self.cluster, self.health, self.targets) = (cluster, health, targets);
+        self.cluster.assume_release(self.settings.release);
         self.revision += 1;
     }
 

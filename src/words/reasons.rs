@@ -3,12 +3,12 @@
 use itertools::Itertools;
 
 use super::constraints::{domain_noun, port};
-use super::{amount, count, list, request};
+use super::{alternatives, amount, count, devices, list, request};
 use crate::cluster::api::Taint;
 use crate::cluster::{Gap, GapCause, HOSTNAME_LABEL, Operator, PODS};
 use crate::fit::{
-    DeviceProblem, DeviceShortage, Domain, Doubt, LabelMiss, PodSample, PreFilterFailure, Reason, Shortage,
-    Skew, VolumeProblem,
+    DeviceProblem, Domain, Doubt, LabelMiss, PodSample, PreFilterFailure, Reason, Shortage, Skew,
+    VolumeProblem,
 };
 
 const DOMAINS_LISTED: usize = 6;
@@ -47,8 +47,11 @@ pub fn doubt(doubt: &Doubt) -> String {
             )
         }
         Doubt::NotModelled(what) => format!("podfit does not model {what}"),
-        Doubt::Selector { expression, problem } => {
-            format!("the selector `{expression}` gives no answer: {problem}")
+        Doubt::Selector { expression, unsupported } => {
+            format!("podfit cannot evaluate {unsupported} in the selector `{expression}`")
+        }
+        Doubt::MayFail(failure) => {
+            format!("{}, which ends the scheduler's attempt if it gets that far", devices::failure(failure))
         }
     }
 }
@@ -70,6 +73,7 @@ pub fn reason(reason: &Reason) -> String {
         Reason::Short(short) => shortage(short),
         Reason::Volume(problem) => volume(problem),
         Reason::Device(problem) => device(problem),
+        Reason::LacksFeature(feature) => format!("its kubelet does not declare the feature {feature}"),
         Reason::System(clause) => clause.clone(),
         Reason::MissingTopologyKey(key) => format!("no label {key}"),
         Reason::Skew(excess) => skew(excess),
@@ -89,6 +93,15 @@ pub(super) fn rejection(rejection: &PreFilterFailure) -> String {
             format!("no ResourceClaim has been made from the template {claim} yet")
         }
         PreFilterFailure::DeviceClaimDeleted(claim) => format!("its ResourceClaim {claim} is being deleted"),
+        PreFilterFailure::DeviceClaimFull(claim) => {
+            format!("its ResourceClaim {claim} serves 256 other pods, the most that a claim can")
+        }
+        PreFilterFailure::DeviceFailure(failure) => {
+            format!("{}, which ends the scheduler's attempt on every node", devices::failure(failure))
+        }
+        PreFilterFailure::NamedNodeMissing(node) => {
+            format!("it is tied to the node {node}, which does not exist")
+        }
         PreFilterFailure::NamesConflict => {
             "its node affinity requires two different node names at once".into()
         }
@@ -212,6 +225,11 @@ fn volume(problem: &VolumeProblem) -> String {
         VolumeProblem::InUse { claim, holder } => {
             format!("claim {claim} is ReadWriteOncePod, and {} uses it", holder.key())
         }
+        VolumeProblem::DriverMissing(driver) => format!("the CSI driver {driver} does not run here"),
+        VolumeProblem::NotNamedByVolume { claim, hostnames } => format!(
+            "this release looks for the volume of claim {claim} only on a node named {}",
+            alternatives(hostnames, 3)
+        ),
         VolumeProblem::DiskInUse { disk, holder } => format!("disk {disk} is in use by {}", holder.key()),
         VolumeProblem::AttachLimit { driver, attached, new, limit } => {
             format!("{attached} of at most {limit} volumes of {driver} attached, needs {new} more")
@@ -219,40 +237,24 @@ fn volume(problem: &VolumeProblem) -> String {
     }
 }
 
-/// What a request asks for, as a noun.
-pub(super) fn devices_wanted(short: &DeviceShortage) -> String {
-    let with = if short.selectors.is_empty() {
-        String::new()
-    } else {
-        format!(" with `{}`", short.selectors.join(" && "))
-    };
-    format!("{} of class {}{with}", count(short.wanted, "device"), short.class)
-}
-
 fn device(problem: &DeviceProblem) -> String {
     match problem {
         DeviceProblem::AllocatedElsewhere { claim, misses } => {
             format!("the devices of claim {claim} are {}", whereabouts(misses))
         }
-        DeviceProblem::NotTogether { claim } => {
-            format!("no set of free devices meets all of claim {claim} at once")
+        DeviceProblem::BindingFailed { claim, condition } => {
+            let why = condition.as_ref().map_or_else(
+                || "were not ready in 10 minutes".into(),
+                |condition| format!("report {condition}"),
+            );
+            format!("the devices of claim {claim} {why}, so the scheduler will allocate it anew")
         }
-        DeviceProblem::TooFew(DeviceShortage { claim, class, of_class: 0, .. }) => {
-            format!("no device of class {class} for claim {claim}")
+        DeviceProblem::NotTogether { claim, matching, distinct } => {
+            devices::not_together(claim.as_ref(), matching, distinct)
         }
-        DeviceProblem::TooFew(DeviceShortage { claim, of_class, selected: 0, .. }) => {
-            format!("none of its {} passes the selector of claim {claim}", count(*of_class, "device"))
-        }
-        DeviceProblem::TooFew(DeviceShortage { claim, wanted, selected, free, holders, .. }) => {
-            let held = if holders.is_empty() {
-                String::new()
-            } else {
-                format!(", the rest held by {}", list(holders, 2))
-            };
-            format!(
-                "claim {claim} wants {wanted}; {free} of {} free{held}",
-                count(*selected, "matching device")
-            )
+        DeviceProblem::InvalidPool { pool, flaw } => devices::invalid_pool(pool, flaw),
+        DeviceProblem::TooFew(short) => {
+            format!("wants {}, has {}", devices::wanted(short), devices::found(short))
         }
     }
 }

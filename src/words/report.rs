@@ -55,6 +55,8 @@ pub fn score_name(plugin: Plugin) -> &'static str {
         Plugin::NodeResourcesBalancedAllocation => "balance",
         Plugin::ImageLocality => "image",
         Plugin::Extender => "extender",
+        Plugin::VolumeBinding => "storage",
+        Plugin::DynamicResources => "devices",
         other => other.name(),
     }
 }
@@ -95,6 +97,7 @@ impl Report<'_> {
         for finding in &answer.findings {
             document.append(finding.particulars());
         }
+        document.heading("Version").paragraph(super::release(answer.explanation.fit().cluster()));
         document
     }
 }

@@ -1,7 +1,7 @@
 //! Warnings as sentences.
 
 use super::{gap, list, sourced};
-use crate::cluster::{CPU, Quantity};
+use crate::cluster::{CPU, Quantity, Release};
 use crate::diagnose::{LikelyMistake, Warning};
 use crate::merge::{Note, Sourced};
 
@@ -33,6 +33,16 @@ pub fn warning(warning: &Warning) -> String {
             "The scheduler's last message gives other reasons. It may be minutes old, or the scheduler may be set up otherwise (--scheduler-config).".into()
         }
         Warning::Pinned => "It sets nodeName, so no scheduler looks at it: the kubelet checks only resources, ports, node affinity and NoExecute taints.".into(),
+        Warning::UnknownRelease(release) => format!(
+            "podfit knows the rules of Kubernetes {} to {}, and those of {release} may differ.",
+            Release::OLDEST, Release::NEWEST
+        ),
+        Warning::Dropped(field, release) => format!(
+            "Kubernetes {release} drops {field} from a new pod unless its feature gate is on, so the answer leaves that out."
+        ),
+        Warning::AwaitsDevices { claim, condition } => format!(
+            "The devices of claim {claim} are allocated, but the pod is not bound until their driver reports {condition}."
+        ),
         Warning::BeingDeleted => "It is being deleted.".into(),
         Warning::Unseen(unseen) => format!("The answer leaves out {}: {}.", unseen.kind.plural(), gap(unseen)),
         Warning::NamespaceMissing(name) => format!("The namespace {name} does not exist yet."),

@@ -96,7 +96,7 @@ pod: {spec: {resourceClaims: [{name: w, resourceClaimName: want}]}}
 with:
   - {kind: ResourceClaim, metadata: {name: want}, spec: {devices: {requests: [{name: r, exactly: {deviceClassName: card, selectors: [{cel: {expression: 'device.capacity["card.test"].memory.isLessThan(quantity("9Gi"))'}}]}}]}}}
 fits: a
-reasons: {b: "DynamicResources: no device of class card"}
+reasons: {b: "has no device of that class"}
 ---
 kind: Case
 name: too few devices
@@ -119,20 +119,3 @@ pod: {spec: {resourceClaims: [{name: w, resourceClaimName: want}]}}
 fits: ""
 message: "null"
 warning: holds no resourceclaims
----
-kind: Case
-name: a selector that fails is unknown
-pod: {spec: {resourceClaims: [{name: w, resourceClaimName: want}]}}
-with:
-  - {kind: ResourceClaim, metadata: {name: want}, spec: {devices: {requests: [{name: r, exactly: {deviceClassName: card, selectors: [{cel: {expression: 'device.attributes["card.test"].model == "x"'}}]}}]}}}
-code: 3
-unknown: a
-cause: gives no answer
----
-kind: Case
-name: so is a share of a device
-pod: {spec: {resourceClaims: [{name: w, resourceClaimName: want}]}}
-with:
-  - {kind: ResourceClaim, metadata: {name: want}, spec: {devices: {requests: [{name: r, exactly: {deviceClassName: card, capacity: {requests: {memory: 1Gi}}}}]}}}
-unknown: a b
-cause: podfit does not model

@@ -37,6 +37,7 @@ slim! {
         pub conditions: Vec<Condition>,
         pub images: Vec<Shared<Image>>,
         pub node_info: NodeInfo,
+        pub declared_features: Vec<Str>,
     }
 
     pub struct Image {

@@ -4,7 +4,7 @@ use super::slim::{object, open_enum, slim};
 use super::{
     Affinity, ClaimTemplate, Condition, Disk, Node, Present, Requirements, Spread, Taint, TaintEffect,
 };
-use crate::cluster::{Labels, ResourceList, Shared, Str};
+use crate::cluster::{Behaviour, Labels, Release, ResourceList, Shared, Str};
 
 object! {
     /// A pod as the API writes it; the cluster keeps it as a [`Pod`](crate::cluster::Pod).
@@ -34,8 +34,11 @@ slim! {
         pub restart_policy: RestartPolicy,
         pub active_deadline_seconds: Option<i64>,
         pub host_network: bool,
+        pub host_users: Option<bool>,
         pub volumes: Vec<Volume>,
         pub resource_claims: Vec<PodResourceClaim>,
+        pub workload_ref: Option<Present>,
+        pub scheduling_group: Option<Present>,
     }
 
     pub struct Gate {
@@ -48,6 +51,11 @@ slim! {
         pub resources: Requirements,
         pub ports: Vec<Port>,
         pub restart_policy: RestartPolicy,
+        pub restart_policy_rules: Vec<RestartRule>,
+    }
+
+    pub struct RestartRule {
+        pub action: Str,
     }
 
 
@@ -80,6 +88,11 @@ slim! {
         pub iscsi: Option<Box<Disk>>,
         pub rbd: Option<Box<Disk>>,
         pub empty_dir: Option<Present>,
+        pub image: Option<Box<ImageSource>>,
+    }
+
+    pub struct ImageSource {
+        pub reference: Str,
     }
 
     pub struct ClaimSource {
@@ -106,6 +119,8 @@ slim! {
         pub container_statuses: Vec<ContainerStatus>,
         pub init_container_statuses: Vec<ContainerStatus>,
         pub resource_claim_statuses: Vec<PodResourceClaim>,
+        pub resources: Option<Requirements>,
+        pub allocated_resources: ResourceList,
     }
 
     pub struct ContainerStatus {
@@ -150,13 +165,23 @@ impl PodSpec {
         self.containers.iter().chain(&self.init_containers)
     }
 
-    /// Plain init containers have ended by the time the pod runs, so they hold no port.
-    pub fn host_ports(&self) -> impl Iterator<Item = &Port> {
+    /// Those that the scheduler minds. Plain init containers have ended by the time the pod runs.
+    pub fn host_ports(&self, release: Release) -> impl Iterator<Item = &Port> {
         self.containers
             .iter()
-            .chain(self.sidecars())
+            .chain(self.sidecars().filter(move |_| release.has(Behaviour::SidecarPorts)))
             .flat_map(|container| &container.ports)
             .filter(|port| port.host_port > 0)
+    }
+
+    /// What a node must declare of its kubelet to run it.
+    pub fn node_features(&self) -> impl Iterator<Item = &'static str> {
+        let mut rules = self.all_containers().flat_map(|container| &container.restart_policy_rules);
+        let features = [
+            ("RestartAllContainersOnContainerExits", rules.any(|rule| rule.action == "RestartAllContainers")),
+            ("UserNamespacesHostNetworkSupport", self.host_network && self.host_users == Some(false)),
+        ];
+        features.into_iter().filter_map(|(feature, is_needed)| is_needed.then_some(feature))
     }
 
     pub fn tolerates(&self, taint: &Taint) -> bool {
@@ -205,8 +230,17 @@ impl Port {
 }
 
 impl Toleration {
+    /// For this taint and no other.
+    pub fn of(taint: &Taint) -> Self {
+        let operator =
+            if taint.value.is_empty() { TolerationOperator::Exists } else { TolerationOperator::Equal };
+        let Taint { key, value, effect, .. } = taint.clone();
+        Self { key, operator, value, effect, toleration_seconds: None }
+    }
+
     pub fn covers(&self, taint: &Taint) -> bool {
-        let numbers = || Some((taint.value.parse::<i64>().ok()?, self.value.parse::<i64>().ok()?));
+        let plain = |text: &str| text.parse::<i64>().ok().filter(|number| number.to_string() == text);
+        let numbers = || plain(&taint.value).zip(plain(&self.value));
         (self.effect == TaintEffect::Unset || self.effect == taint.effect)
             && (self.key.is_empty() || self.key == taint.key)
             && match self.operator {

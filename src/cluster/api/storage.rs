@@ -131,6 +131,7 @@ slim! {
     pub struct CsiDriverSpec {
         pub storage_capacity: bool,
         pub attach_required: Option<bool>,
+        pub prevent_pod_scheduling_if_missing: bool,
     }
 
     pub struct AttachmentSpec {

@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::{Cluster, Shelf};
 use crate::cluster::api::{Event, Node, Phase};
-use crate::cluster::{Coverage, Damage, Delta, Key, Kind, Member, Object, Pod, Str};
+use crate::cluster::{Coverage, Damage, Delta, Key, Kind, Member, Object, Pod, Release, Str};
 
 impl Cluster {
     pub fn apply(&mut self, delta: Delta) {
@@ -38,9 +38,17 @@ impl Cluster {
                 Arc::make_mut(&mut self.attached).entry(name).or_insert_with(fresh).extend(deltas);
                 self.revision += 1;
             }
-            Delta::Version(version) => self.version = Some(version),
+            Delta::Version(version) => {
+                self.signs.server = Release::find(&version);
+                self.version = Some(version);
+            }
             Delta::FieldSet(set) => self.field_set = self.field_set.min(set),
         }
+    }
+
+    /// Puts a release in the place of the one that the cluster shows.
+    pub fn assume_release(&mut self, release: Option<Release>) {
+        self.signs.assumed = release;
     }
 
     pub fn put(&mut self, object: impl Into<Object>) {
@@ -124,6 +132,7 @@ impl Cluster {
     }
 
     fn index(&mut self, key: Key, object: Object) {
+        self.signs.note(&object);
         if let Some(owner) = controller_of(&object) {
             self.controlled
                 .entry(owner)

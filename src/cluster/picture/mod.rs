@@ -8,14 +8,15 @@ use std::sync::Arc;
 
 use imbl::OrdMap;
 use jiff::Timestamp;
-use shelves::{Shelf, Shelves};
 
 use super::api::Event;
 use super::cohorts::Cohorts;
+use super::release_signs::ReleaseSigns;
 use super::{
     Cohort, Coverage, Damage, FIELD_SET, FastMap, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector,
-    Metrics, Nodes, Object, Outage, Pod, Stored, Str,
+    Metrics, Nodes, Object, Outage, Pod, Release, ReleaseSource, Stored, Str,
 };
+use shelves::{Shelf, Shelves};
 
 type PodsByKey = OrdMap<Key, Arc<Pod>>;
 
@@ -34,6 +35,7 @@ pub struct Cluster {
     metrics: Arc<Metrics>,
     as_of: Option<Timestamp>,
     version: Option<Str>,
+    signs: ReleaseSigns,
     field_set: FieldSet,
     outage: Option<Outage>,
     attached: Arc<BTreeMap<Str, Cluster>>,
@@ -54,6 +56,7 @@ impl Default for Cluster {
             metrics: Arc::default(),
             as_of: None,
             version: None,
+            signs: ReleaseSigns::default(),
             field_set: FIELD_SET,
             outage: None,
             attached: Arc::default(),
@@ -178,6 +181,15 @@ impl Cluster {
         self.attached.iter()
     }
 
+    /// The release whose scheduler and API server the answers follow.
+    pub fn release(&self) -> Release {
+        self.signs.release().0
+    }
+
+    pub fn release_source(&self) -> ReleaseSource {
+        self.signs.release().1
+    }
+
     /// Grows with each change but the passing of time.
     pub fn revision(&self) -> u64 {
         self.revision
@@ -208,7 +220,6 @@ impl Cluster {
     }
 
     /// Why a field may be set though it reads as empty: the picture is from an older recording.
-    #[allow(dead_code, reason = "no answer rests on a new field yet")]
     pub fn field_gap(&self, field: Field) -> Option<Gap> {
         (self.field_set < field.since())
             .then(|| Gap { kind: field.kind(), cause: GapCause::FieldNotRecorded(field) })

@@ -2,7 +2,9 @@
 
 mod devices;
 mod inter_pod_affinity;
+mod narrowing;
 mod node_affinity;
+mod node_features;
 mod node_ports;
 mod node_resources;
 mod pod_level;
@@ -11,12 +13,12 @@ mod taints;
 mod topology_spread;
 mod volumes;
 
-pub(super) use devices::allocate;
-pub use devices::device_slots;
-pub(super) use node_affinity::named_nodes;
+pub use devices::{NodeDevice, devices_on};
+pub(super) use devices::{allocate, awaited_binding, preferences};
+pub(super) use narrowing::{named_nodes, names_conflict};
 
 pub use volumes::limits::attach_slots;
-pub(super) use volumes::volumes_for;
+pub(super) use volumes::{storage_taken, volumes_for};
 
 use super::Plugin;
 use super::rule::{Bound, Context, Rules};
@@ -29,7 +31,7 @@ fn checks_of(plugin: Plugin) -> &'static [Prepare] {
         Plugin::NodeUnschedulable => &[taints::cordon],
         Plugin::NodeName => &[node_affinity::node_name],
         Plugin::TaintToleration => &[taints::prepare],
-        Plugin::NodeAffinity => &[node_affinity::prepare],
+        Plugin::NodeAffinity => &[node_affinity::prepare, narrowing::missing_node],
         Plugin::NodePorts => &[node_ports::prepare],
         Plugin::NodeResourcesFit => &[node_resources::prepare],
         Plugin::VolumeRestrictions => &[volumes::restrictions::prepare],
@@ -39,6 +41,7 @@ fn checks_of(plugin: Plugin) -> &'static [Prepare] {
         Plugin::PodTopologySpread => &[topology_spread::prepare],
         Plugin::InterPodAffinity => &[pod_level::class, inter_pod_affinity::prepare],
         Plugin::DynamicResources => &[devices::prepare],
+        Plugin::NodeDeclaredFeatures => &[node_features::prepare],
         Plugin::CozystackSchedulingClass => &[node_affinity::recheck_own],
         Plugin::Extension => &[pod_level::extensions],
         Plugin::System => {

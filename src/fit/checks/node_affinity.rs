@@ -2,9 +2,9 @@
 
 use itertools::Itertools;
 
-use crate::cluster::{Host, NodeSelector, NodeSet, Requirement, Str};
+use crate::cluster::{Host, NodeSelector, Requirement, Str};
 use crate::fit::rule::{Context, Rules, Within};
-use crate::fit::{FilterStatus, LabelMiss, Plugin, PreFilterFailure, Reason};
+use crate::fit::{FilterStatus, LabelMiss, PreFilterFailure, Reason};
 use crate::merge::{Constraint, Origin};
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -57,17 +57,8 @@ pub fn node_name(context: Context, rules: &mut Rules) {
     }
 }
 
-/// The nodes to which the scheduler narrows its search before it runs any filter.
-pub fn named_nodes(context: Context) -> Option<NodeSet> {
-    context.profile.place_of(Plugin::NodeAffinity)?;
-    let all = context.cluster.nodes();
-    let mut active = context.constraints().filter(|(place, _)| context.sourced(*place).on);
-    let names = active.find_map(|(place, _)| names(context, place))?;
-    Some(all.set_of(names.iter().filter_map(|name| Some(all.find(name)?.id))))
-}
-
 /// Only the pod's own terms narrow, and with a class Cozystack's scheduler skips the shortcut.
-fn names(context: Context, place: usize) -> Option<Vec<Str>> {
+pub(super) fn names(context: Context, place: usize) -> Option<Vec<Str>> {
     let sourced = context.sourced(place);
     let is_own = !sourced.origin.is_class() && sourced.origin != Origin::Profile;
     match &sourced.constraint {

@@ -24,7 +24,9 @@ struct FreePort {
 impl FreePort {
     fn holder<'a>(&self, site: &'a Site) -> Option<&'a Arc<Pod>> {
         let mut pods = site.with_changes(&site.host().port_holders);
-        pods.find(|pod| pod.spec().host_ports().any(|held| held.clashes_with(&self.port)))
+        pods.find(|pod| {
+            pod.spec().host_ports(site.cluster.release()).any(|held| held.clashes_with(&self.port))
+        })
     }
 }
 

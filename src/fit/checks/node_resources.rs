@@ -2,25 +2,29 @@
 
 use std::sync::Arc;
 
-use crate::cluster::api::DeviceClass;
-use crate::cluster::{Cluster, Level, NodeId, PODS, Str, is_extended_resource};
+use super::devices::{class_for, is_from_devices};
+use crate::cluster::{Behaviour, Cluster, Demand, Gap, Kind, Level, NodeId, NodeSet, PODS, Release, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{Doubt, FilterStatus, Reason, Shortage, Sweep, Verdict};
+use crate::fit::{FilterStatus, Reason, Shortage, Sweep, Verdict};
 use crate::merge::Constraint;
 
 pub fn prepare(context: Context, rules: &mut Rules) {
     for (place, constraint) in context.constraints() {
         let Constraint::Request { resource, amount } = constraint else { continue };
-        let may_be_a_device = is_extended_resource(resource)
-            && context
-                .cluster
-                .all::<DeviceClass>()
-                .any(|class| class.spec.extended_resource_name == *resource);
+        let (cluster, release) = (context.cluster, context.cluster.release());
+        let has_class = resource.contains('/') && class_for(cluster, resource).is_some();
+        let may_have_class =
+            !has_class && resource.contains('/') && release.has(Behaviour::ClassesAreResources);
+        let unseen_class = may_have_class.then(|| cluster.gap(Kind::DeviceClass, None)).flatten();
+        let from_devices = (has_class || unseen_class.is_some())
+            .then(|| cluster.nodes().filter(|host| is_from_devices(cluster, host, resource)));
         let room = RequestRule {
             resource: resource.clone(),
             wanted: *amount,
             counts_pods: resource == PODS,
-            may_be_a_device,
+            from_devices,
+            unseen_class,
+            release,
             unseen: context.unseen.clone(),
         };
         rules.add(place, room);
@@ -31,23 +35,37 @@ struct RequestRule {
     resource: Str,
     wanted: i64,
     counts_pods: bool,
-    /// A device class offers it, so a node that does not advertise it may have it all the same.
-    may_be_a_device: bool,
+    /// The nodes that meet it from the devices of a class, or may, if the classes cannot be seen.
+    from_devices: Option<NodeSet>,
+    unseen_class: Option<Gap>,
+    release: Release,
     unseen: Arc<UnseenPods>,
 }
 
 impl RequestRule {
     fn level(&self, site: &Site) -> Level {
-        let level = site.host().level(&self.resource);
-        let change = site.change(|pod| pod.demand().requests.get(&self.resource));
+        let (level, excess) = (site.host().level(&self.resource), |demand: &Demand| {
+            demand.excess(&self.resource, self.release)
+        });
+        let change = site
+            .change(|pod| pod.demand().requests.get(&self.resource) - excess(pod.demand()))
+            .saturating_sub(excess(&site.host().demand));
         Level { requested: level.requested.saturating_add(change).max(0), ..level }
+    }
+
+    #[inline]
+    fn is_from_devices(&self, node: NodeId) -> bool {
+        self.from_devices.as_ref().is_some_and(|nodes| nodes.contains(node))
     }
 
     #[inline]
     fn verdict(&self, node: NodeId, level: Level) -> Verdict {
         match level.allocatable {
+            _ if self.is_from_devices(node) => {
+                Verdict::NotApplicable.unless_unseen(self.unseen_class.as_ref())
+            }
             _ if self.wanted <= level.free() => Verdict::Match.unless_unseen(self.unseen.on(node)),
-            0 if self.may_be_a_device => Verdict::Unknown,
+
             _ if self.counts_pods => Verdict::Mismatch(FilterStatus::TooManyPods),
             allocatable => Verdict::Mismatch(FilterStatus::Insufficient { ever: self.wanted > allocatable }),
         }
@@ -60,6 +78,9 @@ impl Rule for RequestRule {
     }
 
     fn sweep(&self, cluster: &Cluster) -> Sweep {
+        if self.release.has(Behaviour::ResizeByTotals) {
+            return Sweep::of(cluster, |node| self.check(&Site::plain(cluster, node)));
+        }
         let levels = cluster.nodes().levels(&self.resource);
         Sweep::of(cluster, |node| self.verdict(node, levels.on(node)))
     }
@@ -67,10 +88,8 @@ impl Rule for RequestRule {
     fn reason(&self, site: &Site) -> Option<Reason> {
         let level = self.level(site);
         let (free, allocatable) = (level.free(), level.allocatable);
-        if allocatable == 0 && self.may_be_a_device {
-            return Some(Reason::Unknown(Doubt::NotModelled(
-                "an extended resource that a device class offers".into(),
-            )));
+        if self.is_from_devices(site.id) {
+            return self.unseen_class.clone().map(Reason::from);
         }
         let nominated = site.added.iter().filter(|pod| pod.nominated_node().is_some());
         let nominated =

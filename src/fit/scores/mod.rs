@@ -1,5 +1,6 @@
 //! The score plugins: one file each. Each gives a fitting node 0 to 100, times its weight.
 
+mod claims;
 mod image_locality;
 mod inter_pod_affinity;
 mod node_preferences;
@@ -32,15 +33,16 @@ fn score_of(plugin: Plugin) -> Option<Score> {
         NodeResourcesBalancedAllocation => resources::balance,
         ImageLocality => image_locality::score,
         Extender => extender,
+        VolumeBinding => claims::storage,
+        DynamicResources => claims::devices,
         SchedulingGates
         | NodeUnschedulable
         | NodeName
         | NodePorts
         | VolumeRestrictions
         | NodeVolumeLimits
-        | VolumeBinding
         | VolumeZone
-        | DynamicResources
+        | NodeDeclaredFeatures
         | DefaultPreemption
         | CozystackSchedulingClass
         | Extension

@@ -3,13 +3,30 @@
 use itertools::Itertools;
 
 use super::MAX_SCORE;
-use crate::cluster::{CPU, Demand, EPHEMERAL_STORAGE, Level, MEMORY, NodeId};
+use crate::cluster::{Behaviour, CPU, Demand, EPHEMERAL_STORAGE, Level, MEMORY, NodeId};
 use crate::fit::profile::Strategy;
 use crate::fit::rule::Context;
 
 /// Any other resource is left out for a pod that does not ask for it.
 fn is_always_scored(resource: &str) -> bool {
     matches!(resource, CPU | MEMORY | EPHEMERAL_STORAGE)
+}
+
+/// A resource on each node, as the cluster's release counts it.
+fn levels<'a>(context: Context<'a>, resource: &'a str) -> impl Fn(NodeId) -> Level + 'a {
+    let (nodes, release) = (context.cluster.nodes(), context.cluster.release());
+    let (levels, differs) = (
+        nodes.levels(resource),
+        release.has(Behaviour::ResizeByTotals) || !release.has(Behaviour::SidecarsScore),
+    );
+    move |node| {
+        let mut level = levels.on(node);
+        if differs {
+            level.requested = level.requested.saturating_sub(nodes[node].demand.excess(resource, release));
+            level.padded = level.padded.saturating_sub(nodes[node].demand.unscored(resource, release));
+        }
+        level
+    }
 }
 
 pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
@@ -20,9 +37,9 @@ pub fn fit(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         if wanted == 0 && !is_always_scored(resource) {
             continue;
         }
-        let levels = context.cluster.nodes().levels(resource);
+        let level = levels(context, resource);
         for ((sum, weights), &node) in sums.iter_mut().zip(nodes) {
-            let Level { allocatable, padded, .. } = levels.on(node);
+            let Level { allocatable, padded, .. } = level(node);
             if allocatable == 0 {
                 continue;
             }
@@ -69,20 +86,27 @@ pub fn balance(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         .iter()
         .map(|name| (name.as_str(), context.pod.demand().requests.get(name)));
     let wanted = wanted.filter(|(name, amount)| *amount > 0 || is_always_scored(name));
-    let wanted = wanted.map(|(name, amount)| (context.cluster.nodes().levels(name), amount)).collect_vec();
-    if wanted.iter().all(|(_, amount)| *amount == 0) {
+    let wanted = wanted.map(|(name, amount)| (levels(context, name), amount)).collect_vec();
+    let release = context.cluster.release();
+    if wanted.iter().all(|(_, amount)| *amount == 0) && !release.has(Behaviour::BalancesPodsWithoutRequests) {
         return None;
     }
     let mut fractions = Vec::with_capacity(wanted.len());
-    let score = |&node: &NodeId| {
+    let mut balance = |node: NodeId, with_pod: bool| {
         fractions.clear();
-        for &(levels, amount) in &wanted {
-            let Level { allocatable, requested, .. } = levels.on(node);
+        for (level, amount) in &wanted {
+            let (Level { allocatable, requested, .. }, amount) =
+                (level(node), if with_pod { *amount } else { 0 });
             if allocatable > 0 {
                 fractions.push((requested.saturating_add(amount) as f64 / allocatable as f64).min(1.0));
             }
         }
         ((1.0 - deviation(&fractions)) * MAX_SCORE as f64) as i64
+    };
+    let (half, by_change) = (MAX_SCORE / 2, release.has(Behaviour::BalanceByChange));
+    let score = |&node: &NodeId| match by_change {
+        true => half + (half + balance(node, true) - balance(node, false)) / 2,
+        false => balance(node, true),
     };
     Some(nodes.iter().map(score).collect())
 }

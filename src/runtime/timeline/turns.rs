@@ -52,7 +52,8 @@ struct Look {
 }
 
 impl Search<'_> {
-    fn look(&self, cluster: Cluster) -> Look {
+    fn look(&self, mut cluster: Cluster) -> Look {
+        cluster.assume_release(self.settings.release);
         let fits = cluster.get::<Pod>(self.pod).filter(|pod| !pod.is_finished()).and_then(|pod| {
             let mut without = cluster.clone();
             let pod = lift(&mut without, pod);

@@ -123,6 +123,18 @@ impl Storage {
                 &Key::new(pod.namespace().clone(), made.resource_claim_name.clone()),
             );
         }
+        // The scheduler makes a claim for extended resources that a device class stands for.
+        if !pod.demand().requests.others.is_empty() {
+            let is_its = |claim: &&Arc<ResourceClaim>| {
+                claim.metadata.controller().is_some_and(|owner| owner.kind == Kind::Pod.name())
+                    && claim.status.reserved_for.iter().map(|user| &user.name).eq([&pod.name])
+            };
+            for key in
+                cluster.in_namespace(pod.namespace()).filter(is_its).map(|claim| claim.key()).collect_vec()
+            {
+                cluster.remove(Kind::ResourceClaim, &key);
+            }
+        }
         for named in &pod.spec().resource_claims {
             let claim = cluster
                 .get::<ResourceClaim>(&Key::new(pod.namespace().clone(), named.resource_claim_name.clone()));

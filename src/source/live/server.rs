@@ -17,7 +17,7 @@ use super::connect::{Access, Client, LoginError, Prompt, Reply, Request, Setting
 use super::error::RequestError;
 use crate::cluster::api::Meta;
 use crate::cluster::api::slim::slim;
-use crate::cluster::{Key, Kind, Str};
+use crate::cluster::{Key, Kind, Release, Str};
 
 const METADATA_ONLY: &str =
     "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json";
@@ -43,6 +43,7 @@ struct Inner {
 slim! {
     pub struct Version {
         pub git_version: Option<Str>,
+        pub emulation_minor: Str,
     }
 
     pub struct MetadataList {
@@ -69,7 +70,11 @@ async fn version(client: &Client, wait: Duration) -> Result<Str, RequestError> {
         .adjust(|error, pause| pause.map(|pause| pause.max(error.retry_after().min(wait / 4))));
     match retrying.await {
         Err(RequestError::Forbidden(why)) if !why.contains("impersonate") => Ok(Str::default()),
-        version => version?.git_version.ok_or_else(|| RequestError::garbled("it names no version")),
+        version => {
+            let Version { git_version, emulation_minor } = version?;
+            let named = git_version.ok_or_else(|| RequestError::garbled("it names no version"))?;
+            Ok(Release::of_server(&named, &emulation_minor).into())
+        }
     }
 }
 

@@ -20,11 +20,12 @@ use crate::cluster::{Kind, Quantity};
 use crate::installed;
 
 /// Fields that hold one of the API's own constants, in lower case.
-const CONSTANTS: &str = "accessmodes allocationmode condition effect kind kubeletversion logicaloperator \
+const CONSTANTS: &str = "accessmodes action allocationmode condition declaredfeatures effect kind kubeletversion logicaloperator \
     nodeaffinitypolicy nodetaintspolicy operator phase preemptionpolicy protocol reason restartpolicy scopename \
     scopes status type unhealthypodevictionpolicy volumebindingmode volumemode whenunsatisfiable";
 /// Fields of device objects that CEL reads. It may match part of a word, so only addresses are replaced.
-const DEVICE_FACTS: &str = "attributes capacity distinctattribute driver expression matchattribute";
+const DEVICE_FACTS: &str =
+    "attributes capacity consumedcapacity counters distinctattribute driver expression matchattribute";
 /// Fields whose keys are names too.
 const MAPS: &str = "annotations disruptedpods labels matchlabels nodeselector selector";
 /// A field whose name ends so may hold a number that is a name. In any other, a number is an amount.

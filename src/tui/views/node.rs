@@ -13,7 +13,7 @@ use super::sees_all_pods;
 use crate::cluster::{
     CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL, is_extended_resource,
 };
-use crate::fit::{attach_slots, device_slots};
+use crate::fit::{NodeDevice, attach_slots, devices_on};
 use crate::tui::widgets::{Column, field, load};
 use crate::tui::{Scene, Tone};
 use crate::words::{self, amount};
@@ -63,14 +63,45 @@ pub fn usage(host: &Host, cluster: &Cluster) -> Vec<Line<'static>> {
         .into_iter()
         .filter(|_| sees_all_pods(cluster))
         .map(|slots| ("volumes", slots));
-    let devices = device_slots(cluster, host.id)
-        .into_iter()
-        .filter(|_| cluster.gap(Kind::ResourceClaim, None).is_none());
+    let by_driver = seen_devices(cluster, host).into_iter().into_group_map_by(|device| device.driver.clone());
+    let devices = by_driver.into_iter().sorted_by(|a, b| a.0.cmp(&b.0)).map(|(driver, all)| {
+        let is_taken = |device: &&NodeDevice| !device.holders.is_empty() || device.overlapped_by.is_some();
+        (driver, all.iter().filter(is_taken).count(), all.len())
+    });
     names
         .into_iter()
         .map(line)
         .chain(chain(volumes, devices.map(|slots| ("devices", slots))).map(slots))
         .collect()
+}
+
+/// None where it cannot be seen who holds them.
+fn seen_devices(cluster: &Cluster, host: &Host) -> Vec<NodeDevice> {
+    if cluster.gap(Kind::ResourceClaim, None).is_none() { devices_on(cluster, host.id) } else { Vec::new() }
+}
+
+fn devices(cluster: &Cluster, host: &Host) -> Option<List> {
+    let all = Some(seen_devices(cluster, host)).filter(|all| !all.is_empty())?;
+    let entry = |device: &NodeDevice| Entry {
+        subject: device
+            .holders
+            .iter()
+            .find(|pod| cluster.object(Kind::Pod, pod).is_some())
+            .map(|pod| (Kind::Pod, pod.clone())),
+        cells: vec![
+            device.name.to_string().into(),
+            Tone::Muted.paint(device.driver.to_string()).into(),
+            words::device_capacity(device).into(),
+            words::device_state(device).into(),
+        ],
+    };
+    let columns = vec![
+        Column::name("Device"),
+        Column::text("Driver").optional(),
+        Column::text("Capacity").optional(),
+        Column::prose("State"),
+    ];
+    Some(List { title: format!("Devices {}", all.len()), columns, entries: all.iter().map(entry).collect() })
 }
 
 pub fn labels(labels: &Map<Str>) -> impl Iterator<Item = Line<'static>> {
@@ -114,7 +145,11 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
         columns: vec![Column::name(""), Column::prose("")],
         entries: host.labels().iter().map(label).collect(),
     };
-    ObjectFacts { title, facts, lists: vec![pending(scene, &name), pods(host), labels] }
+    ObjectFacts {
+        title,
+        facts,
+        lists: chain!([pending(scene, &name), pods(host)], devices(&scene.cluster, host), [labels]).collect(),
+    }
 }
 
 /// Those that come nearest to fitting go first.

@@ -18,6 +18,7 @@ use super::reasons::rejection;
 use super::text::{capitalised, sentence};
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
+use crate::cluster::Behaviour;
 use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility};
 use crate::fit::PreFilterFailure;
 use crate::merge::Note;
@@ -47,6 +48,13 @@ pub fn cause(explanation: &Explanation) -> String {
             count(fitting, "node"),
             pod.scheduler_name()
         ),
+        Cause::Nominated(node)
+            if fitting > 0 && fit.cluster().release().has(Behaviour::NominatesBeforeBinding) =>
+        {
+            format!(
+                "The scheduler has chosen {node} for it, and binds it once its room, volumes and devices are ready."
+            )
+        }
         Cause::Nominated(node) if fitting > 0 => {
             format!("Preemption has made room for it on {node}; it should be placed shortly.")
         }

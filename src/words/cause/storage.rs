@@ -2,9 +2,9 @@
 
 use super::conflict::ConflictWording;
 use crate::cluster::NodeId;
-use crate::fit::{DeviceProblem, DeviceShortage, Reason, VolumeProblem};
-use crate::words::list;
-use crate::words::reasons::{devices_wanted, whereabouts};
+use crate::fit::{DeviceProblem, Reason, VolumeProblem};
+use crate::words::devices;
+use crate::words::reasons::whereabouts;
 
 impl ConflictWording<'_> {
     /// For a problem that the whole pool has, as `node` has it.
@@ -36,36 +36,18 @@ impl ConflictWording<'_> {
                 pool.all_of_which("has", "have")
             ),
             Reason::Device(DeviceProblem::TooFew(short)) => {
-                format!(
-                    "Its device claim {} needs {}; {}",
-                    short.claim,
-                    devices_wanted(short),
-                    self.devices_on(name, short)
-                )
+                let subject = short
+                    .claim
+                    .as_ref()
+                    .map_or_else(|| "It".into(), |claim| format!("Its device claim {}", claim.name));
+                let there = match (short.of_class, pool.size) {
+                    (0, _) => pool.all_of_which("has", "have"),
+                    (_, 1) => format!("{name} has"),
+                    _ => format!("{name} comes nearest, and has"),
+                };
+                format!("{subject} needs {}; {there} {}", devices::wanted(short), devices::found(short))
             }
             _ => return None,
         })
-    }
-
-    /// `name` is the node of the pool with the most matching devices.
-    fn devices_on(&self, name: &str, short: &DeviceShortage) -> String {
-        let DeviceShortage { of_class, selected, free, holders, .. } = short;
-        let others = if self.pool.size > 1 {
-            ", and the devices on other nodes are too few or do not match"
-        } else {
-            ""
-        };
-        match (of_class, selected, free) {
-            (0, ..) => format!("{} no device of that class", self.pool.all_of_which("has", "have")),
-            (_, 0, _) => format!("no device on {} passes that selector", self.pool.any()),
-            _ if holders.is_empty() => format!("the most on {} is {selected} ({name})", self.pool.any()),
-            (.., 0) => {
-                format!("the {selected} such on {name} are held by the claims {}{others}", list(holders, 2))
-            }
-            _ => format!(
-                "of the {selected} such on {name}, all but {free} are held by the claims {}{others}",
-                list(holders, 2)
-            ),
-        }
     }
 }

@@ -78,6 +78,7 @@ fn of_constraint(constraint: &Constraint) -> &str {
         Constraint::Uncordoned => "cordon",
         Constraint::Tolerations => "taint",
         Constraint::System(of_system) => of_system.kind.tag,
+        Constraint::NodeFeature(_) => "feature",
         Constraint::Port(_) => "port",
         Constraint::Request { resource, .. } => match resource.as_str() {
             PODS => "max pods",

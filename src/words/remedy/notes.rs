@@ -1,10 +1,12 @@
 //! The sentences beside the fixes: side effects, and advice.
 
+use itertools::Itertools;
+
 use super::capitalised;
 use super::summary::{request, resource_name};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
 use crate::remedy::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
-use crate::words::{alternatives, count, list};
+use crate::words::{alternatives, count, devices, list};
 
 const MOST_NAMED: usize = 3;
 
@@ -60,6 +62,8 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         SideEffect::GivesUp(Guarantee::Spread) => {
             "Its pods may then bunch up, so that one failure takes more of them.".into()
         }
+        SideEffect::OtherDevice => "The pod may then get a device that it was not written for.".into(),
+        SideEffect::TaintedDevice => "Find out first why the device is tainted.".into(),
         SideEffect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
         SideEffect::OnlyThisClaim => {
             "The StatefulSet's volumeClaimTemplates stay as they are, so its next replica may wait too."
@@ -103,6 +107,12 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         ),
         SideEffect::Recreated(target) => match target.kind {
             Kind::Pod => "The pod must be recreated: the command deletes it and creates it again.".into(),
+            Kind::ResourceClaim | Kind::ResourceClaimTemplate => {
+                format!(
+                    "Its spec cannot change, so the command deletes {} and creates it again.",
+                    named(target)
+                )
+            }
             Kind::Job => format!(
                 "The pod must be recreated, and a Job's template cannot change: the command deletes {} with \
                  its pods and starts it afresh.",
@@ -148,6 +158,7 @@ fn caution(hazard: Hazard) -> &'static str {
         Hazard::StartingUp => "These nodes are still starting, and should lose the taint by themselves.",
         Hazard::Leaving => "These nodes are being taken out of service, and the pod would go with them.",
         Hazard::Unhealthy => "These nodes are unhealthy, so the pod may not start there.",
+        Hazard::FaultyDevice => "The taint says that the device is faulty or being taken out of service.",
         Hazard::QueueGate => "This jumps the queue, and the pod runs outside its quota.",
         Hazard::NoDevices => "The pod then runs without these devices, which helps only if it can do so.",
         Hazard::Sliver => "The pod gets little or none of what it asked for, and may not run on that.",
@@ -190,20 +201,18 @@ pub(super) fn advice(advice: &Advice) -> String {
             ];
             format!("Add a node{}.", parts.into_iter().flatten().collect::<Vec<_>>().join(","))
         }
-        Advice::AddDevices(shortage) => {
-            let matching = match &shortage.selectors[..] {
-                [] => String::new(),
-                selectors => format!(" that match {}", list(selectors, MOST_NAMED)),
+        Advice::AddDevices(short) => {
+            let shares = short.short_of_share.iter().flat_map(|share| &share.holders);
+            let freeing = match list(
+                short.held.holders.iter().chain(&short.overlapped.holders).chain(shares).unique(),
+                MOST_NAMED,
+            ) {
+                holders if holders.is_empty() => holders,
+                holders => format!(", or free the devices held by {holders}"),
             };
-            let held = match &shortage.holders[..] {
-                [] => String::new(),
-                claims => format!(", or free those held by the claims {}", list(claims, MOST_NAMED)),
-            };
-            format!(
-                "Add a node with devices of the class {} ({} needed){matching}{held}.",
-                shortage.class, shortage.wanted
-            )
+            format!("Add a node that has {}{freeing}.", devices::wanted(short))
         }
+        Advice::MendDevices(failure) => devices::mending(failure),
         Advice::Holders { resource, nodes, holdings } => {
             let held = |Holding { workload, pods, amount: held }: &Holding| match pods {
                 _ if resource == PODS => format!("{workload} ({pods})"),

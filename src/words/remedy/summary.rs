@@ -5,9 +5,9 @@ use itertools::Itertools;
 use super::capitalised;
 use crate::cluster::api::PodTerm;
 use crate::cluster::{CPU, Pod, Resources};
-use crate::remedy::{Edit, Fate, Fix, Holder, Loosening, Side, SideEffect};
+use crate::remedy::{Edit, Fate, Fix, Holder, Loosening, RequestChange, Side, SideEffect};
 use crate::words::constraints::domain_noun;
-use crate::words::list;
+use crate::words::{devices, list};
 
 pub(super) fn of(Fix { edits, effects, .. }: &Fix) -> String {
     let verb = |pod: &Pod| {
@@ -55,6 +55,20 @@ fn phrase(edit: &Edit) -> Option<String> {
             format!("request {} instead of {}", request(resource, *to), former(resource, *from, *to))
         }
         Edit::Tolerate { taint, .. } => format!("tolerate {taint}"),
+        Edit::ChangeRequest { claim, template, change, .. } => {
+            let holder = template.as_ref().map_or_else(
+                || format!("claim {}", claim.name),
+                |template| format!("claim template {}", template.name),
+            );
+            match change {
+                RequestChange::Tolerate(taint) => {
+                    format!("tolerate the device taint {taint} in the {holder}")
+                }
+                RequestChange::FallBack(criterion) => {
+                    format!("also accept a device with {} in the {holder}", devices::criterion(criterion))
+                }
+            }
+        }
         Edit::RemoveGate(gate) => format!("remove the gate {gate}"),
         Edit::Unpin(node) => format!("remove nodeName {node}"),
         Edit::DropHostPort(port) => format!("give up host port {}", port.host_port),

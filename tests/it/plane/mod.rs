@@ -34,6 +34,9 @@ pub struct Plane {
     etcd: Option<Process>,
     etcd_port: u16,
     port: u16,
+    /// The feature gates and the APIs that are switched on besides the defaults.
+    gates: String,
+    apis: String,
     client: Option<Client>,
     runtime: Runtime,
     folder: TempDir,
@@ -49,6 +52,12 @@ pub fn wait_for<T>(what: &str, mut answer: impl FnMut() -> Option<T>) -> T {
         assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
         std::thread::sleep(Duration::from_millis(50));
     }
+}
+
+/// That of the programs that every plane runs: 34 for 1.34.3.
+pub fn minor_version() -> u32 {
+    let run = Run::from(Command::new(program("kube-scheduler")).arg("--version").output().unwrap());
+    run.stdout.split('.').nth(1).unwrap().parse().unwrap()
 }
 
 pub fn token(user: &str) -> String {
@@ -78,6 +87,11 @@ impl Plane {
     }
 
     pub fn without_crds() -> Self {
+        Self::with_features("", "")
+    }
+
+    /// Without CRDs. Each list is written as its flag takes it.
+    pub fn with_features(gates: &str, apis: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
         let etcd_port = free_port();
         let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build();
@@ -87,6 +101,8 @@ impl Plane {
             etcd: Some(start_etcd(folder.path(), etcd_port)),
             etcd_port,
             port: free_port(),
+            gates: gates.into(),
+            apis: apis.into(),
             client: None,
             runtime: runtime.unwrap(),
             folder,
@@ -123,8 +139,9 @@ impl Plane {
              --service-account-key-file=certs/apiserver.key \
              --service-account-signing-key-file=certs/apiserver.key --service-cluster-ip-range=10.0.0.0/16 \
              --disable-admission-plugins=ServiceAccount,TaintNodesByCondition --allow-privileged \
-             --enable-priority-and-fairness=false --client-ca-file=clients.crt",
-            self.etcd_port, self.port
+             --enable-priority-and-fairness=false --client-ca-file=clients.crt \
+             --feature-gates={} --runtime-config={}",
+            self.etcd_port, self.port, self.gates, self.apis
         );
         let mut api_server = Process::start(self.folder.path(), "kube-apiserver", &flags);
         wait_for("the API server", || {
@@ -165,8 +182,11 @@ impl Plane {
         json_patch::merge(&mut config, &settings.unwrap_or(json!({})));
         let path = self.write("scheduler.json", &config.to_string());
         self.scheduler = None;
-        let flags = "--config=scheduler.json --secure-port=0 --vmodule=schedule_one=10";
-        self.scheduler = Some(Process::start(self.folder.path(), "kube-scheduler", flags));
+        let flags = format!(
+            "--config=scheduler.json --secure-port=0 --vmodule=schedule_one=10 --feature-gates={}",
+            self.gates
+        );
+        self.scheduler = Some(Process::start(self.folder.path(), "kube-scheduler", &flags));
         path
     }
 

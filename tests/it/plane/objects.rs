@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::{Plane, token, wait_for};
 
 const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode ClusterRole ClusterRoleBinding ClusterTarget \
-    CustomResourceDefinition DeviceClass MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass ResourceSlice \
+    CustomResourceDefinition DeviceClass DeviceTaintRule MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass ResourceSlice \
     RuntimeClass SchedulingClass StorageClass VolumeAttachment";
 
 fn namespace_of(object: &Value) -> Option<&str> {

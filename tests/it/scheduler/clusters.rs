@@ -16,20 +16,20 @@ pub struct Cluster {
     pub nominee: Value,
 }
 
-fn object(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
+pub fn object(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
     let mut object = json!({ "apiVersion": api_version, "kind": kind, "metadata": { "name": name } });
     json_patch::merge(&mut object, &fields);
     object
 }
 
 /// Claims all live in the first namespace.
-fn local(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
+pub fn local(api_version: &str, kind: &str, name: &str, fields: Value) -> Value {
     let mut object = object(api_version, kind, name, fields);
     object["metadata"]["namespace"] = NAMESPACES[0].into();
     object
 }
 
-fn having(key: &str, value: &str) -> Value {
+pub fn having(key: &str, value: &str) -> Value {
     json!({ "nodeSelectorTerms": [{ "matchExpressions": [{ "key": key, "operator": "In", "values": [value] }] }] })
 }
 

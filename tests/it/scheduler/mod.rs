@@ -2,24 +2,26 @@
 //!
 //! podfit gets each pod as a raw manifest, and the scheduler gets it through the API server's
 //! admission. A policy refuses every binding, so that the cluster stays as podfit saw it.
-//! `PODFIT_TEST_SEEDS=100-120` tries other seeds.
+//! `PODFIT_TEST_SEEDS=100-120` tries other seeds. The first test runs on any release from 1.29 on.
 
 mod clusters;
+mod devices;
 mod dice;
 mod pods;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
+use dice::Dice;
 use itertools::Itertools;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use crate::plane::{Plane, wait_for};
-use dice::Dice;
+use crate::plane::{Plane, minor_version, wait_for};
 
 const PROBES: usize = 120;
 const PREEMPTORS: usize = 12;
+const FIRST_WITH_DEVICES: u32 = 34;
 const PROFILES: &str = include_str!("profiles.yaml");
 const REFUSE_BINDINGS: &str = include_str!("refuse-bindings.yaml");
 
@@ -36,36 +38,92 @@ enum Verdict {
 #[test]
 #[ignore = "needs a control plane: run .ci/run"]
 fn fits_messages_scores_and_victims_equal_the_schedulers() {
+    let seen = seeds().flat_map(compare).collect_vec();
+    // A generator that drifted into making only one kind of pod would prove little.
+    let wanted =
+        ["Ranked", "Only", "evicted", "Insufficient", "taint", "affinity rules", "spread", "volume", "ports"];
+    assert_seen(
+        &seen,
+        wanted.into_iter().chain((minor_version() >= FIRST_WITH_DEVICES).then_some("all claims")),
+    );
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn devices_are_allocated_where_the_scheduler_allocates_them() {
+    let seen = seeds().flat_map(compare_devices).collect_vec();
+    assert_seen(
+        &seen,
+        [
+            "Ranked",
+            "Only",
+            "all claims",
+            "Insufficient",
+            "not available",
+            "no such key",
+            "limit of 32",
+            "being updated",
+        ],
+    );
+}
+
+fn seeds() -> std::ops::RangeInclusive<u64> {
     let seeds = std::env::var("PODFIT_TEST_SEEDS").unwrap_or("1-3".into());
     let (first, last) = seeds.split_once('-').unwrap();
-    let mut seen = Vec::new();
-    for seed in first.parse().unwrap()..=last.parse().unwrap() {
-        seen.extend(compare(seed));
-    }
-    // A generator that drifted into making only one kind of pod would prove little.
-    let wanted = [
-        "Ranked",
-        "Only",
-        "evicted",
-        "Insufficient",
-        "taint",
-        "affinity rules",
-        "spread",
-        "volume",
-        "claims",
-        "ports",
-    ];
-    for sign in wanted {
+    first.parse().unwrap()..=last.parse().unwrap()
+}
+
+fn assert_seen<'a>(seen: &[String], signs: impl IntoIterator<Item = &'a str>) {
+    for sign in signs {
         assert!(seen.iter().any(|text| text.contains(sign)), "no verdict had {sign:?}");
     }
 }
 
+/// Gives what the scheduler said where podfit said the very same.
+fn compare_devices(seed: u64) -> Vec<String> {
+    let (mut plane, mut dice) =
+        (Plane::with_features(devices::GATES, "resource.k8s.io/v1alpha3=true"), Dice::new(seed));
+    refuse_bindings(&plane, "v1");
+    devices::cluster(&mut dice).iter().for_each(|object| drop(plane.put(object)));
+    let probes = (0..PROBES).map(|index| devices::probe(&mut dice, index)).collect_vec();
+    let config = plane.start_scheduler(PROFILES);
+    // Of several nodes that end the attempt, the scheduler names the one that it happens to try first.
+    let is_error = |verdict: &Verdict| matches!(verdict, Verdict::Nowhere { message } if message.starts_with("running "));
+    let (mut seen, mut differences, mut unknown) = (Vec::new(), Vec::new(), 0);
+    for (probe, answer) in probes.iter().zip_eq(explain(&plane, &config, &probes)) {
+        let (ours, theirs) = (verdict_of(&answer), ask_scheduler(&plane, probe));
+        plane.delete(&path(probe));
+        if answer["nodes"].as_array().unwrap().iter().any(|node| node["fits"].is_null()) {
+            unknown += 1;
+        } else if ours == theirs {
+            seen.push(format!("{theirs:?}"));
+        } else if !(is_error(&ours) && is_error(&theirs)) {
+            differences.push(format!("{probe}\n  podfit:    {ours:?}\n  scheduler: {theirs:?}"));
+        }
+    }
+    assert!(differences.is_empty(), "seed {seed}:\n{}", differences.join("\n"));
+    assert!(unknown <= PROBES / 20, "seed {seed}: {unknown} answers were unknown");
+    seen
+}
+
 /// Gives what the scheduler said, as text.
 fn compare(seed: u64) -> Vec<String> {
-    let (mut plane, mut dice) = (Plane::without_crds(), Dice::new(seed));
-    refuse_bindings(&plane);
+    let (minor, mut dice) = (minor_version(), Dice::new(seed));
+    let (mut plane, policy_version) = match minor {
+        ..=29 => (
+            Plane::with_features(
+                "ValidatingAdmissionPolicy=true",
+                "admissionregistration.k8s.io/v1beta1=true",
+            ),
+            "v1beta1",
+        ),
+        _ => (Plane::without_crds(), "v1"),
+    };
+    refuse_bindings(&plane, policy_version);
     let cluster = clusters::random(&mut dice);
-    cluster.objects.iter().for_each(|object| drop(plane.put(object)));
+    let is_served =
+        |object: &&Value| minor >= FIRST_WITH_DEVICES || object["apiVersion"] != "resource.k8s.io/v1";
+    cluster.objects.iter().filter(is_served).for_each(|object| drop(plane.put(object)));
     let probes =
         (0..PROBES).map(|index| pods::probe(&mut dice, &cluster, &format!("probe-{index}"))).collect_vec();
     let config = plane.start_scheduler(PROFILES);
@@ -89,8 +147,9 @@ fn compare(seed: u64) -> Vec<String> {
     seen
 }
 
-fn refuse_bindings(plane: &Plane) {
-    plane.kubectl(&["apply", "-f", plane.write("refuse.yaml", REFUSE_BINDINGS).to_str().unwrap()]);
+fn refuse_bindings(plane: &Plane, version: &str) {
+    let policy = REFUSE_BINDINGS.replace("k8s.io/v1", &format!("k8s.io/{version}"));
+    plane.kubectl(&["apply", "-f", plane.write("refuse.yaml", &policy).to_str().unwrap()]);
     let binding = json!({ "apiVersion": "v1", "kind": "Binding", "metadata": { "name": "any" }, "target": { "name": "any" } });
     wait_for("the policy to take effect", || {
         let refusal = plane.call("POST", "/api/v1/namespaces/default/pods/any/binding", &binding).err()?;
@@ -156,7 +215,7 @@ fn ask_scheduler(plane: &Plane, pod: &Value) -> Verdict {
     .unwrap();
     let mut scores = Scores::new();
     for found in line.captures_iter(&plane.scheduler_log()[logged..]) {
-        // It takes part only under an alpha feature gate, and then scores nothing.
+        // Until 1.37 it scores nothing.
         if &found[1] != "VolumeBinding" {
             scores
                 .entry(found[2].to_owned())

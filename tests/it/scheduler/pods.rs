@@ -85,6 +85,10 @@ fn pod(dice: &mut Dice, name: &str, rules: u8, claims: &[usize]) -> Value {
     dice.sometimes(25, &mut spec, |dice| {
         let mut init = [container(dice, "first"), container(dice, "second")];
         init[dice.up_to(1)]["restartPolicy"] = "Always".into();
+        if dice.percent(20) {
+            init.iter_mut()
+                .for_each(|container| container["ports"] = json!([{ "containerPort": 54, "hostPort": 54 }]));
+        }
         json!({ "initContainers": init })
     });
     if dice.percent(20) {

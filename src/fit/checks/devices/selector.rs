@@ -1,200 +1,193 @@
-//! CEL selectors over a device, with Kubernetes' quantity and version functions.
+//! A request's or a class's selector, and the criteria that it is made of.
 
-use std::cmp::Ordering;
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock};
+use std::ops::Range;
 
-use cel::extractors::This;
-use cel::objects::Opaque;
-use cel::{Context, ExecutionError, Program, Value};
-use regex::Regex;
+use itertools::Itertools;
 
-use super::inventory::Listed;
-use crate::cluster::api::Attribute;
-use crate::cluster::{Map, Quantity, Str};
-use crate::fit::Doubt;
+use super::cel::{self, Evaluator, Expression, Failure, Form, Patterns, Value};
+use crate::cluster::Str;
+use crate::cluster::api::{Device, DeviceSelector};
+use crate::fit::{Criterion, Relation};
 
-/// The API server's own limit.
-const LONGEST_EXPRESSION: usize = 10 * 1024;
+const RELATIONS: [(&str, Relation, Relation); 6] = [
+    ("==", Relation::Is, Relation::Is),
+    ("!=", Relation::IsNot, Relation::IsNot),
+    (">=", Relation::AtLeast, Relation::AtMost),
+    (">", Relation::Above, Relation::Below),
+    ("<=", Relation::AtMost, Relation::AtLeast),
+    ("<", Relation::Below, Relation::Above),
+];
 
-/// In bytes of expression evaluated. The API server refuses a costly one too, but a file may hold any.
-const HIGHEST_COST: usize = 10_000_000;
-/// Of a device's attributes and capacities together.
-const MOST_ENTRIES: usize = 32;
-
-static LOOP: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r"\b(all|exists|exists_one|existsOne|filter|map)(\s|//.*)*\(").ok());
-static INDEXED_DOMAIN: LazyLock<Option<Regex>> =
-    LazyLock::new(|| Regex::new(r#"(?:attributes|capacity)\s*\[\s*["']([^"']+)["']"#).ok());
-
-#[derive(Debug, PartialEq, Eq)]
-enum Comparable {
-    Quantity(Quantity),
-    Version(semver::Version),
+pub struct Selector {
+    pub text: Str,
+    expression: Option<Expression>,
+    patterns: Patterns,
 }
 
-impl Opaque for Comparable {
-    fn runtime_type_name(&self) -> &str {
-        match self {
-            Self::Quantity(_) => "kubernetes.Quantity",
-            Self::Version(_) => "kubernetes.Semver",
+/// What `cel.bind` has named around a part of an expression.
+type Bindings<'a> = Vec<(&'a str, &'a Expression)>;
+
+/// One operand of a selector's outermost `&&`.
+pub struct Conjunct<'a> {
+    selector: &'a Selector,
+    bindings: Bindings<'a>,
+    expression: &'a Expression,
+    /// The attribute or capacity that it compares.
+    subject: Option<&'a Expression>,
+    pub criterion: Criterion,
+}
+
+impl Selector {
+    pub fn all(selectors: &[DeviceSelector]) -> Vec<Self> {
+        let compile = |text: &Str| Self {
+            text: text.clone(),
+            expression: cel::parse(text),
+            patterns: Patterns::default(),
+        };
+        selectors.iter().map(|selector| compile(&selector.cel.expression)).collect()
+    }
+
+    pub fn selects(&self, driver: &Str, device: &Device) -> Result<bool, Failure> {
+        let expression =
+            self.expression.as_ref().ok_or_else(|| Failure::Unsupported("this syntax".into()))?;
+        match Evaluator::new(driver, device, &self.patterns).evaluate(expression)? {
+            Value::Bool(selected) => Ok(selected),
+            _ => Err(Failure::Unsupported("a result that is no boolean".into())),
         }
     }
-}
 
-impl From<Comparable> for Value {
-    fn from(value: Comparable) -> Self {
-        Self::Opaque(Arc::new(value))
+    pub fn conjuncts(&self) -> Vec<Conjunct<'_>> {
+        let (mut found, mut open) =
+            (Vec::new(), Vec::from_iter(self.expression.as_ref().map(|whole| (whole, Bindings::new()))));
+        while let Some((expression, mut bindings)) = open.pop() {
+            if let Some(operands) = expression.operands_of("&&") {
+                open.extend(operands.iter().rev().map(|operand| (operand, bindings.clone())));
+            } else if let Some([variable, value, body]) = expression.operands_of("cel.bind") {
+                bindings.extend(variable.name().map(|name| (name.as_str(), value)));
+                open.push((body, bindings));
+            } else {
+                let (subject, criterion) = comparison(expression, &bindings).unzip();
+                let criterion = criterion.unwrap_or_else(|| {
+                    Criterion::Expression(self.part(&expression.span).split_whitespace().join(" ").into())
+                });
+                found.push(Conjunct { selector: self, bindings, expression, subject, criterion });
+            }
+        }
+        found
+    }
+
+    fn part(&self, span: &Range<usize>) -> &str {
+        self.text.get(span.clone()).unwrap_or_default()
     }
 }
 
-type Outcome<T> = Result<T, ExecutionError>;
+impl Conjunct<'_> {
+    fn evaluate(&self, expression: &Expression, driver: &Str, device: &Device) -> Option<Value> {
+        let mut evaluator = Evaluator::new(driver, device, &self.selector.patterns);
+        self.bindings.iter().try_for_each(|(name, value)| evaluator.bind(name, value)).ok()?;
+        evaluator.evaluate(expression).ok()
+    }
 
-fn unwrapped(value: &Value) -> Option<&Comparable> {
-    match value {
-        Value::Opaque(opaque) => opaque.downcast_ref(),
+    pub fn holds(&self, driver: &Str, device: &Device) -> bool {
+        matches!(self.evaluate(self.expression, driver, device), Some(Value::Bool(true)))
+    }
+
+    /// What the device has of the attribute or capacity that it compares.
+    pub fn value(&self, driver: &Str, device: &Device) -> Option<Value> {
+        self.evaluate(self.subject?, driver, device)
+    }
+
+    /// Its selector's text, asking for this value in its place.
+    pub fn asking_for(&self, value: &Value) -> Option<(Criterion, Str)> {
+        let Criterion::Compared { name, is_capacity, .. } = self.criterion.clone() else { return None };
+        let (subject, shown) = (self.selector.part(&self.subject?.span), value.shown()?);
+        let (relation, test) = match value {
+            Value::Quantity(_) => {
+                (Relation::AtLeast, format!("{subject}.compareTo(quantity(\"{shown}\")) >= 0"))
+            }
+            Value::Version(_) => (Relation::Is, format!("{subject}.compareTo(semver(\"{shown}\")) == 0")),
+            Value::Text(text) => {
+                (Relation::Is, format!("{subject} == {}", serde_json::Value::from(text.as_str())))
+            }
+            _ => (Relation::Is, format!("{subject} == {shown}")),
+        };
+        let (text, span) = (&self.selector.text, &self.expression.span);
+        let text = [text.get(..span.start)?, &test, text.get(span.end..)?].concat();
+        Some((Criterion::Compared { name, is_capacity, relation, value: shown }, text.into()))
+    }
+}
+
+/// The forms in which people compare one attribute or capacity with a constant.
+fn comparison<'a>(
+    expression: &'a Expression,
+    bindings: &Bindings<'a>,
+) -> Option<(&'a Expression, Criterion)> {
+    let compared = |subject: &'a Expression, relation, value: Option<Str>| {
+        let (name, is_capacity) = property(subject, bindings)?;
+        Some((subject, Criterion::Compared { name, is_capacity, relation, value: value? }))
+    };
+    if let Some(flag) = compared(expression, Relation::Is, Some("true".into())) {
+        return Some(flag);
+    }
+    let Form::Call(function, operands) = &expression.form else { return None };
+    match (function.as_str(), &operands[..]) {
+        ("!", [flag]) => compared(flag, Relation::Is, Some("false".into())),
+        ("isGreaterThan", [subject, bound]) => compared(subject, Relation::Above, constant(bound)),
+        ("isLessThan", [subject, bound]) => compared(subject, Relation::Below, constant(bound)),
+        ("contains", [subject, part]) => compared(subject, Relation::Contains, constant(part)),
+        ("in", [subject, list]) => {
+            let values: Option<Vec<Str>> = list.operands_of("[…]")?.iter().map(constant).collect();
+            compared(subject, Relation::Is, Some(values?.join(" or ").into()))
+        }
+        (sign, [left, right]) => {
+            let (_, relation, reversed) = RELATIONS.into_iter().find(|(known, ..)| *known == sign)?;
+            match left.operands_of("compareTo") {
+                Some([subject, bound]) if constant(right)? == "0" => {
+                    compared(subject, relation, constant(bound))
+                }
+                _ => compared(left, relation, constant(right))
+                    .or_else(|| compared(right, reversed, constant(left))),
+            }
+        }
         _ => None,
     }
 }
 
-fn compare(a: &Value, b: &Value) -> Outcome<Ordering> {
-    match (unwrapped(a), unwrapped(b)) {
-        (Some(Comparable::Quantity(a)), Some(Comparable::Quantity(b))) => Ok(a.cmp(b)),
-        (Some(Comparable::Version(a)), Some(Comparable::Version(b))) => Ok(a.cmp_precedence(b)),
-        _ => Err(ExecutionError::function_error("compareTo", "it needs two quantities or two versions")),
+fn constant(expression: &Expression) -> Option<Str> {
+    match &expression.form {
+        Form::Literal(value) => value.shown(),
+        Form::Call(function, operands) if function == "quantity" || function == "semver" => {
+            constant(operands.first()?)
+        }
+        _ => None,
     }
 }
 
-fn version_part(value: &Value, of: fn(&semver::Version) -> u64) -> Outcome<i64> {
-    match unwrapped(value) {
-        Some(Comparable::Version(version)) => Ok(i64::try_from(of(version)).unwrap_or(i64::MAX)),
-        _ => Err(ExecutionError::unsupported_target_type(value.clone())),
-    }
-}
-
-fn library() -> Result<Context<'static, 'static>, cel::DeclarationError> {
-    let mut context = Context::default();
-    context.add_function("quantity", |text: Arc<String>| -> Outcome<Value> {
-        let quantity = text.parse().map_err(|error| ExecutionError::function_error("quantity", error))?;
-        Ok(Comparable::Quantity(quantity).into())
-    })?;
-    context.add_function("semver", |text: Arc<String>| -> Outcome<Value> {
-        let version = text.parse().map_err(|error| ExecutionError::function_error("semver", error))?;
-        Ok(Comparable::Version(version).into())
-    })?;
-    context.add_function("compareTo", |This(a): This<Value>, b: Value| {
-        compare(&a, &b).map(|order| order as i64)
-    })?;
-    context.add_function("isGreaterThan", |This(a): This<Value>, b: Value| {
-        compare(&a, &b).map(Ordering::is_gt)
-    })?;
-    context
-        .add_function("isLessThan", |This(a): This<Value>, b: Value| compare(&a, &b).map(Ordering::is_lt))?;
-    context.add_function("asInteger", |This(value): This<Value>| match unwrapped(&value) {
-        Some(Comparable::Quantity(quantity)) if quantity.is_whole() => Ok(quantity.units()),
-        _ => Err(ExecutionError::unsupported_target_type(value.clone())),
-    })?;
-    context
-        .add_function("major", |This(value): This<Value>| version_part(&value, |version| version.major))?;
-    context
-        .add_function("minor", |This(value): This<Value>| version_part(&value, |version| version.minor))?;
-    context
-        .add_function("patch", |This(value): This<Value>| version_part(&value, |version| version.patch))?;
-    context.add_function("lowerAscii", |This(text): This<Arc<String>>| text.to_ascii_lowercase())?;
-    context.add_function("upperAscii", |This(text): This<Arc<String>>| text.to_ascii_uppercase())?;
-    Ok(context)
-}
-
-/// An upper bound, as if each loop were inside the one before. No list is longer than the commas in the
-/// text allow, and no loop makes a value grow by more than its additions.
-fn cost(expression: &str) -> usize {
-    let widest = MOST_ENTRIES.max(expression.matches([',', '+']).count() + 1);
-    let loops = LOOP.iter().flat_map(|pattern| pattern.find_iter(expression));
-    loops.fold(expression.len(), |cost, _| cost.saturating_mul(widest))
-}
-
-pub struct Selector {
-    expression: Str,
-    compiled: Result<(Program, Context<'static, 'static>), String>,
-    /// The domains that it indexes. Kubernetes gives an empty map for one that a device lacks.
-    domains: Vec<String>,
-}
-
-impl Selector {
-    pub fn new(expression: &Str) -> Self {
-        let compile = || {
-            if expression.len() > LONGEST_EXPRESSION {
-                return Err("it is longer than the API allows".to_owned());
+/// The name of the attribute or capacity that an expression reads, and whether it is a capacity.
+fn property(expression: &Expression, bindings: &Bindings) -> Option<(Str, bool)> {
+    let (mut keys, mut part, mut in_scope) = (Vec::new(), expression, &bindings[..]);
+    loop {
+        match &part.form {
+            Form::Call(function, operands) if ["[]", "[?]", "orValue"].contains(&function.as_str()) => {
+                let [target, key] = &operands[..] else { return None };
+                // With a default of true, a device without the attribute passes too.
+                match (function.as_str(), constant(key)?) {
+                    ("orValue", default) if !["false", "0", ""].contains(&default.as_str()) => return None,
+                    ("orValue", _) => {}
+                    (_, key) => keys.push(key),
+                }
+                part = target;
             }
-            if cost(expression) > HIGHEST_COST {
-                return Err("it loops too much for podfit to run it".to_owned());
-            }
-            let program = Program::compile(expression).map_err(|_| "podfit cannot parse it".to_owned())?;
-            Ok((program, library().map_err(|error| error.to_string())?))
-        };
-        let indexed = INDEXED_DOMAIN.iter().filter(|_| !expression.contains(" in device."));
-        let domains =
-            indexed.flat_map(|pattern| pattern.captures_iter(expression)).map(|found| found[1].to_owned());
-        Self { expression: expression.clone(), compiled: compile(), domains: domains.collect() }
-    }
-
-    pub fn selects(&self, listed: &Listed) -> Result<bool, Doubt> {
-        let doubt = |problem: String| Doubt::Selector {
-            expression: self.expression.clone(),
-            problem: problem.into(),
-        };
-        let (program, library) = self.compiled.as_ref().map_err(|problem| doubt(problem.clone()))?;
-        let (driver, device) = (&listed.slice.driver, listed.device);
-        let capacity =
-            self.by_domain(driver, &device.capacity, |capacity| Comparable::Quantity(capacity.value).into());
-        let fields = [
-            ("driver", driver.as_str().into()),
-            ("attributes", self.by_domain(driver, &device.attributes, attribute)),
-            ("capacity", capacity),
-            ("allowMultipleAllocations", Value::Bool(device.allow_multiple_allocations)),
-        ];
-        let mut scope = library.new_inner_scope();
-        scope.add_variable_from_value("device", HashMap::from(fields));
-        match program.execute(&scope) {
-            Ok(Value::Bool(selected)) => Ok(selected),
-            Ok(_) => Err(doubt("it gives no boolean".into())),
-            Err(error) => Err(doubt(error.to_string())),
+            Form::Name(name) => match in_scope.iter().rposition(|(bound, _)| name == bound) {
+                Some(index) => (part, in_scope) = (in_scope[index].1, &in_scope[..index]),
+                None => break,
+            },
+            _ => return None,
         }
     }
-
-    fn by_domain<T>(&self, driver: &str, entries: &Map<T>, value: impl Fn(&T) -> Value) -> Value {
-        let mut domains: HashMap<&str, HashMap<&str, Value>> =
-            self.domains.iter().map(|domain| (domain.as_str(), HashMap::new())).collect();
-        for (name, entry) in entries.iter() {
-            let (domain, name) = name.split_once('/').unwrap_or((driver, name));
-            domains.entry(domain).or_default().insert(name, value(entry));
-        }
-        domains.into()
-    }
-}
-
-fn attribute(attribute: &Attribute) -> Value {
-    let version = || Some(Comparable::Version(attribute.version.as_ref()?.parse().ok()?).into());
-    let text = || attribute.string.as_deref().map(Value::from);
-    attribute
-        .int
-        .map(Value::Int)
-        .or(attribute.bool.map(Value::Bool))
-        .or_else(text)
-        .or_else(version)
-        .unwrap_or(Value::Null)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn loops_that_multiply_are_not_run() {
-        let is_run = |expression: String| Selector::new(&expression.into()).compiled.is_ok();
-        let nested =
-            |depth| format!("{}true{}", "[0,1,2,3,4,5,6,7,8,9].all(x, ".repeat(depth), ")".repeat(depth));
-        assert!(is_run(nested(2)) && !is_run(nested(12)));
-        assert!(!is_run(format!("['a']{}.size() > 0", ".map(x, x + x)".repeat(40))));
+    match &keys[..] {
+        [name, _, section] => Some((name.clone(), section == "capacity")),
+        [field] => Some((field.clone(), false)),
+        _ => None,
     }
 }

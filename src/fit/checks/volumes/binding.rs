@@ -1,9 +1,9 @@
 //! VolumeBinding: the state of each claim, and where its volume can be reached.
 
 use super::late_binding::{self, LateClaim};
-use super::{Mounted, mounted, reach};
+use super::{Mounted, hostnames_of, mounted, reach};
 use crate::cluster::api::{PLANNED_ANNOTATION, PersistentVolume, PersistentVolumeClaim, StorageClass};
-use crate::cluster::{Gap, Host, Key, NodeTerm};
+use crate::cluster::{Behaviour, Gap, Host, Key, NodeTerm};
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, FilterStatus, LabelMiss, PreFilterFailure, Reason, VolumeProblem};
 
@@ -82,6 +82,16 @@ fn add_bound(
     let (nodes, name, volume) = (context.cluster.nodes(), mount.name.clone(), claim.spec.volume_name.clone());
     match context.cluster.find::<PersistentVolume>(&Key::global(volume.clone()))? {
         Some(found) => {
+            if let Some(hostnames) =
+                context.cluster.release().has(Behaviour::VolumesNarrow).then(|| hostnames_of(found)).flatten()
+            {
+                let reached = reach(nodes, found);
+                let nodes =
+                    nodes.filter(|host| hostnames.contains(host.name()) || !reached.contains(host.id));
+                let problem = VolumeProblem::NotNamedByVolume { claim: name.clone(), hostnames };
+                let reason = move |_: &Host| Reason::Volume(problem.clone());
+                rules.add(mount.place, Within { nodes, status: FilterStatus::NotNamed, reason });
+            }
             let required = found.spec.node_affinity.required.iter().flat_map(|selector| &selector.terms);
             let terms: Vec<_> =
                 required.map(|term| NodeTerm { match_fields: Vec::new(), ..term.clone() }).collect();

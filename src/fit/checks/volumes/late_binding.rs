@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::reach;
+use super::{mounted, reach};
 use crate::cluster::api::{
     CsiDriver, CsiStorageCapacity, PersistentVolume, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION,
     StorageClass,
@@ -75,9 +75,62 @@ pub fn volumes_for<'a>(
     node: NodeId,
 ) -> impl Iterator<Item = &'a Arc<PersistentVolume>> + use<'a> {
     let host = &context.cluster.nodes()[node];
-    candidates(context, claim).into_iter().filter(|volume| {
-        volume.spec.node_affinity.required.as_ref().is_none_or(|selector| selector.matches(&host.node))
-    })
+    candidates(context, claim).into_iter().filter(|volume| is_at(volume, host))
+}
+
+/// For each node and storage class, what the pod's waiting claims ask for and what they would take
+/// it from: of the existing volumes that they get there, or else of the room for new ones.
+pub fn storage_taken(context: Context, nodes: &[NodeId]) -> Option<Vec<Vec<(Quantity, Quantity)>>> {
+    let cluster = context.cluster;
+    let late = mounted(context).filter_map(|mount| {
+        let claim = mount.claim.ok()?.filter(|claim| claim.spec.volume_name.is_empty())?;
+        let class = cluster
+            .get::<StorageClass>(&Key::global(claim.class_name()))
+            .filter(|class| class.binds_late())?;
+        let late = LateClaim { place: mount.place, claim, class };
+        Some((if late.promised_node().is_none() { candidates(context, claim) } else { Vec::new() }, late))
+    });
+    let late = late.sorted_by_key(|(_, late)| late.claim.size()).collect_vec();
+    let on = |node: &NodeId| {
+        let (host, mut matched) =
+            (&cluster.nodes()[*node], Vec::<(&LateClaim, &Arc<PersistentVolume>)>::new());
+        for (volumes, late) in &late {
+            let is_free = |volume: &&&Arc<PersistentVolume>| {
+                is_at(volume, host) && matched.iter().all(|(_, taken)| taken != *volume)
+            };
+            matched.extend(volumes.iter().find(is_free).map(|volume| (late, *volume)));
+        }
+        let admitting = |late: &LateClaim| {
+            let driver = cluster.get::<CsiDriver>(&Key::global(late.class.provisioner.clone()));
+            let mut offers = cluster
+                .all::<CsiStorageCapacity>()
+                .filter(|_| driver.is_some_and(|driver| driver.spec.storage_capacity));
+            offers
+                .find(|offer| {
+                    offer.storage_class_name == late.class.metadata.name
+                        && offer.maximum_volume_size.or(offer.capacity) >= Some(late.claim.size())
+                        && offer.node_topology.as_ref().is_some_and(|place| place.matches(host.labels()))
+                })?
+                .capacity
+        };
+        let mut by_class = std::collections::BTreeMap::<&str, (Quantity, Quantity)>::new();
+        for (late, volume) in &matched {
+            let (asked, room) = by_class.entry(late.claim.class_name()).or_default();
+            (*asked, *room) = (*asked + late.claim.size(), *room + volume.size());
+        }
+        for (late, capacity) in
+            late.iter().filter(|_| matched.is_empty()).filter_map(|(_, late)| Some((late, admitting(late)?)))
+        {
+            let (asked, room) = by_class.entry(late.claim.class_name()).or_default();
+            (*asked, *room) = (*asked + late.claim.size(), capacity);
+        }
+        by_class.into_values().collect()
+    };
+    (!late.is_empty()).then(|| nodes.iter().map(on).collect())
+}
+
+fn is_at(volume: &PersistentVolume, host: &Host) -> bool {
+    volume.spec.node_affinity.required.as_ref().is_none_or(|selector| selector.matches(&host.node))
 }
 
 /// The volumes that suit a claim, smallest first. One reserved for it is the only choice.

@@ -6,11 +6,11 @@ use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
 use crate::cluster::api::{
-    CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment,
+    CsiDriver, CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment,
 };
-use crate::cluster::{Cluster, Gap, Host, Key, Kind, Pod, Str};
-use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
-use crate::fit::{FilterStatus, Reason, Verdict, VolumeProblem};
+use crate::cluster::{Behaviour, Cluster, Gap, Host, Key, Kind, Pod, Str};
+use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods, Within};
+use crate::fit::{Doubt, FilterStatus, Reason, Verdict, VolumeProblem};
 use crate::merge::Constraint;
 
 /// In-tree provisioners, and the CSI drivers that they have been migrated to.
@@ -21,6 +21,16 @@ const MIGRATED: [(&str, &str); 5] = [
     ("kubernetes.io/cinder", "cinder.csi.openstack.org"),
     ("kubernetes.io/portworx-volume", "pxd.portworx.com"),
 ];
+
+/// For in-tree disks on a node without a CSINode: the driver, and the allocatable resource that is their limit.
+const IN_TREE_LIMITS: [(&str, &str); 3] = [
+    (MIGRATED[0].1, "attachable-volumes-aws-ebs"),
+    (MIGRATED[1].1, "attachable-volumes-gce-pd"),
+    (MIGRATED[2].1, "attachable-volumes-azure-disk"),
+];
+const CSI_LIMIT: &str = "attachable-volumes-csi-";
+/// A resource's name that would be this long keeps so much of the driver's, followed by a hash.
+const LONG_LIMIT_NAME: (usize, usize) = (63, 23);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Attachable {
@@ -41,14 +51,21 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         return;
     }
     let mut attachments: HashMap<Str, Vec<Arc<VolumeAttachment>>> = HashMap::default();
-    for attachment in cluster.all::<VolumeAttachment>() {
+    let counts_attachments = cluster.release().has(Behaviour::AttachmentsCount);
+    for attachment in cluster.all::<VolumeAttachment>().filter(|_| counts_attachments) {
         attachments.entry(attachment.spec.node_name.clone()).or_default().push(attachment.clone());
     }
     let attachments = Arc::new(attachments);
     let needed =
         [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
-    let gap = needed.into_iter().find_map(|kind| cluster.gap(kind, None));
+    let gap = needed
+        .into_iter()
+        .filter(|kind| counts_attachments || *kind != Kind::VolumeAttachment)
+        .find_map(|kind| cluster.gap(kind, None));
     for (place, volume) in &of_pod {
+        if cluster.release().has(Behaviour::DriverMustBeInstalled) {
+            require_driver(context, rules, *place, &volume.driver);
+        }
         let beside = of_pod.iter().filter(|(other, mounted)| {
             mounted.driver == volume.driver && (other == place || context.sourced(*other).on)
         });
@@ -56,6 +73,11 @@ pub fn prepare(context: Context, rules: &mut Rules) {
             *place,
             Slot {
                 volume: volume.clone(),
+                is_in_tree: pod
+                    .spec()
+                    .volumes
+                    .get(context.sourced(*place).index)
+                    .is_some_and(|volume| is_in_tree(cluster, pod, volume)),
                 all_new: beside.map(|(_, volume)| volume.clone()).collect(),
                 attachments: attachments.clone(),
                 gap: gap.clone(),
@@ -63,6 +85,70 @@ pub fn prepare(context: Context, rules: &mut Rules) {
             },
         );
     }
+}
+
+fn require_driver(context: Context, rules: &mut Rules, place: usize, name: &Str) {
+    let cluster = context.cluster;
+    let is_required = |driver: Option<&Arc<CsiDriver>>| {
+        driver.is_some_and(|driver| driver.spec.prevent_pod_scheduling_if_missing)
+    };
+    match (cluster.find(&Key::global(name.clone())).map(is_required), cluster.gap(Kind::CsiNode, None)) {
+        (Ok(false), _) => {}
+        (Err(gap), _) | (_, Some(gap)) => rules.add(place, Doubt::Gap(gap)),
+        (Ok(true), None) => {
+            let nodes = cluster.nodes().filter(|host| {
+                let node = cluster.get::<CsiNode>(&Key::global(host.name().clone()));
+                node.is_some_and(|node| node.spec.drivers.iter().any(|driver| driver.name == *name))
+            });
+            let problem = VolumeProblem::DriverMissing(name.clone());
+            let reason = move |_: &Host| Reason::Volume(problem.clone());
+            rules.add(place, Within { nodes, status: FilterStatus::DriverMissing, reason });
+        }
+    }
+}
+
+/// Of a volume that is attachable.
+fn is_in_tree(cluster: &Cluster, pod: &Pod, volume: &Volume) -> bool {
+    let claim = volume
+        .claim_name(&pod.name)
+        .and_then(|name| cluster.get::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name)));
+    claim.is_none_or(|claim| {
+        match cluster.get::<PersistentVolume>(&Key::global(claim.spec.volume_name.clone())) {
+            Some(bound) => bound.spec.csi.is_none(),
+            None => cluster
+                .get::<StorageClass>(&Key::global(claim.class_name()))
+                .is_some_and(|class| MIGRATED.iter().any(|(old, _)| class.provisioner == *old)),
+        }
+    })
+}
+
+fn in_tree_limit(host: &Host, driver: &str) -> Option<i64> {
+    let (_, resource) = IN_TREE_LIMITS.into_iter().find(|(migrated, _)| *migrated == driver)?;
+    let machine = ["node.kubernetes.io/instance-type", "beta.kubernetes.io/instance-type"]
+        .iter()
+        .find_map(|key| host.labels().get(key));
+    let is_nitro = machine.is_some_and(|name| {
+        ["c5", "m5", "r5"].iter().any(|start| name.starts_with(start))
+            || name.contains("t3")
+            || name.contains("z1d")
+    });
+    let of_ebs = if is_nitro { 25 } else { 39 };
+    Some(host.allocatable.others.get(resource).copied().unwrap_or(if driver == MIGRATED[0].1 {
+        of_ebs
+    } else {
+        16
+    }))
+}
+
+fn allocatable_limit(host: &Host, driver: &str) -> Option<i64> {
+    let (long, kept) = LONG_LIMIT_NAME;
+    let start = driver.get(..kept).filter(|_| CSI_LIMIT.len() + driver.len() >= long);
+    let names_it = |name: &str| start.map_or(name == driver, |start| name.starts_with(start));
+    host.allocatable
+        .others
+        .iter()
+        .find(|(name, _)| name.strip_prefix(CSI_LIMIT).is_some_and(names_it))
+        .map(|(_, limit)| *limit)
 }
 
 /// `disks` is in the order of [`MIGRATED`].
@@ -130,6 +216,7 @@ fn in_use<'a>(
 
 struct Slot {
     volume: Attachable,
+    is_in_tree: bool,
     /// All the pod's volumes of the same driver.
     all_new: HashSet<Attachable>,
     attachments: Arc<HashMap<Str, Vec<Arc<VolumeAttachment>>>>,
@@ -142,8 +229,17 @@ impl Slot {
         let node = site.cluster.find::<CsiNode>(&Key::global(site.host().name().clone()))?;
         let driver =
             node.and_then(|node| node.spec.drivers.iter().find(|driver| driver.name == self.volume.driver));
+        let (release, name) = (site.cluster.release(), &self.volume.driver);
+        let older = || match self.is_in_tree && node.is_none() {
+            true => release.has(Behaviour::InTreeLimits).then(|| in_tree_limit(site.host(), name))?,
+            false => {
+                release.has(Behaviour::LimitsInAllocatable).then(|| allocatable_limit(site.host(), name))?
+            }
+        };
         Ok(driver
             .and_then(|driver| driver.allocatable.count)
+            .map(i64::from)
+            .or_else(older)
             .map(|count| usize::try_from(count).unwrap_or(0)))
     }
 

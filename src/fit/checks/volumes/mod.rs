@@ -6,12 +6,14 @@ pub mod limits;
 pub mod restrictions;
 pub mod zone;
 
-pub use late_binding::volumes_for;
+pub use late_binding::{storage_taken, volumes_for};
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim};
-use crate::cluster::{Gap, Key, NodeSet, Nodes, Str};
+use crate::cluster::{Behaviour, Gap, HOSTNAME_LABEL, Key, NodeSet, NodeTerm, Nodes, Operator, Str};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -39,4 +41,29 @@ fn reach(nodes: &Nodes, volume: &PersistentVolume) -> NodeSet {
     let Some(required) = &volume.spec.node_affinity.required else { return nodes.all().clone() };
     let usable = required.terms.iter().filter(|term| !term.is_empty() && term.is_valid());
     usable.fold(nodes.none(), |set, term| &set | &nodes.meeting_all(term.match_expressions.iter().cloned()))
+}
+
+/// For each bound volume that narrows the search, the place of its claim and the names that it allows.
+pub fn hostnames(context: Context<'_>) -> impl Iterator<Item = (usize, Vec<Str>)> {
+    let narrows = context.cluster.release().has(Behaviour::VolumesNarrow);
+    narrows.then(|| mounted(context)).into_iter().flatten().filter_map(move |mount| {
+        let claim = mount.claim.ok()?.filter(|claim| claim.is_bound())?;
+        let volume = context.cluster.get(&Key::global(claim.spec.volume_name.clone()))?;
+        Some((mount.place, hostnames_of(volume)?))
+    })
+}
+
+fn hostnames_of(volume: &Arc<PersistentVolume>) -> Option<Vec<Str>> {
+    let of_term = |term: &NodeTerm| {
+        let rules = term
+            .match_expressions
+            .iter()
+            .filter(|rule| rule.key == HOSTNAME_LABEL && rule.operator == Operator::In);
+        let lists = rules.map(|rule| rule.values.to_vec());
+        lists
+            .reduce(|all, more| all.into_iter().filter(|name| more.contains(name)).collect())
+            .unwrap_or_default()
+    };
+    let names = volume.spec.node_affinity.required.as_ref()?.terms.iter().flat_map(of_term);
+    Some(names.unique().collect_vec()).filter(|names| !names.is_empty())
 }

@@ -88,7 +88,7 @@ schemas! {
     TAINT { 1 key: Text, 2 value: Text, 3 effect: Text, 4 timeAdded: Time }
     NODE_STATUS {
         1 capacity: AMOUNTS, 2 allocatable: AMOUNTS, 4 conditions: List(&Message(CONDITION)),
-        7 nodeInfo: Message(NODE_INFO), 8 images: List(&Message(IMAGE)),
+        7 nodeInfo: Message(NODE_INFO), 8 images: List(&Message(IMAGE)), 14 declaredFeatures: TEXTS,
     }
     NODE_INFO { 7 kubeletVersion: Text }
     IMAGE { 1 names: TEXTS, 2 sizeBytes: Integer }
@@ -100,13 +100,16 @@ schemas! {
         20 initContainers: List(&Message(CONTAINER)), 22 tolerations: List(&Message(TOLERATION)),
         24 priorityClassName: Text, 25 priority: Integer, 29 runtimeClassName: Text,
         31 preemptionPolicy: Text, 32 overhead: AMOUNTS, 33 topologySpreadConstraints: List(&Message(SPREAD)),
+        37 hostUsers: Flag,
+        42 workloadRef: Message(PRESENT), 43 schedulingGroup: Message(PRESENT),
         38 schedulingGates: List(&Message(GATE)), 39 resourceClaims: List(&Message(DEVICE_CLAIM)),
         40 resources: Message(REQUIREMENTS),
     }
     CONTAINER {
         1 name: Text, 2 image: Text, 6 ports: List(&Message(PORT)), 8 resources: Message(REQUIREMENTS),
-        24 restartPolicy: Text,
+        24 restartPolicy: Text, 25 restartPolicyRules: List(&Message(RESTART_RULE)),
     }
+    RESTART_RULE { 1 action: Text }
     PORT { 2 hostPort: Integer, 3 containerPort: Integer, 4 protocol: Text, 5 hostIP: Text }
     REQUIREMENTS { 1 limits: AMOUNTS, 2 requests: AMOUNTS }
     TOLERATION { 1 key: Text, 2 operator: Text, 3 value: Text, 4 effect: Text, 5 tolerationSeconds: Integer }
@@ -145,8 +148,9 @@ schemas! {
         2 emptyDir: Message(PRESENT), 3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
         8 iscsi: Message(ISCSI), 10 persistentVolumeClaim: Message(CLAIM_SOURCE), 11 rbd: Message(RBD),
         13 cinder: Message(DISK), 22 azureDisk: Message(AZURE_DISK), 24 portworxVolume: Message(DISK),
-        29 ephemeral: Message(EPHEMERAL),
+        29 ephemeral: Message(EPHEMERAL), 30 image: Message(IMAGE_SOURCE),
     }
+    IMAGE_SOURCE { 1 reference: Text }
     PRESENT {}
     GCE_DISK { 1 pdName: Text, 4 readOnly: Flag }
     AWS_DISK { 1 volumeID: Text, 4 readOnly: Flag }
@@ -168,6 +172,7 @@ schemas! {
         7 startTime: Time => always, 8 containerStatuses: List(&Message(CONTAINER_STATUS)),
         10 initContainerStatuses: List(&Message(CONTAINER_STATUS)), 11 nominatedNodeName: Text,
         15 resourceClaimStatuses: List(&Message(DEVICE_CLAIM_STATUS)),
+        19 allocatedResources: AMOUNTS, 20 resources: Message(REQUIREMENTS),
     }
     CONTAINER_STATUS {
         1 name: Text, 2 state: Message(CONTAINER_STATE), 3 lastState: Message(CONTAINER_STATE) => is_ready,
