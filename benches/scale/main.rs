@@ -143,9 +143,9 @@ fn advice(files: &Files) -> Result<()> {
     let subject = Subject::open(&files.recording)?;
     for (shape, app) in SHAPES {
         row(
-            &format!("Fixes for one {shape} pod"),
+            &format!("Fixes for one {shape} workload, proven in the twin"),
             format!("{:.0} ms", median(5, || subject.fix(app))?),
-            "under 200 ms",
+            "under 500 ms",
         );
     }
     row("Drain one node", format!("{:.0} ms", median(5, || subject.drain("node-00007"))?), "under 200 ms");

@@ -6,20 +6,25 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::Scaling;
-use crate::cluster::{NodeId, Str};
-use crate::diagnose::{Explanation, Standing};
+use crate::cluster::{Cluster, NodeId, Str};
+use crate::diagnose::{Checkup, Explanation, Lack, Stage, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
-use crate::remedy::{NextStep, Remedies};
-use crate::simulate::Outlook;
+use crate::remedy::{NextStep, Remedies, Trouble};
+use crate::simulate::{Holdup, Outlook};
 
 #[derive(Clone)]
 pub struct Answer {
+    /// As it stands, whatever the explanation has taken out of its copy or put into it.
+    pub cluster: Cluster,
+    /// For a workload in the cluster.
+    pub checkup: Option<Arc<Checkup>>,
+    /// Of the pod, or of the one that tells most about the workload. That may be its next.
     pub explanation: Explanation,
     /// What an autoscaler has said about the pod, which leads the cause.
     pub scaling: Option<Scaling>,
     pub findings: Vec<Arc<dyn Finding>>,
-    /// For a workload: whether all its replicas fit, and its update can go on.
+    /// For a workload, on request: whether it ends up whole, and its update can go on.
     pub outlook: Option<Arc<Outlook>>,
 }
 
@@ -110,15 +115,64 @@ impl Answer {
     pub fn standing(&self) -> Standing {
         let found = self.findings.iter().filter_map(|finding| finding.standing()).min();
         let of_pod = found.unwrap_or_else(|| self.explanation.standing());
-        self.outlook.as_ref().map_or(of_pod, |outlook| of_pod.min(outlook.standing()))
+        match (self.checkup.as_ref().map(|checkup| &checkup.lack), &self.outlook) {
+            (Some(None), _) => found.unwrap_or(Standing::Well),
+            (Some(Some(Lack::PodsUnseen(_))), _) => Standing::Unknown,
+            (Some(Some(_)), _) => Standing::Stuck,
+            // A workload that wants no pod now is still asked about for the sake of its next.
+            (None, Some(outlook)) if outlook.outcome.health.wanted > 0 => {
+                found.unwrap_or(Standing::Well).min(outlook.standing())
+            }
+            (None, _) => of_pod,
+        }
+    }
+
+    /// Whether it is about a workload that is whole, or will be once it is applied. The explanation
+    /// is then of one more pod, which nobody has asked for.
+    pub fn is_whole(&self) -> bool {
+        let will_be = || {
+            self.outlook
+                .as_ref()
+                .is_some_and(|outlook| outlook.outcome.health.wanted > 0 && outlook.outcome.is_whole())
+        };
+        self.checkup.as_ref().map_or_else(will_be, |checkup| checkup.is_whole())
+    }
+
+    /// `None` where nothing holds it, or nothing is known.
+    pub fn stage(&self) -> Option<Stage> {
+        match self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref()) {
+            _ if self.is_whole() && self.standing() == Standing::Well => None,
+            Some(Lack::PodsUnseen(_)) => None,
+            Some(Lack::Pod(_) | Lack::NotCreated(_)) => {
+                Stage::of(&self.explanation).or(Some(Stage::Scheduler))
+            }
+            Some(Lack::Unmade) => Stage::of(&self.explanation).or(Some(Stage::Controller)),
+            Some(Lack::JobFailed(_) | Lack::BackingOff(_)) => Some(Stage::Container),
+            Some(_) => Some(Stage::Controller),
+            None => Stage::of(&self.explanation)
+                .or_else(|| self.outlook.as_ref()?.outcome.holdup.as_ref().map(Holdup::stage)),
+        }
     }
 
     pub fn remedies(&self, settings: &Settings) -> Remedies {
         if let Some(finding) = self.stand_in() {
             return finding.remedies(settings).unwrap_or_default();
         }
+        if self.is_whole() {
+            return Remedies::default();
+        }
         let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
-        let mut remedies = Remedies::of(&self.explanation, settings, is_node_coming);
+        let lack = self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref());
+        let mut remedies = Remedies::of(
+            &self.explanation,
+            settings,
+            Trouble {
+                cluster: &self.cluster,
+                lack,
+                is_finding: self.standing() != Standing::Well,
+                is_node_coming,
+            },
+        );
         remedies.next_steps.extend(self.findings.iter().flat_map(|finding| finding.next_steps()));
         remedies
     }

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use super::{Answer, Finding, Scaling, Subject};
 use crate::cluster::{Cluster, Pod, Str};
-use crate::diagnose::Explanation;
+use crate::diagnose::{Checkup, Explanation, Lack};
 use crate::fit::Settings;
 use crate::installed;
-use crate::merge::Constraint;
+use crate::merge::{Blueprint, Constraint};
 use crate::simulate::Outlook;
 
 /// Another cluster that the user has attached, into which a system may follow a pod.
@@ -46,22 +46,64 @@ impl<'a> Inquiry<'a> {
         Self { cluster, settings, attached: Some(attached) }
     }
 
-    /// With some of the pod's constraints switched. The outlook is of the workload as it is, so it
-    /// is left out then.
+    /// With some of the pod's constraints switched. It is then about that pod alone.
     pub fn answer(self, subject: &Subject, switched: &[Constraint]) -> Answer {
-        let workload = subject.blueprint().filter(|_| switched.is_empty());
-        let outlook = workload.and_then(|blueprint| {
-            Outlook::of_all(self.cluster, self.settings, &[blueprint.source().clone()]).pop()?
-        });
-        Answer {
-            outlook: outlook.map(Arc::new),
-            ..self.complete(subject.explain(self.cluster, self.settings, switched))
+        match subject {
+            Subject::Pod(pod) => {
+                self.complete(Explanation::of_pod(self.cluster, self.settings, pod, switched))
+            }
+            Subject::Manifest(blueprint) => self.by_next_pod(blueprint, switched),
+            Subject::Workload(blueprint) => {
+                let checkup = Checkup::of(self.cluster, blueprint.source().kind(), &blueprint.source().key());
+                checkup
+                    .and_then(|checkup| self.by_checkup(checkup, switched))
+                    .unwrap_or_else(|| self.by_next_pod(blueprint, switched))
+            }
         }
+    }
+
+    /// With the outlook of each workload. Manifests are played together, as one change.
+    pub fn answer_in_full(self, subjects: &[Subject]) -> Vec<Answer> {
+        let sources: Vec<_> = subjects.iter().map(Subject::object).collect();
+        let outlooks = Outlook::of_all(self.cluster, self.settings, &sources);
+        let each = subjects.iter().zip(outlooks).map(|(subject, outlook)| {
+            let answer = self.answer(subject, &[]);
+            // A CronJob that is judged by its Job has no next run to show.
+            let is_of_it = |outlook: &Outlook| {
+                answer.checkup.as_ref().is_none_or(|checkup| checkup.kind == outlook.outcome.kind)
+            };
+            Answer { outlook: outlook.filter(is_of_it).map(Arc::new), ..answer }
+        });
+        each.collect()
+    }
+
+    /// `None` for a workload that is not seen and has no pod to tell of it.
+    pub(super) fn by_checkup(self, checkup: Checkup, switched: &[Constraint]) -> Option<Answer> {
+        let answer = match &checkup.lack {
+            Some(Lack::Pod(pod)) => {
+                self.complete(Explanation::of_pod(self.cluster, self.settings, pod, switched))
+            }
+            _ => {
+                self.by_next_pod(&Blueprint::of(self.cluster.object(checkup.kind, &checkup.key)?)?, switched)
+            }
+        };
+        Some(Answer { checkup: switched.is_empty().then(|| Arc::new(checkup)), ..answer })
+    }
+
+    fn by_next_pod(self, blueprint: &Blueprint, switched: &[Constraint]) -> Answer {
+        self.complete(Explanation::of_draft(self.settings, blueprint.next_pod(self.cluster), switched))
     }
 
     /// Adds what autoscalers and outside systems have to say about one pod.
     pub fn complete(self, explanation: Explanation) -> Answer {
         let findings = installed::answer().filter_map(|system| system.finding(self, &explanation)).collect();
-        Answer { scaling: Scaling::of(&explanation), findings, outlook: None, explanation }
+        Answer {
+            cluster: self.cluster.clone(),
+            checkup: None,
+            scaling: Scaling::of(&explanation),
+            findings,
+            outlook: None,
+            explanation,
+        }
     }
 }

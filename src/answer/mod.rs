@@ -2,12 +2,15 @@
 
 mod finding;
 mod inquiry;
+mod node;
 mod problems;
 mod scaling;
 mod subject;
+mod waiting;
 
 pub use finding::{Answer, Finding, Ranking};
 pub use inquiry::{AttachedCluster, Extension, Inquiry};
-pub use problems::Problem;
+pub use node::NodeAnswer;
+pub use problems::{Incident, Problem};
 pub use scaling::Scaling;
 pub use subject::Subject;

@@ -2,10 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::cluster::{Cluster, Object, Pod, owner_of};
-use crate::diagnose::Explanation;
-use crate::fit::Settings;
-use crate::merge::{Blueprint, Constraint};
+use crate::cluster::{Object, Pod};
+use crate::merge::Blueprint;
 
 pub enum Subject {
     /// One of the cluster's pods.
@@ -25,33 +23,10 @@ impl Subject {
         }
     }
 
-    pub(super) fn blueprint(&self) -> Option<&Blueprint> {
+    pub fn object(&self) -> Object {
         match self {
-            Self::Pod(_) => None,
-            Self::Workload(blueprint) | Self::Manifest(blueprint) => Some(blueprint),
-        }
-    }
-
-    /// A workload with a pod that waits is explained by that pod, and any other by its next.
-    pub(super) fn explain(
-        &self,
-        cluster: &Cluster,
-        settings: &Settings,
-        switched: &[Constraint],
-    ) -> Explanation {
-        let by_pod = |pod| Explanation::of_pod(cluster, settings, pod, switched);
-        let by_next =
-            |blueprint: &Blueprint| Explanation::of_draft(settings, blueprint.next_pod(cluster), switched);
-        match self {
-            Self::Pod(pod) => by_pod(pod),
-            Self::Manifest(blueprint) => by_next(blueprint),
-            Self::Workload(blueprint) => {
-                let owner = (blueprint.source().kind(), blueprint.source().key());
-                let waiting = cluster
-                    .waiting_pods()
-                    .find(|pod| !pod.is_terminating() && owner_of(cluster, pod) == owner);
-                waiting.map_or_else(|| by_next(blueprint), by_pod)
-            }
+            Self::Pod(pod) => Object::Pod(pod.clone()),
+            Self::Workload(blueprint) | Self::Manifest(blueprint) => blueprint.source().clone(),
         }
     }
 }

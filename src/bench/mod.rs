@@ -11,11 +11,11 @@ use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure, eyre};
 use jiff::{SignedDuration, Timestamp};
 
+use crate::answer::Inquiry;
 use crate::audit::Audit;
 use crate::cluster::{Cluster, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
-use crate::remedy::Remedies;
 use crate::runtime::timeline::Timeline;
 use crate::simulate::{Change, Departure, Forecast, Pick};
 use crate::source::files;
@@ -51,10 +51,10 @@ impl Subject {
     }
 
     pub fn fix(&self, app: usize) -> Result<()> {
-        let question = Question::new(self.replica(app, true)?.clone());
-        let fit = Fit::new(&self.cluster, &self.settings, &question);
-        let remedies = Remedies::find(&fit, &self.settings, &question, None);
-        ensure!(!remedies.fixes.is_empty(), "no fix was found");
+        let subject = crate::answer::Subject::Pod(self.replica(app, true)?.clone());
+        let remedies =
+            Inquiry::new(&self.cluster, &self.settings, &[]).answer(&subject, &[]).remedies(&self.settings);
+        ensure!(remedies.fixes.iter().any(|fix| fix.proof.is_some()), "no fix was played in the twin");
         Ok(())
     }
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use clap::CommandFactory;
 
-use super::{Globals, dashboard, explain, pending, record, simulate};
+use super::{Globals, dashboard, explain, pending, record, simulate, status};
 
 /// Why is this pod not running there, and what is the smallest change that fixes it?
 ///
@@ -31,7 +31,9 @@ pub fn command() -> clap::Command {
 pub enum Command {
     /// Open the dashboard on a built-in incident
     Demo(dashboard::Flags),
-    /// Say why a pod, a workload or a manifest fits or fails on every node
+    /// List every workload that is not whole, with its cause and the first thing to do
+    Status(status::Flags),
+    /// Say what holds a workload, a pod or a manifest, or what a node holds and refuses
     Explain(explain::Flags),
     /// List every pod without a node, grouped by cause
     Pending(pending::Flags),

@@ -5,12 +5,13 @@ use std::time::Instant;
 use color_eyre::Result;
 use serde::{Serialize, Serializer};
 
-use super::{Format, Globals, Outcome, Output, json, subject};
+use super::subject::Resolved;
+use super::{Format, Globals, Outcome, Output, json, node, subject};
 use crate::answer::{Answer, Inquiry};
-use crate::diagnose::Explanation;
+use crate::diagnose::{Explanation, Standing};
 use crate::document::Document;
 use crate::fit::{Fit, Settings};
-use crate::words::{Report, remedy};
+use crate::words::{Report, chart_summary, remedy};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "explain")]
@@ -24,38 +25,59 @@ pub struct Flags {
 }
 
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
+    if let Some(name) = &flags.subject.name
+        && let Some(outcome) = node::explain(name, globals).await?
+    {
+        return Ok(outcome);
+    }
     let settings = globals.settings()?;
-    let (loaded, subjects) = flags.subject.resolve(globals).await?;
-    let inquiry = Inquiry::new(&loaded.cluster, &settings, &loaded.targets);
-    let answers: Vec<_> = subjects.iter().map(|subject| inquiry.answer(subject, &[])).collect();
+    let Resolved { loaded, subjects, unplayed } = flags.subject.resolve(globals).await?;
+    let mut answers = Inquiry::new(&loaded.cluster, &settings, &loaded.targets).answer_in_full(&subjects);
+    let unchecked = (!unplayed.is_empty()).then_some(Outcome::NoAnswer);
+    let outcome = Outcome::worst(answers.iter().map(|answer| answer.standing().into()).chain(unchecked));
     let printer = Printer::new(globals, &settings, flags.timings);
+    let is_chart =
+        answers.iter().filter(|answer| answer.outlook.is_some()).count() > 1 || !unplayed.is_empty();
     match (&answers[..], globals.output) {
         ([one], Format::Json) if !flags.subject.is_file() => Output::print_json(&printer.json(one))?,
-        _ => printer.print_all(&answers)?,
+        (_, Format::Json) => {
+            unplayed.iter().for_each(|name| Output::warn(format!("not checked: {name}")));
+            printer.print_all(&answers, Document::default())?;
+        }
+        _ if is_chart => {
+            let summary = chart_summary(&answers, &unplayed);
+            answers.retain(|answer| answer.standing() != Standing::Well);
+            printer.print_all(&answers, summary)?;
+        }
+        _ => printer.print_all(&answers, Document::default())?,
     }
-    Ok(Outcome::worst(answers.iter().map(|answer| answer.standing().into())))
+    Ok(outcome)
 }
 
 pub struct Printer<'a> {
     globals: &'a Globals,
     settings: &'a Settings,
-    /// For the commands of fixes.
-    context: Option<String>,
+    kubectl_flags: Vec<String>,
     timings: bool,
 }
 
 impl<'a> Printer<'a> {
     pub fn new(globals: &'a Globals, settings: &'a Settings, timings: bool) -> Self {
-        Self { globals, settings, context: globals.connection.options().connection.context, timings }
+        Self {
+            globals,
+            settings,
+            kubectl_flags: globals.connection.options().connection.kubectl_flags(),
+            timings,
+        }
     }
 
-    pub fn print_all(&self, answers: &[Answer]) -> std::io::Result<()> {
+    /// In text, after what `document` holds.
+    pub fn print_all(&self, answers: &[Answer], mut document: Document) -> std::io::Result<()> {
         if self.globals.output == Format::Json {
             return Output::print_json(&OneByOne(self, answers));
         }
         let has_findings = answers.iter().any(|answer| !answer.findings.is_empty());
         let contexts = if has_findings { self.globals.contexts() } else { Vec::new() };
-        let mut document = Document::default();
         for answer in answers {
             let timing = self
                 .evaluate_ms(&answer.explanation)
@@ -76,7 +98,7 @@ impl<'a> Printer<'a> {
     }
 
     fn remedies(&self, answer: &Answer) -> remedy::RemediesText {
-        remedy::RemediesText::new(&answer.remedies(self.settings), self.context.as_deref())
+        remedy::RemediesText::new(&answer.remedies(self.settings), &self.kubectl_flags)
     }
 
     /// Evaluates the pod afresh, with nothing kept from its explanation.

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use crate::answer::Answer;
 use crate::cluster::{Host, Str};
-use crate::diagnose::Explanation;
+use crate::diagnose::{Explanation, Health, Stage};
 use crate::fit::Settings;
 use crate::merge::Sourced;
 use crate::words::simulate::OutlookText;
@@ -28,6 +28,9 @@ pub struct Full<'a> {
     brief: Brief,
     #[serde(skip_serializing_if = "Option::is_none")]
     workload: Option<String>,
+    stage: Option<Stage>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    health: Option<Health>,
     node: Option<&'a Str>,
     scheduler_message: Option<&'a Str>,
     constraints: Vec<ConstraintJson>,
@@ -107,7 +110,18 @@ impl<'a> Full<'a> {
         Self {
             of_systems: answer.findings.iter().flat_map(|finding| finding.json(settings)).collect(),
             brief: Brief::new(answer),
-            workload: explanation.workload().map(|(kind, key)| format!("{kind}/{}", key.name)),
+            stage: answer.stage(),
+            health: answer
+                .checkup
+                .as_ref()
+                .map(|checkup| checkup.health)
+                .or_else(|| Some(answer.outlook.as_ref()?.outcome.health)),
+            workload: answer
+                .checkup
+                .as_ref()
+                .map(|checkup| (checkup.kind, checkup.key.clone()))
+                .or_else(|| explanation.workload())
+                .map(|(kind, key)| format!("{kind}/{}", key.name)),
             node: explanation.pod.node.as_ref(),
             scheduler_message: explanation.scheduler_said().map(|said| &said.message),
             constraints: constraints.map(ConstraintJson::new).collect(),

@@ -12,12 +12,14 @@ pub mod json;
 
 mod log;
 mod manual;
+mod node;
 mod output;
 mod pending;
 mod record;
 mod reference;
 mod settings;
 mod simulate;
+mod status;
 mod subject;
 mod violations;
 
@@ -72,6 +74,7 @@ fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
             },
             Some(Command::Demo(flags)) => dashboard::run(flags.or(dashboard), &globals, true).await,
             Some(Command::Explain(flags)) => explain::run(flags, &globals).await,
+            Some(Command::Status(flags)) => status::run(flags, &globals).await,
             Some(Command::Pending(flags)) => pending::run(flags, &globals).await,
 
             Some(Command::Simulate(command)) => simulate::run(command, &globals).await,

@@ -7,6 +7,7 @@ use super::explain::Printer;
 use super::{Format, Globals, Outcome, Output, json};
 use crate::answer::Inquiry;
 use crate::cluster::{Coverage, Gap, GapCause, Key, Kind};
+use crate::diagnose::{Checkup, Lack};
 use crate::runtime::Loaded;
 use crate::words;
 
@@ -42,10 +43,11 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     if globals.output == Format::Json && !flags.full {
         Output::print_json(&waiting.iter().map(json::Brief::new).collect_vec())?;
     } else if flags.full && (globals.output == Format::Json || !waiting.is_empty()) {
-        Printer::new(globals, &settings, flags.timings).print_all(&waiting)?;
+        Printer::new(globals, &settings, flags.timings).print_all(&waiting, Default::default())?;
     } else {
-        let mut others = inquiry.other_problems();
-        others.retain(|problem| is_shown(&problem.owner.1));
+        let has_no_waiting_pod =
+            |checkup: &Checkup| !matches!(&checkup.lack, Some(Lack::Pod(pod)) if pod.is_waiting());
+        let others = inquiry.problems(|checkup| is_shown(&checkup.key) && has_no_waiting_pod(checkup));
         let document = words::pending(&waiting, &others, gap.is_some(), super::invocation());
         Output::print_document(&document, globals.output)?;
     }

@@ -83,7 +83,7 @@ impl Reference {
     fn as_workload(&self, cluster: &Cluster, key: &Key) -> Option<Object> {
         let is_meant =
             |(kind, owner): &(Kind, Key)| owner == key && (self.kind == Kind::Pod || self.kind == *kind);
-        let mut troubled = cluster.waiting_pods().chain(cluster.unstarted_pods());
+        let mut troubled = cluster.waiting_pods().chain(cluster.unsettled_pods());
         let pod = troubled.find(|pod| owners(cluster, pod).iter().any(is_meant)).cloned().map(Object::Pod);
         let workloads = Kind::WORKLOADS.into_iter().filter(|_| self.kind == Kind::Pod);
         pod.or_else(|| workloads.filter_map(|kind| cluster.object(kind, key)).exactly_one().ok().cloned())
@@ -117,7 +117,7 @@ impl Reference {
             _ if *cluster.coverage(kind) == Coverage::NotInDump => {
                 format!("The snapshot holds no {}; add them to the dump.", kind.plural())
             }
-            names if names.is_empty() => "`podfit pending` lists the pods that wait.".into(),
+            names if names.is_empty() => "`podfit status` lists the workloads that are not whole.".into(),
             names => format!("Did you mean {names}?"),
         };
         format!("there is no {noun} {key}. {next}")

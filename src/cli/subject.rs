@@ -9,16 +9,16 @@ use itertools::Itertools;
 use super::reference::Reference;
 use super::{Globals, Output};
 use crate::answer::Subject;
-use crate::cluster::{Cluster, Object, Pod};
+use crate::cluster::{Cluster, Object, Pod, Str};
 use crate::merge::{self, Blueprint};
-use crate::runtime::Loaded;
+use crate::runtime::{Loaded, is_helm_test, unplayed_object};
 use crate::source::files::{self, Document};
 use crate::{installed, words};
 
 #[derive(Debug, clap::Args)]
 #[group(id = "subject", required = true, multiple = false)]
 pub struct Flags {
-    /// [NAMESPACE/]POD, or [NAMESPACE/]KIND/NAME such as deploy/web
+    /// [NAMESPACE/]POD, or [NAMESPACE/]KIND/NAME such as deploy/web; explain also takes node/NAME
     #[arg(value_name = "POD")]
     pub name: Option<String>,
 
@@ -27,29 +27,38 @@ pub struct Flags {
     pub files: Vec<PathBuf>,
 }
 
+pub struct Resolved {
+    /// With the other objects of the files joined to its cluster.
+    pub loaded: Loaded,
+    /// At least one.
+    pub subjects: Vec<Subject>,
+    /// The objects of the files that may make pods in a way that podfit does not know.
+    pub unplayed: Vec<Str>,
+}
+
 impl Flags {
     pub fn is_file(&self) -> bool {
         !self.files.is_empty()
     }
 
-    /// Loads the cluster, with the other objects of the files joined to it. There is at least one subject.
-    pub async fn resolve(&self, globals: &Globals) -> Result<(Loaded, Vec<Subject>)> {
+    pub async fn resolve(&self, globals: &Globals) -> Result<Resolved> {
         let Some(name) = &self.name else { return self.resolve_files(globals).await };
         let reference = Reference::parse(name)?;
         let mut loaded = globals.connection.load_about(reference.namespace.as_deref()).await?;
         let object = reference.find(&mut loaded, globals).await?;
         let subject = Subject::of(&object);
-        Ok((loaded, Vec::from_iter(subject)))
+        Ok(Resolved { loaded, subjects: Vec::from_iter(subject), unplayed: Vec::new() })
     }
 
-    async fn resolve_files(&self, globals: &Globals) -> Result<(Loaded, Vec<Subject>)> {
+    async fn resolve_files(&self, globals: &Globals) -> Result<Resolved> {
         let documents: Vec<Document> =
             self.files.iter().map(|path| files::documents(path)).flatten_ok().try_collect()?;
         let named = documents.iter().find_map(|document| document.value["metadata"]["namespace"].as_str());
         let mut loaded = globals.connection.load_about(named).await?;
-        let mut objects = Vec::new();
-        for document in &documents {
+        let (mut objects, mut unplayed) = (Vec::new(), Vec::new());
+        for document in documents.iter().filter(|document| !is_helm_test(document)) {
             let found = objects_in(document, &loaded.cluster)?;
+            unplayed.extend(unplayed_object(document).filter(|_| found.is_empty()));
             objects.extend(found.into_iter().map(|object| object.or_in_namespace(&loaded.origin.namespace)));
         }
         merge::join(&mut loaded.cluster, &objects);
@@ -78,7 +87,7 @@ impl Flags {
             let formats = stock.into_iter().chain(installed::cli().filter_map(|system| system.file_format()));
             bail!("{files} holds nothing to place; give a {}", words::alternatives(formats, usize::MAX));
         }
-        Ok((loaded, subjects))
+        Ok(Resolved { loaded, subjects, unplayed })
     }
 }
 

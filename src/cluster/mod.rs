@@ -44,7 +44,7 @@ pub use map::{Annotations, Labels, Map, ResourceList};
 pub use metrics::{MetricId, Metrics, Reading, Sample};
 pub use node_id::{NodeId, NodeSet};
 pub use nodes::Nodes;
-pub use owners::{is_superseded, owner_of, owners, pods_of, replica_sets_of};
+pub use owners::{is_superseded, owner_of, owners, pods_of, replica_sets_of, workload_of};
 pub use picture::Cluster;
 pub use pod::{DEFAULT_SCHEDULER, Pod, Template};
 pub use quantity::Quantity;

@@ -27,6 +27,15 @@ pub fn owner_of(cluster: &Cluster, pod: &Pod) -> (Kind, Key) {
     owners(cluster, pod).pop().unwrap_or_else(|| (Kind::Pod, pod.key()))
 }
 
+/// The workload whose health a pod counts for. A CronJob's Jobs each stand for themselves.
+pub fn workload_of(cluster: &Cluster, pod: &Pod) -> (Kind, Key) {
+    let mut owners = owners(cluster, pod);
+    if owners.len() > 1 {
+        owners.pop_if(|(kind, _)| *kind == Kind::CronJob);
+    }
+    owners.pop().unwrap_or_else(|| (Kind::Pod, pod.key()))
+}
+
 /// Whether both are of one Deployment, and `pod` is known to be of the earlier revision.
 pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
     let (theirs, ours) = (owners(cluster, pod), owners(cluster, by));

@@ -4,9 +4,10 @@ use std::sync::Arc;
 
 use jiff::SignedDuration;
 
-use super::{CreateFailure, Feasibility, Placement, Stall};
-use crate::cluster::api::{Condition, Phase};
-use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Kind, NodeId, Pod, Str};
+use super::stall::is_turned_out;
+use super::{CreateFailure, Feasibility, Placement, Stall, provisioning_error};
+use crate::cluster::api::{Condition, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION, StorageClass};
+use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Key, Kind, NodeId, Pod, Str};
 use crate::fit::{FailedCheck, PreFilterFailure, Settings};
 use crate::merge::{AdmissionError, Constraint, Draft};
 
@@ -21,7 +22,10 @@ pub enum Cause {
     Finished,
     /// Being deleted before it was placed, so no scheduler will try it.
     Deleted,
-    /// It has a node, which does not start it.
+    /// It has a node, and is within its grace period.
+    Terminating,
+    Provisioning(Provisioning),
+    /// It has a node, and is not ready there.
     Stalled(Stall),
     /// The kubelet refused or evicted it.
     KubeletRefused {
@@ -47,13 +51,42 @@ pub enum Cause {
     },
 }
 
-impl Cause {
-    /// False for a pod that is just starting.
-    pub fn is_trouble(&self) -> bool {
-        match self {
-            Self::Stalled(stall) => !stall.is_passing(),
-            other => *other != Self::Finished,
-        }
+/// A claim that waits for its provisioner.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Provisioning {
+    pub claim: Str,
+    pub provisioner: Str,
+    /// The node that the scheduler has chosen. It takes its choice back after a failure.
+    pub node: Option<Str>,
+    pub error: Option<Str>,
+    pub is_lasting: bool,
+}
+
+impl Provisioning {
+    fn of(cluster: &Cluster, pod: &Pod, is_lasting: bool) -> Option<Self> {
+        let claims = pod.claim_names().filter_map(|name| {
+            cluster.get::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name))
+        });
+        claims.filter(|claim| !claim.is_bound()).find_map(|claim| {
+            let (node, error) = (
+                claim.metadata.annotations.get(SELECTED_NODE_ANNOTATION).cloned(),
+                provisioning_error(cluster, claim).cloned(),
+            );
+            let class = cluster
+                .get::<StorageClass>(&Key::global(claim.class_name()))
+                .filter(|_| node.is_some() || error.is_some())?;
+            Some(Self {
+                claim: claim.metadata.name.clone(),
+                provisioner: class.provisioner.clone(),
+                node,
+                error,
+                is_lasting,
+            })
+        })
+    }
+
+    pub fn is_in_good_time(&self) -> bool {
+        self.error.is_none() && !self.is_lasting
     }
 }
 
@@ -70,7 +103,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
         return Cause::Placement;
     }
     if !pod.is_waiting() {
-        return on_its_node(cluster, pod).unwrap_or(Cause::Running);
+        return past_the_scheduler(cluster, pod);
     }
     if pod.is_terminating() {
         return Cause::Deleted;
@@ -84,6 +117,9 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
         .as_of()
         .zip(pod.created)
         .is_some_and(|(now, created)| now.duration_since(created) > SCHEDULER_PATIENCE);
+    if let Some(waiting) = Provisioning::of(cluster, pod, waited).filter(|_| fits) {
+        return Cause::Provisioning(waiting);
+    }
     let scheduler = pod.scheduler_name();
     if is_untouched && (!settings.knows(scheduler) || (waited && fits)) && !shows_life(cluster, scheduler) {
         return Cause::Unserved(scheduler.into());
@@ -115,16 +151,16 @@ fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
         })
 }
 
-/// What keeps a pod that is past the scheduler from running, if anything does.
-pub fn on_its_node(cluster: &Cluster, pod: &Pod) -> Option<Cause> {
+fn past_the_scheduler(cluster: &Cluster, pod: &Pod) -> Cause {
     let status = pod.status();
-    match status.phase {
-        // A pod whose containers have failed has no reason of its own.
-        Phase::Failed if !matches!(status.reason.as_str(), "" | "DeadlineExceeded") => {
-            Some(Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() })
+    match Stall::of(cluster, pod) {
+        _ if is_turned_out(pod) => {
+            Cause::KubeletRefused { reason: status.reason.clone(), message: status.message.clone() }
         }
-        Phase::Succeeded | Phase::Failed => Some(Cause::Finished),
-        _ => Stall::of(cluster, pod).map(Cause::Stalled),
+        _ if pod.is_finished() => Cause::Finished,
+        Some(stall) => Cause::Stalled(stall),
+        None if pod.is_terminating() => Cause::Terminating,
+        None => Cause::Running,
     }
 }
 

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use super::{Cause, Feasibility, Placement, cause};
+use super::{Cause, Feasibility, Placement, Root, cause, root};
 use crate::cluster::api::Condition;
 use crate::cluster::{Cluster, Key, Kind, Pod};
 use crate::fit::{Fit, Settings};
-use crate::merge::{Constraint, Draft, Question, lift};
+use crate::merge::{Constraint, Draft, Question, admitted_selector, lift};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Standing {
@@ -39,7 +39,9 @@ impl Explanation {
     /// Of one of the cluster's pods, with some of its constraints switched.
     pub fn of_pod(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>, switched: &[Constraint]) -> Self {
         let mut without = cluster.clone();
-        let question = Question { switched: switched.to_vec(), ..Question::new(lift(&mut without, pod)) };
+        let admitted = admitted_selector(cluster, pod);
+        let question =
+            Question { switched: switched.to_vec(), admitted, ..Question::new(lift(&mut without, pod)) };
         Self::sharing(Arc::new(Placement::new(&without, settings, question)), settings, pod)
     }
 
@@ -61,13 +63,35 @@ impl Explanation {
         &self.placement.fit
     }
 
+    /// What lies behind the cause.
+    pub fn roots(&self) -> Vec<Root> {
+        let of_pod = |stall| root::of_pod(self.fit().cluster(), &self.pod, stall);
+        match (&self.cause, &self.draft) {
+            _ if !self.placement.question.switched.is_empty() => Vec::new(),
+            (Cause::Placement, _) if !self.fit().fitting().is_clear() => Vec::new(),
+            (Cause::Placement, _) => [&of_pod(None), self.placement.roots()].concat(),
+            (Cause::Stalled(stall), _) => of_pod(Some(stall)),
+            (Cause::KubeletRefused { .. } | Cause::Provisioning(_), _) => of_pod(None),
+            (Cause::NotCreated(failure), Some(draft)) => root::of_refusal(draft, Some(failure)),
+            (Cause::Refused(_), Some(draft)) => root::of_refusal(draft, None),
+            _ => Vec::new(),
+        }
+    }
+
     pub fn standing(&self) -> Standing {
         match (&self.cause, self.fit().fits_somewhere()) {
+            (Cause::Provisioning(waiting), _) if waiting.is_in_good_time() => Standing::Well,
             (Cause::Finished | Cause::Disagreement(_) | Cause::EveryNode { missed: None, .. }, _) => {
                 Standing::Well
             }
-            (Cause::Placement | Cause::Running | Cause::Nominated(_) | Cause::Overlooked, fits) => match fits
-            {
+            (
+                Cause::Placement
+                | Cause::Running
+                | Cause::Terminating
+                | Cause::Nominated(_)
+                | Cause::Overlooked,
+                fits,
+            ) => match fits {
                 Some(true) => Standing::Well,
                 Some(false) => Standing::Stuck,
                 None => Standing::Unknown,

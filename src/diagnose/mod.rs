@@ -1,6 +1,7 @@
-//! What holds a pod now: its cause, the steps that leave it no node, and warnings.
+//! What holds a pod or a workload now: its stage, its cause and the roots of that, and warnings.
 
 mod cause;
+mod checkup;
 mod conflict;
 mod conflict_kind;
 mod creation;
@@ -9,14 +10,18 @@ mod explanation;
 mod feasibility;
 mod health;
 mod placement;
+mod root;
 mod slips;
+mod stage;
 mod stall;
 mod steps;
+mod survey;
 mod volumes;
 mod warnings;
 mod webhooks;
 
-pub use cause::{Cause, on_its_node, scheduler_refusal};
+pub use cause::{Cause, Provisioning, scheduler_refusal};
+pub use checkup::{Checkup, Lack};
 pub use conflict::Conflict;
 pub use conflict_kind::{ConflictKind, Scarcity, Shortfall};
 pub use creation::{CreateFailure, failing_to_create};
@@ -25,9 +30,12 @@ pub use explanation::{Explanation, Standing};
 pub use feasibility::{ClaimHint, Feasibility};
 pub use health::{Health, daemon_nodes};
 pub use placement::Placement;
-pub use slips::LikelyMistake;
+pub use root::{Duty, NodeOutage, Root, START_UP_MARKS, Supplier, SupplierTrouble};
+pub use slips::{LikelyMistake, in_requests as mistyped_requests};
+pub use stage::Stage;
 pub use stall::{Stall, is_overdue};
 pub use steps::{Step, nearest_first};
+pub use survey::{blind_spots, not_whole};
 pub use volumes::{provisioning_error, volume_holder};
 pub use warnings::Warning;
-pub use webhooks::{failing_webhook, pod_webhooks};
+pub use webhooks::{Configured, failing_webhook, pod_webhooks};

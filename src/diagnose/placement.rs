@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::{Feasibility, Step, steps};
+use super::{Feasibility, Root, Step, root, steps};
 use crate::cluster::{Cluster, NodeId};
 use crate::fit::{Fit, Preemption, Scores, Settings};
 use crate::merge::Question;
@@ -13,6 +13,7 @@ pub struct Placement {
     pub fit: Fit,
     pub feasibility: Feasibility,
     message: OnceLock<Option<String>>,
+    roots: OnceLock<Vec<Root>>,
     scores: OnceLock<Scores>,
     preemption: OnceLock<Option<Preemption>>,
 }
@@ -26,6 +27,7 @@ impl Placement {
             fit,
             feasibility,
             message: OnceLock::new(),
+            roots: OnceLock::new(),
             scores: OnceLock::new(),
             preemption: OnceLock::new(),
         }
@@ -34,6 +36,10 @@ impl Placement {
     /// See [`Fit::message`].
     pub fn message(&self) -> Option<&String> {
         self.message.get_or_init(|| self.fit.message()).as_ref()
+    }
+
+    pub(super) fn roots(&self) -> &[Root] {
+        self.roots.get_or_init(|| root::of_placement(&self.fit, &self.feasibility))
     }
 
     pub fn scores(&self) -> &Scores {

@@ -50,7 +50,7 @@ pub(super) fn of(fit: &Fit) -> Vec<LikelyMistake> {
     in_requests(pod).chain(of_rules).collect()
 }
 
-pub(super) fn in_requests(pod: &Pod) -> impl Iterator<Item = LikelyMistake> {
+pub fn in_requests(pod: &Pod) -> impl Iterator<Item = LikelyMistake> {
     pod.spec().all_containers().flat_map(|container| {
         container.resources.requests.iter().filter_map(|(resource, &written)| {
             let mebibytes = |count: i64| Quantity::from_bytes(count.saturating_mul(1 << 20));

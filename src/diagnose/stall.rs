@@ -88,6 +88,11 @@ impl Stall {
     }
 }
 
+/// Whether its kubelet has refused or evicted it. A pod whose containers have failed has no reason of its own.
+pub(super) fn is_turned_out(pod: &Pod) -> bool {
+    pod.status().phase == Phase::Failed && !matches!(pod.status().reason.as_str(), "" | "DeadlineExceeded")
+}
+
 /// Whether a pod is still there well after its grace period.
 pub fn is_overdue(cluster: &Cluster, pod: &Pod) -> bool {
     has_lasted(cluster, pod.deleted, OVERDUE_AFTER)

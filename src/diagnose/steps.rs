@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cluster::{NodeId, NodeSet};
+use crate::cluster::{Kind, NodeId, NodeSet};
 use crate::fit::{Fit, Sweep};
 use crate::merge::Constraint;
 
@@ -20,6 +20,8 @@ pub struct Step {
     pub stops_pod: bool,
     /// Once earlier steps have left no node: its verdict on the nodes that were the last to go.
     pub on_the_last: Option<Sweep>,
+    /// It has seen no node, or not all, so it cannot be said to pass.
+    pub is_blind: bool,
 }
 
 pub(super) fn of(fit: &Fit) -> Vec<Step> {
@@ -36,6 +38,7 @@ pub(super) fn of(fit: &Fit) -> Vec<Step> {
         let stops_pod = pre_filter_failures.iter().any(|(stopping, _)| *stopping == place);
         let on_the_last =
             left.is_clear().then(|| Sweep { failed: &last & &sweep.failed, unknown: &last & &sweep.unknown });
+        let is_blind = last.is_clear() || fit.cluster().coverage_gap(Kind::Node, None).is_some();
         if !left.is_clear() {
             last.clone_from(&left);
         }
@@ -43,7 +46,7 @@ pub(super) fn of(fit: &Fit) -> Vec<Step> {
             left.difference_with(&removed);
         }
         let left = if stops_pod { 0 } else { left.count_ones(..) };
-        steps.push(Step { constraint: place, removed, unknown, left, stops_pod, on_the_last });
+        steps.push(Step { constraint: place, removed, unknown, left, stops_pod, on_the_last, is_blind });
     }
     steps
 }

@@ -29,7 +29,6 @@ pub enum Warning {
     SchedulerGivesOtherReasons,
     /// `nodeName` is set, so no scheduler will look at the pod.
     Pinned,
-    BeingDeleted,
     /// What admission would do, or what else shapes the answer, depends on objects that are not seen.
     Unseen(Gap),
     NamespaceMissing(Str),
@@ -94,7 +93,6 @@ fn all(explanation: &Explanation, settings: &Settings) -> Vec<Warning> {
         not_ready.map(Warning::FitsNotReady),
         scorers.map(Warning::UnmodelledScores),
         fit.pod().node.is_some().then_some(Warning::Pinned),
-        (pod.is_terminating() && pod.node.is_some()).then_some(Warning::BeingDeleted),
         draft.into_iter().flat_map(|draft| &draft.unseen).cloned().chain(budgets).map(Warning::Unseen),
         draft
             .filter(|draft| draft.lacks_namespace)

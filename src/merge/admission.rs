@@ -9,8 +9,7 @@ use crate::cluster::api::{
     TolerationOperator,
 };
 use crate::cluster::{
-    Behaviour, CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Quantity, ResourceList,
-    Shared, Str,
+    Behaviour, CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Pod, Quantity, ResourceList, Shared, Str,
 };
 
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] =
@@ -44,10 +43,10 @@ pub enum AdmissionError {
     NamespaceSelectorConflict {
         key: Str,
     },
-    /// The quota limits this, so every container must state it.
+    /// The quota limits these, so every container must state them.
     QuotaNeeds {
         quota: Str,
-        resource: Str,
+        resources: Vec<Str>,
         container: Str,
     },
 }
@@ -92,6 +91,24 @@ pub fn admit(cluster: &Cluster, pod: &mut PodManifest) -> Admitted {
     admitted.runtime_class(cluster, &mut pod.spec);
     fold_label_keys(pod);
     admitted
+}
+
+/// The entries of a stored pod's node selector that admission puts there, whatever its template says.
+pub fn admitted_selector(cluster: &Cluster, pod: &Pod) -> Vec<(Part, Origin)> {
+    let (namespace, class) = (pod.namespace(), &pod.spec().runtime_class_name);
+    let of_namespace =
+        cluster.get::<Namespace>(&Key::global(namespace.clone())).map(|found| found.node_selector());
+    let of_class =
+        cluster.get::<RuntimeClass>(&Key::global(class.clone())).map(|found| &found.scheduling.node_selector);
+    let sources =
+        [(of_namespace.as_ref(), Kind::Namespace, namespace), (of_class, Kind::RuntimeClass, class)];
+    let origins = pod.spec().node_selector.iter().filter_map(|(key, value)| {
+        let (_, kind, name) = sources
+            .iter()
+            .find(|(selector, ..)| selector.is_some_and(|selector| selector.has(key, value)))?;
+        Some((Part::NodeLabel(key.clone()), Origin::Admission(*kind, (*name).clone())))
+    });
+    origins.collect()
 }
 
 fn each_container(spec: &mut PodSpec, edit: impl FnMut(&mut Container)) {

@@ -19,7 +19,7 @@ mod system_constraint;
 
 use std::sync::Arc;
 
-pub use admission::{AdmissionError, OutOfRange, admit};
+pub use admission::{AdmissionError, OutOfRange, admit, admitted_selector};
 pub use blueprint::{Blueprint, Draft};
 pub use class::{ClassProblem, admitted_by_class, class_constraints};
 pub use constraint::{Constraint, Origin, Part, Sourced};

@@ -31,21 +31,15 @@ pub fn usage(spec: &PodSpec, name: &str) -> Quantity {
 
 fn unstated(quota: &ResourceQuota, spec: &PodSpec) -> Option<AdmissionError> {
     let has_pod_level = spec.resources != Default::default();
-    quota.spec.hard.keys().filter(|_| !has_pod_level).find_map(|name| {
-        let (of_limits, resource) =
-            Some(counted(name)).filter(|(_, resource)| matches!(*resource, CPU | MEMORY))?;
-        let container = spec.all_containers().find(|container| {
-            !if of_limits {
-                container.resources.limits.contains(resource)
-            } else {
-                container.resources.requests.contains(resource)
-            }
-        })?;
-        Some(AdmissionError::QuotaNeeds {
-            quota: quota.metadata.name.clone(),
-            resource: name.clone(),
-            container: container.name.clone(),
-        })
+    spec.all_containers().filter(|_| !has_pod_level).find_map(|container| {
+        let is_unstated = |name: &&Str| {
+            let (of_limits, resource) = counted(name);
+            let stated = if of_limits { &container.resources.limits } else { &container.resources.requests };
+            matches!(resource, CPU | MEMORY) && !stated.contains(resource)
+        };
+        let resources: Vec<_> = quota.spec.hard.keys().filter(is_unstated).cloned().collect();
+        let (quota, container) = (quota.metadata.name.clone(), container.name.clone());
+        (!resources.is_empty()).then_some(AdmissionError::QuotaNeeds { quota, resources, container })
     })
 }
 

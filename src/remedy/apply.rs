@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 use super::edited::{EditedObject, child};
 use super::{Edit, Loosening, Side};
 use crate::cluster::api::{
-    CLASS_ANNOTATION, Container, DeviceRequest, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint,
-    Toleration, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm,
+    CLASS_ANNOTATION, Container, DeviceRequest, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint, Toleration, TolerationOperator, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm, Workload,
 };
 use crate::cluster::{
     CPU, EPHEMERAL_STORAGE, Kind, LabelSelector, MEMORY, NodeTerm, Quantity, Requirement, Str,
@@ -106,7 +105,16 @@ impl EditedObject {
         }
     }
 
-    fn spec(&self, field: &str) -> String {
+    /// A paused Deployment rolls nothing out.
+    pub(super) fn resume(&mut self) -> Option<()> {
+        if self.object()?.workload().is_some_and(Workload::is_paused) {
+            self.set("/spec/paused", false)
+        } else {
+            Some(())
+        }
+    }
+
+    pub(super) fn spec(&self, field: &str) -> String {
         format!("{}/spec/{field}", template_path(self.target.kind))
     }
 

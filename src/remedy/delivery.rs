@@ -9,11 +9,15 @@ use super::edit::harm_of;
 use super::edited::{EditedObject, ObjectRef, child, removal};
 use super::trial::{Case, on_pod};
 use super::{Action, Edit, Fate, Fix, SideEffect, owner, side_effects};
-use crate::cluster::{Key, Kind, Object, Str, owners, pods_of};
+use crate::cluster::api::ClaimTemplate;
+use crate::cluster::{Cluster, Key, Kind, Object, Str, owners, pods_of};
 use crate::fit::Fit;
 
-/// The labels by which a Job's generated selector finds its pods.
-const JOB_UID_LABELS: [&str; 2] = ["controller-uid", "batch.kubernetes.io/controller-uid"];
+/// The labels that the API server adds to a Job's template.
+const JOB_LABELS: [&str; 4] =
+    ["controller-uid", "batch.kubernetes.io/controller-uid", "job-name", "batch.kubernetes.io/job-name"];
+/// A command names no more pods.
+const MOST_PODS_DELETED: usize = 50;
 
 #[derive(Default)]
 pub(super) struct Delivery {
@@ -49,6 +53,7 @@ impl Fix {
             actions,
             drafts,
             effects,
+            ..Self::default()
         })
     }
 }
@@ -61,7 +66,7 @@ impl Edit {
 }
 
 impl Delivery {
-    fn patch(&mut self, draft: EditedObject) {
+    pub fn patch(&mut self, draft: EditedObject) {
         self.actions.push(Action::Patch(draft.target.clone(), draft.patch.clone()));
         self.drafts.push(draft);
     }
@@ -70,14 +75,20 @@ impl Delivery {
         let patch = draft.patch.iter().cloned().chain(stale.into_iter().filter_map(|path| removal(&path)));
         self.actions.push(Action::Recreate(draft.target.clone(), patch.collect()));
         self.effects.push(SideEffect::Recreated(draft.target.clone()));
+        // Every claim has this one, and it goes as soon as no pod on a node uses the claim.
+        let mut finalizers: Vec<Str> = draft.read("/metadata/finalizers");
+        finalizers.retain(|name| {
+            !["kubernetes.io/pvc-protection", "batch.kubernetes.io/job-tracking"].contains(&name.as_str())
+        });
+        self.effects.extend((!finalizers.is_empty()).then_some(SideEffect::Finalizers(finalizers)));
         self.drafts.push(draft);
     }
 
     fn around(&mut self, case: &Case, edits: &[Edit]) -> Option<()> {
         self.actions.extend(edits.iter().filter_map(|edit| match edit.clone() {
-            Edit::Uncordon(node) => Some(Action::Uncordon(node)),
-            Edit::LabelNode { node, key, value } => Some(Action::Label { node, key, value }),
-            Edit::Move { pod, .. } => Some(Action::DeletePod(pod.key())),
+            Edit::Uncordon(node) => Some(Action::Uncordon(vec![node])),
+            Edit::LabelNode { node, key, value } => Some(Action::Label { nodes: vec![node], key, value }),
+            Edit::Move { pod, .. } => Some(Action::DeletePods(vec![pod.key()])),
             _ => None,
         }));
         for draft in case.surroundings(edits)?.drafts {
@@ -85,6 +96,13 @@ impl Delivery {
                 Kind::Node => self.drafts.push(draft),
                 _ if case.is_yet_to_be_made(&draft) => {}
                 Kind::ResourceClaim | Kind::ResourceClaimTemplate => self.recreate(draft, []),
+                Kind::PersistentVolumeClaim if let Some(set) = in_claim_template(case, &draft) => {
+                    self.recreate(set, []);
+                    self.actions.extend([
+                        Action::DeleteClaim(draft.target.key),
+                        Action::DeletePods(vec![case.pod().key()]),
+                    ]);
+                }
                 Kind::PersistentVolumeClaim if draft.before["spec"]["storageClassName"].is_string() => {
                     self.recreate(draft, []);
                 }
@@ -100,7 +118,12 @@ impl Delivery {
             self.effects.push(SideEffect::NotApplied(subject.target.clone()));
         }
         if subject.target.kind != Kind::Pod {
-            self.workload(case, subject, None);
+            case.source.iter().for_each(|source| {
+                self.cron_job_above(case.cluster(), source, &|draft| {
+                    on_pod(edits).try_for_each(|edit| draft.apply(edit))
+                })
+            });
+            self.workload(case.cluster(), subject, None);
             return Some(());
         }
         let owners = owners(case.cluster(), case.pod())
@@ -122,12 +145,42 @@ impl Delivery {
             self.recreate(subject, stale);
         } else {
             let draft = owners.iter().rev().find_map(|target| self.in_template(case, target, edits))?;
-            // A CronJob's change reaches only later Jobs, so the pod gets it too where it can.
-            let mends_pod = in_place && draft.target.kind == Kind::CronJob;
-            self.workload(case, draft, (!mends_pod).then(|| case.pod().key()));
-            self.actions.extend(mends_pod.then_some(Action::Patch(subject.target, subject.patch)));
+            if draft.target.kind != Kind::CronJob {
+                self.workload(case.cluster(), draft, Some(case.pod().key()));
+                return Some(());
+            }
+            // A CronJob's change reaches only later Jobs, so this one's pod or the Job itself gets it too.
+            self.patch(draft);
+            match owners.first().filter(|_| !in_place) {
+                Some(job) => {
+                    let draft = self.in_template(case, job, edits)?;
+                    self.workload(case.cluster(), draft, None);
+                }
+                None => self.actions.push(Action::Patch(subject.target, subject.patch)),
+            }
         }
         Some(())
+    }
+
+    /// Makes the same edit in a Job's CronJob, lest its next run have the same fault.
+    pub fn cron_job_above(
+        &mut self,
+        cluster: &Cluster,
+        job: &Object,
+        edit: &dyn Fn(&mut EditedObject) -> Option<()>,
+    ) {
+        let owner = job
+            .workload()
+            .and_then(|job| job.metadata.controller())
+            .filter(|owner| owner.kind == Kind::CronJob.name());
+        let cron_job = owner.and_then(|owner| {
+            cluster.object(Kind::CronJob, &Key::new(job.key().namespace, owner.name.clone()))
+        });
+        if let Some(mut draft) = cron_job.map(EditedObject::new)
+            && edit(&mut draft).is_some()
+        {
+            self.patch(draft);
+        }
     }
 
     /// The edits made in a workload's template, if it holds all that they change.
@@ -157,45 +210,63 @@ impl Delivery {
         Some(draft)
     }
 
-    /// `stuck` is the pod that waits, if one does.
-    fn workload(&mut self, case: &Case, draft: EditedObject, stuck: Option<Key>) {
+    /// Has a changed template reach the pods. `stuck` is one that is not ready, if there is one.
+    pub fn workload(&mut self, cluster: &Cluster, mut draft: EditedObject, stuck: Option<Key>) {
         let target = draft.target.clone();
-        let workload = case.cluster().object(target.kind, &target.key).and_then(Object::workload);
+        let workload = cluster.object(target.kind, &target.key).and_then(Object::workload);
         if target.kind == Kind::Job {
-            let labels = JOB_UID_LABELS.map(|key| child("/spec/template/metadata/labels", key));
+            let labels = JOB_LABELS.map(|key| child("/spec/template/metadata/labels", key));
             let generated = labels.into_iter().filter(|path| draft.has(path)).collect_vec();
-            let selector = (!generated.is_empty()).then(|| "/spec/selector".to_owned());
+            let selector =
+                (!generated.is_empty() && draft.has("/spec/selector")).then(|| "/spec/selector".to_owned());
             return self.recreate(draft, chain(generated, selector));
+        }
+        if workload.is_some_and(|workload| workload.is_paused()) && draft.resume().is_some() {
+            self.effects.push(SideEffect::Resumed(target.clone()));
+        }
+        let on_delete = workload.is_some_and(|workload| workload.updates_on_delete());
+        let is_below_partition = !on_delete
+            && workload.zip(stuck.as_ref()).is_some_and(|(set, pod)| set.keeps_outdated(&pod.name));
+        if is_below_partition && draft.set("/spec/updateStrategy/rollingUpdate/partition", 0).is_some() {
+            self.effects.push(SideEffect::PartitionLifted(target.clone()));
         }
         if !draft.patch.is_empty() {
             self.patch(draft);
         }
-        let replaces_its_pods = match target.kind {
-            Kind::Deployment => true,
-            Kind::DaemonSet => {
-                workload.is_none_or(|workload| workload.spec.update_strategy.kind != "OnDelete")
-            }
-            _ => false,
-        };
-        let rolls = replaces_its_pods
-            || (target.kind == Kind::StatefulSet
-                && workload.is_none_or(|workload| workload.spec.update_strategy.kind != "OnDelete"));
-        if rolls {
-            let running = pods_of(case.cluster(), target.kind, &target.key)
-                .iter()
-                .filter(|pod| pod.node.is_some())
-                .count();
+        let replaces_its_pods =
+            matches!(target.kind, Kind::Deployment | Kind::Rollout | Kind::DaemonSet) && !on_delete;
+        if replaces_its_pods || (target.kind == Kind::StatefulSet && !on_delete) {
+            let running =
+                pods_of(cluster, target.kind, &target.key).iter().filter(|pod| pod.is_ready()).count();
             self.effects.push(SideEffect::Rollout { workload: target.clone(), running });
         }
-        match (target.kind, stuck) {
-            (Kind::CronJob, Some(_)) => self.effects.push(SideEffect::NextRun(target)),
-            (_, Some(pod)) if !replaces_its_pods => {
-                self.actions.push(Action::DeletePod(pod));
-                self.effects.push(SideEffect::PodDeleted(target));
-            }
-            _ => {}
+        if !replaces_its_pods && stuck.is_some() {
+            self.actions.push(Action::DeletePods(unready_pods(cluster, &target, stuck)));
+            self.effects.push(SideEffect::PodDeleted(target));
         }
     }
+}
+
+/// `stuck`, and the workload's pods that wait for a node.
+pub(super) fn unready_pods(cluster: &Cluster, workload: &ObjectRef, stuck: Option<Key>) -> Vec<Key> {
+    let pods = pods_of(cluster, workload.kind, &workload.key);
+    let waiting = pods.iter().filter(|pod| pod.is_waiting() && !pod.is_terminating()).map(|pod| pod.key());
+    chain(stuck, waiting).unique().take(MOST_PODS_DELETED).sorted().collect()
+}
+
+/// A StatefulSet makes a deleted claim again from its template, so the class has to change there.
+fn in_claim_template(case: &Case, claim: &EditedObject) -> Option<EditedObject> {
+    let (kind, key) =
+        owners(case.cluster(), case.pod()).pop().filter(|(kind, _)| *kind == Kind::StatefulSet)?;
+    let mut draft = EditedObject::new(case.cluster().object(kind, &key)?);
+    let name = claim.target.key.name.strip_suffix(case.pod().name.as_str())?.strip_suffix('-')?;
+    let templates: Vec<ClaimTemplate> = draft.read("/spec/volumeClaimTemplates");
+    let index = templates.iter().position(|template| template.metadata.name == name)?;
+    draft.set(
+        &format!("/spec/volumeClaimTemplates/{index}/spec/storageClassName"),
+        claim.read::<Str>("/spec/storageClassName"),
+    )?;
+    Some(draft)
 }
 
 /// Whether a Deployment's or CronJob's template differs from that of the pod's own controller.

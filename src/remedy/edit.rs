@@ -5,6 +5,7 @@ use std::sync::Arc;
 use crate::cluster::api::{DeviceRequest, PodTerm, Port, Spread, Taint, TaintEffect};
 use crate::cluster::{Key, MEMORY, Pod, Quantity, Requirement, Str, is_extended_resource};
 use crate::fit::Criterion;
+use crate::diagnose::START_UP_MARKS;
 
 /// From here on a fix is better not made before the advice has been read.
 pub(super) const DRASTIC: u32 = 45;
@@ -162,10 +163,7 @@ const TAINT_HAZARDS: [(Hazard, &[&str]); 4] = [
         Hazard::ControlPlane,
         &["node-role.kubernetes.io/master", "control-plane", "controlplane", "/etcd", "criticaladdonsonly"],
     ),
-    (
-        Hazard::StartingUp,
-        &["uninitialized", "agent-not-ready", "unregistered", "startup", "start-up", "readiness.k8s.io/"],
-    ),
+    (Hazard::StartingUp, START_UP_MARKS),
     (
         Hazard::Leaving,
         &[
@@ -290,6 +288,22 @@ impl Edit {
         let shared = if matches!(self.holder(), Some(Holder::Class(_))) { 15 } else { 0 };
         let foreign = if self.relaxed_key().is_some_and(|key| is_platform_key(key)) { 50 } else { 0 };
         base + shared + foreign + if self.hazard().is_some() { 1000 } else { 0 }
+    }
+
+    /// Whether it takes from a workload something that it asked for: room, a rule, a port or its node.
+    pub(super) fn gives_less(&self) -> bool {
+        self.relaxed_key().is_some()
+            || matches!(
+                self,
+                Self::Lower { .. }
+                    | Self::Move { .. }
+                    | Self::PreferNodes(_)
+                    | Self::PreferPods { .. }
+                    | Self::LoosenSpread { .. }
+                    | Self::DropHostPort(_)
+                    | Self::SwitchClass { to: None, .. }
+                    | Self::SwitchClaim { to: None, .. }
+            )
     }
 
     /// Whether two edits are one idea, told of different nodes, pods or amounts.

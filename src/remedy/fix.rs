@@ -1,15 +1,23 @@
-//! A proven fix, and what an operator does to make it.
+//! A fix, what an operator does to make it, and what the twin makes of it.
+
+use std::sync::Arc;
 
 use json_patch::PatchOperation;
 
-use super::{Edit, EditedObject, ObjectChange, ObjectRef, SideEffect, edit};
-use crate::cluster::{Key, Str};
+use super::edit::{DRASTIC, Edit};
+use super::edited::{EditedObject, ObjectChange, ObjectRef};
+use super::measure::Measure;
+use super::side_effects::SideEffect;
+use crate::cluster::api::{ReplicaSet, Taint};
+use crate::cluster::{Key, Kind, Str};
+use crate::simulate::Outcome;
 
-/// Changes that together open some nodes, and of which none can be left out.
-#[derive(Clone, Debug)]
+/// Either edits that together open some nodes to a pod, and of which none can be left out, or a measure.
+#[derive(Clone, Debug, Default)]
 pub struct Fix {
     pub edits: Vec<Edit>,
-    /// Exactly the nodes that fit after `changes`, sorted.
+    pub measure: Option<Measure>,
+    /// Exactly the nodes that fit after `changes`, sorted. A measure has neither.
     pub opens: Vec<Str>,
     pub changes: Vec<ObjectChange>,
     /// What an operator does, in order.
@@ -17,25 +25,80 @@ pub struct Fix {
     /// The objects that `actions` change, before and after.
     pub drafts: Vec<EditedObject>,
     pub effects: Vec<SideEffect>,
+    /// `None` where the twin cannot tell.
+    pub proof: Option<Proof>,
     pub(super) harm: u32,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
     Patch(ObjectRef, Vec<PatchOperation>),
-    /// Deletes the object and creates it again with the patch applied.
+    /// Deletes the object and creates it again with the patch applied. A StatefulSet's pods stay.
     Recreate(ObjectRef, Vec<PatchOperation>),
-    DeletePod(Key),
-    Uncordon(Str),
+    Resize(Key, Vec<PatchOperation>),
+    /// All in one namespace.
+    DeletePods(Vec<Key>),
+    DeleteClaim(Key),
+    DropFinalizers(Key),
+    RollBack(Key, Arc<ReplicaSet>),
+    Uncordon(Vec<Str>),
     Label {
-        node: Str,
+        nodes: Vec<Str>,
         key: Str,
         value: Str,
     },
+    Taint(Str, Taint),
+    /// `is_everywhere` where these are all the cluster's nodes.
+    Untaint {
+        nodes: Vec<Str>,
+        taint: Taint,
+        is_everywhere: bool,
+    },
+}
+
+/// How the twin ends once a fix is made.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Proof {
+    pub outcome: Outcome,
+    /// Whether the workload is nearer to whole than if it were left alone.
+    pub helps: bool,
+    /// The other workloads that end up worse off.
+    pub worse: Vec<Outcome>,
+}
+
+impl Proof {
+    pub fn is_whole(&self) -> bool {
+        self.outcome.is_whole() && self.outcome.health.wanted > 0
+    }
+
+    pub fn cures(&self) -> bool {
+        self.is_whole() && self.worse.is_empty()
+    }
+
+    pub fn is_of_a_workload(&self) -> bool {
+        self.outcome.kind != Kind::Pod
+    }
 }
 
 impl Fix {
     pub fn is_drastic(&self) -> bool {
-        self.harm >= edit::DRASTIC
+        self.harm >= DRASTIC
+    }
+
+    pub fn cures(&self) -> bool {
+        self.proof.as_ref().is_some_and(Proof::cures)
+    }
+
+    /// Cures first. Among those, what leaves every workload all that it asked for.
+    pub(super) fn rank(&self) -> impl Ord + use<> {
+        let tier = match &self.proof {
+            Some(proof) if proof.cures() => 0,
+            None => 1,
+            Some(proof) if proof.helps => 2,
+            Some(_) => 3,
+        };
+        let gives_less =
+            self.measure.as_ref().is_some_and(Measure::gives_less) || self.edits.iter().any(Edit::gives_less);
+        (tier, self.is_drastic(), gives_less && self.proof.is_some(), self.harm)
     }
 }

@@ -1,4 +1,4 @@
-//! The smallest changes that let a pod fit, each tried on a changed copy of the cluster.
+//! The smallest changes that let a pod fit or make a workload whole, each tried on a copy of the cluster.
 
 mod advice;
 mod apply;
@@ -8,13 +8,17 @@ mod edit;
 mod edited;
 mod fix;
 mod lower;
+mod measure;
+mod measures;
 mod new_node;
 mod next_steps;
 mod options;
 mod owner;
+mod prover;
 mod remedies;
 mod search;
 mod side_effects;
+mod sizing;
 mod slips;
 #[cfg(test)]
 mod tests;
@@ -25,9 +29,10 @@ pub use advice::{Advice, Holding};
 
 pub use edit::{Edit, Hazard, Holder, Loosening, RequestChange, Side};
 pub use edited::{EditedObject, ObjectChange, ObjectRef};
-pub use fix::{Action, Fix};
+pub use fix::{Action, Fix, Proof};
+pub use measure::Measure;
 pub use next_steps::NextStep;
 pub use owner::Manager;
-pub use remedies::Remedies;
+pub use remedies::{Remedies, Trouble};
 pub use side_effects::{Guarantee, SideEffect};
 pub use victims::Fate;

@@ -50,7 +50,7 @@ fn daemons_hold_a_port(fit: &Fit) -> bool {
 }
 
 fn failed_checks(case: &Case, question: &Question, labels: &Labels) -> Option<Vec<FailedCheck>> {
-    let (node, _) = NewNode::for_pod(case.pod(), labels).named(&NAME.into());
+    let (node, _) = NewNode::for_pod(case.cluster(), case.pod(), labels).named(&NAME.into());
     let mut cluster = case.cluster().clone();
     cluster.put(node);
     let mut failed_checks =

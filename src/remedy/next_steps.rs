@@ -2,13 +2,17 @@
 
 use itertools::{Itertools, chain};
 
-use crate::cluster::api::Deployment;
+use json_patch::PatchOperation;
+
+use super::edit::Edit;
+use super::edited::{EditedObject, ObjectRef};
 use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str, owner_of};
 use crate::diagnose::{
-    Cause, Conflict, ConflictKind, Explanation, Feasibility, LikelyMistake, Scarcity, Stall,
+    Cause, Conflict, ConflictKind, Explanation, Feasibility, Lack, LikelyMistake, Root, Scarcity, Stall,
+    Standing, Supplier, SupplierTrouble,
 };
-use crate::fit::{Eviction, Fit, PreemptionFailure, Reason, VolumeProblem};
-use crate::merge::{AdmissionError, Constraint, Note};
+use crate::fit::{Eviction, Fit, Reason, VolumeProblem};
+use crate::merge::{Constraint, Note};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NextStep {
@@ -19,8 +23,25 @@ pub enum NextStep {
     },
     /// Nodes that are not ready, and would take the pod, or run it, if they were.
     RestoreNodes(Vec<Str>),
-    /// A Deployment whose old pods stand in the way of its new ones.
-    LetOldPodGo(Key),
+    /// This pod is going, and then the room is free.
+    AwaitTermination(Key),
+    /// A taint is going to evict this pod from its dead node, and its replacement fits.
+    AwaitEviction(Key),
+    /// Nothing is wrong yet with this pod, or with this workload's rollout.
+    AwaitStart(Key),
+    AwaitRollout(ObjectRef),
+    /// With the tolerations that it lacks, as a patch.
+    MendDaemonSet(Key, Vec<PatchOperation>),
+    RestartForFargate(ObjectRef),
+    CheckProvisioner {
+        claim: Key,
+        provisioner: Str,
+    },
+    /// The Service behind a webhook.
+    StartWebhookServer(Key),
+    CheckController(ObjectRef),
+    ReadJobLog(Key),
+    AwaitKueue(Key),
     AgreeWithClass {
         class: Str,
         key: Str,
@@ -36,12 +57,6 @@ pub enum NextStep {
         meant: Quantity,
     },
     StartScheduler(Str),
-    /// `needed` admits one more pod.
-    RaiseQuota {
-        quota: Key,
-        resource: Str,
-        needed: Quantity,
-    },
     MendRefusal,
     /// The pod will never run. With whether a controller replaces it.
     Replace {
@@ -72,11 +87,40 @@ pub enum NextStep {
         nodes: Vec<Str>,
     },
     MoveData(Str),
-    RaisePriority,
+    /// A node whose kubelet turns out each replacement.
+    StopLoop(Str),
+    /// nodeName keeps a claim from being provisioned.
+    Unpin,
 }
 
 impl NextStep {
-    /// Whether it does less harm than any fix, or the fixes do not work without it.
+    /// Whether no change to the pod is called for.
+    pub(super) fn is_all_it_takes(&self) -> bool {
+        matches!(self, Self::AwaitTermination(_) | Self::RestartForFargate(_) | Self::MendDaemonSet(..))
+    }
+
+    /// Whether it only says that something has to be done.
+    pub fn gives_way_to_a_cure(&self) -> bool {
+        matches!(self, Self::MendRefusal | Self::ReadEvents(_) | Self::CorrectRequest { .. })
+    }
+
+    /// Whether it goes before even a fix that cures.
+    pub(super) fn outranks_cures(&self) -> bool {
+        self.is_all_it_takes() || matches!(self, Self::AwaitAutoscaler | Self::AgreeWithClass { .. })
+    }
+
+    /// A new node's size is beside the point where it is slots that are short, or room is coming.
+    pub(super) fn covers_new_nodes(&self) -> bool {
+        matches!(
+            self,
+            Self::MorePodSlots
+                | Self::MoreAttachSlots(_)
+                | Self::AwaitAutoscaler
+                | Self::AwaitPreemption { .. }
+        )
+    }
+
+    /// Whether it does less harm than a fix that is no cure, or the fixes do not work without it.
     pub fn comes_first(&self) -> bool {
         !matches!(
             self,
@@ -85,39 +129,103 @@ impl NextStep {
                 | Self::MoreAttachSlots(_)
                 | Self::UseSimilar { .. }
                 | Self::MoveData(_)
-                | Self::RaisePriority
         )
     }
 }
 
-pub(super) fn of(explanation: &Explanation, is_node_coming: bool) -> Vec<NextStep> {
+/// `heals` where the twin ends whole if nothing is done.
+pub(super) fn of(
+    explanation: &Explanation,
+    roots: &[Root],
+    lack: Option<&Lack>,
+    is_node_coming: bool,
+    heals: bool,
+) -> Vec<NextStep> {
+    let source = explanation.draft.as_ref().map(|draft| &draft.source);
+    let of_lack = lack.zip(source).and_then(|(lack, source)| {
+        let is_queued =
+            source.workload()?.metadata.labels.keys().any(|key| key.starts_with("kueue.x-k8s.io/"));
+        Some(match lack {
+            Lack::Rolling => NextStep::AwaitRollout(source.into()),
+            Lack::JobFailed(_) | Lack::BackingOff(_) => NextStep::ReadJobLog(source.key()),
+            Lack::Suspended if is_queued => NextStep::AwaitKueue(source.key()),
+            Lack::Unmade if explanation.standing() == Standing::Well => {
+                NextStep::CheckController(source.into())
+            }
+            _ => return None,
+        })
+    });
+    let of_roots = || roots.iter().find_map(|root| for_root(explanation, root, heals));
+    match of_lack.or_else(of_roots) {
+        Some(step) => vec![step],
+        None if explanation.cause == Cause::Placement => for_placement(explanation, is_node_coming),
+        None => Vec::from_iter(for_cause(explanation, roots, heals)),
+    }
+}
+
+fn for_root(explanation: &Explanation, root: &Root, heals: bool) -> Option<NextStep> {
+    let cluster = explanation.fit().cluster();
+    Some(match root {
+        Root::Terminating { pod, is_overdue: false } if heals => NextStep::AwaitTermination(pod.key()),
+        Root::Supplier(Supplier { set, trouble, .. }) => {
+            let mut draft = EditedObject::new(cluster.object(Kind::DaemonSet, set)?);
+            if let SupplierTrouble::Untolerated(taints) = trouble {
+                taints.iter().try_for_each(|taint| {
+                    draft.apply(&Edit::Tolerate { taint: taint.clone(), is_meant: true })
+                })?;
+            }
+            NextStep::MendDaemonSet(set.clone(), draft.patch)
+        }
+        Root::Fargate => {
+            let (kind, key) = owner_of(cluster, &explanation.pod);
+            NextStep::RestartForFargate(ObjectRef { kind, key })
+        }
+        Root::Webhook { found, is_its_own: false, .. } => {
+            let service = found.webhook.client_config.service.as_ref()?;
+            NextStep::StartWebhookServer(Key::new(service.namespace.clone(), service.name.clone()))
+        }
+        Root::NodeOfClaimGone { claim, is_bound: true, .. } => NextStep::MoveData(claim.name.clone()),
+        _ => return None,
+    })
+}
+
+fn for_cause(explanation: &Explanation, roots: &[Root], heals: bool) -> Option<NextStep> {
     let pod = &explanation.pod;
-    let replace = || NextStep::Replace { pod: pod.key(), has_owner: pod.controller().is_some() };
-    let only = match &explanation.cause {
-        Cause::Placement => return for_placement(explanation, is_node_coming),
+    let is_explained = roots.iter().any(|root| {
+        matches!(root, Root::FollowsArchitecture { .. } | Root::RolloutDeadlock | Root::Webhook { .. })
+    });
+    Some(match &explanation.cause {
+        _ if is_explained => return None,
         Cause::Unserved(_) | Cause::Overlooked => NextStep::StartScheduler(pod.scheduler_name().into()),
-        Cause::KubeletRefused { .. } | Cause::Stalled(Stall::NodeGone) => replace(),
+        // Each replacement would meet the same fate.
+        Cause::KubeletRefused { .. } if roots.iter().any(|root| matches!(root, Root::RefusalLoop(_))) => {
+            NextStep::StopLoop(pod.node.clone()?)
+        }
+        Cause::KubeletRefused { .. } | Cause::Stalled(Stall::NodeGone) => {
+            NextStep::Replace { pod: pod.key(), has_owner: pod.controller().is_some() }
+        }
+        Cause::Terminating => NextStep::AwaitTermination(pod.key()),
+        Cause::Provisioning(waiting) => NextStep::CheckProvisioner {
+            claim: Key::new(pod.namespace().clone(), waiting.claim.clone()),
+            provisioner: waiting.provisioner.clone(),
+        },
+        Cause::Stalled(Stall::NodeDown(_)) if heals && !pod.is_terminating() => {
+            NextStep::AwaitEviction(pod.key())
+        }
         Cause::Stalled(Stall::NodeDown(_)) => NextStep::RestoreNodes(Vec::from_iter(pod.node.clone())),
         Cause::Stalled(Stall::Container { image, reason, .. }) if reason.contains("Image") => {
             NextStep::CheckImage { pod: pod.key(), image: image.clone() }
         }
-        Cause::Stalled(Stall::Container { name, reason, .. }) if reason == "CrashLoopBackOff" => {
+        Cause::Stalled(Stall::Container { name, reason, .. })
+            if ["", "CrashLoopBackOff"].contains(&reason.as_str()) =>
+        {
             NextStep::ReadLog { pod: pod.key(), container: name.clone() }
         }
+        Cause::Stalled(Stall::ClaimUnbound(_)) => NextStep::Unpin,
+        Cause::Stalled(stall) if stall.is_passing() => NextStep::AwaitStart(pod.key()),
         Cause::Stalled(_) => NextStep::ReadEvents(pod.key()),
-        Cause::Refused(_) | Cause::NotCreated(_) => quota(explanation).unwrap_or(NextStep::MendRefusal),
-        _ => return Vec::new(),
-    };
-    vec![only]
-}
-
-fn quota(explanation: &Explanation) -> Option<NextStep> {
-    explanation.draft.as_ref()?.refusals.iter().find_map(|refusal| {
-        let AdmissionError::QuotaExceeded { quota, resource, wanted, used, .. } = refusal else {
-            return None;
-        };
-        let quota = Key::new(explanation.pod.namespace().clone(), quota.clone());
-        Some(NextStep::RaiseQuota { quota, resource: resource.clone(), needed: *used + *wanted })
+        Cause::Refused(_) | Cause::NotCreated(_) => NextStep::MendRefusal,
+        _ => return None,
     })
 }
 
@@ -142,11 +250,7 @@ fn for_placement(explanation: &Explanation, is_node_coming: bool) -> Vec<NextSte
                 node: fit.cluster().nodes()[*node].name().clone(),
                 victims: victims.iter().map(|victim| victim.key()).collect(),
             }));
-            steps.extend(chain!(
-                nodes_that_are_down(fit, conflict),
-                for_conflict(fit, conflict),
-                priority(fit, conflict)
-            ));
+            steps.extend(chain(nodes_that_are_down(fit, conflict), for_conflict(fit, conflict)));
         }
         _ => {}
     }
@@ -160,22 +264,10 @@ fn nodes_that_are_down(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
     (!down.is_empty()).then_some(NextStep::RestoreNodes(down))
 }
 
-fn priority(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
-    let is_outranked =
-        matches!(conflict.preemptible, Err(PreemptionFailure::Nodes { no_lower_priority: 1.., .. }));
-    let lacks_room = matches!(conflict.kind, ConflictKind::Resource(_));
-    (is_outranked && lacks_room && fit.pod().is_tied_to_node()).then_some(NextStep::RaisePriority)
-}
-
 fn for_conflict(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
     let (cluster, pod) = (fit.cluster(), fit.pod());
     match (&conflict.kind, &fit.merged().constraints[conflict.blocker].constraint) {
-        (ConflictKind::Held { is_own_rollout: true, .. }, _) => {
-            let (_, key) = owner_of(cluster, pod);
-            let lets_one_go =
-                cluster.get::<Deployment>(&key).is_some_and(|deployment| deployment.rolling_limits().1 > 0);
-            (!lets_one_go).then_some(NextStep::LetOldPodGo(key))
-        }
+        (ConflictKind::Held { is_own_rollout: true, .. }, _) => None,
         (ConflictKind::Held { by, .. }, Constraint::Port(_)) => Some(NextStep::FreePorts {
             holders: by.iter().map(|(_, key)| key.clone()).collect(),
             on_host_network: pod.spec().host_network,

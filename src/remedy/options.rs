@@ -23,9 +23,10 @@ pub(super) fn for_failure(fit: &Fit, node: NodeId, failure: &FailedCheck) -> Cho
     let mut choices = match (&failure.reason, &sourced.constraint) {
         (Reason::Rejected(rejection), _) => for_rejection(fit, rejection),
         (Reason::Cordoned, _) => alone([Edit::Uncordon(host.name().clone())]),
-        // No kubelet stands behind such a node, and only the pods meant for it run there.
+        // Only the pods that are meant for such a node run there.
         (Reason::Taints(taints), _)
-            if taints.iter().any(|taint| taint.key.starts_with("virtual-kubelet.io/")) =>
+            if host.node.is_fargate()
+                || taints.iter().any(|taint| taint.key.starts_with("virtual-kubelet.io/")) =>
         {
             Vec::new()
         }

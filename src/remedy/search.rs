@@ -155,7 +155,8 @@ fn representatives(fit: &Fit) -> Vec<NodeId> {
         fit.pod().demand().requests.iter().all(|(resource, amount)| amount <= host.allocatable.get(resource))
     };
     let mut groups: HashMap<_, (f64, &Host)> = HashMap::default();
-    for host in fit.cluster().nodes().of(&fit.overall().failed) {
+    // No change to a pod makes a dead node run it.
+    for host in fit.cluster().nodes().of(&fit.overall().failed).filter(|host| !host.node.is_unreachable()) {
         let failed = fit.failed_on(host.id).collect_vec();
         let taints = host.node.spec.taints.iter().filter(|taint| taint.blocks_scheduling());
         let share = share_left(host, &failed);

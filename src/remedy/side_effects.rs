@@ -10,11 +10,8 @@ use super::trial::{Case, on_pod};
 use super::{Edit, Fate, Hazard, Manager, RequestChange, Side, victims};
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
 use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str, owner_of};
-use crate::fit::{Fit, Prepared, budget_covers};
-use crate::merge::{Note, Question};
-
-/// Each may take a look at every node.
-const MOST_REPLICAS_TRIED: usize = 200;
+use crate::fit::{Fit, budget_covers};
+use crate::merge::Note;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum SideEffect {
@@ -35,19 +32,12 @@ pub enum SideEffect {
         budget: Key,
     },
     Reopened(Str),
-    /// Not all the replicas that wait would get a node.
-    PlacesSome {
-        placed: usize,
-        waiting: usize,
-    },
     /// The kubelet goes by the selector that the class overrides.
     StillRefused,
     GivesUp(Guarantee),
     LessCpu,
     OtherDevice,
     TaintedDevice,
-    /// The StatefulSet's later claims would be like this one was.
-    OnlyThisClaim,
     StartsDaemons {
         node: Str,
         sets: Vec<Key>,
@@ -68,7 +58,10 @@ pub enum SideEffect {
     Recreated(ObjectRef),
     /// The workload would leave the waiting pod as it is.
     PodDeleted(ObjectRef),
-    NextRun(ObjectRef),
+    Resumed(ObjectRef),
+    PartitionLifted(ObjectRef),
+    /// They may keep the deletion from ending.
+    Finalizers(Vec<Str>),
     OutdatedPod(ObjectRef),
     TemplateUnseen(ObjectRef),
     /// It comes from a manifest, and not from an API server.
@@ -114,39 +107,19 @@ pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[EditedObject], after: &F
     let shared = drafts.iter().filter(|draft| draft.target.kind == Kind::SchedulingClass);
     let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
     let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(SideEffect::LosesGuarantee);
-    let managers = drafts.iter().filter_map(|draft| managed(case, edits, draft));
+    let only_gates = on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_)));
+    let managers =
+        drafts.iter().filter(|draft| !(only_gates && draft.target.kind == Kind::Pod)).filter_map(|draft| {
+            let is_unseen = case.source.is_none()
+                && case.cluster().object(draft.target.kind, &draft.target.key).is_none();
+            managed(draft, is_unseen.then(|| case.pod().as_ref()))
+        });
     let is_overridden =
         after.merged().notes.iter().any(|note| matches!(note, Note::SelectorOverridden { .. }));
-    let shortfalls = chain(is_overridden.then_some(SideEffect::StillRefused), places_some(case, after));
+    let shortfalls = is_overridden.then_some(SideEffect::StillRefused);
     chain!(shortfalls, hazards, shared, moves(case, edits, after), of_edits, guarantee, managers)
         .dedup()
         .collect()
-}
-
-/// Places the pod's waiting replicas on the opened nodes in turn, until a whole round places none.
-fn places_some(case: &Case, after: &Fit) -> Option<SideEffect> {
-    let replicas =
-        case.cluster().waiting_pods().filter(|pod| pod.template() == case.pod().template()).collect_vec();
-    if replicas.len() < 2 || case.pod().has_claims_of_its_own() {
-        return None;
-    }
-    let question = Question { pod: after.pod().clone(), ..case.question.clone() };
-    let mut prepared = Prepared::new(after.cluster(), case.settings, &question);
-    // A spread opens further nodes as it evens out.
-    let nodes = after.fitting().ones().chain(after.overall().failed.ones()).collect_vec();
-    let (mut turns, mut replica) = (nodes.iter().cycle(), Pod::clone(after.pod()));
-    for (placed, waiting) in replicas.iter().enumerate() {
-        let fits = |node: &&usize| prepared.fits_with(**node, &[], &[]) == Some(true);
-        let Some(&node) = turns.by_ref().take(nodes.len()).find(fits) else {
-            return Some(SideEffect::PlacesSome { placed, waiting: replicas.len() });
-        };
-        replica.name = waiting.name.clone();
-        prepared.place(&replica, node);
-        if placed == MOST_REPLICAS_TRIED {
-            break;
-        }
-    }
-    None
 }
 
 fn of_edit(case: &Case, edit: &Edit) -> Option<SideEffect> {
@@ -155,11 +128,6 @@ fn of_edit(case: &Case, edit: &Edit) -> Option<SideEffect> {
         Edit::Lower { resource, .. } if resource == CPU => Some(SideEffect::LessCpu),
         Edit::PreferPods { side, .. } => Some(SideEffect::GivesUp(Guarantee::Pods(*side))),
         Edit::LoosenSpread { .. } => Some(SideEffect::GivesUp(Guarantee::Spread)),
-        Edit::SwitchStorageClass { .. } => case
-            .pod()
-            .controller()
-            .filter(|owner| owner.kind == Kind::StatefulSet.name())
-            .map(|_| SideEffect::OnlyThisClaim),
         Edit::PreferNodes(_) => Some(SideEffect::GivesUp(Guarantee::Nodes)),
         Edit::LabelNode { node, key, value } => {
             let sets = case.cluster().all::<DaemonSet>();
@@ -227,15 +195,10 @@ fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<SideEffect> {
     fates.map(|(fate, pod)| SideEffect::Moved { pod: pod.key(), fate }).chain(over_budget).collect()
 }
 
-/// Who would undo the change to one object. A workload that is not in the picture is judged by its pod.
-fn managed(case: &Case, edits: &[Edit], draft: &EditedObject) -> Option<SideEffect> {
+/// Who would undo the change to one object. A workload that is not in the picture is judged by its `pod`.
+pub(super) fn managed(draft: &EditedObject, pod: Option<&Pod>) -> Option<SideEffect> {
     let (target, metadata) = (draft.target.clone(), draft.read::<Meta>("/metadata"));
-    if on_pod(edits).all(|edit| matches!(edit, Edit::RemoveGate(_))) && target.kind == Kind::Pod {
-        return None;
-    }
-    let is_unseen = case.source.is_none() && case.cluster().object(target.kind, &target.key).is_none();
-    let of_pod = || is_unseen.then(|| Manager::of(&case.pod().manifest().metadata)).flatten();
-    if let Some(manager) = Manager::of(&metadata).or_else(of_pod) {
+    if let Some(manager) = Manager::of(&metadata).or_else(|| Manager::of(&pod?.manifest().metadata)) {
         return Some(SideEffect::Managed(target, manager));
     }
     let foreign =

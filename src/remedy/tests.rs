@@ -66,7 +66,7 @@ fn report(documents: &[String]) -> RemediesText {
             assert!(case.after(&fewer).is_none_or(|after| after.fitting().is_clear()), "{:?}", fix.edits);
         }
     }
-    RemediesText::new(&remedies, None)
+    RemediesText::new(&remedies, &[])
 }
 
 fn headlines(documents: &[String]) -> Vec<String> {
@@ -158,7 +158,7 @@ fn a_move_names_the_pod_and_what_becomes_of_it() {
     assert_eq!(moved.fixes[0].notes, ["default/big is stopped; its replacement fits on 1 node."]);
     let stopped = report(&[here, big, wants]);
     assert_eq!(stopped.fixes[0].summary, "Stop default/big on a");
-    assert!(stopped.leads_with_advice);
+    assert!(!stopped.advice_around_fixes().0.is_empty());
     assert_eq!(
         stopped.advice[0].text,
         "Add a node labelled kubernetes.io/arch=arm64, with 4 CPU free once its DaemonSet pods run."

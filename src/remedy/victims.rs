@@ -30,7 +30,7 @@ pub enum Fate {
 }
 
 fn is_movable(pod: &Pod) -> bool {
-    !pod.is_tied_to_node() && pod.priority() < SYSTEM_PRIORITY
+    !pod.is_tied_to_node() && !pod.is_terminating() && pod.priority() < SYSTEM_PRIORITY
 }
 
 /// The moves that cure a finding, or `None` where few enough cannot.
@@ -60,14 +60,7 @@ fn candidates(fit: &Fit, pods: &[Arc<Pod>], size: impl Fn(&Pod) -> i64) -> Vec<A
     let cost = |pod: &Arc<Pod>| {
         let outranks = pod.priority() > fit.pod().priority();
         let is_system = pod.namespace() == SYSTEM_NAMESPACE;
-        (
-            !pod.is_terminating(),
-            is_system,
-            pod.controller().is_none(),
-            outranks,
-            Reverse(size(pod)),
-            pod.key(),
-        )
+        (is_system, pod.controller().is_none(), outranks, Reverse(size(pod)), pod.key())
     };
     movable.sorted_by_cached_key(cost).collect()
 }

@@ -2,8 +2,6 @@
 
 use std::path::Path;
 
-use serde_json::Value;
-
 use crate::cluster::Str;
 use crate::simulate::Change;
 use crate::source::files::{self, Document};
@@ -33,7 +31,7 @@ pub fn read_chart(path: &Path, namespace: &str) -> Result<Change, String> {
     let from = Str::from(path.display().to_string());
     let (mut objects, mut unplayed) = (Vec::new(), Vec::new());
     let documents = files::documents(path).map_err(|error| error.to_string())?;
-    for document in documents.iter().filter(|document| !is_helm_test(&document.value)) {
+    for document in documents.iter().filter(|document| !is_helm_test(document)) {
         match document.object().map_err(|error| error.to_string())? {
             Some(object) => objects.push(object.or_in_namespace(namespace)),
             None => unplayed.extend(unplayed_object(document)),
@@ -46,8 +44,10 @@ pub fn read_chart(path: &Path, namespace: &str) -> Result<Change, String> {
 }
 
 /// `helm template` prints the pods of `helm test`, which an install does not create.
-fn is_helm_test(object: &Value) -> bool {
-    object["metadata"]["annotations"]["helm.sh/hook"].as_str().is_some_and(|hooks| hooks.starts_with("test"))
+pub fn is_helm_test(document: &Document) -> bool {
+    document.value["metadata"]["annotations"]["helm.sh/hook"]
+        .as_str()
+        .is_some_and(|hooks| hooks.starts_with("test"))
 }
 
 /// `Kind name`, for an object of a kind that podfit does not read, if it may make pods.

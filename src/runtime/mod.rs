@@ -15,7 +15,7 @@ mod start;
 mod targets;
 pub mod timeline;
 
-pub use chart::read_chart;
+pub use chart::{is_helm_test, read_chart, unplayed_object};
 pub use feed::Feed;
 pub use health::{Health, State};
 pub use metric_reader::MetricReader;

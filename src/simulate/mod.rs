@@ -21,4 +21,4 @@ pub use headroom::Headroom;
 pub use new_node::NewNode;
 pub use outlook::{Outlook, Rollout};
 pub use staging::Mistake;
-pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally};
+pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Twin};

@@ -1,9 +1,11 @@
 //! Nodes that do not exist yet.
 
-use crate::cluster::api::{CsiNode, Node, ResourceSlice};
+use crate::cluster::api::{CsiNode, DaemonSet, Node, ResourceSlice};
 use crate::cluster::{
     Cluster, HOSTNAME_LABEL, Host, Key, Kind, Labels, Object, Pod, Resources, Str, owner_of,
 };
+
+use crate::merge::quota;
 
 const CONDITION_TAINTS: &str = "node.kubernetes.io/";
 
@@ -40,14 +42,19 @@ impl NewNode {
         }
     }
 
-    /// Empty, with these labels, and just as large as the pod.
-    pub fn for_pod(pod: &Pod, labels: &Labels) -> Self {
+    /// With these labels, and just the room for the pod and for one of each DaemonSet.
+    pub fn for_pod(cluster: &Cluster, pod: &Pod, labels: &Labels) -> Self {
         let mut node = Node::default();
         node.metadata.labels = labels.clone();
         node.metadata.labels.insert(HOSTNAME_LABEL, Str::default());
-        let requests = pod.demand().requests.iter();
-        node.status.allocatable =
-            requests.map(|(name, amount)| (name, Resources::quantity(name, amount))).collect();
+        let daemons: Vec<_> = cluster.all::<DaemonSet>().map(|set| &set.template().spec).collect();
+        let room = |(name, amount): (&str, i64)| {
+            let of_daemons = daemons
+                .iter()
+                .map(|spec| quota::usage(spec, name).max(quota::usage(spec, &format!("limits.{name}"))));
+            (Str::from(name), Resources::quantity(name, amount) + of_daemons.sum())
+        };
+        node.status.allocatable = pod.demand().requests.iter().map(room).collect();
         Self { node, drivers: None, slices: Vec::new(), residents: Vec::new() }
     }
 

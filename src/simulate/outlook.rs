@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::caveat::Caveat;
 use super::twin::{Holdup, Outcome, Preempted, Twin};
 use crate::cluster::api::{IntOrPercent, Workload};
-use crate::cluster::{Cluster, Kind, Object, owners};
+use crate::cluster::{Cluster, Kind, Object, owners, workload_of};
 use crate::diagnose::Standing;
 use crate::fit::Settings;
 
@@ -23,6 +23,8 @@ pub struct Outlook {
     pub rollout: Option<Rollout>,
     /// The pods that the scheduler evicts for its sake.
     pub preempted: Vec<Preempted>,
+    /// Whether that leaves another workload short.
+    pub strands_others: bool,
     pub caveats: Vec<Caveat>,
     /// As it would be in the end, with any pod that holds it up.
     pub cluster: Cluster,
@@ -78,6 +80,11 @@ impl Outlook {
         let is_for_it = |preempted: &&Preempted| {
             owners(end.cluster(), &preempted.preemptor).contains(&(kind, key.clone()))
         };
+        let preempted = end.preempted().iter().filter(is_for_it).cloned().collect_vec();
+        let is_stranded = |preempted: &Preempted| {
+            let (kind, key) = workload_of(end.cluster(), &preempted.victim);
+            end.outcome(kind, &key).is_some_and(|outcome| outcome.is_worse())
+        };
         let has_run = now.pods_of(kind, &key).iter().any(|pod| pod.node.is_some());
         let rollout = match is_rolling {
             true => Rollout::of(stored, start, end, false),
@@ -88,7 +95,8 @@ impl Outlook {
             fitting: fitting.min(outcome.health.wanted),
             placed: if is_rolling { 0 } else { with_node(now) },
             rollout,
-            preempted: end.preempted().iter().filter(is_for_it).cloned().collect_vec(),
+            strands_others: preempted.iter().any(is_stranded),
+            preempted,
             caveats: end.caveats().to_vec(),
             cluster: end.cluster().clone(),
             outcome,
@@ -101,6 +109,7 @@ impl Outlook {
             self.outcome.is_whole(),
             self.outcome.is_unknown() || self.caveats.contains(&Caveat::Unfinished),
         ) {
+            (true, _) if self.strands_others => Standing::Stuck,
             (true, _) => Standing::Well,
             (false, true) => Standing::Unknown,
             (false, false) => Standing::Stuck,

@@ -2,14 +2,34 @@
 
 use itertools::Itertools;
 
-use super::warning;
+use super::{health, warning};
 use crate::answer::{Answer, Scaling};
+use crate::diagnose::Standing;
 use crate::fit::Settings;
 
 pub fn cause(answer: &Answer) -> String {
-    let of_explanation =
-        || answer.scaling.iter().map(scaling).chain([super::cause(&answer.explanation)]).join(" ");
+    let of_explanation = || answer.scaling.iter().map(scaling).chain([own_cause(answer)]).join(" ");
     answer.findings.iter().find_map(|finding| finding.cause()).unwrap_or_else(of_explanation)
+}
+
+fn own_cause(answer: &Answer) -> String {
+    let is_suspended = answer
+        .explanation
+        .draft
+        .as_ref()
+        .and_then(|draft| draft.source.workload())
+        .is_some_and(|workload| workload.spec.suspend);
+    match (&answer.checkup, &answer.outlook) {
+        (Some(checkup), _) => health::cause_of_workload(answer, checkup),
+        (None, Some(outlook)) if answer.is_whole() && answer.explanation.standing() != Standing::Well => {
+            format!("Once it is applied, it ends up at {} ready.", outlook.outcome.health)
+        }
+        _ if is_suspended => format!(
+            "It is suspended, and starts nothing. Once it is resumed: {}",
+            super::cause(&answer.explanation)
+        ),
+        _ => super::cause(&answer.explanation),
+    }
 }
 
 /// The cause in a word.
@@ -18,6 +38,7 @@ pub fn tag(answer: &Answer) -> &str {
         .findings
         .iter()
         .find_map(|finding| finding.tag())
+        .or_else(|| health::tag_of_lack(answer.checkup.as_ref()?.lack.as_ref()?))
         .unwrap_or_else(|| super::tag(&answer.explanation))
 }
 

@@ -4,8 +4,11 @@ pub mod answer;
 mod cause;
 mod constraints;
 mod devices;
+pub mod health;
+pub mod node;
 mod pending;
 mod release;
+pub mod status;
 
 mod preemption;
 mod reasons;
@@ -17,13 +20,13 @@ mod text;
 pub mod violation;
 mod warnings;
 
-pub use cause::{cause, tag};
+pub use cause::{cause, node_outage, tag};
 pub use constraints::{constraint, constraint_kind, request, short_name, sourced};
 pub use devices::{device_capacity, device_state};
 pub use pending::pending;
 pub use preemption::{eviction, preemption_failure};
 pub use reasons::{doubt, gap, outage, reason};
 pub use release::{release, release_source};
-pub use report::{Report, in_place_of_a_count, score_name, title};
+pub use report::{Report, chart_summary, in_place_of_a_count, score_name};
 pub use text::{age, alternatives, amount, capitalised, clock, count, list, printable, sparkline, subject};
 pub use warnings::{no_pods_in, warning};

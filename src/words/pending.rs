@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::answer::{cause, tag};
-use super::{count, list, title};
+use super::{count, list, subject};
 use crate::answer::{Answer, Problem};
 use crate::document::{Document, Item, Marker};
 
@@ -38,7 +38,7 @@ pub fn pending(waiting: &[Answer], others: &[Problem], is_partial: bool, program
     });
     write(&mut document, &groups);
     if !others.is_empty() {
-        document.paragraph("Not running for other reasons than the scheduler:");
+        document.paragraph("Not whole for other reasons than the scheduler:");
         write(&mut document, &others.iter().map(Group::of).collect_vec());
     }
     if let Some(name) = groups.first().and_then(|group| group.names.first()) {
@@ -49,11 +49,8 @@ pub fn pending(waiting: &[Answer], others: &[Problem], is_partial: bool, program
 }
 
 impl Group {
-    fn of(Problem { answer, pods, .. }: &Problem) -> Self {
-        let names = match &pods[..] {
-            [] => vec![title(&answer.explanation)],
-            pods => pods.iter().map(|pod| pod.key().to_string()).collect(),
-        };
+    fn of(Problem { answer, checkup, .. }: &Problem) -> Self {
+        let names = vec![format!("{} {}", subject(checkup.kind, &checkup.key), checkup.health)];
         Self { tag: tag(answer).into(), cause: cause(answer), names }
     }
 }

@@ -2,14 +2,15 @@
 
 use itertools::Itertools;
 
-use super::remedy::{AdviceText, FixText, RemediesText};
-use super::simulate::OutlookText;
-use super::{answer, count, eviction, preemption_failure, reason, sourced};
+use super::remedy::{AdviceText, FirstText, FixText, RemediesText};
+use super::simulate::{OutlookText, caveats as caveats_of};
+use super::{answer, count, eviction, health, preemption_failure, reason, sourced};
 use crate::answer::Answer;
-use crate::cluster::NodeId;
-use crate::diagnose::{Explanation, Step};
+use crate::cluster::{NodeId, Str};
+use crate::diagnose::{Explanation, Lack, Step};
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::fit::{Fit, Plugin, Settings};
+use crate::simulate::Caveat;
 
 const NODES_SHOWN: usize = 3;
 
@@ -23,11 +24,35 @@ pub struct Report<'a> {
     pub remarks: Vec<String>,
 }
 
-/// `shop/web-1`, or `Deployment shop/web`.
-pub fn title(explanation: &Explanation) -> String {
-    explanation
-        .workload()
-        .map_or_else(|| explanation.pod.key().to_string(), |(kind, key)| format!("{kind} {key}"))
+/// `shop/web-1`, `Deployment shop/web`, or `Deployment shop/web: 4/6 ready`.
+pub fn title(answer: &Answer) -> String {
+    match (&answer.checkup, answer.explanation.workload()) {
+        (Some(checkup), _) => format!("{} {}: {} ready", checkup.kind, checkup.key, checkup.health),
+        (None, Some((kind, key))) => format!("{kind} {key}"),
+        (None, None) => answer.explanation.pod.key().to_string(),
+    }
+}
+
+/// A line for each workload of a file. `unplayed` are its objects that podfit could not check.
+pub fn chart_summary(answers: &[Answer], unplayed: &[Str]) -> Document {
+    let rows = answers.iter().map(|answer| {
+        let ready = answer.outlook.as_ref().map(|outlook| outlook.outcome.health.to_string());
+        let mark = Tone::of_verdict(answer.standing().is_well()).mark();
+        [
+            format!("{mark}{}", title(answer)),
+            ready.unwrap_or_default(),
+            answer.stage().map_or("", health::stage).into(),
+        ]
+    });
+    let mut document = Document::default();
+    document.title("Applied together, on a copy of the cluster");
+    document.table(Table::new(
+        [("Workload", Align::Left), ("Ready", Align::Right), ("Held by", Align::Left)],
+        rows,
+    ));
+    let caveats = unplayed.iter().cloned().map(Caveat::Unplayed).collect_vec();
+    document.paragraphs(caveats_of(&caveats).into_iter().map(|text| Tone::Unknown.line(text)));
+    document
 }
 
 /// What to show for a step whose number of nodes left would mislead.
@@ -36,7 +61,7 @@ pub fn in_place_of_a_count(step: &Step) -> Option<String> {
         return Some("stops the pod".into());
     }
     let sweep = step.on_the_last.as_ref()?;
-    match (sweep.failed.count_ones(..), sweep.unknown.is_clear()) {
+    match (sweep.failed.count_ones(..), sweep.unknown.is_clear() && !step.is_blind) {
         (0, true) => Some("would pass".into()),
         (0, false) => Some("unknown".into()),
         (1, _) => Some("1 fails too".into()),
@@ -68,38 +93,65 @@ impl Report<'_> {
             Some((cluster, there)) => (format!("Steps in {cluster}"), there),
             None => ("Steps".into(), answer),
         };
-        let mut document = Document::default();
-        document.title(title(&answer.explanation)).paragraph(Tone::Strong.line(answer::cause(answer)));
+        let (mut document, cause) = (Document::default(), answer::cause(answer));
         document
-            .paragraphs(
-                answer.outlook.iter().flat_map(|outlook| {
-                    OutlookText::new(outlook, settings, &answer::cause(answer)).sentences
-                }),
-            )
-            .paragraphs(remarks);
+            .title(title(answer))
+            .paragraphs(health::path_line(answer).map(|path| Tone::Muted.line(path)));
+        document.paragraph(Tone::Strong.line(&cause));
+        let is_running_whole = answer.checkup.as_ref().is_some_and(|checkup| checkup.is_whole());
+        let outlook = answer.outlook.iter().flat_map(|outlook| {
+            OutlookText::new(outlook, settings, &cause).remarks(answer.checkup.is_some())
+        });
+        document
+            .paragraphs(is_running_whole.then(|| health::room_for_one_more(&answer.explanation)).flatten());
+        document.paragraphs(outlook).paragraphs(remarks);
+        document.heading("Do this first").list(remedies.first.iter().map(first));
         document.heading("Warnings").bullets(answer::warnings(answer, settings));
         for finding in &answer.findings {
             document.append(finding.overview(contexts));
         }
-        steps(document.heading(steps_heading), &shown.explanation);
-        if shown.stand_in().is_none() {
-            best_nodes(&mut document, shown);
+        if is_about_placement(shown) {
+            steps(document.heading(steps_heading), &shown.explanation);
+            if shown.stand_in().is_none() {
+                best_nodes(&mut document, shown);
+            }
+            document.heading("Preemption").bullets(preemption(&shown.explanation));
         }
-        document.heading("Preemption").bullets(preemption(&shown.explanation));
-        let (before, after) = remedies.advice_around_fixes();
-        document.heading("Do this first").list(before.iter().map(advice));
-        document.heading("Fixes, each tried on a copy of the cluster").list(fixes(&remedies.fixes));
-        document.heading("Advice").list(after.iter().map(advice));
+        let (later_fixes, later_advice) = remedies.after_the_first();
+        document.heading("Other fixes, each tried on a copy of the cluster").list(fixes(later_fixes));
+        document.heading("Advice").list(later_advice.iter().map(advice));
         document.heading("Last resorts: they work, but may do harm").list(fixes(&remedies.last_resorts));
-        if let Some(said) = shown.explanation.scheduler_said() {
-            document.heading("The scheduler last wrote").quote(said.message.as_str());
-        }
+        let said = shown
+            .explanation
+            .scheduler_said()
+            .filter(|said| !cause.contains(said.message.trim().trim_end_matches('.')));
+        document.heading("The scheduler last wrote").quote(said.map_or("", |said| &said.message));
         for finding in &answer.findings {
             document.append(finding.particulars());
         }
         document.heading("Version").paragraph(super::release(answer.explanation.fit().cluster()));
         document
     }
+}
+
+/// A workload that something else holds, or nothing, needs no look at the nodes.
+fn is_about_placement(answer: &Answer) -> bool {
+    let is_unplaced = answer.explanation.pod.node.is_none() && answer.explanation.fit().fitting().is_clear();
+    match answer.checkup.as_ref().map(|checkup| &checkup.lack) {
+        None => !(answer.is_whole() && is_unplaced),
+        Some(Some(Lack::Pod(_) | Lack::SelectsNoNode | Lack::Unmade)) => is_unplaced,
+        Some(_) => false,
+    }
+}
+
+fn first(first: &FirstText) -> Item {
+    Item::new(Marker::None, &first.headline).above(|below| {
+        below
+            .entries(&first.risks)
+            .command(&first.command)
+            .entries(&first.notes)
+            .details(|more| more.code("diff", &first.diff))
+    })
 }
 
 /// The funnel, and then the nodes that each step removes, the last step first.

@@ -43,7 +43,7 @@ pub fn warning(warning: &Warning) -> String {
         Warning::AwaitsDevices { claim, condition } => format!(
             "The devices of claim {claim} are allocated, but the pod is not bound until their driver reports {condition}."
         ),
-        Warning::BeingDeleted => "It is being deleted.".into(),
+        
         Warning::Unseen(unseen) => format!("The answer leaves out {}: {}.", unseen.kind.plural(), gap(unseen)),
         Warning::NamespaceMissing(name) => format!("The namespace {name} does not exist yet."),
     }

@@ -6,9 +6,8 @@ use color_eyre::Result;
 use itertools::Itertools;
 
 use crate::answer::Subject;
-use crate::cli::subject::Flags;
+use crate::cli::subject::{Flags, Resolved};
 use crate::cli::{Format, Globals, Outcome, Output};
-use crate::cluster::Object;
 use crate::document::Document;
 use crate::simulate::{Capacity, MOST_REPLICAS};
 use crate::words::list;
@@ -19,11 +18,8 @@ const MOST_ROWS: usize = 10;
 
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let settings = globals.settings()?;
-    let (loaded, subjects) = flags.resolve(globals).await?;
-    let sources = subjects.into_iter().map(|subject| match subject {
-        Subject::Pod(pod) => Object::Pod(pod),
-        Subject::Workload(blueprint) | Subject::Manifest(blueprint) => blueprint.source().clone(),
-    });
+    let Resolved { loaded, subjects, .. } = flags.resolve(globals).await?;
+    let sources = subjects.iter().map(Subject::object);
     let capacities =
         sources.filter_map(|source| Capacity::of(&loaded.cluster, &settings, &source, MOST_REPLICAS));
     let (outcomes, texts): (Vec<_>, Vec<_>) =

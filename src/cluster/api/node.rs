@@ -69,6 +69,11 @@ impl Node {
         self.not_ready().is_some_and(|ready| ready.status == "Unknown") || self.has_taint(UNREACHABLE_TAINT)
     }
 
+    /// Such a node is made for one pod, and takes no other.
+    pub fn is_fargate(&self) -> bool {
+        self.metadata.labels.has("eks.amazonaws.com/compute-type", "fargate")
+    }
+
     pub fn has_taint(&self, key: &str) -> bool {
         self.spec.taints.iter().any(|taint| taint.key == key)
     }

@@ -229,6 +229,15 @@ impl Workload {
         self.spec.update_strategy.kind == "OnDelete"
     }
 
+    /// Whether a StatefulSet's or DaemonSet's update leaves the pod of this name as it is.
+    pub fn keeps_outdated(&self, pod: &str) -> bool {
+        let ordinal = pod.rsplit('-').next().and_then(|last| last.parse::<i64>().ok());
+        let first_updated = i64::from(self.spec.ordinals.start)
+            + i64::from(self.spec.update_strategy.rolling_update.partition);
+        self.updates_on_delete()
+            || (self.partition() > 0 && ordinal.is_some_and(|ordinal| ordinal < first_updated))
+    }
+
     /// Of a Deployment, an Argo Rollout or one of their ReplicaSets.
     pub fn revision(&self) -> Option<u64> {
         let annotations = &self.metadata.annotations;

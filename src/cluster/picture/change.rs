@@ -159,8 +159,8 @@ impl Cluster {
             }
             return;
         };
-        if is_unstarted(&pod) {
-            self.unstarted.insert(key, pod.clone());
+        if is_unsettled(&pod) {
+            self.unsettled.insert(key, pod.clone());
         }
         if !pod.is_finished() {
             let node = Arc::make_mut(&mut self.nodes).add_pod(node, &pod);
@@ -197,8 +197,8 @@ impl Cluster {
             self.nominated.remove(key);
             return;
         };
-        if is_unstarted(pod) {
-            self.unstarted.remove(key);
+        if is_unsettled(pod) {
+            self.unsettled.remove(key);
         }
         if !pod.is_finished() {
             Arc::make_mut(&mut self.nodes).remove_pod(node, pod);
@@ -213,9 +213,13 @@ fn controller_of(object: &Object) -> Option<Key> {
     Some(Key::new(metadata.namespace.clone(), metadata.controller()?.name.clone()))
 }
 
-fn is_unstarted(pod: &Pod) -> bool {
+fn is_unsettled(pod: &Pod) -> bool {
     let status = pod.status();
-    status.phase == Phase::Pending || (status.phase == Phase::Failed && !status.reason.is_empty())
+    match status.phase {
+        Phase::Succeeded => false,
+        Phase::Failed => !status.reason.is_empty(),
+        _ => !pod.is_ready() || status.condition("PodResizePending").is_some(),
+    }
 }
 
 fn subject_of(event: &Event) -> (Str, Key) {

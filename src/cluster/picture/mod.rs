@@ -28,7 +28,7 @@ pub struct Cluster {
     cohorts: Cohorts,
     waiting: PodsByKey,
     nominated: PodsByKey,
-    unstarted: PodsByKey,
+    unsettled: PodsByKey,
     events: FastMap<(Str, Key), OrdMap<Key, Arc<Event>>>,
     /// ReplicaSets and Jobs, by their controller's name.
     controlled: FastMap<Key, OrdMap<(Kind, Str), Object>>,
@@ -50,7 +50,7 @@ impl Default for Cluster {
             cohorts: Cohorts::default(),
             waiting: OrdMap::new(),
             nominated: OrdMap::new(),
-            unstarted: OrdMap::new(),
+            unsettled: OrdMap::new(),
             events: FastMap::default(),
             controlled: FastMap::default(),
             metrics: Arc::default(),
@@ -117,9 +117,11 @@ impl Cluster {
     }
 
     pub fn waiting_pods_in(&self, namespace: &Str) -> impl Iterator<Item = &Arc<Pod>> + use<'_> {
-        let namespace = namespace.clone();
-        let from_first = self.waiting.range(Key::new(namespace.clone(), "")..);
-        from_first.take_while(move |(key, _)| key.namespace == namespace).map(|(_, pod)| pod)
+        within(&self.waiting, namespace.clone())
+    }
+
+    pub fn unsettled_pods_in(&self, namespace: &Str) -> impl Iterator<Item = &Arc<Pod>> + use<'_> {
+        within(&self.unsettled, namespace.clone())
     }
 
     /// The ReplicaSets and Jobs whose controller has this name.
@@ -137,9 +139,9 @@ impl Cluster {
         self.nominated.values()
     }
 
-    /// The pods that have a node, but are still pending there or were failed by its kubelet.
-    pub fn unstarted_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
-        self.unstarted.values()
+    /// The pods with a node that are not ready, are being resized, or were turned out by their kubelet.
+    pub fn unsettled_pods(&self) -> impl Iterator<Item = &Arc<Pod>> {
+        self.unsettled.values()
     }
 
     pub fn cohorts(&self) -> impl Iterator<Item = Cohort<'_>> {
@@ -247,4 +249,9 @@ impl Cluster {
         };
         self.coverage_gap(kind, namespace).or_else(|| self.damaged(kind).find(matters).map(Damage::gap))
     }
+}
+
+fn within(pods: &PodsByKey, namespace: Str) -> impl Iterator<Item = &Arc<Pod>> {
+    let from_first = pods.range(Key::new(namespace.clone(), "")..);
+    from_first.take_while(move |(key, _)| key.namespace == namespace).map(|(_, pod)| pod)
 }

@@ -1,10 +1,12 @@
 //! Finds the changes that made a pod stop or start fitting.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use jiff::Timestamp;
 
 use super::{History, change};
-use crate::cluster::{Cluster, Delta, Key, Pod};
+use crate::cluster::{Cluster, Delta, Key, Object, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
 
@@ -21,10 +23,23 @@ pub struct Turn {
 }
 
 impl History {
-    /// Oldest first. A running pod fits if it could be placed again.
+    /// Oldest first. A running pod fits if it could be placed again. Before it was made, it stands for
+    /// the pods of its workload, so that the change that broke those is found.
     pub fn turns(&self, pod: &Key, settings: &Settings, until: Timestamp) -> Vec<Turn> {
         let frames = self.frames().take_while(|frame| frame.at <= until).collect_vec();
-        let mut search = Search { pod, settings, turns: Vec::new() };
+        let deltas = frames.iter().flat_map(|frame| frame.deltas.iter());
+        let made =
+            deltas.filter(|_| self.earliest().get::<Pod>(pod).is_none()).find_map(|delta| match delta {
+                Delta::Put(Object::Pod(made))
+                    if made.name == pod.name && *made.namespace() == pod.namespace =>
+                {
+                    Some(made.clone())
+                }
+                _ => None,
+            });
+        // One with claims of its own could not have been placed before them.
+        let stand_in = made.filter(|made| made.controller().is_some() && !made.has_claims_of_its_own());
+        let mut search = Search { pod, stand_in, settings, turns: Vec::new() };
         let mut before = search.look(self.earliest().clone());
         for stride in frames.chunks(frames.len().div_ceil(MOST_STRIDES).max(1)) {
             let deltas = stride
@@ -41,6 +56,7 @@ impl History {
 
 struct Search<'a> {
     pod: &'a Key,
+    stand_in: Option<Arc<Pod>>,
     settings: &'a Settings,
     turns: Vec<Turn>,
 }
@@ -53,12 +69,16 @@ struct Look {
 
 impl Search<'_> {
     fn look(&self, mut cluster: Cluster) -> Look {
-        cluster.assume_release(self.settings.release);
-        let fits = cluster.get::<Pod>(self.pod).filter(|pod| !pod.is_finished()).and_then(|pod| {
-            let mut without = cluster.clone();
-            let pod = lift(&mut without, pod);
-            Fit::new(&without, self.settings, &Question::new(pod)).fits_somewhere()
-        });
+ cluster.assume_release(self.settings.release);
+        let fits = cluster
+            .get::<Pod>(self.pod)
+            .or(self.stand_in.as_ref())
+            .filter(|pod| !pod.is_finished())
+            .and_then(|pod| {
+                let mut without = cluster.clone();
+                let pod = lift(&mut without, pod);
+                Fit::new(&without, self.settings, &Question::new(pod)).fits_somewhere()
+            });
         Look { cluster, fits }
     }
 

@@ -6,13 +6,14 @@ use itertools::Itertools;
 
 use super::Twin;
 use super::controllers::deployment;
+use super::storage;
 use super::tracked::{Controller, Holdup, Replica, State, TrackedId};
-use super::tracking::{autoscaler_of, controller_of, retries, wanted, workload_of};
+use super::tracking::{autoscaler_of, controller_of, retries, wanted};
 use crate::cluster::api::{
-    DaemonSet, HorizontalPodAutoscaler, Node, PodTemplate, REVISION_ANNOTATION, Workload,
+    DaemonSet, HorizontalPodAutoscaler, Meta, Node, PodTemplate, REVISION_ANNOTATION, ReplicaSet, Workload,
 };
-use crate::cluster::{Field, Key, Kind, Object, Pod, Str, replica_sets_of};
-use crate::diagnose::{failing_to_create, failing_webhook};
+use crate::cluster::{Field, Key, Kind, Object, Pod, Str, replica_sets_of, workload_of};
+use crate::diagnose::{Configured, failing_to_create, failing_webhook, pod_webhooks};
 use crate::merge::{self, DaemonRules, controllers, quota, same_template};
 use crate::simulate::caveat::Caveat;
 use crate::simulate::new_node::NewNode;
@@ -63,12 +64,45 @@ impl Twin<'_> {
         match object {
             Object::Node(node) => self.put_nodes(vec![Node::clone(&node)]),
             Object::Pod(pod) => self.put_pod(&pod),
+            Object::PersistentVolume(volume) => {
+                storage::bind_if_reserved(&mut self.cluster, &volume);
+                self.queue.retry_all();
+            }
             workload if workload.workload().is_some() => self.put_workload(&workload),
             other => {
                 let (kind, key) = (other.kind(), other.key());
                 self.cluster.put(other);
                 self.reconsider(kind, &key);
             }
+        }
+    }
+
+    /// Deletes an object. A pod terminates first, and a Job takes its pods along.
+    pub fn remove(&mut self, kind: Kind, key: &Key) {
+        match self.cluster.object(kind, key).cloned() {
+            Some(Object::Pod(pod)) if !pod.is_finished() => {
+                let id = self.evict(&pod);
+                self.workloads[id].retries = self.workloads[id].retries.map(|left| left.max(0));
+            }
+            Some(Object::Node(_)) => self.remove_nodes(std::slice::from_ref(&key.name)),
+            Some(job @ Object::Job(_)) => {
+                let id = self.track(kind, key);
+                let names = self.workloads[id].active().map(|replica| replica.pod.name.clone()).collect_vec();
+                names.iter().for_each(|name| self.delete(id, name));
+                self.cluster.put(job.with_workload(|job| job.status = Default::default()));
+            }
+            _ => {
+                self.cluster.remove(kind, key);
+                self.reconsider(kind, key);
+            }
+        }
+    }
+
+    /// Ends a pod whatever its kubelet and its finalizers say.
+    pub fn force_delete(&mut self, key: &Key) {
+        if let Some(pod) = self.cluster.get::<Pod>(key).cloned() {
+            let id = self.evict(&pod);
+            self.end(id, &pod.name);
         }
     }
 
@@ -118,8 +152,14 @@ impl Twin<'_> {
             self.workloads.iter_mut().enumerate().filter(|(_, tracked)| is_concerned(&tracked.key))
         {
             tracked.patterns.clear();
+            let pod = Meta {
+                namespace: tracked.key.namespace.clone(),
+                ..tracked.workload().map(|workload| workload.template().metadata.clone()).unwrap_or_default()
+            };
+            let is_called = |found: &Configured| pod_webhooks(cluster, &pod).contains(found);
             tracked.create_failure.take_if(|message| match is_webhook {
-                true => failing_webhook(cluster, message).is_some_and(|found| found.webhook.fails_open()),
+                true => failing_webhook(cluster, message)
+                    .is_some_and(|found| found.webhook.fails_open() || !is_called(&found)),
                 false => kind != Kind::ResourceQuota && message.contains(key.name.as_str()),
             });
             self.dirty.extend(tracked.refusal.is_some().then_some(id));
@@ -324,6 +364,17 @@ impl Twin<'_> {
             set.metadata.annotations.insert(REVISION_ANNOTATION, next.to_string());
             self.cluster.put(set);
         }
+    }
+
+    /// `kubectl rollout undo`, to the revision of this ReplicaSet.
+    pub fn roll_back(&mut self, deployment: &Key, to: &ReplicaSet) {
+        let Some(object) = self.cluster.object(Kind::Deployment, deployment) else { return };
+        self.put_workload(
+            &object.with_workload(|workload| workload.spec.template = to.spec.template.clone()),
+        );
+        // Two revisions may differ only in what podfit does not keep.
+        let id = self.track(Kind::Deployment, deployment);
+        self.workloads[id].revision = to.metadata.name.clone();
     }
 
     fn note_limits(&mut self, id: TrackedId, object: &Object, rolls: bool) {

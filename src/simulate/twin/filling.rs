@@ -5,8 +5,7 @@ use std::sync::Arc;
 use super::Twin;
 use super::controllers::Slot;
 use super::tracked::{Controller, Holdup, TrackedId};
-use super::tracking::workload_of;
-use crate::cluster::{Kind, Object, Pod, Str};
+use crate::cluster::{Kind, Object, Pod, Str, workload_of};
 use crate::merge::AdmissionError;
 use crate::merge::controllers::pod_of_set;
 

@@ -65,6 +65,7 @@ pub struct Twin<'a> {
     readmitted: Vec<Str>,
     queue: queue::Queue,
     chooser: scheduler::Chooser,
+    scored_nodes: usize,
     storage: storage::Storage,
     budgets: budgets::Budgets,
     drain: drain::Drain,
@@ -93,7 +94,8 @@ impl<'a> Twin<'a> {
             in_motion: BTreeSet::new(),
             readmitted: Vec::new(),
             queue: Default::default(),
-            chooser: scheduler::Chooser::new(0),
+            scored_nodes: scheduler::SCORED_NODES,
+            chooser: scheduler::Chooser::new(0, scheduler::SCORED_NODES),
             storage: Default::default(),
             budgets: Default::default(),
             drain: Default::default(),
@@ -102,17 +104,24 @@ impl<'a> Twin<'a> {
         }
     }
 
+    /// For one who plays many changes: each play scores only so many nodes.
+    pub fn scoring_at_most(mut self, nodes: usize) -> Self {
+        self.scored_nodes = nodes;
+        self.begin();
+        self
+    }
+
     /// Makes this the moment against which outcomes are measured.
     pub fn begin(&mut self) {
         self.workloads.iter_mut().for_each(Tracked::begin);
         self.preempted.clear();
         self.caveats.clear();
-        self.chooser = scheduler::Chooser::new(0);
+        self.chooser = scheduler::Chooser::new(0, self.scored_nodes);
     }
 
     /// A copy that breaks ties and takes turns in its own way. Play 0 goes by priority and by name.
     pub fn play(&self, number: u64) -> Self {
-        Self { chooser: scheduler::Chooser::new(number), ..self.clone() }
+        Self { chooser: scheduler::Chooser::new(number, self.scored_nodes), ..self.clone() }
     }
 
     pub fn cluster(&self) -> &Cluster {

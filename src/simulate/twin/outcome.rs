@@ -253,22 +253,15 @@ impl Twin<'_> {
 }
 
 fn is_rolling(tracked: &Tracked) -> bool {
-    let Some(workload) = tracked.workload() else { return false };
-    let outdated = || tracked.active().filter(|replica| replica.revision != tracked.revision);
-    match tracked.controller {
-        _ if workload.updates_on_delete() => false,
-        Controller::Deployment => outdated().next().is_some(),
-        Controller::DaemonSet => {
-            outdated().any(|replica| !matches!(replica.holdup, Some(Holdup::DeadNode(_))))
-        }
-        Controller::StatefulSet => {
-            let kept: HashSet<_> = (0..workload.partition().min(tracked.wanted))
-                .map(|replica| pod_of_set(workload, replica).1.name)
-                .collect();
-            outdated().any(|replica| !kept.contains(&replica.pod.name))
-        }
-        _ => false,
-    }
+    let Some(workload) = tracked.workload().filter(|_| tracked.controller != Controller::Count) else {
+        return false;
+    };
+    let is_due = |replica: &Replica| {
+        let is_passed_over = tracked.controller == Controller::DaemonSet
+            && matches!(replica.holdup, Some(Holdup::DeadNode(_)));
+        replica.revision != tracked.revision && !workload.keeps_outdated(&replica.pod.name) && !is_passed_over
+    };
+    tracked.active().any(is_due)
 }
 
 fn placed(replica: &Replica) -> Option<Affected> {

@@ -15,7 +15,7 @@ use crate::simulate::caveat::Caveat;
 
 /// How many nodes are scored in one play. After that each pod takes the next node in turn that
 /// fits, which comes near the even spread that the default scores aim for.
-const SCORED_NODES: usize = 500_000;
+pub(super) const SCORED_NODES: usize = 500_000;
 /// The scheduler compares the victims on this share of the nodes, and on at least so many.
 const CANDIDATE_PERCENTAGE: usize = 10;
 const LEAST_CANDIDATES: usize = 100;
@@ -44,15 +44,17 @@ pub(super) struct Chooser {
     ring: Vec<NodeId>,
     cursor: usize,
     pub effort: usize,
+    scored_nodes: usize,
 }
 
 impl Chooser {
-    pub fn new(play: u64) -> Self {
+    pub fn new(play: u64, scored_nodes: usize) -> Self {
         Self {
             dice: (play > 0).then(|| fastrand::Rng::with_seed(play)),
             ring: Vec::new(),
             cursor: 0,
             effort: 0,
+            scored_nodes,
         }
     }
 
@@ -65,7 +67,7 @@ impl Chooser {
     }
 
     fn scores(&self) -> bool {
-        self.effort < SCORED_NODES
+        self.effort < self.scored_nodes
     }
 
     fn pick<T>(&mut self, mut tied: Vec<T>, nodes: &Nodes, node: fn(&T) -> NodeId) -> Option<T> {

@@ -190,6 +190,18 @@ fn recount(
     Some(report.into())
 }
 
+/// Puts a volume, and binds it to the claim that it names without a uid, as the volume controller does.
+pub(super) fn bind_if_reserved(cluster: &mut Cluster, volume: &PersistentVolume) {
+    let reserved = volume.spec.claim_ref.as_ref().filter(|named| named.uid.is_empty());
+    let claim = reserved.and_then(|named| {
+        cluster.get::<PersistentVolumeClaim>(&Key::new(named.namespace.clone(), named.name.clone()))
+    });
+    match claim.filter(|claim| !claim.is_bound() && claim.size() <= volume.size()) {
+        Some(claim) => bind(claim, volume).into_iter().for_each(|object| cluster.put(object)),
+        None => cluster.put(volume.clone()),
+    }
+}
+
 fn bind(claim: &PersistentVolumeClaim, volume: &PersistentVolume) -> [Object; 2] {
     let (mut claim, mut volume) = (claim.clone(), volume.clone());
     let Key { namespace, name } = claim.key();

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::cluster::api::Workload;
 use crate::cluster::{Key, Kind, Object, Pod, Str};
-use crate::diagnose::Health;
+use crate::diagnose::{Health, Stage};
 use crate::merge::AdmissionError;
 
 pub(super) type TrackedId = usize;
@@ -37,6 +37,21 @@ pub enum Holdup {
     Paused,
     /// Nothing makes it again.
     NoController,
+}
+
+impl Holdup {
+    pub fn stage(&self) -> Stage {
+        match self {
+            Self::NoNode(_) | Self::Unknown(_) => Stage::Scheduler,
+            Self::Refused(_) | Self::StillRefused(_) => Stage::Admission,
+            Self::DeadNode(_) | Self::Terminating(_) => Stage::Node,
+            Self::Failing(_) => Stage::Container,
+            Self::VolumeInUse(_) => Stage::Volume,
+            Self::EarlierOrdinal(_) | Self::JobFailed | Self::Paused | Self::NoController => {
+                Stage::Controller
+            }
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]

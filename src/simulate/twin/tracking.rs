@@ -7,19 +7,12 @@ use itertools::Itertools;
 use super::Twin;
 use super::tracked::{Controller, Holdup, Replica, State, Tracked, TrackedId};
 use crate::cluster::api::{HorizontalPodAutoscaler, Workload};
-use crate::cluster::{Cluster, Key, Kind, Object, Pod, owners, pods_of, replica_sets_of};
+use crate::cluster::{Cluster, Key, Kind, Object, Pod, pods_of, replica_sets_of, workload_of};
 use crate::diagnose::{CreateFailure, Stall, daemon_nodes, is_overdue};
 use crate::merge::{controllers, current_revision, revision_of};
 
 /// What a Job allows unless it says otherwise.
 const BACKOFF_LIMIT: i32 = 6;
-
-/// A CronJob's Jobs each stand for themselves, and so does a pod that no known controller makes.
-pub(super) fn workload_of(cluster: &Cluster, pod: &Pod) -> (Kind, Key) {
-    let above = owners(cluster, pod).into_iter().rfind(|(kind, _)| *kind != Kind::CronJob);
-    let next_run = || owners(cluster, pod).pop();
-    above.or_else(next_run).unwrap_or_else(|| (Kind::Pod, pod.key()))
-}
 
 impl Twin<'_> {
     pub(super) fn track_owner(&mut self, pod: &Pod) -> TrackedId {

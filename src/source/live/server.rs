@@ -120,6 +120,11 @@ impl Server {
         &self.0.access.contexts
     }
 
+    /// They name the context, so that a command pasted into another shell still reaches this cluster.
+    pub fn kubectl_flags(&self) -> Vec<String> {
+        self.0.settings.kubectl_flags()
+    }
+
     pub fn url(&self) -> &str {
         &self.0.access.url
     }

@@ -65,7 +65,7 @@ impl Finding for Chain {
             |fix: &mut Fix| fix.changes.iter().any(|change| change.kind == Kind::Pod && !change.delete);
         remedies.last_resorts.retain_mut(|fix| !edits_candidate(fix));
         let fixes = remedies.fixes.extract_if(.., edits_candidate).collect();
-        let at_source = RemediesText::new(&Remedies { fixes, ..Remedies::default() }, None).fixes;
+        let at_source = RemediesText::new(&Remedies { fixes, ..Remedies::default() }, &[]).fixes;
         let advice = at_source.iter().map(|fix| words::change_at_source(leg, &fix.headline()));
         remedies.next_steps.extend(advice.map(NextStep::System));
         Some(remedies)

@@ -333,13 +333,14 @@ fn a_global_service_is_found_by_its_original_selector() {
 
 #[test]
 fn a_proxy_gets_the_fixes_of_its_target_and_none_patches_the_candidate() {
-    let remedies =
-        |world: World| RemediesText::new(&world.explain().remedies(&Settings::default()), Some("hub"));
+    let remedies = |world: World| {
+        RemediesText::new(&world.explain().remedies(&Settings::default()), &["--context=hub".into()])
+    };
     let cordoned = remedies(World::with(|world| {
         world.make_room();
         world.node["spec"] = json!({ "unschedulable": true });
     }));
-    assert_eq!(cordoned.fixes[0].command, "kubectl --context prod-west uncordon real");
+    assert_eq!(cordoned.fixes[0].command, "kubectl --context=prod-west uncordon real");
     let tainted = remedies(World::with(|world| {
         world.make_room();
         world.node["spec"] = json!({ "taints": [{ "key": "spot", "effect": "NoSchedule" }] });

@@ -13,6 +13,7 @@ mod nodes;
 mod object_page;
 mod pod;
 mod pods;
+mod problem_rows;
 mod reader;
 mod reference;
 mod sandbox;

@@ -11,7 +11,7 @@ use super::marks::{self, marked};
 use super::object_page::{Entry, List, ObjectFacts, ObjectPage};
 use super::sees_all_pods;
 use crate::cluster::{
-    CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL, is_extended_resource,
+    CPU, Cluster, EPHEMERAL_STORAGE, Host, Kind, MEMORY, Map, Str, ZONE_LABEL, is_extended_resource, owner_of,
 };
 use crate::fit::{NodeDevice, attach_slots, devices_on};
 use crate::tui::widgets::{Column, field, load};
@@ -156,26 +156,27 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
 fn pending(scene: &Scene, node: &str) -> List {
     let pods = scene.cluster.waiting_pods().filter(|pod| scene.shows(pod.namespace())).collect_vec();
     let title = format!("Pending pods {}", pods.len());
-    let waiting = scene.inquiry().waiting_problems(pods);
-    let entries = waiting.iter().filter_map(|problem| {
-        let fit = problem.answer.explanation.fit();
+    let waiting = scene.inquiry().answer_by_workload(pods);
+    let entries = waiting.iter().filter_map(|(answer, pods)| {
+        let fit = answer.explanation.fit();
         let failed_checks = fit.failed_checks(fit.cluster().nodes().find(node)?.id);
-        let reasons = failed_checks
-            .iter()
-            .sorted_by_key(|failure| failure.constraint)
-            .map(|failure| words::reason(&failure.reason))
-            .unique()
-            .join("; ");
+        let reasons = words::node::refusal(&failed_checks);
         let fails = failed_checks.iter().any(|failure| failure.status.is_some());
         let verdict = if failed_checks.is_empty() {
             marked(Some(true), "fits")
         } else {
             marked(fails.then_some(false), reasons)
         };
-        let subject = Some((Kind::Pod, problem.answer.explanation.pod.key()));
+        let subject = Some((Kind::Pod, answer.explanation.pod.key()));
         Some((
             failed_checks.len(),
-            Entry { subject, cells: vec![marks::folded(&problem.owner.1, problem.pods.len()), verdict] },
+            Entry {
+                subject,
+                cells: vec![
+                    marks::folded(&owner_of(&scene.cluster, &answer.explanation.pod).1, *pods),
+                    verdict,
+                ],
+            },
         ))
     });
     let entries: Arc<[_]> =

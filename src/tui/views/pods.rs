@@ -1,74 +1,24 @@
-//! The Pods tab. It opens on what is wrong, with replicas folded; all pods are one key away.
+//! The Pods tab. It opens on the workloads that are not whole; all pods are one key away.
 
 use std::sync::Arc;
 
 use itertools::chain;
-use jiff::Timestamp;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
 
 use super::pod::{PodPage, PodQuery};
-use super::{all_pods, marks, sees_all_pods, side_by_side};
-use crate::answer::Problem;
-use crate::cluster::{Key, Kind, Pod};
-use crate::tui::widgets::{Canvas, Column, Row, Sort, Table};
+use super::problem_rows::{self, ProblemRow};
+use super::{all_pods, marks, side_by_side};
+use crate::cluster::{Key, Kind, Pod, Str};
+use crate::diagnose::blind_spots;
+use crate::tui::widgets::{Canvas, Column, Table};
 use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
 use crate::words;
 
-/// A [`Problem`] in words, without the explanation that it would keep alive.
-struct ProblemRow {
-    owner: Key,
-    name: Line<'static>,
-    subject: (Kind, Key),
-    pods: Vec<Arc<Pod>>,
-    since: Option<Timestamp>,
-    is_well: Option<bool>,
-    tag: String,
-    cause: String,
-}
-
-impl Row for ProblemRow {
-    const SORTS: &'static [Sort<Self>] = &[
-        ("Age", |a, b| b.since.cmp(&a.since)),
-        ("Why", |a, b| a.tag.cmp(&b.tag)),
-        ("Pod", |a, b| a.owner.cmp(&b.owner)),
-    ];
-
-    fn is(&self, other: &Self) -> bool {
-        self.owner == other.owner && (self.subject == other.subject || self.tag == other.tag)
-    }
-
-    fn write_text(&self, text: &mut String) {
-        let Key { namespace, name } = &self.subject.1;
-        text.extend([namespace, "/", name, " ", &self.tag]);
-    }
-
-    /// A replica's whole name finds its row, and so does a word of the cause.
-    fn holds(&self, word: &str) -> bool {
-        self.cause.to_ascii_lowercase().contains(word)
-            || self.pods.iter().any(|pod| pod.key().to_string().contains(word))
-    }
-}
-
-fn problem_rows(scene: &Scene, (): ()) -> Arc<[ProblemRow]> {
-    let problems = scene.inquiry().problems();
-    let shown = problems.into_iter().filter(|problem| scene.shows(&problem.owner.1.namespace));
-    let row = |problem: Problem| ProblemRow {
-        name: marks::folded(&problem.owner.1, problem.pods.len()),
-        subject: problem.pods.first().map_or(problem.owner.clone(), |pod| (Kind::Pod, pod.key())),
-        since: problem.since,
-        is_well: marks::outlook(&problem.answer),
-        tag: words::answer::tag(&problem.answer).to_owned(),
-        cause: words::answer::cause(&problem.answer),
-        owner: problem.owner.1,
-        pods: problem.pods,
-    };
-    shown.map(row).collect()
-}
-
 pub struct Pods {
     shows_all: bool,
-    problem_rows: Derived<(), Arc<[ProblemRow]>>,
+    /// The outages whose workloads are listed.
+    unfolded: Vec<Str>,
+    problem_rows: Derived<Vec<Str>, Arc<[ProblemRow]>>,
     problems: Table<ProblemRow>,
     all_rows: Derived<(), Arc<[Arc<Pod>]>>,
     all: Table<Arc<Pod>>,
@@ -80,12 +30,17 @@ impl Pods {
         let (problem_rows, all_rows) = Default::default();
         Self {
             shows_all: false,
+            unfolded: Vec::new(),
             problem_rows,
             problems: Table::new(0),
             all_rows,
             all: Table::new(0),
             preview: None,
         }
+    }
+
+    fn selected_outage(&self) -> Option<&Str> {
+        self.problems.selected().filter(|row| row.is_outage && !self.shows_all).map(|row| &row.owner.name)
     }
 
     fn draw_problems(&self, canvas: &mut Canvas, area: Rect) {
@@ -101,8 +56,7 @@ impl Pods {
         }
         if self.problems.is_empty() {
             let place = scene.namespace.as_ref().map(|name| format!(" in {name}")).unwrap_or_default();
-            let is_known = scene.cluster.gap(Kind::Pod, scene.namespace.as_deref()).is_none()
-                && (scene.namespace.is_some() || sees_all_pods(&scene.cluster));
+            let is_known = blind_spots(&scene.cluster, scene.namespace.as_deref()).is_empty();
             let (headline, all) = match (self.problems.is_searched(), is_known) {
                 (true, _) => ("No problem matches.".into(), "searches all pods, after enter"),
                 (false, true)
@@ -112,10 +66,10 @@ impl Pods {
                     (marks::marked(None, words::no_pods_in(name)), "shows all pods")
                 }
                 (false, true) => {
-                    (marks::marked(Some(true), format!("No pod is waiting{place}.")), "shows all pods")
+                    (marks::marked(Some(true), format!("Every workload{place} is whole.")), "shows all pods")
                 }
                 (false, false) => (
-                    marks::marked(None, format!("No pod that podfit can see is waiting{place}.")),
+                    marks::marked(None, format!("No workload that podfit can see{place} is short.")),
                     "shows all pods",
                 ),
             };
@@ -124,16 +78,18 @@ impl Pods {
             return canvas.notice(area, chain!([headline, canvas.hint(Action::AllPods, all)], namespace));
         }
         let columns = [
-            Column::name("Pod"),
-            Column::number("Age"),
-            Column::text("Why"),
+            Column::name("Workload"),
+            Column::number("Ready"),
+            Column::text("Held by"),
+            Column::number("Age").optional(),
             Column::prose("Cause").optional(),
         ];
         self.problems.draw(canvas, area, true, &columns, |row| {
             vec![
                 row.name.clone(),
+                row.ready.as_str().into(),
+                marks::marked(row.is_well, marks::tone(row.is_well).paint(row.held_by)),
                 Tone::Muted.paint(scene.age(row.since)).into(),
-                marks::marked(row.is_well, marks::tone(row.is_well).paint(&row.tag)),
                 Tone::Muted.paint(&row.cause).into(),
             ]
         });
@@ -146,7 +102,7 @@ impl Screen for Pods {
             scene.derive(&mut self.all_rows, (), all_pods::rows);
             self.all.show(&scene.workers, self.all_rows.get());
         } else {
-            scene.derive(&mut self.problem_rows, (), problem_rows);
+            scene.derive(&mut self.problem_rows, self.unfolded.clone(), problem_rows::rows);
             self.problems.show(&scene.workers, self.problem_rows.get());
         }
         match self.subject() {
@@ -169,6 +125,13 @@ impl Screen for Pods {
             }
             Input::Action(Action::Copy) => {
                 self.preview.as_mut().map_or(Reply::Ignored, |page| page.update(input, scene))
+            }
+            Input::Action(Action::Open) if let Some(place) = self.selected_outage().cloned() => {
+                match self.unfolded.iter().position(|unfolded| *unfolded == place) {
+                    Some(at) => drop(self.unfolded.remove(at)),
+                    None => self.unfolded.push(place),
+                }
+                Reply::Done
             }
             Input::Action(Action::Open | Action::Right | Action::NextPane) => {
                 self.preview.take().map_or(Reply::Done, Reply::open)
@@ -217,7 +180,7 @@ impl Screen for Pods {
             .into_iter()
             .filter_map(on_pod);
         chain!(
-            on_pod(Action::Open),
+            self.selected_outage().map(|_| (Action::Open, "its workloads")).or(on_pod(Action::Open)),
             on_pod(Action::Fixes),
             always,
             later,

@@ -1,6 +1,7 @@
 //! Why the API server refuses a pod.
 
 use crate::merge::{AdmissionError, OutOfRange};
+use crate::words::list;
 
 /// A clause.
 pub fn refusal(refusal: &AdmissionError) -> String {
@@ -27,8 +28,11 @@ pub fn refusal(refusal: &AdmissionError) -> String {
                 "ResourceQuota {quota} allows {hard} of {resource}, {used} is used, and the pod needs {wanted}"
             )
         }
-        AdmissionError::QuotaNeeds { quota, resource, container } => {
-            format!("ResourceQuota {quota} limits {resource}, which container {container} does not state")
+        AdmissionError::QuotaNeeds { quota, resources, container } => {
+            format!(
+                "ResourceQuota {quota} limits {}, which container {container} does not state",
+                list(resources, usize::MAX)
+            )
         }
     }
 }

@@ -6,11 +6,13 @@ mod neighbours;
 mod nodes;
 mod pool;
 mod resources;
+mod root;
 mod stall;
 mod storage;
 mod tag;
 
 pub use admission::refusal;
+pub use root::node_outage;
 pub use stall::stall;
 pub use tag::tag;
 
@@ -19,11 +21,27 @@ use super::text::{capitalised, sentence};
 use super::warnings::slip;
 use super::{count, doubt, list, reason};
 use crate::cluster::Behaviour;
-use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility};
+use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility, Provisioning, Root};
 use crate::fit::PreFilterFailure;
 use crate::merge::Note;
 
 pub fn cause(explanation: &Explanation) -> String {
+    cause_of(explanation, "It")
+}
+
+/// With its roots. `who` is `It`, or the pod's name.
+pub fn cause_of(explanation: &Explanation, who: &str) -> String {
+    let (first, last): (Vec<_>, Vec<_>) = explanation.roots().into_iter().partition(root::leads);
+    let told = |roots: &[Root]| {
+        roots.iter().filter_map(|found| root::root(found, &explanation.pod)).collect::<Vec<_>>()
+    };
+    // No word on taints or pod slots adds to that.
+    let own = (!first.contains(&Root::Fargate)).then(|| plain_cause(explanation, who));
+    [told(&first), Vec::from_iter(own), told(&last)].concat().join(" ")
+}
+
+fn plain_cause(explanation: &Explanation, who: &str) -> String {
+    let whom = if who == "It" { "it" } else { who };
     let pod = &explanation.pod;
     let node = pod.node.as_deref().unwrap_or_default();
     let fit = explanation.fit();
@@ -33,12 +51,29 @@ pub fn cause(explanation: &Explanation) -> String {
         Cause::Running => running(explanation, node),
         Cause::Finished => format!("It has finished ({}), and holds no room.", pod.status().phase),
         Cause::Deleted => "It is being deleted, so no scheduler will place it.".into(),
-        Cause::Stalled(why) => stall(why, pod, "It"),
+        Cause::Stalled(why) => stall(why, pod, who),
+        Cause::Terminating => format!("{who} is terminating on {node}, within its grace period."),
+        Cause::Provisioning(Provisioning { claim, provisioner, node, error, is_lasting }) => {
+            let chosen = node
+                .as_ref()
+                .map(|node| format!("The scheduler has chosen {node}, and waits"))
+                .unwrap_or_else(|| "It fits, and waits".into());
+            match error {
+                Some(error) => format!(
+                    "{chosen} for a volume for the claim {claim}, which {provisioner} fails to make: {}",
+                    sentence(error)
+                ),
+                None if *is_lasting => format!(
+                    "{chosen} for a volume for the claim {claim}, which {provisioner} has not made in minutes; no error is reported."
+                ),
+                None => format!("{chosen} for {provisioner} to make a volume for the claim {claim}."),
+            }
+        }
         Cause::KubeletRefused { reason, message } if reason == "Evicted" => {
-            format!("The kubelet on {node} evicted it: {}", sentence(message))
+            format!("The kubelet on {node} evicted {whom}: {}", sentence(message))
         }
         Cause::KubeletRefused { reason, message } => {
-            format!("The kubelet on {node} refused it ({reason}): {}", sentence(message))
+            format!("The kubelet on {node} refused {whom} ({reason}): {}", sentence(message))
         }
         Cause::Unserved(name) => format!(
             "It waits for a scheduler named {name}, and nothing seems to serve that name: no pod has been placed or turned down by it."
@@ -67,7 +102,21 @@ pub fn cause(explanation: &Explanation) -> String {
         ),
         Cause::Refused(error) => format!("The API server would refuse the pod: {}.", refusal(error)),
         Cause::NotCreated(failure) => {
-            format!("Its controller cannot create pods: {}", sentence(&failure.message))
+            // podfit's own count is of now, and the controller's message may be minutes old.
+            let counted = explanation
+                .draft
+                .iter()
+                .flat_map(|draft| &draft.refusals)
+                .next()
+                .filter(|_| !failure.message.contains("webhook"));
+            let why = counted.map(refusal).or_else(|| {
+                Some(format!("calling a webhook fails ({})", failure.message.rsplit(": ").next()?))
+                    .filter(|_| explanation.roots().iter().any(|found| matches!(found, Root::Webhook { .. })))
+            });
+            format!(
+                "Its controller cannot create pods: {}",
+                sentence(&why.unwrap_or_else(|| failure.message.to_string()))
+            )
         }
         Cause::EveryNode { meant, missed: None } => {
             format!("Fits each of the {} that it is meant for.", count(*meant, "node"))
@@ -111,6 +160,13 @@ fn placement(explanation: &Explanation) -> String {
             rejected(explanation, failure, hint.as_ref())
         }
         Feasibility::Conflict(found) => conflict::sentence(fit, found),
+        Feasibility::Unknown(why) if let Some(said) = explanation.scheduler_said() => {
+            format!(
+                "The scheduler says: {} podfit cannot check that: {}.",
+                sentence(&said.message),
+                doubt(why)
+            )
+        }
         Feasibility::Unknown(why) if fit.overall().unknown.is_clear() => {
             format!("Cannot tell: {}.", doubt(why))
         }

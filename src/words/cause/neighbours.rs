@@ -11,8 +11,7 @@ use crate::words::constraints::{domain_noun, pods_of, port, selected};
 use crate::words::reasons::domain_counts;
 use crate::words::{count, list};
 
-const ROLLOUT_WAITS: &str =
-    "so the rollout waits until an old pod may go first (maxUnavailable) or a node is added";
+const ROLLOUT_WAITS: &str = "so the rollout waits until an old pod may go first (maxUnavailable)";
 
 fn workloads(all: &[(Kind, Key)]) -> String {
     let named =

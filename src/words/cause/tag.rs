@@ -11,6 +11,8 @@ pub fn tag(explanation: &Explanation) -> &str {
         Cause::Running => "running",
         Cause::Finished => "finished",
         Cause::Deleted => "deleted",
+        Cause::Terminating => "terminating",
+        Cause::Provisioning(_) => "claim",
         Cause::Stalled(Stall::NodeGone | Stall::NodeDown(_)) => "node down",
         Cause::Stalled(Stall::Terminating) => "terminating",
         Cause::Stalled(Stall::ClaimUnbound(_)) => "claim",

@@ -2,6 +2,8 @@
 
 mod command;
 mod diff;
+mod fix;
+mod measure;
 mod next_steps;
 mod notes;
 mod summary;
@@ -9,22 +11,38 @@ mod summary;
 use itertools::chain;
 use serde::{Serialize, Serializer};
 
-use super::count;
-use super::text::capitalised;
-use crate::cluster::Str;
-use crate::remedy::{Fix, ObjectChange, Remedies, SideEffect};
+pub use fix::FixText;
 
-#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "camelCase")]
+use super::text::capitalised;
+use crate::cluster::Kind;
+use crate::remedy::{Fix, ObjectRef, Remedies};
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RemediesText {
+    /// `None` where nothing is wrong.
+    pub first: Option<FirstText>,
     pub fixes: Vec<FixText>,
     pub advice: Vec<AdviceText>,
     pub last_resorts: Vec<FixText>,
-    /// Some of the advice is to be read before the fixes.
-    pub leads_with_advice: bool,
-    /// How much of it.
-    #[serde(skip)]
+    /// How much of the advice is to be read before the fixes.
     leading: usize,
+}
+
+/// The one thing to do first, be it a fix or advice.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct FirstText {
+    pub summary: String,
+    pub command: String,
+    /// Whether the twin has seen it cure.
+    pub proven: bool,
+    pub risks: Vec<String>,
+    /// The summary with its outcome.
+    #[serde(skip)]
+    pub headline: String,
+    #[serde(skip)]
+    pub notes: Vec<String>,
+    #[serde(skip)]
+    pub diff: String,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,81 +61,88 @@ impl Serialize for AdviceText {
     }
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
-pub struct FixText {
-    pub summary: String,
-    pub opens: Vec<Str>,
-    /// One line for a POSIX shell.
-    pub command: String,
-    pub changes: Vec<ObjectChange>,
-    /// Each line starts with a space, `+` or `-`. Empty where no object is patched.
-    pub diff: String,
-    /// The risks first.
-    pub notes: Vec<String>,
-    #[serde(skip)]
-    pub risks: usize,
-    pub drastic: bool,
-    /// How many of the waiting replicas it places, and of how many, unless all.
-    #[serde(skip)]
-    share: Option<(usize, usize)>,
+/// A measure opens no nodes in the sense of `opens`, so it stands apart from the fixes of the pod.
+impl Serialize for RemediesText {
+    fn serialize<S: Serializer>(&self, to: S) -> Result<S::Ok, S::Error> {
+        let (measures, fixes): (Vec<_>, Vec<_>) = self.fixes.iter().partition(|fix| fix.is_measure);
+        let fields = serde_json::json!({
+            "first": self.first,
+            "fixes": fixes,
+            "measures": measures,
+            "advice": self.advice,
+            "lastResorts": self.last_resorts,
+            "leadsWithAdvice": self.leading > 0,
+        });
+        fields.serialize(to)
+    }
 }
 
 impl RemediesText {
-    /// With a `context`, the commands name it.
-    pub fn new(remedies: &Remedies, context: Option<&str>) -> Self {
-        let context = remedies.context.as_deref().or(context);
-        let worded = |fixes: &[Fix]| fixes.iter().map(|fix| FixText::new(fix, context)).collect();
-        let (first, later): (Vec<_>, Vec<_>) =
-            remedies.next_steps.iter().partition(|step| step.comes_first());
-        let steps = chain(&first, &later).map(|step| next_steps::worded(step, context));
+    /// `flags` take kubectl to the cluster.
+    pub fn new(remedies: &Remedies, flags: &[String]) -> Self {
+        let elsewhere = remedies.context.as_ref().map(|context| {
+            // The other flags override the main context's own cluster and user.
+            let kept =
+                flags.iter().filter(|flag| flag.starts_with("--kubeconfig=") || flag.starts_with("--as"));
+            kept.cloned().chain([format!("--context={context}")]).collect::<Vec<_>>()
+        });
+        let flags = elsewhere.as_deref().unwrap_or(flags);
+        let worded = |fixes: &[Fix]| fixes.iter().map(|fix| FixText::new(fix, flags)).collect::<Vec<_>>();
+        let (early, late): (Vec<_>, Vec<_>) =
+            remedies.next_steps.iter().partition(|step| remedies.leads_with(step));
+        // What only holds while there is no cure is left out beside one.
+        let late = late.into_iter().filter(|step| !step.gives_way_to_a_cure());
+        let steps = chain(early.iter().copied(), late).map(|step| next_steps::worded(step, flags));
         let advice =
             remedies.advice.iter().map(|entry| AdviceText { text: notes::advice(entry), command: None });
-        let advice: Vec<_> = steps.chain(advice).collect();
-        let leading =
-            if remedies.leads_with_advice() && first.is_empty() { advice.len() } else { first.len() };
-        Self {
-            fixes: worded(&remedies.fixes),
-            advice,
-            last_resorts: worded(&remedies.last_resorts),
-            leads_with_advice: leading > 0,
-            leading,
+        let (mut advice, fixes): (Vec<_>, _) = (steps.chain(advice).collect(), worded(&remedies.fixes));
+        let describe = remedies.to_describe.as_ref().map(|object| describe(object, flags));
+        if advice.is_empty() && fixes.is_empty() && describe.is_some() {
+            advice.push(AdviceText {
+                text: "podfit has found no small change that helps. Read what the cluster says of it.".into(),
+                command: None,
+            });
         }
+        let leading =
+            if remedies.leads_with_advice() && early.is_empty() { advice.len() } else { early.len() };
+        let first = match advice.first_mut().filter(|_| leading > 0) {
+            Some(AdviceText { text, command }) => {
+                *command = command.take().or(describe);
+                command.clone().map(|command| FirstText {
+                    summary: text.clone(),
+                    headline: text.clone(),
+                    command,
+                    ..FirstText::default()
+                })
+            }
+            None => fixes.first().map(FixText::as_first),
+        };
+        Self { first, fixes, advice, last_resorts: worded(&remedies.last_resorts), leading }
     }
 
     /// The advice to show before the fixes, and that to show after them.
     pub fn advice_around_fixes(&self) -> (&[AdviceText], &[AdviceText]) {
         self.advice.split_at(self.leading)
     }
+
+    /// The fixes and the advice, without the first thing to do.
+    pub fn after_the_first(&self) -> (&[FixText], &[AdviceText]) {
+        match (&self.first, self.leading) {
+            (None, _) => (&self.fixes, &self.advice),
+            (Some(_), 0) => (&self.fixes[1..], &self.advice),
+            (Some(_), _) => (&self.fixes, &self.advice[1..]),
+        }
+    }
 }
 
-impl FixText {
-    fn new(fix: &Fix, context: Option<&str>) -> Self {
-        Self {
-            summary: summary::of(fix),
-            opens: fix.opens.clone(),
-            command: command::line(&fix.actions, context),
-            changes: fix.changes.clone(),
-            diff: diff::of(&fix.drafts),
-            notes: fix.effects.iter().map(notes::effect).collect(),
-            risks: fix.effects.iter().filter(|effect| effect.is_risk()).count(),
-            drastic: fix.is_drastic(),
-            share: fix.effects.iter().find_map(|effect| match effect {
-                SideEffect::PlacesSome { placed, waiting } => Some((*placed, *waiting)),
-                _ => None,
-            }),
-        }
-    }
-
-    /// `fits on node-1`, `fits on 3 nodes` or `places 1 of 6`.
-    pub fn outcome(&self) -> String {
-        match (self.share, &self.opens[..]) {
-            (Some((placed, waiting)), _) => format!("places {placed} of {waiting}"),
-            (None, [node]) => format!("fits on {node}"),
-            (None, nodes) => format!("fits on {}", count(nodes.len(), "node")),
-        }
-    }
-
-    pub fn headline(&self) -> String {
-        format!("{} → {}", self.summary, self.outcome())
+/// The nodes stand in for an object that does not exist yet.
+fn describe(ObjectRef { kind, key }: &ObjectRef, flags: &[String]) -> String {
+    match kind {
+        Kind::Node => command::kubectl(flags, "", &["get", "nodes", "-o", "wide"]),
+        _ => command::kubectl(
+            flags,
+            &key.namespace,
+            &["describe", &command::resource(*kind), &command::operand(&key.name)],
+        ),
     }
 }

@@ -1,24 +1,50 @@
 //! Next steps in words, each with its command where there is one.
 
 use super::AdviceText;
-use super::command::{kubectl, operand};
-use crate::cluster::{DEFAULT_SCHEDULER, Key};
-use crate::remedy::NextStep;
+use super::command::{kubectl, line, operand, resource};
+use crate::cluster::{DEFAULT_SCHEDULER, Key, Kind};
+use crate::remedy::{Action, NextStep, ObjectRef};
 use crate::words::list;
 
 const MOST_NAMED: usize = 3;
-const ONE_UNAVAILABLE: &str = r#"{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":1}}}}"#;
 
-pub(super) fn worded(step: &NextStep, context: Option<&str>) -> AdviceText {
+pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
     let on = |key: &Key, before: &[&str], after: &[&str]| {
-        kubectl(context, &key.namespace, &[before, &[&operand(&key.name)], after].concat())
+        kubectl(flags, &key.namespace, &[before, &[&operand(&key.name)], after].concat())
     };
     let command = match step {
         NextStep::RestoreNodes(nodes) => {
             nodes.first().map(|node| on(&Key::global(node.clone()), &["describe", "node"], &[]))
         }
-        NextStep::LetOldPodGo(key) => Some(on(key, &["patch", "deployment"], &["-p", ONE_UNAVAILABLE])),
-        NextStep::RaiseQuota { quota, .. } => Some(on(quota, &["edit", "resourcequota"], &[])),
+        NextStep::AwaitTermination(pod) | NextStep::AwaitStart(pod) => {
+            Some(on(pod, &["get", "pod"], &["-o", "wide"]))
+        }
+        NextStep::AwaitEviction(pod) => Some(line(&[Action::DeletePods(vec![pod.clone()])], flags)),
+        NextStep::AwaitRollout(workload) | NextStep::CheckController(workload) => {
+            Some(on(&workload.key, &["describe", &resource(workload.kind)], &[]))
+        }
+        NextStep::MendDaemonSet(set, patch) if patch.is_empty() => {
+            Some(on(set, &["describe", "daemonset"], &[]))
+        }
+        NextStep::MendDaemonSet(set, patch) => Some(line(
+            &[Action::Patch(ObjectRef { kind: Kind::DaemonSet, key: set.clone() }, patch.clone())],
+            flags,
+        )),
+        NextStep::RestartForFargate(ObjectRef {
+            kind: kind @ (Kind::Deployment | Kind::StatefulSet),
+            key,
+        }) => Some(on(key, &["rollout", "restart", &resource(*kind)], &[])),
+        NextStep::CheckProvisioner { claim, .. } => Some(on(claim, &["describe", "pvc"], &[])),
+        NextStep::StartWebhookServer(service) => Some(on(service, &["describe", "service"], &[])),
+        NextStep::ReadJobLog(job) => Some(kubectl(
+            flags,
+            &job.namespace,
+            &["logs", &format!("job/{}", job.name), "--all-containers", "--tail=50"],
+        )),
+        NextStep::AwaitKueue(job) => {
+            Some(kubectl(flags, &job.namespace, &["get", "workloads.kueue.x-k8s.io", "-o", "wide"]))
+        }
+        NextStep::StopLoop(node) => Some(on(&Key::global(node.clone()), &["cordon"], &[])),
         NextStep::Replace { pod, has_owner: true } => Some(on(pod, &["delete", "pod"], &[])),
         NextStep::CheckImage { pod, .. } | NextStep::ReadEvents(pod) => {
             Some(on(pod, &["describe", "pod"], &[]))
@@ -42,10 +68,20 @@ fn sentence(step: &NextStep) -> String {
             let (names, verb) = (list(nodes, MOST_NAMED), if nodes.len() == 1 { "is" } else { "are" });
             format!("Bring back {names}, which {verb} not ready.")
         }
-        NextStep::LetOldPodGo(key) => format!(
-            "Set maxUnavailable: 1 on Deployment {}, so that an old pod goes first. It then runs one pod short while it rolls.",
-            key.name
-        ),
+        NextStep::AwaitTermination(pod) => format!("Wait for {} to finish terminating.", pod.name),
+        NextStep::AwaitEviction(pod) => format!("{} is evicted by itself after its tolerationSeconds, and its replacement fits. To be quicker, delete it now.", pod.name),
+        NextStep::AwaitStart(pod) => format!("Wait for {} to turn ready.", pod.name),
+        NextStep::AwaitRollout(_) => "Wait for the rollout. If it stands still, read its conditions.".into(),
+        NextStep::MendDaemonSet(set, patch) if patch.is_empty() => format!("Get the DaemonSet {set} running there; podfit explain tells what holds it."),
+        NextStep::MendDaemonSet(set, _) => format!("Give the DaemonSet {set} the toleration that it lacks."),
+        NextStep::RestartForFargate(_) => "Make sure that a Fargate profile covers its namespace and labels, then have its pods made again.".into(),
+        NextStep::CheckProvisioner { provisioner, .. } => format!("Check that {provisioner} runs, and has the rights and the quota to make a volume."),
+        NextStep::StartWebhookServer(service) => format!("Get the pods behind the Service {service} running."),
+        NextStep::CheckController(_) => "Read its events, and check that its controller runs.".into(),
+        NextStep::ReadJobLog(_) => "Read what its pods wrote.".into(),
+        NextStep::AwaitKueue(_) => "Read why Kueue has not admitted its Workload.".into(),
+        NextStep::StopLoop(node) => format!("Cordon {node} to end the loop, and remove any nodeName from the template: a cordon does not stop that."),
+        NextStep::Unpin => "Replace nodeName with a nodeSelector on kubernetes.io/hostname, and recreate the pod.".into(),
         NextStep::AgreeWithClass { class, key, theirs } => format!(
             "Set the pod's nodeSelector to {key}={theirs}, or take the pod out of class {class}. Until then every kubelet refuses it."
         ),
@@ -58,10 +94,6 @@ fn sentence(step: &NextStep) -> String {
 
         NextStep::StartScheduler(name) if name == DEFAULT_SCHEDULER => "Check that kube-scheduler runs and holds its lease.".into(),
         NextStep::StartScheduler(name) => format!("Start the scheduler {name}, or remove schedulerName from the pod's spec and recreate it."),
-        NextStep::RaiseQuota { quota, resource, needed } => format!(
-            "Raise {resource} in ResourceQuota {} to at least {needed} for one more pod, or ask for less.",
-            quota.name
-        ),
         NextStep::MendRefusal => "Mend what the refusal names. Until then there is no pod to place.".into(),
         NextStep::Replace { has_owner: true, .. } => "This pod will never run. Delete it, and its controller keeps up the count.".into(),
         NextStep::Replace { .. } => "This pod will never run, and nothing replaces it. Create it again without nodeName, so that the scheduler picks a node.".into(),
@@ -84,6 +116,5 @@ fn sentence(step: &NextStep) -> String {
         NextStep::MoveData(claim) => format!(
             "If no node can come back there, restore a snapshot or backup into a new claim named {claim}. Deleting the old one may delete its data."
         ),
-        NextStep::RaisePriority => "Give the DaemonSet a priorityClassName above that of other pods, so that the scheduler makes room for it on every node.".into(),
-    }
+            }
 }

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::capitalised;
+use super::command::saved_as;
 use super::summary::{request, resource_name};
 use crate::cluster::{Kind, PODS, ZONE_LABEL};
 use crate::remedy::{Advice, Fate, Guarantee, Hazard, Holding, Manager, ObjectRef, Side, SideEffect};
@@ -43,9 +44,6 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         SideEffect::Reopened(node) => {
             format!("Find out first why {node} was cordoned. Other pods may land there too.")
         }
-        SideEffect::PlacesSome { placed, waiting } => {
-            format!("It makes room for only {placed} of the {waiting} replicas that wait.")
-        }
         SideEffect::StillRefused => {
             "The pod is then placed, but the kubelet refuses it, since its class overrides its nodeSelector."
                 .into()
@@ -65,10 +63,6 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         SideEffect::OtherDevice => "The pod may then get a device that it was not written for.".into(),
         SideEffect::TaintedDevice => "Find out first why the device is tainted.".into(),
         SideEffect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
-        SideEffect::OnlyThisClaim => {
-            "The StatefulSet's volumeClaimTemplates stay as they are, so its next replica may wait too."
-                .into()
-        }
         SideEffect::StartsDaemons { node, sets } => {
             format!("The label also starts {} on {node}.", list(sets, MOST_NAMED))
         }
@@ -90,7 +84,7 @@ pub(super) fn effect(effect: &SideEffect) -> String {
                 Manager::Helm(name) => (format!("Helm (release {name})"), "upgrade"),
             };
             format!(
-                "{tool} manages {}: put the diff in its source, or the next {undoes} may undo it.",
+                "{tool} manages {}: make the change in its source too, or the next {undoes} may undo it.",
                 named(target)
             )
         }
@@ -105,33 +99,43 @@ pub(super) fn effect(effect: &SideEffect) -> String {
             named(workload),
             count(*running, "running pod")
         ),
-        SideEffect::Recreated(target) => match target.kind {
-            Kind::Pod => "The pod must be recreated: the command deletes it and creates it again.".into(),
-            Kind::ResourceClaim | Kind::ResourceClaimTemplate => {
-                format!(
-                    "Its spec cannot change, so the command deletes {} and creates it again.",
-                    named(target)
-                )
-            }
-            Kind::Job => format!(
-                "The pod must be recreated, and a Job's template cannot change: the command deletes {} with \
-                 its pods and starts it afresh.",
-                named(target)
-            ),
-            _ => format!(
-                "A claim's class cannot change: the command deletes {}, which has no volume yet, and creates it again.",
-                target.key.name
-            ),
-        },
+        SideEffect::Recreated(target) => {
+            let (why, what) = match target.kind {
+                Kind::Pod => ("The pod must be recreated", "deletes it and creates it again"),
+                Kind::Job => {
+                    ("A Job's template cannot change", "deletes it with its pods and starts it afresh")
+                }
+                Kind::ResourceClaim | Kind::ResourceClaimTemplate => ("Its spec cannot change", "deletes it and creates it again"),
+Kind::StatefulSet => (
+"A StatefulSet's claim templates cannot change",
+                    "creates it anew while its pods stay, then deletes the claim, which has no volume yet",
+                ),
+                _ => (
+                    "A claim's class cannot change",
+                    "deletes it, which has no volume yet, and creates it again",
+                ),
+            };
+            format!(
+                "{why}: the command saves {} as {}, has the change validated, and only then {what}.",
+                named(target),
+                saved_as(target)
+            )
+        }
+        SideEffect::Finalizers(names) => format!(
+            "The deletion waits for the finalizer {}, and hangs if nothing removes it.",
+            list(names, MOST_NAMED)
+        ),
+        SideEffect::Resumed(target) => format!(
+            "The command also resumes {}, which is paused: any other change to its template rolls out too.",
+            named(target)
+        ),
+        SideEffect::PartitionLifted(target) => format!(
+            "The command also sets the partition of {} to 0, since the pod is below it.",
+            named(target)
+        ),
         SideEffect::PodDeleted(target) => {
             format!(
                 "The command deletes the waiting pod, since {} would not recreate it otherwise.",
-                named(target)
-            )
-        }
-        SideEffect::NextRun(target) => {
-            format!(
-                "The pod must be recreated: {} uses the change from its next Job on, and the waiting Job stays until you delete it.",
                 named(target)
             )
         }

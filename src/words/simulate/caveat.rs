@@ -9,7 +9,7 @@ use crate::words::{capitalised, gap, list};
 const NAMED: usize = 4;
 
 /// One sentence for each kind, the gravest first.
-pub(super) fn caveats(caveats: &[Caveat]) -> Vec<String> {
+pub fn caveats(caveats: &[Caveat]) -> Vec<String> {
     let named = |pick: fn(&Caveat) -> Option<&Str>| {
         Some(list(caveats.iter().filter_map(pick), NAMED)).filter(|names| !names.is_empty())
     };

@@ -21,12 +21,7 @@ pub fn document(changes: &[Change], forecast: &Forecast, settings: &Settings) ->
     let mut document = Document::default();
     document.paragraph(Tone::of_verdict(forecast.standing().is_well()).line(headline(forecast)));
     document.heading("Tried on a copy of the cluster").bullets(changes.iter().map(change));
-    let findings = findings(forecast).collect_vec();
-    let items = findings.iter().take(MOST_ROWS).map(|outcome| {
-        let why = outcome.holdup.iter().map(|found| holdup(found, &forecast.cluster, settings));
-        Item::new(Marker::None, workload(outcome)).above(|below| below.paragraphs(why))
-    });
-    document.heading("Workloads").list(items.chain(more(findings.len())));
+    document.heading("Workloads").list(workloads(forecast, settings));
     document.entries(those_that_recover(forecast));
     let budgets = forecast.budgets.iter().take(MOST_ROWS).map(|found| Item::new(Marker::None, budget(found)));
     document.heading("Disruption budgets").list(budgets.chain(more(forecast.budgets.len())));
@@ -38,6 +33,15 @@ pub fn document(changes: &[Change], forecast: &Forecast, settings: &Settings) ->
     }
     document.heading("Also").bullets(notes(forecast));
     document
+}
+
+/// Those that end up in trouble, each with its cause.
+pub fn workloads(forecast: &Forecast, settings: &Settings) -> Vec<Item> {
+    let items = findings(forecast).take(MOST_ROWS).map(|outcome| {
+        let why = outcome.holdup.iter().map(|found| holdup(found, &forecast.cluster, settings));
+        Item::new(Marker::None, workload(outcome)).above(|below| below.paragraphs(why))
+    });
+    items.chain(more(findings(forecast).count())).collect()
 }
 
 fn findings(forecast: &Forecast) -> impl Iterator<Item = &Outcome> {

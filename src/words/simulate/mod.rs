@@ -10,6 +10,7 @@ mod outlook;
 
 pub use budget::budget;
 pub use capacity::CapacityText;
+pub use caveat::caveats;
 pub use change::{change, mistake};
 pub use holdup::holdup;
 pub use outlook::OutlookText;

@@ -21,6 +21,9 @@ pub struct OutlookText {
     /// `None` where it is unknown, or nothing would roll.
     pub rollout_completes: Option<bool>,
     pub sentences: Vec<String>,
+    /// Whether the first sentence only counts the replicas.
+    #[serde(skip)]
+    starts_with_a_count: bool,
 }
 
 impl OutlookText {
@@ -51,8 +54,16 @@ impl OutlookText {
             rollout_completes: rollout
                 .as_ref()
                 .and_then(|rollout| verdict(&rollout.outcome, rollout.outcome.is_whole())),
+            starts_with_a_count: ending.is_empty()
+                && replicas(outlook, is_updating).is_some()
+                && (*fitting == outlook.placed || !matches!(outcome.holdup, Some(Holdup::NoNode(_)))),
             sentences: sentences.collect(),
         }
+    }
+
+    /// Without a count that says no more than a health that is shown.
+    pub fn remarks(self, shows_health: bool) -> impl Iterator<Item = String> {
+        self.sentences.into_iter().skip(usize::from(shows_health && self.starts_with_a_count))
     }
 }
 
@@ -104,9 +115,10 @@ fn victims(outlook: &Outlook) -> Option<String> {
     let owners =
         outlook.preempted.iter().map(|preempted| owner_of(&outlook.cluster, &preempted.victim)).unique();
     let owners = list(owners.map(|(kind, key)| subject(kind, &key)), 3);
+    let short = if outlook.strands_others { ", which then ends up short" } else { "" };
     (!owners.is_empty()).then(|| {
         format!(
-            "To make room, the scheduler will evict {}, of {owners}.",
+            "To make room, the scheduler will evict {}, of {owners}{short}.",
             count(outlook.preempted.len(), "pod")
         )
     })

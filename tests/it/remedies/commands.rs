@@ -14,8 +14,14 @@ fn run_fix(plane: &Plane, pod: &str, summary: &str) -> Value {
     let fix = fixes.iter().find(|fix| fix["summary"].as_str().unwrap().starts_with(summary));
     let fix = fix.unwrap_or_else(|| panic!("{pod}: no fix {summary:?} in {fixes:#?}"));
     let command = fix["command"].as_str().unwrap();
-    let run =
-        Run::from(plane.command("/bin/sh", &plane.kubeconfig()).args(["-c", command]).output().unwrap());
+    let run = Run::from(
+        plane
+            .command("/bin/sh", &plane.kubeconfig())
+            .args(["-c", command])
+            .current_dir(plane.path(""))
+            .output()
+            .unwrap(),
+    );
     assert_eq!(run.code, 0, "{command}: {}", run.stderr);
     fix.clone()
 }

@@ -2,6 +2,7 @@
 
 mod capacity;
 mod commands;
+mod cures;
 mod estate;
 mod forecasts;
 mod offline;

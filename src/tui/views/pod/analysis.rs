@@ -13,7 +13,7 @@ use crate::tui::widgets::Row;
 use crate::tui::{Action, Scene};
 use crate::words;
 
-/// A pod, or a workload that cannot create its pods, with the steps that the user has switched.
+/// A pod, or a workload, with the steps that the user has switched.
 #[derive(Clone, Debug, PartialEq)]
 pub struct PodQuery {
     pub kind: Kind,
@@ -32,6 +32,8 @@ pub struct Analysis {
     /// Those that go with `explanation`.
     pub findings: Vec<Arc<dyn Finding>>,
     pub is_well: Option<bool>,
+    /// Each stage, with whether it is passed.
+    pub path: Vec<(&'static str, Option<bool>)>,
     pub cause: String,
     pub warnings: Vec<String>,
     pub steps: Vec<Step>,
@@ -44,8 +46,20 @@ impl PodQuery {
 
     /// `None` where the cluster has no such object.
     pub fn answer(&self, scene: &Scene) -> Option<Answer> {
-        let subject = Subject::of(scene.cluster.object(self.kind, &self.key)?)?;
-        Some(scene.inquiry().answer(&subject, &self.switched))
+        Some(scene.inquiry().answer(&self.subject(scene)?, &self.switched))
+    }
+
+    /// With a workload's outlook, unless steps are switched.
+    pub fn answer_in_full(&self, scene: &Scene) -> Option<Answer> {
+        if self.switched.is_empty() {
+            scene.inquiry().answer_in_full(&[self.subject(scene)?]).pop()
+        } else {
+            self.answer(scene)
+        }
+    }
+
+    fn subject(&self, scene: &Scene) -> Option<Subject> {
+        Subject::of(scene.cluster.object(self.kind, &self.key)?)
     }
 }
 
@@ -67,6 +81,7 @@ impl Analysis {
             revision: scene.revision,
             target: whole.elsewhere().map(|(cluster, _)| cluster.clone()),
             is_well: marks::outlook(told),
+            path: words::health::path(told),
             cause: words::answer::cause(told),
             warnings: words::answer::warnings(&whole, &scene.settings),
             steps: shown.explanation.placement.steps(),

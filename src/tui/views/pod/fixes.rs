@@ -11,6 +11,7 @@ use super::remedy::Remedy;
 use super::section::Section;
 use crate::answer::Answer;
 use crate::diagnose::Cause;
+use crate::runtime::Server;
 use crate::runtime::evaluation::Latest;
 use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
@@ -24,8 +25,7 @@ const SEARCH_INTERVAL_SECONDS: i64 = 2;
 
 pub fn find(answer: &Answer, scene: &Scene) -> RemediesText {
     let remedies = answer.remedies(&scene.settings);
-    // A command pasted into another shell must reach the cluster that is on screen.
-    RemediesText::new(&remedies, scene.origin.server.as_ref().map(|_| scene.origin.name.as_str()))
+    RemediesText::new(&remedies, &scene.origin.server.as_ref().map(Server::kubectl_flags).unwrap_or_default())
 }
 
 pub struct Fixes {
@@ -160,7 +160,7 @@ impl Section for Fixes {
         let top = Rect { height: (area.height * 2 / 5).max(1), ..area };
         let columns = [Column::text(""), Column::prose(""), Column::text("")];
         let drawn = self.table.draw(canvas, top.padded(), !self.is_on_text, &columns, |remedy| {
-            let outcome = remedy.fix().map(|fix| format!("→ {}", fix.outcome()));
+            let outcome = remedy.fix().map(|fix| format!("→ {}", fix.outcome));
             vec![
                 remedy.label().into(),
                 remedy.text().into(),

@@ -15,6 +15,8 @@ const SIDE_WIDTH: u16 = 68;
 /// From this height, nothing above the section is held to one line.
 const TALL: u16 = 28;
 
+/// Below this height, the cause needs every row.
+const LEAST_FOR_PATH: u16 = 8;
 const MOST_NODES_PREVIEWED: usize = 8;
 
 impl PodPage {
@@ -77,6 +79,9 @@ impl PodPage {
     fn draw_summary(&self, canvas: &mut Canvas, area: &mut Rect, analysis: &Analysis, with_extras: bool) {
         let (is_tall, has_room) = (area.height >= TALL, area.height >= 16);
         let mut inner = canvas.panel(*area, summary::title(analysis, canvas.scene), false);
+        if with_extras && inner.height >= LEAST_FOR_PATH {
+            canvas.text(&mut inner, summary::path(analysis), 1);
+        }
         let most = inner.height.saturating_sub(3).max(inner.height / 2);
         canvas.text(&mut inner, summary::cause(analysis, canvas.scene), most);
         if with_extras {

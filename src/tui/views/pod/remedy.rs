@@ -58,8 +58,10 @@ impl Remedy {
             Some('-') => Tone::Bad,
             _ => Tone::Muted,
         };
-        let opens =
-            format!("{}. Tried on a copy of the cluster, it opens {}.", fix.summary, list(&fix.opens, 4));
+        let opens = match &fix.opens[..] {
+            [] => format!("{}. Tried on a copy of the cluster: {}.", fix.summary, fix.outcome),
+            opens => format!("{}. Tried on a copy of the cluster, it opens {}.", fix.summary, list(opens, 4)),
+        };
         let diff = fix.diff.lines().map(|line| Line::from(tone(line).paint(line)));
         chain!(
             [opens.into()],

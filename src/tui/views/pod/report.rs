@@ -30,7 +30,7 @@ impl Screen for ReportPage {
     fn refresh(&mut self, scene: &Scene) {
         let is_new = self.markdown.ask(&scene.workers, (), || {
             let (scene, query) = (scene.clone(), self.query.clone());
-            move || match query.answer(&scene) {
+            move || match query.answer_in_full(&scene) {
                 Some(answer) => {
                     let report = words::Report {
                         answer: &answer,

@@ -6,7 +6,7 @@ use ratatui::text::Line;
 use super::analysis::Analysis;
 use crate::cluster::Kind;
 use crate::runtime::timeline::Turn;
-use crate::tui::views::marks::marked;
+use crate::tui::views::marks::{marked, tone};
 use crate::tui::{Action, Scene, Tone};
 use crate::words::{clock, count};
 
@@ -24,6 +24,15 @@ pub fn title(analysis: &Analysis, scene: &Scene) -> Line<'static> {
     );
     let facts = facts.map(|fact| Tone::Muted.paint(format!(" · {}", fact.trim_end())));
     chain!([Tone::Strong.paint(analysis.query.key.to_string())], facts).collect()
+}
+
+pub fn path(analysis: &Analysis) -> Option<Line<'static>> {
+    let stages = analysis.path.iter().enumerate().flat_map(|(place, (stage, passed))| {
+        let joint = Tone::Muted.paint(if place == 0 { "" } else { " ─ " });
+        let name = if *passed == Some(false) { Tone::Bad } else { Tone::Muted }.paint(*stage);
+        [joint, name, tone(*passed).paint(passed.map_or("", |passed| if passed { " ✓" } else { " ✗" }))]
+    });
+    (!analysis.path.is_empty()).then(|| stages.collect())
 }
 
 pub fn cause<'a>(analysis: &'a Analysis, scene: &Scene) -> Vec<Line<'a>> {

@@ -1,0 +1,58 @@
+//! The pods that have no node.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use itertools::Itertools;
+use rayon::prelude::*;
+
+use super::{Answer, Inquiry};
+use crate::cluster::{Pod, Shared, Str, Template, owner_of};
+use crate::diagnose::Explanation;
+
+/// Pods of one shape get the same answer on every node.
+fn shape(pod: &Pod) -> (Shared<Template>, Option<Str>) {
+    let spec = pod.spec();
+    let is_its_own = pod.node.is_some()
+        || pod.nominated_node().is_some()
+        || !spec.resource_claims.is_empty()
+        || spec.volumes.iter().any(|volume| volume.ephemeral.is_some());
+    (pod.template().clone(), is_its_own.then(|| pod.name.clone()))
+}
+
+impl Inquiry<'_> {
+    /// In the order of their keys. Each shape of pod is evaluated once, on all cores.
+    pub fn answer_all<'a>(self, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Vec<Answer> {
+        let shapes = pods.into_iter().into_group_map_by(|pod| shape(pod)).into_values().collect_vec();
+        let answer = |pods: Vec<&Arc<Pod>>| {
+            let Some((first, others)) = pods.split_first() else { return Vec::new() };
+            let first = Explanation::of_pod(self.cluster, self.settings, first, &[]);
+            let others = others
+                .iter()
+                .map(|pod| Explanation::sharing(first.placement.clone(), self.settings, pod))
+                .collect_vec();
+            others.into_iter().chain([first]).map(|explanation| self.complete(explanation)).collect()
+        };
+        let mut all: Vec<_> = shapes.into_par_iter().flat_map_iter(answer).collect();
+        all.sort_by_cached_key(|answer| answer.explanation.pod.key());
+        all
+    }
+
+    /// One for each workload, with the number of its pods among these. The largest first.
+    pub fn answer_by_workload<'a>(
+        self,
+        pods: impl IntoIterator<Item = &'a Arc<Pod>>,
+    ) -> Vec<(Answer, usize)> {
+        let workloads = pods.into_iter().into_group_map_by(|pod| owner_of(self.cluster, pod));
+        let largest = workloads.into_iter().sorted_by(|(a, ours), (b, theirs)| {
+            (Reverse(ours.len()), &a.1).cmp(&(Reverse(theirs.len()), &b.1))
+        });
+        let answer = |pods: Vec<&Arc<Pod>>| {
+            Some((
+                self.complete(Explanation::of_pod(self.cluster, self.settings, pods.first()?, &[])),
+                pods.len(),
+            ))
+        };
+        largest.map(|(_, pods)| pods).collect_vec().into_par_iter().filter_map(answer).collect()
+    }
+}

@@ -1,0 +1,96 @@
+//! The workloads that are not whole, by incident.
+
+use itertools::Itertools;
+
+use super::remedy::FirstText;
+use super::{answer, count, health, list, node_outage, subject};
+use crate::answer::{Incident, Problem};
+use crate::cluster::Cluster;
+use crate::document::{Align, Document, Item, Marker, Table, Tone};
+
+const INCIDENTS_SHOWN: usize = 20;
+const WORKLOADS_SHOWN: usize = 10;
+
+pub fn name(problem: &Problem) -> String {
+    subject(problem.checkup.kind, &problem.checkup.key)
+}
+
+pub fn held_by(problem: &Problem) -> &'static str {
+    problem.answer.stage().map_or("unknown", health::stage)
+}
+
+/// `shop/deploy/web 4/6, held by scheduler`
+pub fn heading(problem: &Problem) -> String {
+    format!("{} {}, held by {}", name(problem), problem.checkup.health, held_by(problem))
+}
+
+/// `is_partial` where more may be wrong than can be seen. `program` is what the user types to start podfit.
+pub fn document(
+    cluster: &Cluster,
+    incidents: &[Incident],
+    is_partial: bool,
+    program: &str,
+    first: &dyn Fn(&Problem) -> Option<FirstText>,
+) -> Document {
+    let mut document = Document::default();
+    document.paragraph(match incidents.iter().map(|incident| incident.problems.len()).sum() {
+        0 if is_partial => {
+            Tone::Unknown.line("No workload that podfit can see is short, but it cannot see all.")
+        }
+        0 => Tone::Good.line("Every workload is whole."),
+        1 => Tone::Bad.line("1 workload is not whole."),
+        workloads => Tone::Bad.line(format!("{workloads} workloads are not whole.")),
+    });
+    if incidents.iter().all(|incident| incident.outage.is_none()) {
+        let down = cluster.nodes().iter().filter(|host| host.node.is_down()).map(|host| host.name()).sorted();
+        document.paragraphs(
+            Some(list(down, 3))
+                .filter(|names| !names.is_empty())
+                .map(|names| Tone::Warning.line(format!("Not ready: the node {names}."))),
+        );
+    }
+    for Incident { outage: shared, problems } in incidents.iter().take(INCIDENTS_SHOWN) {
+        let Some(worst) = problems.first() else { continue };
+        match shared {
+            Some(shared) => {
+                let rows = problems.iter().take(WORKLOADS_SHOWN).map(|problem| {
+                    [name(problem), problem.checkup.health.to_string(), held_by(problem).into()]
+                });
+                let rest = problems
+                    .len()
+                    .checked_sub(WORKLOADS_SHOWN + 1)
+                    .map(|more| format!("and {} more; -o json lists all", more + 1));
+                document.heading(format!(
+                    "{}: {} short",
+                    node_outage(shared),
+                    count(problems.len(), "workload")
+                ));
+                document
+                    .table(Table::new(
+                        [("Workload", Align::Left), ("Ready", Align::Right), ("Held by", Align::Left)],
+                        rows,
+                    ))
+                    .paragraphs(rest);
+            }
+            None => _ = document.heading(heading(worst)).paragraph(answer::cause(&worst.answer)),
+        }
+        let lead =
+            if shared.is_some() { format!("First, for {}", worst.checkup.key.name) } else { "First".into() };
+        document.list(first(worst).map(|first| {
+            Item::new(Marker::None, format!("{lead}: {}", first.headline))
+                .above(|below| below.entries(&first.risks).command(&first.command))
+        }));
+    }
+    if let Some(worst) = incidents.first().and_then(|incident| incident.problems.first()) {
+        let rest = incidents
+            .len()
+            .checked_sub(INCIDENTS_SHOWN + 1)
+            .map(|more| format!("{} more are not shown: narrow it with -n, or use -o json.", more + 1));
+        let name = name(worst);
+        document
+            .heading("More")
+            .paragraphs(rest)
+            .command(format!("{program} explain {}", shlex::try_quote(&name).unwrap_or("WORKLOAD".into())));
+    }
+    document
+}
