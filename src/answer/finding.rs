@@ -10,7 +10,7 @@ use crate::cluster::{Cluster, NodeId, Str};
 use crate::diagnose::{Checkup, Explanation, Lack, Stage, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
-use crate::remedy::{NextStep, Remedies, Trouble};
+use crate::remedy::{Remedies, Suggestions, Trouble};
 use crate::simulate::{Holdup, Outlook};
 
 #[derive(Clone)]
@@ -44,6 +44,11 @@ pub trait Finding: Send + Sync {
         None
     }
 
+    /// In place of the explanation's.
+    fn stage(&self) -> Option<Stage> {
+        None
+    }
+
     /// The cause in a word, in place of the explanation's.
     fn tag(&self) -> Option<&'static str> {
         None
@@ -58,8 +63,8 @@ pub trait Finding: Send + Sync {
         Vec::new()
     }
 
-    fn next_steps(&self) -> Vec<NextStep> {
-        Vec::new()
+    fn suggestions(&self, _settings: &Settings) -> Suggestions {
+        Suggestions::default()
     }
 
     /// Whether the pod only stands in for one in another cluster. Then neither a change to it nor
@@ -143,6 +148,7 @@ impl Answer {
         match self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref()) {
             _ if self.is_whole() && self.standing() == Standing::Well => None,
             Some(Lack::PodsUnseen(_)) => None,
+_ if let Some(stage) = self.findings.iter().find_map(|finding| finding.stage()) => Some(stage),
             Some(Lack::Pod(_) | Lack::NotCreated(_)) => {
                 Stage::of(&self.explanation).or(Some(Stage::Scheduler))
             }
@@ -163,18 +169,15 @@ impl Answer {
         }
         let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
         let lack = self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref());
-        let mut remedies = Remedies::of(
-            &self.explanation,
-            settings,
-            Trouble {
-                cluster: &self.cluster,
-                lack,
-                is_finding: self.standing() != Standing::Well,
-                is_node_coming,
-            },
-        );
-        remedies.next_steps.extend(self.findings.iter().flat_map(|finding| finding.next_steps()));
-        remedies
+        let mut suggestions = Suggestions::default();
+        for more in self.findings.iter().map(|finding| finding.suggestions(settings)) {
+            suggestions.proposals.extend(more.proposals);
+            suggestions.steps.extend(more.steps);
+            suggestions.stand_alone |= more.stand_alone;
+        }
+        let is_finding = self.standing() != Standing::Well;
+        let trouble = Trouble { cluster: &self.cluster, lack, is_finding, is_node_coming, suggestions: &suggestions };
+        Remedies::of(&self.explanation, settings, trouble)
     }
 
     /// The finding by which the pod only stands in for one in another cluster.

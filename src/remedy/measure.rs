@@ -1,6 +1,7 @@
 //! A fix that looks beyond one pod, and how much harm it does.
 
 use super::edit::DRASTIC;
+use super::suggestions::Proposal;
 use crate::cluster::api::Taint;
 use crate::cluster::{Key, Kind, Quantity, Str};
 
@@ -65,6 +66,7 @@ pub enum Measure {
         claim: Str,
         node: Str,
     },
+    System(Proposal),
 }
 
 impl Measure {
@@ -85,10 +87,11 @@ impl Measure {
             Self::Label { .. } | Self::RemoveTaint { .. } => 36,
             Self::RecreateStrategy => 42,
             Self::IgnoreWebhook(_) | Self::DropFinalizers(_) => DRASTIC + 5,
+Self::System(proposal) => proposal.harm,
         }
     }
 
     pub(super) fn gives_less(&self) -> bool {
-        matches!(self, Self::RollBack { is_failing: false, .. } | Self::RecreateStrategy)
+        matches!(self, Self::RollBack { is_failing: false, .. } | Self::RecreateStrategy | Self::System(Proposal { gives_less: true, .. }))
     }
 }

@@ -20,6 +20,7 @@ mod search;
 mod side_effects;
 mod sizing;
 mod slips;
+mod suggestions;
 #[cfg(test)]
 mod tests;
 mod trial;
@@ -36,3 +37,4 @@ pub use owner::Manager;
 pub use remedies::{Remedies, Trouble};
 pub use side_effects::{Guarantee, SideEffect};
 pub use victims::Fate;
+pub use suggestions::{Precedence, Proposal, Suggestions, SystemStep};

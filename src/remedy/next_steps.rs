@@ -6,6 +6,7 @@ use json_patch::PatchOperation;
 
 use super::edit::Edit;
 use super::edited::{EditedObject, ObjectRef};
+use super::suggestions::{Precedence, SystemStep};
 use crate::cluster::{Key, Kind, LabelSelector, PODS, Quantity, Str, owner_of};
 use crate::diagnose::{
     Cause, Conflict, ConflictKind, Explanation, Feasibility, Lack, LikelyMistake, Root, Scarcity, Stall,
@@ -72,8 +73,7 @@ pub enum NextStep {
         container: Str,
     },
     ReadEvents(Key),
-    /// In the words of an outside system.
-    System(String),
+    System(SystemStep),
     FreePorts {
         holders: Vec<Key>,
         on_host_network: bool,
@@ -106,7 +106,7 @@ impl NextStep {
 
     /// Whether it goes before even a fix that cures.
     pub(super) fn outranks_cures(&self) -> bool {
-        self.is_all_it_takes() || matches!(self, Self::AwaitAutoscaler | Self::AgreeWithClass { .. })
+        self.is_all_it_takes() || matches!(self, Self::AwaitAutoscaler | Self::AgreeWithClass { .. } | Self::System(SystemStep { precedence: Precedence::First, .. }))
     }
 
     /// A new node's size is beside the point where it is slots that are short, or room is coming.
@@ -128,8 +128,7 @@ impl NextStep {
                 | Self::MorePodSlots
                 | Self::MoreAttachSlots(_)
                 | Self::UseSimilar { .. }
-                | Self::MoveData(_)
-        )
+                | Self::MoveData(_) | Self::System(SystemStep { precedence: Precedence::AfterFixes, .. }))
     }
 }
 
@@ -300,7 +299,7 @@ fn for_conflict(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
             Some(NextStep::MoveData(claim.clone()))
         }
         (_, Constraint::System(constraint)) => {
-            constraint.kind.advise.map(|advise| NextStep::System(advise(&constraint.value)))
+            constraint.kind.advise.map(|advise| NextStep::System(advise(&constraint.value).into()))
         }
         _ => None,
     }

@@ -13,6 +13,7 @@ use super::fix::{Action, Fix};
 use super::measure::Measure;
 use super::prover::Prover;
 use super::side_effects::managed;
+use super::suggestions::Suggestions;
 use crate::cluster::api::Workload;
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::diagnose::{Explanation, Root};
@@ -22,16 +23,19 @@ pub(super) struct Situation<'a> {
     pub explanation: &'a Explanation,
     pub roots: &'a [Root],
     pub prover: &'a Prover<'a>,
+    pub suggestions: &'a Suggestions,
 }
 
 /// Each with its proof, and only those that help. `fixes` are those of the pod, which show what stands in its way.
 pub(super) fn find(situation: &Situation, fixes: &[Fix]) -> Vec<Fix> {
-    let all = chain!(
+    let own = (!situation.suggestions.stand_alone).then(|| chain!(
         rollout::measures(situation),
         admission::measures(situation),
         nodes::measures(situation, fixes),
         surroundings::measures(situation)
-    );
+    ));
+    let proposed = situation.suggestions.proposals.iter().map(|proposal| situation.by_actions(Measure::System(proposal.clone()), proposal.actions.clone()));
+    let all = chain(own.into_iter().flatten(), proposed);
     all.filter(|fix| fix.proof.as_ref().is_none_or(|proof| proof.helps)).collect()
 }
 

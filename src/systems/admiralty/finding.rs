@@ -67,7 +67,7 @@ impl Finding for Chain {
         let fixes = remedies.fixes.extract_if(.., edits_candidate).collect();
         let at_source = RemediesText::new(&Remedies { fixes, ..Remedies::default() }, &[]).fixes;
         let advice = at_source.iter().map(|fix| words::change_at_source(leg, &fix.headline()));
-        remedies.next_steps.extend(advice.map(NextStep::System));
+        remedies.next_steps.extend(advice.map(|text| NextStep::System(text.into())));
         Some(remedies)
     }
 

@@ -75,10 +75,11 @@ pub(super) fn summary(measure: &Measure) -> String {
             format!("Take the old uid out of the claimRef of {volume}, so that {claim} binds to it")
         }
         Measure::ForgetNode { claim, node } => format!("Take the mark for {node} off the claim {claim}"),
+Measure::System(proposal) => proposal.summary.clone(),
     }
 }
 
-pub(super) fn risk(measure: &Measure) -> Option<&'static str> {
+pub(super) fn risk(measure: &Measure) -> Option<&str> {
     Some(match measure {
         Measure::OneUnavailable => "It then runs one pod short while it rolls.",
         Measure::RecreateStrategy => {
@@ -115,6 +116,7 @@ pub(super) fn risk(measure: &Measure) -> Option<&'static str> {
         Measure::UndoResize(_) => "That pod keeps what it has now, and never gets what was asked for it.",
         Measure::DropFinalizers(_) => "The clean-up that they wait for is never done.",
         Measure::FreeVolume { .. } => "The claim gets the old claim's data.",
-        _ => return None,
+        Measure::System(proposal) => proposal.risk.as_deref()?,
+_ => return None,
     })
 }

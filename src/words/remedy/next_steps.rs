@@ -52,6 +52,7 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
         NextStep::ReadLog { pod, container } => {
             Some(on(pod, &["logs"], &[&format!("--container={container}"), "--previous"]))
         }
+NextStep::System(step) => step.kubectl.as_ref().map(|(namespace, words)| kubectl(flags, namespace, &words.iter().map(String::as_str).collect::<Vec<_>>())),
         _ => None,
     };
     AdviceText { text: sentence(step), command }
@@ -100,7 +101,7 @@ fn sentence(step: &NextStep) -> String {
         NextStep::CheckImage { image, .. } => format!("Check the name and tag of {image}, and the pod's imagePullSecrets."),
         NextStep::ReadLog { container, .. } => format!("Read what container {container} wrote before it ended."),
         NextStep::ReadEvents(_) => "The scheduler's part is done. Read the pod's events for what its node is doing.".into(),
-        NextStep::System(text) => text.clone(),
+        NextStep::System(step) => step.text.clone(),
         NextStep::FreePorts { holders, on_host_network, on_new_nodes_too } => format!(
             "Give the pod other ports{}, or keep {} off some nodes.{}",
             if *on_host_network { ", turn its hostNetwork off" } else { "" },
