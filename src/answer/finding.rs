@@ -54,11 +54,6 @@ pub trait Finding: Send + Sync {
         None
     }
 
-    /// Replicas that differ in this are separate problems.
-    fn group(&self) -> Option<&'static str> {
-        None
-    }
-
     fn warnings(&self) -> Vec<String> {
         Vec::new()
     }
@@ -148,7 +143,7 @@ impl Answer {
         match self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref()) {
             _ if self.is_whole() && self.standing() == Standing::Well => None,
             Some(Lack::PodsUnseen(_)) => None,
-_ if let Some(stage) = self.findings.iter().find_map(|finding| finding.stage()) => Some(stage),
+            _ if let Some(stage) = self.findings.iter().find_map(|finding| finding.stage()) => Some(stage),
             Some(Lack::Pod(_) | Lack::NotCreated(_)) => {
                 Stage::of(&self.explanation).or(Some(Stage::Scheduler))
             }
@@ -176,7 +171,8 @@ _ if let Some(stage) = self.findings.iter().find_map(|finding| finding.stage()) 
             suggestions.stand_alone |= more.stand_alone;
         }
         let is_finding = self.standing() != Standing::Well;
-        let trouble = Trouble { cluster: &self.cluster, lack, is_finding, is_node_coming, suggestions: &suggestions };
+        let trouble =
+            Trouble { cluster: &self.cluster, lack, is_finding, is_node_coming, suggestions: &suggestions };
         Remedies::of(&self.explanation, settings, trouble)
     }
 

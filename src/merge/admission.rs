@@ -9,7 +9,8 @@ use crate::cluster::api::{
     TolerationOperator,
 };
 use crate::cluster::{
-    Behaviour, CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Pod, Quantity, ResourceList, Shared, Str,
+    Behaviour, CPU, Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, MEMORY, Operator, Pod, Quantity,
+    ResourceList, Shared, Str,
 };
 
 const BUILT_IN_PRIORITIES: [(&str, i32); 2] =

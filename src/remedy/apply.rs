@@ -6,7 +6,8 @@ use serde_json::{Value, json};
 use super::edited::{EditedObject, child};
 use super::{Edit, Loosening, Side};
 use crate::cluster::api::{
-    CLASS_ANNOTATION, Container, DeviceRequest, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint, Toleration, TolerationOperator, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm, Workload,
+    CLASS_ANNOTATION, Container, DeviceRequest, Gate, NodeAffinity, PodAffinity, PodTerm, Spread, Taint,
+    Toleration, UNSCHEDULABLE_TAINT, Volume, WeightedNodeTerm, WeightedPodTerm, Workload,
 };
 use crate::cluster::{
     CPU, EPHEMERAL_STORAGE, Kind, LabelSelector, MEMORY, NodeTerm, Quantity, Requirement, Str,

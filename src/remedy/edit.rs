@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use crate::cluster::api::{DeviceRequest, PodTerm, Port, Spread, Taint, TaintEffect};
 use crate::cluster::{Key, MEMORY, Pod, Quantity, Requirement, Str, is_extended_resource};
-use crate::fit::Criterion;
 use crate::diagnose::START_UP_MARKS;
+use crate::fit::Criterion;
 
 /// From here on a fix is better not made before the advice has been read.
 pub(super) const DRASTIC: u32 = 45;

@@ -87,11 +87,16 @@ impl Measure {
             Self::Label { .. } | Self::RemoveTaint { .. } => 36,
             Self::RecreateStrategy => 42,
             Self::IgnoreWebhook(_) | Self::DropFinalizers(_) => DRASTIC + 5,
-Self::System(proposal) => proposal.harm,
+            Self::System(proposal) => proposal.harm,
         }
     }
 
     pub(super) fn gives_less(&self) -> bool {
-        matches!(self, Self::RollBack { is_failing: false, .. } | Self::RecreateStrategy | Self::System(Proposal { gives_less: true, .. }))
+        matches!(
+            self,
+            Self::RollBack { is_failing: false, .. }
+                | Self::RecreateStrategy
+                | Self::System(Proposal { gives_less: true, .. })
+        )
     }
 }

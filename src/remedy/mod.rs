@@ -36,5 +36,5 @@ pub use next_steps::NextStep;
 pub use owner::Manager;
 pub use remedies::{Remedies, Trouble};
 pub use side_effects::{Guarantee, SideEffect};
-pub use victims::Fate;
 pub use suggestions::{Precedence, Proposal, Suggestions, SystemStep};
+pub use victims::Fate;

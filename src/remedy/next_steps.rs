@@ -106,7 +106,13 @@ impl NextStep {
 
     /// Whether it goes before even a fix that cures.
     pub(super) fn outranks_cures(&self) -> bool {
-        self.is_all_it_takes() || matches!(self, Self::AwaitAutoscaler | Self::AgreeWithClass { .. } | Self::System(SystemStep { precedence: Precedence::First, .. }))
+        self.is_all_it_takes()
+            || matches!(
+                self,
+                Self::AwaitAutoscaler
+                    | Self::AgreeWithClass { .. }
+                    | Self::System(SystemStep { precedence: Precedence::First, .. })
+            )
     }
 
     /// A new node's size is beside the point where it is slots that are short, or room is coming.
@@ -128,7 +134,9 @@ impl NextStep {
                 | Self::MorePodSlots
                 | Self::MoreAttachSlots(_)
                 | Self::UseSimilar { .. }
-                | Self::MoveData(_) | Self::System(SystemStep { precedence: Precedence::AfterFixes, .. }))
+                | Self::MoveData(_)
+                | Self::System(SystemStep { precedence: Precedence::AfterFixes, .. })
+        )
     }
 }
 

@@ -6,7 +6,9 @@ use rayon::prelude::*;
 use super::measures::{self, Situation};
 use super::prover::Prover;
 use super::trial::Case;
-use super::{Advice, Edit, Fix, Hazard, NextStep, ObjectRef, Suggestions, advice, next_steps, search, sizing};
+use super::{
+    Advice, Edit, Fix, Hazard, NextStep, ObjectRef, Suggestions, advice, next_steps, search, sizing,
+};
 use crate::cluster::{Cluster, Kind, Object, Str};
 use crate::diagnose::{Cause, Explanation, Lack, Root, Standing};
 use crate::fit::{Fit, Settings};
@@ -50,7 +52,8 @@ impl Remedies {
             None | Some(Lack::Pod(_) | Lack::NotCreated(_) | Lack::SelectsNoNode | Lack::Unmade)
         );
         // A fix for placement would seem to answer a kubelet's or a controller's refusal.
-        let is_about_placement = is_about_its_next_pod && !trouble.suggestions.stand_alone
+        let is_about_placement = is_about_its_next_pod
+            && !trouble.suggestions.stand_alone
             && !matches!(
                 explanation.cause,
                 Cause::KubeletRefused { .. }
@@ -67,14 +70,23 @@ impl Remedies {
         let prover = is_in_earnest.then(|| Prover::new(trouble.cluster, settings, explanation)).flatten();
         let heals = prover.as_ref().is_some_and(Prover::heals_by_itself);
         let mut next_steps = trouble.suggestions.steps.iter().cloned().map(NextStep::System).collect_vec();
-if !trouble.suggestions.stand_alone { next_steps.extend(next_steps::of(explanation, &roots, trouble.lack, trouble.is_node_coming, heals)); }
+        if !trouble.suggestions.stand_alone {
+            next_steps.extend(next_steps::of(
+                explanation,
+                &roots,
+                trouble.lack,
+                trouble.is_node_coming,
+                heals,
+            ));
+        }
         // Where the twin sees no trouble, it would take any change for a cure.
         let prover = prover.filter(|_| !heals);
         let situation = prover.as_ref().map(|prover| Situation {
             cluster: trouble.cluster,
             explanation,
             roots: &roots,
-            prover, suggestions: trouble.suggestions,
+            prover,
+            suggestions: trouble.suggestions,
         });
         let mut remedies = Self::default();
         if is_about_placement && !next_steps.iter().any(NextStep::is_all_it_takes) {

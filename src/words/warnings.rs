@@ -43,7 +43,6 @@ pub fn warning(warning: &Warning) -> String {
         Warning::AwaitsDevices { claim, condition } => format!(
             "The devices of claim {claim} are allocated, but the pod is not bound until their driver reports {condition}."
         ),
-        
         Warning::Unseen(unseen) => format!("The answer leaves out {}: {}.", unseen.kind.plural(), gap(unseen)),
         Warning::NamespaceMissing(name) => format!("The namespace {name} does not exist yet."),
     }

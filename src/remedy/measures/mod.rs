@@ -28,13 +28,18 @@ pub(super) struct Situation<'a> {
 
 /// Each with its proof, and only those that help. `fixes` are those of the pod, which show what stands in its way.
 pub(super) fn find(situation: &Situation, fixes: &[Fix]) -> Vec<Fix> {
-    let own = (!situation.suggestions.stand_alone).then(|| chain!(
-        rollout::measures(situation),
-        admission::measures(situation),
-        nodes::measures(situation, fixes),
-        surroundings::measures(situation)
-    ));
-    let proposed = situation.suggestions.proposals.iter().map(|proposal| situation.by_actions(Measure::System(proposal.clone()), proposal.actions.clone()));
+    let own = (!situation.suggestions.stand_alone).then(|| {
+        chain!(
+            rollout::measures(situation),
+            admission::measures(situation),
+            nodes::measures(situation, fixes),
+            surroundings::measures(situation)
+        )
+    });
+    let proposed =
+        situation.suggestions.proposals.iter().map(|proposal| {
+            situation.by_actions(Measure::System(proposal.clone()), proposal.actions.clone())
+        });
     let all = chain(own.into_iter().flatten(), proposed);
     all.filter(|fix| fix.proof.as_ref().is_none_or(|proof| proof.helps)).collect()
 }

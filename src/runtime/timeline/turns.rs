@@ -69,7 +69,7 @@ struct Look {
 
 impl Search<'_> {
     fn look(&self, mut cluster: Cluster) -> Look {
- cluster.assume_release(self.settings.release);
+        cluster.assume_release(self.settings.release);
         let fits = cluster
             .get::<Pod>(self.pod)
             .or(self.stand_in.as_ref())

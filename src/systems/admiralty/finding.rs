@@ -48,10 +48,6 @@ impl Finding for Chain {
         self.is_stand_in().then_some("remote")
     }
 
-    fn group(&self) -> Option<&'static str> {
-        Some(words::stage_name(&self.legs.first()?.stage))
-    }
-
     fn warnings(&self) -> Vec<String> {
         self.notes.iter().map(words::note).collect()
     }

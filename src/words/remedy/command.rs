@@ -23,7 +23,11 @@ pub(super) fn kubectl(flags: &[String], namespace: &str, words: &[&str]) -> Stri
 
 pub(super) fn resource(kind: Kind) -> String {
     // Another API may have a kind of the same name.
-    if matches!(kind, Kind::Custom(_)) { format!("{}.{}", kind.plural(), kind.group()) } else { kind.name().to_lowercase() }
+    if matches!(kind, Kind::Custom(_)) {
+        format!("{}.{}", kind.plural(), kind.group())
+    } else {
+        kind.name().to_lowercase()
+    }
 }
 
 pub(super) fn line(actions: &[Action], flags: &[String]) -> String {

@@ -75,7 +75,7 @@ pub(super) fn summary(measure: &Measure) -> String {
             format!("Take the old uid out of the claimRef of {volume}, so that {claim} binds to it")
         }
         Measure::ForgetNode { claim, node } => format!("Take the mark for {node} off the claim {claim}"),
-Measure::System(proposal) => proposal.summary.clone(),
+        Measure::System(proposal) => proposal.summary.clone(),
     }
 }
 
@@ -117,6 +117,6 @@ pub(super) fn risk(measure: &Measure) -> Option<&str> {
         Measure::DropFinalizers(_) => "The clean-up that they wait for is never done.",
         Measure::FreeVolume { .. } => "The claim gets the old claim's data.",
         Measure::System(proposal) => proposal.risk.as_deref()?,
-_ => return None,
+        _ => return None,
     })
 }

@@ -52,7 +52,9 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
         NextStep::ReadLog { pod, container } => {
             Some(on(pod, &["logs"], &[&format!("--container={container}"), "--previous"]))
         }
-NextStep::System(step) => step.kubectl.as_ref().map(|(namespace, words)| kubectl(flags, namespace, &words.iter().map(String::as_str).collect::<Vec<_>>())),
+        NextStep::System(step) => step.kubectl.as_ref().map(|(namespace, words)| {
+            kubectl(flags, namespace, &words.iter().map(String::as_str).collect::<Vec<_>>())
+        }),
         _ => None,
     };
     AdviceText { text: sentence(step), command }

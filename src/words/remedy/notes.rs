@@ -105,9 +105,11 @@ pub(super) fn effect(effect: &SideEffect) -> String {
                 Kind::Job => {
                     ("A Job's template cannot change", "deletes it with its pods and starts it afresh")
                 }
-                Kind::ResourceClaim | Kind::ResourceClaimTemplate => ("Its spec cannot change", "deletes it and creates it again"),
-Kind::StatefulSet => (
-"A StatefulSet's claim templates cannot change",
+                Kind::ResourceClaim | Kind::ResourceClaimTemplate => {
+                    ("Its spec cannot change", "deletes it and creates it again")
+                }
+                Kind::StatefulSet => (
+                    "A StatefulSet's claim templates cannot change",
                     "creates it anew while its pods stay, then deletes the claim, which has no volume yet",
                 ),
                 _ => (
