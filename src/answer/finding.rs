@@ -26,6 +26,8 @@ pub struct Answer {
     pub findings: Vec<Arc<dyn Finding>>,
     /// For a workload, on request: whether it ends up whole, and its update can go on.
     pub outlook: Option<Arc<Outlook>>,
+    /// Where its first pod fits and a later one will not: the answer for that one.
+    pub at_the_end: Option<Arc<Answer>>,
 }
 
 /// What one outside system has to say about a pod, with its own words and JSON. One is made for
@@ -161,6 +163,9 @@ impl Answer {
         }
         if self.is_whole() {
             return Remedies::default();
+        }
+        if let Some(end) = &self.at_the_end {
+            return end.remedies(settings);
         }
         let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
         let lack = self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref());

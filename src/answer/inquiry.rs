@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::{Answer, Finding, Scaling, Subject};
 use crate::cluster::{Cluster, Pod, Str};
-use crate::diagnose::{Checkup, Explanation, Lack};
+use crate::diagnose::{Checkup, Explanation, Lack, Standing};
 use crate::fit::Settings;
 use crate::installed;
 use crate::merge::{Blueprint, Constraint};
-use crate::simulate::Outlook;
+use crate::simulate::{Holdup, Outlook};
 
 /// Another cluster that the user has attached, into which a system may follow a pod.
 #[derive(Clone, Debug)]
@@ -72,9 +72,20 @@ impl<'a> Inquiry<'a> {
             let is_of_it = |outlook: &Outlook| {
                 answer.checkup.as_ref().is_none_or(|checkup| checkup.kind == outlook.outcome.kind)
             };
-            Answer { outlook: outlook.filter(is_of_it).map(Arc::new), ..answer }
+            let outlook = outlook.filter(is_of_it);
+            let at_the_end = outlook.as_ref().and_then(|outlook| self.at_the_end(subject, &answer, outlook));
+            Answer { outlook: outlook.map(Arc::new), at_the_end: at_the_end.map(Arc::new), ..answer }
         });
         each.collect()
+    }
+
+    fn at_the_end(self, subject: &Subject, now: &Answer, outlook: &Outlook) -> Option<Answer> {
+        let Subject::Manifest(blueprint) = subject else { return None };
+        let runs_out = matches!(outlook.outcome.holdup, Some(Holdup::NoNode(_)))
+            && now.explanation.standing() == Standing::Well;
+        let later =
+            runs_out.then(|| Inquiry { cluster: &outlook.cluster, ..self }.by_next_pod(blueprint, &[]));
+        later.filter(|later| later.explanation.standing() == Standing::Stuck)
     }
 
     /// `None` for a workload that is not seen and has no pod to tell of it.
@@ -103,6 +114,7 @@ impl<'a> Inquiry<'a> {
             scaling: Scaling::of(&explanation),
             findings,
             outlook: None,
+            at_the_end: None,
             explanation,
         }
     }

@@ -1,5 +1,6 @@
 //! What is wrong in a cluster: every workload that is not whole.
 
+use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -11,6 +12,7 @@ use super::{Answer, Inquiry};
 use crate::cluster::workload_of;
 use crate::diagnose::{Checkup, Lack, NodeOutage, Root, Standing, not_whole};
 use crate::installed;
+use crate::simulate::Twin;
 
 #[derive(Clone)]
 pub struct Problem {
@@ -19,6 +21,8 @@ pub struct Problem {
     pub answer: Answer,
     /// The dead node or zone behind it.
     pub outage: Option<NodeOutage>,
+    /// Whether it ends up whole if nothing is done. `None` unless [`Inquiry::foresee`] has played that.
+    pub recovers: Option<bool>,
 }
 
 /// One row of the opening list: a workload, or all those that one outage has hit.
@@ -51,6 +55,19 @@ impl Inquiry<'_> {
             )
         });
         problems
+    }
+
+    /// Plays the outages to their end, and puts the workloads that they leave short first.
+    pub fn foresee(self, incidents: &mut [Incident]) {
+        let twin = LazyCell::new(|| Twin::new(self.cluster, self.settings));
+        for Incident { problems, .. } in incidents.iter_mut().filter(|incident| incident.outage.is_some()) {
+            for problem in problems.iter_mut() {
+                let outcome = twin.outcome(problem.checkup.kind, &problem.checkup.key);
+                problem.recovers =
+                    outcome.filter(|outcome| !outcome.is_unknown()).map(|outcome| outcome.is_whole());
+            }
+            problems.sort_by_key(|problem| problem.recovers == Some(true));
+        }
     }
 
     /// The workloads with pods that look well, and that an outside system knows to be stuck.
@@ -91,7 +108,7 @@ impl Problem {
             Root::Outage(outage) if matches!(checkup.lack, Some(Lack::Pod(_))) => Some(outage),
             _ => None,
         });
-        Some(Self { checkup, since, answer, outage })
+        Some(Self { checkup, since, answer, outage, recovers: None })
     }
 }
 

@@ -138,7 +138,7 @@ impl<'a> Full<'a> {
 
             remedies,
             warnings: explanation.warnings(settings).iter().map(words::warning).chain(notes).collect(),
-            replicas: answer.outlook.as_ref().map(|outlook| OutlookText::new(outlook, settings, "")),
+            replicas: answer.outlook.as_ref().map(|outlook| OutlookText::new(outlook, settings, None)),
             kubernetes: ReleaseJson {
                 version: fit.cluster().release().to_string(),
                 source: words::release_source(fit.cluster().release_source()),

@@ -106,8 +106,8 @@ impl Status {
     }
 
     fn print(&self, Loaded { cluster, targets, .. }: &Loaded) -> Result<Outcome> {
-        let (problems, doubts) =
-            (self.problems(Inquiry::new(cluster, &self.settings, targets)), self.doubts(cluster));
+        let inquiry = Inquiry::new(cluster, &self.settings, targets);
+        let (problems, doubts) = (self.problems(inquiry), self.doubts(cluster));
         doubts.iter().for_each(Output::warn);
         let outcome = match (problems.is_empty(), doubts.is_empty()) {
             (false, _) => Outcome::Finding,
@@ -117,13 +117,12 @@ impl Status {
         if self.format == Format::Json {
             Output::print_json(&self.rows(&problems.iter().collect_vec()))?;
         } else {
-            let document = status::document(
-                cluster,
-                &Incident::group(problems),
-                !doubts.is_empty(),
-                super::invocation(),
-                &|problem| self.first(problem),
-            );
+            let mut incidents = Incident::group(problems);
+            inquiry.foresee(&mut incidents);
+            let document =
+                status::document(cluster, &incidents, !doubts.is_empty(), super::invocation(), &|problem| {
+                    self.first(problem)
+                });
             Output::print_document(&document, self.format)?;
         }
         Ok(outcome)

@@ -20,8 +20,8 @@ const MOST_NANOS: i128 = i64::MAX as i128 * NANOS;
 /// A number of billionths. `1Gi` equals `1024Mi`; the notation only decides how it prints.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Quantity {
-    nanos: i128,
-    binary: bool,
+    /// Twice the number, plus one for a binary notation: a flag of its own would double the size.
+    packed: i128,
 }
 
 #[derive(Debug, PartialEq, Eq, thiserror::Error)]
@@ -29,17 +29,29 @@ pub struct Quantity {
 pub struct InvalidQuantity(String);
 
 impl Quantity {
+    const fn new(nanos: i128, is_binary: bool) -> Self {
+        Self { packed: nanos * 2 + is_binary as i128 }
+    }
+
+    const fn nanos(self) -> i128 {
+        self.packed >> 1
+    }
+
+    const fn is_binary(self) -> bool {
+        self.packed & 1 == 1
+    }
+
     pub const fn from_units(units: i64) -> Self {
-        Self { nanos: units as i128 * NANOS, binary: false }
+        Self::new(units as i128 * NANOS, false)
     }
 
     pub const fn from_millis(millis: i64) -> Self {
-        Self { nanos: millis as i128 * 1_000_000, binary: false }
+        Self::new(millis as i128 * 1_000_000, false)
     }
 
     /// Prints with a binary suffix where one divides it.
     pub const fn from_bytes(bytes: i64) -> Self {
-        Self { nanos: bytes as i128 * NANOS, binary: true }
+        Self::new(bytes as i128 * NANOS, true)
     }
 
     /// Rounded up, as the scheduler rounds.
@@ -53,29 +65,29 @@ impl Quantity {
     }
 
     pub fn as_f64(self) -> f64 {
-        self.nanos as f64 / NANOS as f64
+        self.nanos() as f64 / NANOS as f64
     }
 
     pub fn is_zero(self) -> bool {
-        self.nanos == 0
+        self.nanos() == 0
     }
 
     pub fn is_whole(self) -> bool {
-        self.nanos % NANOS == 0
+        self.nanos() % NANOS == 0
     }
 
     /// As the API server stores a request or limit.
     pub fn rounded_to_millis(self) -> Self {
-        if self.nanos % 1_000_000 == 0 { self } else { Self::from_millis(self.millis()) }
+        if self.nanos() % 1_000_000 == 0 { self } else { Self::from_millis(self.millis()) }
     }
 
     fn rounded_up(self, step: i128) -> i64 {
-        let away_from_zero = (self.nanos.abs() + step - 1) / step;
-        i64::try_from(away_from_zero).unwrap_or(i64::MAX) * self.nanos.signum() as i64
+        let away_from_zero = (self.nanos().abs() + step - 1) / step;
+        i64::try_from(away_from_zero).unwrap_or(i64::MAX) * self.nanos().signum() as i64
     }
 
     fn capped(nanos: i128, binary: bool) -> Self {
-        Self { nanos: nanos.clamp(-MOST_NANOS, MOST_NANOS), binary }
+        Self::new(nanos.clamp(-MOST_NANOS, MOST_NANOS), binary)
     }
 }
 
@@ -137,10 +149,10 @@ impl fmt::Display for Quantity {
         if self.is_zero() {
             return out.pad("0");
         }
-        let (mut number, step, suffixes) = if self.binary && self.is_whole() {
-            (self.nanos / NANOS, 1024, &BINARY_SUFFIXES[..])
+        let (mut number, step, suffixes) = if self.is_binary() && self.is_whole() {
+            (self.nanos() / NANOS, 1024, &BINARY_SUFFIXES[..])
         } else {
-            (self.nanos, 1000, &DECIMAL_SUFFIXES[..])
+            (self.nanos(), 1000, &DECIMAL_SUFFIXES[..])
         };
         let mut index = 0;
         while number % step == 0 && index + 1 < suffixes.len() {
@@ -153,7 +165,7 @@ impl fmt::Display for Quantity {
 
 impl PartialEq for Quantity {
     fn eq(&self, other: &Self) -> bool {
-        self.nanos == other.nanos
+        self.nanos() == other.nanos()
     }
 }
 
@@ -161,13 +173,13 @@ impl Eq for Quantity {}
 
 impl Hash for Quantity {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        self.nanos.hash(state);
+        self.nanos().hash(state);
     }
 }
 
 impl Ord for Quantity {
     fn cmp(&self, other: &Self) -> Ordering {
-        self.nanos.cmp(&other.nanos)
+        self.nanos().cmp(&other.nanos())
     }
 }
 
@@ -181,7 +193,10 @@ impl Add for Quantity {
     type Output = Self;
 
     fn add(self, other: Self) -> Self {
-        Self::capped(self.nanos + other.nanos, if self.is_zero() { other.binary } else { self.binary })
+        Self::capped(
+            self.nanos() + other.nanos(),
+            if self.is_zero() { other.is_binary() } else { self.is_binary() },
+        )
     }
 }
 
@@ -189,7 +204,7 @@ impl Sub for Quantity {
     type Output = Self;
 
     fn sub(self, other: Self) -> Self {
-        self + Self { nanos: -other.nanos, ..other }
+        self + Self::new(-other.nanos(), other.is_binary())
     }
 }
 

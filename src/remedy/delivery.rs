@@ -9,7 +9,7 @@ use super::edit::harm_of;
 use super::edited::{EditedObject, ObjectRef, child, removal};
 use super::trial::{Case, on_pod};
 use super::{Action, Edit, Fate, Fix, SideEffect, owner, side_effects};
-use crate::cluster::api::ClaimTemplate;
+use crate::cluster::api::{ClaimTemplate, PersistentVolumeClaim};
 use crate::cluster::{Cluster, Key, Kind, Object, Str, owners, pods_of};
 use crate::fit::Fit;
 
@@ -96,12 +96,14 @@ impl Delivery {
                 Kind::Node => self.drafts.push(draft),
                 _ if case.is_yet_to_be_made(&draft) => {}
                 Kind::ResourceClaim | Kind::ResourceClaimTemplate => self.recreate(draft, []),
-                Kind::PersistentVolumeClaim if let Some(set) = in_claim_template(case, &draft) => {
+                Kind::PersistentVolumeClaim
+                    if let Some((set, template)) = in_claim_template(case, &draft) =>
+                {
+                    let (claims, pods): (Vec<_>, _) =
+                        unbound_claims(case.cluster(), &set.target.key, &template).unzip();
                     self.recreate(set, []);
-                    self.actions.extend([
-                        Action::DeleteClaim(draft.target.key),
-                        Action::DeletePods(vec![case.pod().key()]),
-                    ]);
+                    self.actions.extend(claims.into_iter().map(Action::DeleteClaim));
+                    self.actions.push(Action::DeletePods(pods));
                 }
                 Kind::PersistentVolumeClaim if draft.before["spec"]["storageClassName"].is_string() => {
                     self.recreate(draft, []);
@@ -255,7 +257,8 @@ pub(super) fn unready_pods(cluster: &Cluster, workload: &ObjectRef, stuck: Optio
 }
 
 /// A StatefulSet makes a deleted claim again from its template, so the class has to change there.
-fn in_claim_template(case: &Case, claim: &EditedObject) -> Option<EditedObject> {
+/// Returns the set, and the name of that template.
+fn in_claim_template(case: &Case, claim: &EditedObject) -> Option<(EditedObject, Str)> {
     let (kind, key) =
         owners(case.cluster(), case.pod()).pop().filter(|(kind, _)| *kind == Kind::StatefulSet)?;
     let mut draft = EditedObject::new(case.cluster().object(kind, &key)?);
@@ -266,7 +269,20 @@ fn in_claim_template(case: &Case, claim: &EditedObject) -> Option<EditedObject> 
         &format!("/spec/volumeClaimTemplates/{index}/spec/storageClassName"),
         claim.read::<Str>("/spec/storageClassName"),
     )?;
-    Some(draft)
+    Some((draft, name.into()))
+}
+
+/// The claims from one template that have no volume and so no data, each with the pod that waits for it.
+fn unbound_claims<'a>(
+    cluster: &'a Cluster,
+    set: &Key,
+    template: &'a str,
+) -> impl Iterator<Item = (Key, Key)> + use<'a> {
+    let waiting = pods_of(cluster, Kind::StatefulSet, set).into_iter().filter(|pod| pod.is_waiting());
+    waiting.filter_map(move |pod| {
+        let claim = Key::new(pod.namespace().clone(), format!("{template}-{}", pod.name));
+        cluster.get::<PersistentVolumeClaim>(&claim)?.spec.volume_name.is_empty().then(|| (claim, pod.key()))
+    })
 }
 
 /// Whether a Deployment's or CronJob's template differs from that of the pod's own controller.

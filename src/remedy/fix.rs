@@ -1,15 +1,11 @@
 //! A fix, what an operator does to make it, and what the twin makes of it.
 
-use std::sync::Arc;
-
-use json_patch::PatchOperation;
-
+use super::action::Action;
 use super::edit::{DRASTIC, Edit};
-use super::edited::{EditedObject, ObjectChange, ObjectRef};
+use super::edited::{EditedObject, ObjectChange};
 use super::measure::Measure;
 use super::side_effects::SideEffect;
-use crate::cluster::api::{ReplicaSet, Taint};
-use crate::cluster::{Key, Kind, Str};
+use crate::cluster::{Kind, Str};
 use crate::simulate::Outcome;
 
 /// Either edits that together open some nodes to a pod, and of which none can be left out, or a measure.
@@ -28,32 +24,6 @@ pub struct Fix {
     /// `None` where the twin cannot tell.
     pub proof: Option<Proof>,
     pub(super) harm: u32,
-}
-
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Action {
-    Patch(ObjectRef, Vec<PatchOperation>),
-    /// Deletes the object and creates it again with the patch applied. A StatefulSet's pods stay.
-    Recreate(ObjectRef, Vec<PatchOperation>),
-    Resize(Key, Vec<PatchOperation>),
-    /// All in one namespace.
-    DeletePods(Vec<Key>),
-    DeleteClaim(Key),
-    DropFinalizers(Key),
-    RollBack(Key, Arc<ReplicaSet>),
-    Uncordon(Vec<Str>),
-    Label {
-        nodes: Vec<Str>,
-        key: Str,
-        value: Str,
-    },
-    Taint(Str, Taint),
-    /// `is_everywhere` where these are all the cluster's nodes.
-    Untaint {
-        nodes: Vec<Str>,
-        taint: Taint,
-        is_everywhere: bool,
-    },
 }
 
 /// How the twin ends once a fix is made.

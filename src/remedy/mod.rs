@@ -1,5 +1,6 @@
 //! The smallest changes that let a pod fit or make a workload whole, each tried on a copy of the cluster.
 
+mod action;
 mod advice;
 mod apply;
 mod delivery;
@@ -28,9 +29,10 @@ mod victims;
 
 pub use advice::{Advice, Holding};
 
+pub use action::Action;
 pub use edit::{Edit, Hazard, Holder, Loosening, RequestChange, Side};
 pub use edited::{EditedObject, ObjectChange, ObjectRef};
-pub use fix::{Action, Fix, Proof};
+pub use fix::{Fix, Proof};
 pub use measure::Measure;
 pub use next_steps::NextStep;
 pub use owner::Manager;

@@ -59,6 +59,8 @@ pub enum NextStep {
     },
     StartScheduler(Str),
     MendRefusal,
+    /// The old pods of this Deployment hold what its new ones need.
+    LetOldPodGo(Key),
     /// The pod will never run. With whether a controller replaces it.
     Replace {
         pod: Key,
@@ -101,7 +103,10 @@ impl NextStep {
 
     /// Whether it only says that something has to be done.
     pub fn gives_way_to_a_cure(&self) -> bool {
-        matches!(self, Self::MendRefusal | Self::ReadEvents(_) | Self::CorrectRequest { .. })
+        matches!(
+            self,
+            Self::MendRefusal | Self::LetOldPodGo(_) | Self::ReadEvents(_) | Self::CorrectRequest { .. }
+        )
     }
 
     /// Whether it goes before even a fix that cures.
@@ -274,7 +279,9 @@ fn nodes_that_are_down(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
 fn for_conflict(fit: &Fit, conflict: &Conflict) -> Option<NextStep> {
     let (cluster, pod) = (fit.cluster(), fit.pod());
     match (&conflict.kind, &fit.merged().constraints[conflict.blocker].constraint) {
-        (ConflictKind::Held { is_own_rollout: true, .. }, _) => None,
+        (ConflictKind::Held { is_own_rollout: true, .. }, _) => {
+            Some(NextStep::LetOldPodGo(owner_of(cluster, pod).1))
+        }
         (ConflictKind::Held { by, .. }, Constraint::Port(_)) => Some(NextStep::FreePorts {
             holders: by.iter().map(|(_, key)| key.clone()).collect(),
             on_host_network: pod.spec().host_network,

@@ -3,8 +3,9 @@
 use itertools::Itertools;
 use json_patch::PatchOperation;
 
+use super::action::Action;
 use super::edited::ObjectRef;
-use super::fix::{Action, Fix, Proof};
+use super::fix::{Fix, Proof};
 use crate::cluster::api::{Node, UNSCHEDULABLE_TAINT};
 use crate::cluster::{Cluster, Kind, Labels, Object, Pod, Str, workload_of};
 use crate::diagnose::Explanation;

@@ -1,6 +1,6 @@
 //! What an outside system would do about a subject.
 
-use super::fix::Action;
+use super::action::Action;
 use crate::cluster::Str;
 
 #[derive(Clone, Debug, Default)]

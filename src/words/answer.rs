@@ -8,6 +8,9 @@ use crate::diagnose::Standing;
 use crate::fit::Settings;
 
 pub fn cause(answer: &Answer) -> String {
+    if let Some(end) = &answer.at_the_end {
+        return format!("Its first pod fits, but a later one finds no node. {}", cause(end));
+    }
     let of_explanation = || answer.scaling.iter().map(scaling).chain([own_cause(answer)]).join(" ");
     answer.findings.iter().find_map(|finding| finding.cause()).unwrap_or_else(of_explanation)
 }

@@ -7,7 +7,7 @@ use super::simulate::{OutlookText, caveats as caveats_of};
 use super::{answer, count, eviction, health, preemption_failure, reason, sourced};
 use crate::answer::Answer;
 use crate::cluster::{NodeId, Str};
-use crate::diagnose::{Explanation, Lack, Step};
+use crate::diagnose::{Cause, Explanation, Lack, Standing, Step};
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::fit::{Fit, Plugin, Settings};
 use crate::simulate::Caveat;
@@ -27,6 +27,9 @@ pub struct Report<'a> {
 /// `shop/web-1`, `Deployment shop/web`, or `Deployment shop/web: 4/6 ready`.
 pub fn title(answer: &Answer) -> String {
     match (&answer.checkup, answer.explanation.workload()) {
+        (Some(checkup), _) if checkup.health.is_whole() && checkup.outdated > 0 => {
+            format!("{} {}: {} ready, in an unfinished rollout", checkup.kind, checkup.key, checkup.health)
+        }
         (Some(checkup), _) => format!("{} {}: {} ready", checkup.kind, checkup.key, checkup.health),
         (None, Some((kind, key))) => format!("{kind} {key}"),
         (None, None) => answer.explanation.pod.key().to_string(),
@@ -91,6 +94,9 @@ impl Report<'_> {
         let Self { answer, settings, remedies, contexts, remarks } = self;
         let (steps_heading, shown) = match answer.elsewhere() {
             Some((cluster, there)) => (format!("Steps in {cluster}"), there),
+            None if let Some(end) = &answer.at_the_end => {
+                ("Steps of the first pod that finds no node".into(), &**end)
+            }
             None => ("Steps".into(), answer),
         };
         let (mut document, cause) = (Document::default(), answer::cause(answer));
@@ -99,9 +105,14 @@ impl Report<'_> {
             .paragraphs(health::path_line(answer).map(|path| Tone::Muted.line(path)));
         document.paragraph(Tone::Strong.line(&cause));
         let is_running_whole = answer.checkup.as_ref().is_some_and(|checkup| checkup.is_whole());
-        let outlook = answer.outlook.iter().flat_map(|outlook| {
-            OutlookText::new(outlook, settings, &cause).remarks(answer.checkup.is_some())
-        });
+        let is_told = answer.checkup.is_some()
+            || answer.at_the_end.is_some()
+            || answer.explanation.standing() != Standing::Well;
+        let told = answer.stage().filter(|_| is_told);
+        let outlook = answer
+            .outlook
+            .iter()
+            .flat_map(|outlook| OutlookText::new(outlook, settings, told).remarks(answer.checkup.is_some()));
         document
             .paragraphs(is_running_whole.then(|| health::room_for_one_more(&answer.explanation)).flatten());
         document.paragraphs(outlook).paragraphs(remarks);
@@ -138,6 +149,7 @@ impl Report<'_> {
 fn is_about_placement(answer: &Answer) -> bool {
     let is_unplaced = answer.explanation.pod.node.is_none() && answer.explanation.fit().fitting().is_clear();
     match answer.checkup.as_ref().map(|checkup| &checkup.lack) {
+        None if matches!(answer.explanation.cause, Cause::Stalled(_) | Cause::Provisioning(_)) => false,
         None => !(answer.is_whole() && is_unplaced),
         Some(Some(Lack::Pod(_) | Lack::SelectsNoNode | Lack::Unmade)) => is_unplaced,
         Some(_) => false,

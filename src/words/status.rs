@@ -9,7 +9,7 @@ use crate::cluster::Cluster;
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 
 const INCIDENTS_SHOWN: usize = 20;
-const WORKLOADS_SHOWN: usize = 10;
+const WORKLOADS_SHOWN: usize = 15;
 
 pub fn name(problem: &Problem) -> String {
     subject(problem.checkup.kind, &problem.checkup.key)
@@ -54,22 +54,26 @@ pub fn document(
         match shared {
             Some(shared) => {
                 let rows = problems.iter().take(WORKLOADS_SHOWN).map(|problem| {
-                    [name(problem), problem.checkup.health.to_string(), held_by(problem).into()]
+                    let later = problem
+                        .recovers
+                        .map_or("", |recovers| if recovers { "comes back" } else { "stays short" });
+                    [name(problem), problem.checkup.health.to_string(), held_by(problem).into(), later.into()]
                 });
                 let rest = problems
                     .len()
                     .checked_sub(WORKLOADS_SHOWN + 1)
                     .map(|more| format!("and {} more; -o json lists all", more + 1));
-                document.heading(format!(
-                    "{}: {} short",
-                    node_outage(shared),
-                    count(problems.len(), "workload")
-                ));
+                let short = format!("{} are short.", count(problems.len(), "workload"));
+                let columns = [
+                    ("Workload", Align::Left),
+                    ("Ready", Align::Right),
+                    ("Held by", Align::Left),
+                    ("Left alone", Align::Left),
+                ];
                 document
-                    .table(Table::new(
-                        [("Workload", Align::Left), ("Ready", Align::Right), ("Held by", Align::Left)],
-                        rows,
-                    ))
+                    .heading(node_outage(shared))
+                    .paragraph(short)
+                    .table(Table::new(columns, rows))
                     .paragraphs(rest);
             }
             None => _ = document.heading(heading(worst)).paragraph(answer::cause(&worst.answer)),

@@ -145,7 +145,7 @@ manifest:
   - {kind: ResourceQuota, metadata: {name: team}, spec: {hard: {requests.cpu: 2500m}}}
 code: 1
 cause: ResourceQuota team allows 2500m of requests.cpu, 1 is used, and the pod needs 2
-advice: Raise requests.cpu in ResourceQuota team to at least 3 for one more pod
+first: Raise requests.cpu to 3 in the quota team
 ---
 kind: Case
 name: a quota that wants limits stated

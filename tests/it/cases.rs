@@ -39,7 +39,8 @@ struct Case {
     cause: Option<String>,
     warning: Option<String>,
     advice: Option<String>,
-    /// The summary of a fix.
+    /// The summary of the first thing to do, and of any fix.
+    first: Option<String>,
     fix: Option<String>,
     /// `origin: text`.
     constraint: Option<String>,
@@ -109,6 +110,7 @@ impl Case {
             (self.cause.clone(), text(&answer["cause"])),
             (self.warning.clone(), texts(&answer["warnings"], text)),
             (self.advice.clone(), texts(&answer["advice"], text)),
+            (self.first.clone(), text(&answer["first"]["summary"])),
             (self.fix.clone(), texts(&answer["fixes"], |fix| text(&fix["summary"]))),
             (
                 self.constraint.clone(),

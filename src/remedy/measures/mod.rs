@@ -7,9 +7,10 @@ mod surroundings;
 
 use itertools::chain;
 
+use super::action::Action;
 use super::delivery::Delivery;
 use super::edited::{EditedObject, ObjectRef};
-use super::fix::{Action, Fix};
+use super::fix::Fix;
 use super::measure::Measure;
 use super::prover::Prover;
 use super::side_effects::managed;

@@ -7,8 +7,9 @@ use itertools::{Itertools, chain};
 use super::Situation;
 use crate::cluster::api::{OUT_OF_SERVICE_TAINT, Taint, TaintEffect};
 use crate::cluster::{CPU, Host, Pod, Str, workload_of};
+use crate::remedy::action::Action;
 use crate::remedy::edit::{Edit, taint_hazard};
-use crate::remedy::fix::{Action, Fix};
+use crate::remedy::fix::Fix;
 use crate::remedy::measure::Measure;
 use crate::simulate::Holdup;
 

@@ -9,9 +9,10 @@ use super::Situation;
 use crate::cluster::api::{NODE_SELECTOR_ANNOTATION, SELECTED_NODE_ANNOTATION};
 use crate::cluster::{Key, Kind, Object, Pod, Str};
 use crate::diagnose::Root;
+use crate::remedy::action::Action;
 use crate::remedy::delivery::{Delivery, unready_pods};
 use crate::remedy::edited::{EditedObject, child};
-use crate::remedy::fix::{Action, Fix};
+use crate::remedy::fix::Fix;
 use crate::remedy::measure::Measure;
 use crate::simulate::Holdup;
 

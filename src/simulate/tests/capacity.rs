@@ -141,7 +141,7 @@ fn outlook(kind: &str, fields: &str, template: &str) -> String {
     let outlook = Outlook::of_all(&zoned(&[0, 1, 2], &pods.join("\n---\n")), &Settings::default(), &[source])
         .remove(0)
         .unwrap();
-    OutlookText::new(&outlook, &Settings::default(), "").sentences.join(" ")
+    OutlookText::new(&outlook, &Settings::default(), None).sentences.join(" ")
 }
 
 #[test]

@@ -261,7 +261,7 @@ fn one_bad_object_is_a_warning_and_a_gap() {
 
 #[test]
 fn a_version_with_another_layout_is_not_misread() {
-    for (version, is_read) in [("v1beta2", true), ("v1beta1", false)] {
+    for (version, is_read) in [("v1beta1", true), ("v1alpha2", false)] {
         let slice = json!({"apiVersion": format!("resource.k8s.io/{version}"), "kind": "ResourceSlice", "metadata": {"name": "gpus"}});
         let cluster = opened(format!("{}{slice}", list(&items()))).unwrap().cluster;
         assert_eq!(cluster.gap(Kind::ResourceSlice, None).is_none(), is_read);

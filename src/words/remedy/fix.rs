@@ -92,12 +92,9 @@ fn outcome(fix: &Fix) -> String {
 }
 
 fn shortcomings(proof: &Proof) -> impl Iterator<Item = String> {
-    let partly = (!proof.is_whole()).then(|| {
-        if proof.helps {
-            "It helps only in part."
-        } else {
-            "On its own it does not help: something else holds the workload too."
-        }
+    let partly = (!proof.is_whole()).then_some(match proof.helps {
+        true => "It helps only in part.",
+        false => "On its own it does not help: something else holds the workload too.",
     });
     let worse = list(
         proof.worse.iter().map(|other| format!("{} at {}", subject(other.kind, &other.key), other.health)),

@@ -44,6 +44,11 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
         NextStep::AwaitKueue(job) => {
             Some(kubectl(flags, &job.namespace, &["get", "workloads.kueue.x-k8s.io", "-o", "wide"]))
         }
+        NextStep::LetOldPodGo(deployment) => Some(on(
+            deployment,
+            &["patch", "deployment"],
+            &["-p", r#"{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":1}}}}"#],
+        )),
         NextStep::StopLoop(node) => Some(on(&Key::global(node.clone()), &["cordon"], &[])),
         NextStep::Replace { pod, has_owner: true } => Some(on(pod, &["delete", "pod"], &[])),
         NextStep::CheckImage { pod, .. } | NextStep::ReadEvents(pod) => {
@@ -97,6 +102,7 @@ fn sentence(step: &NextStep) -> String {
 
         NextStep::StartScheduler(name) if name == DEFAULT_SCHEDULER => "Check that kube-scheduler runs and holds its lease.".into(),
         NextStep::StartScheduler(name) => format!("Start the scheduler {name}, or remove schedulerName from the pod's spec and recreate it."),
+        NextStep::LetOldPodGo(deployment) => format!("Set maxUnavailable: 1 on Deployment {}, so that an old pod goes first.", deployment.name),
         NextStep::MendRefusal => "Mend what the refusal names. Until then there is no pod to place.".into(),
         NextStep::Replace { has_owner: true, .. } => "This pod will never run. Delete it, and its controller keeps up the count.".into(),
         NextStep::Replace { .. } => "This pod will never run, and nothing replaces it. Create it again without nodeName, so that the scheduler picks a node.".into(),

@@ -6,6 +6,7 @@ use serde::Serialize;
 use super::caveat::caveats;
 use super::holdup::holdup;
 use crate::cluster::{Cluster, Kind, owner_of};
+use crate::diagnose::Stage;
 use crate::fit::Settings;
 use crate::simulate::{Caveat, Holdup, Outcome, Outlook, Rollout};
 use crate::words::{count, list, subject};
@@ -27,13 +28,13 @@ pub struct OutlookText {
 }
 
 impl OutlookText {
-    /// `told` is the cause that the reader has been given, which is not said again.
-    pub fn new(outlook: &Outlook, settings: &Settings, told: &str) -> Self {
+    /// `told` is the stage whose cause the reader has been given, which is not said again.
+    pub fn new(outlook: &Outlook, settings: &Settings, told: Option<Stage>) -> Self {
         let Outlook { outcome, fitting, rollout, .. } = outlook;
         let wanted = Some(outcome.health.wanted).filter(|_| outcome.kind != Kind::DaemonSet);
         let why = |outcome: &Outcome, cluster: &Cluster| {
-            let why = outcome.holdup.as_ref().map(|found| holdup(found, cluster, settings));
-            why.filter(|why| !is_told(why, told)).map(|why| format!(" {why}")).unwrap_or_default()
+            let untold = outcome.holdup.as_ref().filter(|found| Some(found.stage()) != told);
+            untold.map(|found| format!(" {}", holdup(found, cluster, settings))).unwrap_or_default()
         };
         let is_updating = rollout.as_ref().is_some_and(|rollout| !rollout.is_next);
         let ending = if is_updating { String::new() } else { why(outcome, &outlook.cluster) };
@@ -55,6 +56,7 @@ impl OutlookText {
                 .as_ref()
                 .and_then(|rollout| verdict(&rollout.outcome, rollout.outcome.is_whole())),
             starts_with_a_count: ending.is_empty()
+                && (outcome.is_whole() || matches!(outcome.holdup, Some(Holdup::NoNode(_))))
                 && replicas(outlook, is_updating).is_some()
                 && (*fitting == outlook.placed || !matches!(outcome.holdup, Some(Holdup::NoNode(_)))),
             sentences: sentences.collect(),
@@ -65,11 +67,6 @@ impl OutlookText {
     pub fn remarks(self, shows_health: bool) -> impl Iterator<Item = String> {
         self.sentences.into_iter().skip(usize::from(shows_health && self.starts_with_a_count))
     }
-}
-
-/// The same cause may be told of `It`, or of a pod by name.
-fn is_told(why: &str, told: &str) -> bool {
-    told.contains(why.split_once(' ').map_or(why, |(_, rest)| rest).trim_end_matches('.'))
 }
 
 fn replicas(outlook: &Outlook, is_updating: bool) -> Option<String> {

@@ -107,7 +107,9 @@ fn the_first_command_mends_nodes() {
 fn the_first_command_mends_admission_and_storage() {
     let (cluster, none) = (start(), json!({}));
 
-    cluster.put(&app("StatefulSet", "web", 2, "1", &with_disks("zonall"), &none));
+    let mut at_once = with_disks("zonall");
+    at_once["podManagementPolicy"] = "Parallel".into();
+    cluster.put(&app("StatefulSet", "web", 2, "1", &at_once, &none));
     cure(&cluster, "StatefulSet", "Give the claim data-web-0 the storage class zonal");
 
     quota(&cluster, &json!({"requests.cpu": "1", "pods": "3"}));

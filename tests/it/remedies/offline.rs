@@ -46,7 +46,7 @@ fn a_drain_that_strands_a_pod_is_a_finding() {
         (run.json(), "0/2 nodes are available: 1 Insufficient cpu, 1 node(s) were unschedulable.");
     assert_eq!((run.code, &said["moved"]), (1, &json!({"default/web-1": "small"})));
     assert_eq!(said["stranded"], json!([{"pod": "default/web-2", "message": message}]));
-    assert_eq!((&said["lost"], &said["budgets"][0]["blocks"]), (&json!(["default/debug"]), &json!(true)));
+    assert_eq!((&said["lost"], &said["budgets"][0]["blocks"]), (&json!(["default/debug"]), &json!(false)));
     let text = podfit("whatif --drain big").stdout;
     assert!(
         text.starts_with("✗ Short: debug 0/1 and web 2/3.") && text.contains("1 stranded, 1 lost, 1 moved."),
