@@ -14,6 +14,7 @@ use crate::runtime::{self, JoinedFile, Loaded, Options, Settings, TargetOption};
 use crate::source::files::Progress;
 use crate::source::live::Overrides;
 use crate::source::recording::Moment;
+use crate::words::remedy::Shell;
 
 const PROGRESS_STEP_MB: u64 = 32;
 /// Stands for no timeout, yet can be added to any time.
@@ -197,6 +198,22 @@ impl Flags {
             joined: self.joined.clone(),
             targets: self.attached.clone(),
             show_progress: io::stderr().is_terminal().then_some(show_progress),
+        }
+    }
+
+    /// For the commands that an answer prints.
+    pub fn shell(&self) -> Shell {
+        let options = self.options();
+        let kubectl_flags = options.connection.kubectl_flags();
+        let program = super::invocation().split(' ').map(String::from);
+        let release = self.kubernetes.map(|release| format!("--kubernetes={release}"));
+        Shell {
+            podfit: program
+                .chain(kubectl_flags.clone())
+                .chain(options.source_flags())
+                .chain(release)
+                .collect(),
+            kubectl_flags,
         }
     }
 

@@ -48,7 +48,7 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
         let has_no_waiting_pod =
             |checkup: &Checkup| !matches!(&checkup.lack, Some(Lack::Pod(pod)) if pod.is_waiting());
         let others = inquiry.problems(|checkup| is_shown(&checkup.key) && has_no_waiting_pod(checkup));
-        let document = words::pending(&waiting, &others, gap.is_some(), super::invocation());
+        let document = words::pending(&waiting, &others, gap.is_some(), &globals.connection.shell());
         Output::print_document(&document, globals.output)?;
     }
     Ok(Outcome::worst(

@@ -16,7 +16,7 @@ use crate::cluster::{Cluster, Key, Kind, Str};
 use crate::diagnose::{Checkup, Health, Stage, blind_spots};
 use crate::fit::Settings;
 use crate::runtime::{Feed, Loaded, State};
-use crate::words::remedy::{FirstText, RemediesText};
+use crate::words::remedy::{FirstText, RemediesText, Shell};
 use crate::words::{self, status};
 
 /// Finding and proving a fix may take half a second, so only the worst off get one.
@@ -49,14 +49,14 @@ struct Row {
 struct Status {
     settings: Settings,
     namespace: Option<Str>,
-    kubectl_flags: Vec<String>,
+    shell: Shell,
     format: Format,
 }
 
 pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let options = globals.connection.options();
-    let (namespace, kubectl_flags) = (options.namespace.clone(), options.connection.kubectl_flags());
-    let status = Status { settings: globals.settings()?, namespace, kubectl_flags, format: globals.output };
+    let (namespace, shell) = (options.namespace.clone(), globals.connection.shell());
+    let status = Status { settings: globals.settings()?, namespace, shell, format: globals.output };
     if !flags.watch {
         return status.print(&globals.connection.load().await?);
     }
@@ -79,7 +79,7 @@ impl Status {
     }
 
     fn first(&self, problem: &Problem) -> Option<FirstText> {
-        RemediesText::new(&problem.answer.remedies(&self.settings), &self.kubectl_flags).first
+        RemediesText::new(&problem.answer.remedies(&self.settings), &self.shell.kubectl_flags).first
     }
 
     fn rows(&self, problems: &[&Problem]) -> Vec<Row> {
@@ -120,7 +120,7 @@ impl Status {
             let mut incidents = Incident::group(problems);
             inquiry.foresee(&mut incidents);
             let document =
-                status::document(cluster, &incidents, !doubts.is_empty(), super::invocation(), &|problem| {
+                status::document(cluster, &incidents, !doubts.is_empty(), &self.shell, &|problem| {
                     self.first(problem)
                 });
             Output::print_document(&document, self.format)?;

@@ -187,3 +187,15 @@ pub fn give_ordinal(set: &Workload, replica: usize, pod: &mut PodManifest) -> Ve
     pod.metadata.name = key.name;
     claims
 }
+
+/// With a template that is new, and otherwise the same.
+pub fn restarted(workload: &Object) -> Object {
+    workload.with_workload(|workload| {
+        let mut template = workload.template().clone();
+        let earlier = template.metadata.annotations.get(RESTART_MARK).cloned().unwrap_or_default();
+        template.metadata.annotations.insert(RESTART_MARK, format!("{earlier}+"));
+        workload.spec.template = crate::cluster::Shared::new(template);
+    })
+}
+
+const RESTART_MARK: &str = "podfit/restarted";

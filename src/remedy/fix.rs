@@ -67,8 +67,10 @@ impl Fix {
             Some(proof) if proof.helps => 2,
             Some(_) => 3,
         };
-        let gives_less =
-            self.measure.as_ref().is_some_and(Measure::gives_less) || self.edits.iter().any(Edit::gives_less);
-        (tier, self.is_drastic(), gives_less && self.proof.is_some(), self.harm)
+        (tier, self.is_drastic(), self.gives_less() && self.proof.is_some(), self.harm)
+    }
+
+    pub(super) fn gives_less(&self) -> bool {
+        self.measure.as_ref().is_some_and(Measure::gives_less) || self.edits.iter().any(Edit::gives_less)
     }
 }

@@ -66,6 +66,10 @@ pub enum Measure {
         claim: Str,
         node: Str,
     },
+    /// Has this budget allow one eviction at a time.
+    AllowOneEviction(Str),
+    /// Has the scheduler prefer to spread it over the values of this label.
+    Spread(Str),
     System(Proposal),
 }
 
@@ -77,7 +81,7 @@ impl Measure {
             Self::Resume | Self::ForgetNode { .. } | Self::SelectArchitecture(_) => 3,
             Self::RollBack { is_failing: true, .. } | Self::RestoreImage(_) | Self::FreeVolume { .. } => 5,
             Self::RemoveTaint { is_recent: true, .. } | Self::UndoResize(_) => 6,
-            Self::OneUnavailable => 8,
+            Self::OneUnavailable | Self::AllowOneEviction(_) | Self::Spread(_) => 8,
             Self::RaiseQuota(_)
             | Self::StateResources(_)
             | Self::ExemptNamespace { .. }

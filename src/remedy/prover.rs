@@ -1,13 +1,10 @@
-//! Makes a fix in the twin, by the very actions that its command holds.
+//! Plays a workload with and without a fix.
 
 use itertools::Itertools;
-use json_patch::PatchOperation;
 
-use super::action::Action;
 use super::edited::ObjectRef;
 use super::fix::{Fix, Proof};
-use crate::cluster::api::{Node, UNSCHEDULABLE_TAINT};
-use crate::cluster::{Cluster, Kind, Labels, Object, Pod, Str, workload_of};
+use crate::cluster::{Cluster, Kind, Labels, Object, Pod, workload_of};
 use crate::diagnose::Explanation;
 use crate::fit::Settings;
 use crate::simulate::{NewNode, Outcome, Twin};
@@ -56,7 +53,8 @@ impl<'a> Prover<'a> {
 
     pub fn prove(&self, fix: &Fix) -> Option<Proof> {
         let mut changed = self.start.clone();
-        fix.actions.iter().try_for_each(|action| self.perform(&mut changed, action, fix))?;
+        let inferred = i32::try_from(self.baseline.health.wanted).ok().filter(|_| self.manifest.is_none());
+        fix.make(&mut changed, inferred)?;
         let is_applied = fix
             .drafts
             .iter()
@@ -95,75 +93,6 @@ impl<'a> Prover<'a> {
             .filter(|other| other.is_worse() && (other.kind, &other.key) != (outcome.kind, &outcome.key));
         Some(Proof { helps, worse: others.sorted_by(|a, b| a.key.cmp(&b.key)).collect(), outcome })
     }
-
-    fn perform(&self, twin: &mut Twin, action: &Action, fix: &Fix) -> Option<()> {
-        match action {
-            Action::Patch(target, patch) => twin.put(self.patched(twin.cluster(), target, patch, fix)?),
-            Action::Resize(pod, patch) => twin.put(self.patched(
-                twin.cluster(),
-                &ObjectRef { kind: Kind::Pod, key: pod.clone() },
-                patch,
-                fix,
-            )?),
-            Action::Recreate(target, patch) => {
-                let mut object = self.patched(twin.cluster(), target, patch, fix)?;
-                if let Object::Pod(pod) = &object
-                    && patch.iter().any(|operation| operation.path() == "/spec/nodeName")
-                {
-                    object = pod.edited(|manifest| manifest.spec.node_name = Str::default()).into();
-                }
-                if target.kind != Kind::StatefulSet {
-                    twin.remove(target.kind, &target.key);
-                }
-                twin.put(object);
-            }
-            Action::DeletePods(pods) => pods.iter().for_each(|pod| twin.remove(Kind::Pod, pod)),
-            Action::DeleteClaim(claim) => twin.remove(Kind::PersistentVolumeClaim, claim),
-            Action::DropFinalizers(pod) => twin.force_delete(pod),
-            Action::RollBack(deployment, set) => twin.roll_back(deployment, set),
-            Action::Uncordon(nodes) => edit_nodes(twin, nodes, |node| {
-                node.spec.unschedulable = false;
-                node.spec.taints.retain(|taint| taint.key != UNSCHEDULABLE_TAINT);
-            }),
-            Action::Label { nodes, key, value } => {
-                edit_nodes(twin, nodes, |node| node.metadata.labels.insert(key.clone(), value.clone()))
-            }
-            Action::Taint(node, taint) => {
-                edit_nodes(twin, std::slice::from_ref(node), |node| node.spec.taints.push(taint.clone()))
-            }
-            Action::Untaint { nodes, taint, .. } => {
-                edit_nodes(twin, nodes, |node| {
-                    node.spec
-                        .taints
-                        .retain(|other| (&other.key, &other.effect) != (&taint.key, &taint.effect))
-                });
-            }
-        }
-        Some(())
-    }
-
-    /// A workload that is known only by its pods keeps their number.
-    fn patched(
-        &self,
-        cluster: &Cluster,
-        target: &ObjectRef,
-        patch: &[PatchOperation],
-        fix: &Fix,
-    ) -> Option<Object> {
-        let stored = cluster.object(target.kind, &target.key);
-        let Some(draft) = fix.drafts.iter().find(|draft| draft.target == *target) else {
-            let mut document = stored?.to_json();
-            json_patch::patch(&mut document, patch).ok()?;
-            return target.kind.decode(document).ok();
-        };
-        let (object, wanted) = (draft.object()?, i32::try_from(self.baseline.health.wanted).ok());
-        let is_inferred = stored.is_none() && self.manifest.is_none() && object.workload().is_some();
-        Some(match object.kind() {
-            Kind::Job if is_inferred => object.with_workload(|job| job.spec.parallelism = wanted),
-            _ if is_inferred => object.with_workload(|workload| workload.spec.replicas = wanted),
-            _ => object,
-        })
-    }
 }
 
 fn finish(twin: &mut Twin, ObjectRef { kind, key }: &ObjectRef, manifest: Option<&Object>) {
@@ -174,14 +103,4 @@ fn finish(twin: &mut Twin, ObjectRef { kind, key }: &ObjectRef, manifest: Option
         twin.focus(*kind, key)
     }
     twin.settle();
-}
-
-fn edit_nodes(twin: &mut Twin, names: &[Str], edit: impl Fn(&mut Node)) {
-    let mut nodes = names
-        .iter()
-        .filter_map(|name| twin.cluster().nodes().find(name))
-        .map(|host| Node::clone(&host.node))
-        .collect_vec();
-    nodes.iter_mut().for_each(edit);
-    twin.put_nodes(nodes);
 }

@@ -55,6 +55,15 @@ impl FromStr for TargetOption {
 }
 
 impl Options {
+    /// The flags by which podfit opens the same files again.
+    pub fn source_flags(&self) -> Vec<String> {
+        let snapshots = self.snapshots.iter().map(|path| format!("--snapshot={}", path.display()));
+        snapshots
+            .chain(self.demo.then(|| "--demo".into()))
+            .chain(self.at.map(|moment| format!("--at={moment}")))
+            .collect()
+    }
+
     /// The same options for another cluster. Targets belong to the old one.
     pub fn with_context(&self, context: &str) -> Self {
         Self {

@@ -25,6 +25,8 @@ pub struct Origin {
     pub warnings: Vec<String>,
     pub server: Option<Server>,
     pub read_only: Option<ReadOnly>,
+    /// See [`Options::source_flags`].
+    pub source_flags: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -71,7 +73,18 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
             false => (options.snapshots.iter().map(|path| file_name(path)).join(", "), ReadOnly::Snapshot),
         };
         let namespace = options.namespace.clone().unwrap_or(Str::new_static(DEFAULT_NAMESPACE));
-        (Origin { name, namespace, warnings, server: None, read_only: Some(why) }, cluster, recording)
+        (
+            Origin {
+                name,
+                namespace,
+                warnings,
+                server: None,
+                read_only: Some(why),
+                source_flags: options.source_flags(),
+            },
+            cluster,
+            recording,
+        )
     } else {
         ensure!(options.at.is_none(), "--at needs a recording: name one with --snapshot");
         let server = Server::connect(&options.connection, prompt, patience).await?;
@@ -87,6 +100,7 @@ pub(super) async fn open(options: &Options, prompt: Prompt, patience: Duration) 
                 }
             },
             server: Some(server),
+            source_flags: Vec::new(),
         };
         (origin, Cluster::default(), None)
     };

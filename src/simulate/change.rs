@@ -15,6 +15,12 @@ pub const SCALABLE: [(Kind, &str); 4] = [
     (Kind::ReplicaSet, "rs"),
     (Kind::Rollout, "rollout"),
 ];
+const ROLLING: [(Kind, &str); 4] = [
+    (Kind::Deployment, "deploy"),
+    (Kind::StatefulSet, "sts"),
+    (Kind::DaemonSet, "ds"),
+    (Kind::Rollout, "rollout"),
+];
 /// One change adds no more nodes than a cluster is built for.
 const MOST_NEW_NODES: usize = 5_000;
 
@@ -62,6 +68,16 @@ pub enum Change {
         workload: Key,
         replicas: usize,
     },
+    /// Replaces the nodes one by one, with `surge` new ones made ahead.
+    Roll {
+        nodes: Pick,
+        surge: usize,
+    },
+    /// Sets off a rolling update that changes nothing.
+    Restart {
+        kind: Kind,
+        workload: Key,
+    },
     /// `from` names the file.
     Apply {
         from: Str,
@@ -93,22 +109,24 @@ impl Change {
             )
         };
         let (workload, replicas) = text.trim().split_once(['=', ' ']).ok_or_else(form)?;
-        let (rest, name) = workload.rsplit_once('/').ok_or_else(form)?;
-        let (namespace, kind) = rest.split_once('/').unwrap_or(("", rest));
-        let is_meant = |(own, short): &&(Kind, &str)| {
-            [own.name(), own.plural(), short].iter().any(|own| own.eq_ignore_ascii_case(kind))
-        };
-        match (SCALABLE.iter().find(is_meant), replicas.trim().parse()) {
-            (Some(&(kind, _)), Ok(replicas @ ..=MOST_REPLICAS)) => {
-                Ok(Self::Scale { kind, workload: Key::new(namespace, name), replicas })
+        match (named_workload(workload, &SCALABLE), replicas.trim().parse()) {
+            (Some((kind, workload)), Ok(replicas @ ..=MOST_REPLICAS)) => {
+                Ok(Self::Scale { kind, workload, replicas })
             }
             _ => Err(form()),
         }
     }
 
+    /// `[NAMESPACE/]KIND/NAME`.
+    pub fn restarting(text: &str) -> Result<Self, String> {
+        let (kind, workload) = named_workload(text.trim(), &ROLLING)
+            .ok_or("write [NAMESPACE/]KIND/NAME, such as deploy/web, with deploy, sts or ds")?;
+        Ok(Self::Restart { kind, workload })
+    }
+
     /// Puts a workload that names no namespace in this one.
     pub fn or_in_namespace(mut self, namespace: &Str) -> Self {
-        if let Self::Scale { workload, .. } = &mut self
+        if let Self::Scale { workload, .. } | Self::Restart { workload, .. } = &mut self
             && workload.namespace.is_empty()
         {
             workload.namespace = namespace.clone();
@@ -146,6 +164,15 @@ impl Change {
             }
         }
     }
+}
+
+fn named_workload(text: &str, kinds: &[(Kind, &str)]) -> Option<(Kind, Key)> {
+    let (rest, name) = text.rsplit_once('/')?;
+    let (namespace, kind) = rest.split_once('/').unwrap_or(("", rest));
+    let is_meant = |(known, short): &&(Kind, &str)| {
+        [known.name(), known.plural(), short].iter().any(|word| word.eq_ignore_ascii_case(kind))
+    };
+    Some((kinds.iter().find(is_meant)?.0, Key::new(namespace, name)))
 }
 
 /// A space serves as well as the colon, as it does for kubectl.

@@ -13,7 +13,7 @@ use super::headroom::Headroom;
 use super::misplaced::misplaced;
 use super::staging::{Mistake, Staging};
 use super::twin::{Affected, Budget, Fate, Holdup, Outcome, Preempted, Twin};
-use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Template};
+use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Str, Template};
 use crate::diagnose::Standing;
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
@@ -30,6 +30,16 @@ pub struct Chance {
     pub short_in: usize,
 }
 
+/// How far an upgrade of nodes gets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Upgrade {
+    pub nodes: usize,
+    pub replaced: usize,
+    pub hangs_on: Option<Str>,
+    /// With which it ends, and leaves no workload short. `None` where none does.
+    pub least_surge: Option<usize>,
+}
+
 /// Of several plays, the one that ends worst.
 #[derive(Clone)]
 pub struct Forecast {
@@ -39,6 +49,7 @@ pub struct Forecast {
     pub pods: Vec<Affected>,
     pub preempted: Vec<Preempted>,
     pub budgets: Vec<Budget>,
+    pub upgrade: Option<Upgrade>,
     /// The pods that a drain evicts, and that never end.
     pub never_drained: Vec<Arc<Pod>>,
     /// The pods that `kubectl drain` refuses without `--force`, and without `--delete-emptydir-data`.
@@ -62,7 +73,32 @@ pub struct Forecast {
 impl Forecast {
     /// A mistake comes with the place of its change.
     pub fn of(cluster: &Cluster, settings: &Settings, changes: &[Change]) -> Result<Self, (usize, Mistake)> {
-        let mut staging = Staging::new(Twin::new(cluster, settings));
+        let start = Twin::new(cluster, settings);
+        let mut forecast = Self::played(cluster, &start, changes)?;
+        let is_stuck = forecast.standing() == Standing::Stuck;
+        let gets_through = |surge: usize| {
+            let mut other = changes.to_vec();
+            for change in &mut other {
+                if let Change::Roll { surge: theirs, .. } = change {
+                    *theirs = surge;
+                }
+            }
+            if other == changes {
+                !is_stuck
+            } else {
+                Self::played(cluster, &start, &other).is_ok_and(|other| other.standing() != Standing::Stuck)
+            }
+        };
+        if let Some(upgrade) =
+            forecast.upgrade.as_mut().filter(|upgrade| !is_stuck || gets_through(upgrade.nodes))
+        {
+            upgrade.least_surge = Some(least(upgrade.nodes, gets_through));
+        }
+        Ok(forecast)
+    }
+
+    fn played(cluster: &Cluster, start: &Twin, changes: &[Change]) -> Result<Self, (usize, Mistake)> {
+        let mut staging = Staging::new(start.clone());
         for (place, change) in changes.iter().enumerate() {
             staging.make(change, cluster).map_err(|mistake| (place, mistake))?;
         }
@@ -93,6 +129,12 @@ impl Forecast {
             pods,
             preempted: twin.preempted().to_vec(),
             budgets: twin.budgets(),
+            upgrade: (staging.rolled > 0).then(|| Upgrade {
+                nodes: staging.rolled,
+                replaced: staging.rolled - twin.not_replaced().len(),
+                hangs_on: twin.not_replaced().next().cloned(),
+                least_surge: None,
+            }),
             never_drained: twin.never_drained(),
             without_owner,
             with_empty_dir,
@@ -124,6 +166,15 @@ impl Forecast {
             Standing::Well
         }
     }
+}
+
+/// The least number that passes, given that `most` does and that more never hurts. It is usually small.
+pub fn least(most: usize, passes: impl Fn(usize) -> bool) -> usize {
+    let (mut low, mut high) = (0, 0);
+    while high < most && !passes(high) {
+        (low, high) = (high + 1, (high * 2).clamp(1, most));
+    }
+    low + (low..high).collect_vec().partition_point(|number| !passes(*number))
 }
 
 /// At least one.

@@ -1,6 +1,6 @@
 //! The room that is left on the nodes that take new pods.
 
-use crate::cluster::{CPU, Cluster, MEMORY};
+use crate::cluster::{CPU, Cluster, Host, MEMORY};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Headroom {
@@ -14,9 +14,12 @@ pub struct Headroom {
 impl Headroom {
     /// Of CPU and of memory, on the nodes that are neither down nor cordoned.
     pub fn of(cluster: &Cluster) -> [Self; 2] {
+        Self::among(&cluster.nodes().iter().collect::<Vec<_>>())
+    }
+
+    pub fn among(hosts: &[&Host]) -> [Self; 2] {
         [CPU, MEMORY].map(|resource| {
-            let open =
-                cluster.nodes().iter().filter(|host| !host.node.is_down() && !host.node.spec.unschedulable);
+            let open = hosts.iter().filter(|host| !host.node.is_down() && !host.node.spec.unschedulable);
             open.fold(Self { resource, free: 0, allocatable: 0, largest: 0 }, |sum, host| {
                 let free = host.free(resource).max(0);
                 Self {

@@ -10,7 +10,7 @@ use crate::diagnose::Standing;
 use crate::fit::Settings;
 
 /// The next update of a larger workload takes too long to play for a remark that nobody asked for.
-const MOST_PODS_RESTARTED: usize = 500;
+pub(super) const MOST_PODS_RESTARTED: usize = 500;
 
 #[derive(Clone)]
 pub struct Outlook {
@@ -131,11 +131,7 @@ fn next_rollout(source: &Object, settled: &Twin) -> Option<Rollout> {
     if source.workload()?.is_paused() || (source.kind() == Kind::DaemonSet && surge == 0) {
         return None;
     }
-    let restarted = source.with_workload(|workload| {
-        let mut template = workload.template().clone();
-        template.metadata.annotations.insert("podfit/restarted", "true");
-        workload.spec.template = crate::cluster::Shared::new(template);
-    });
+    let restarted = crate::merge::controllers::restarted(source);
     let mut start = settled.clone();
     start.begin();
     start.put(restarted.clone());
@@ -145,7 +141,7 @@ fn next_rollout(source: &Object, settled: &Twin) -> Option<Rollout> {
 }
 
 /// The surge, and how many may be unavailable. `None` for a workload that does not roll.
-fn limits(source: &Object, wanted: usize) -> Option<(usize, usize)> {
+pub(super) fn limits(source: &Object, wanted: usize) -> Option<(usize, usize)> {
     let workload = source.workload().filter(|workload| wanted > 0 && !workload.updates_on_delete())?;
     match source.kind() {
         Kind::Deployment | Kind::Rollout if workload.spec.strategy.kind != "Recreate" => {

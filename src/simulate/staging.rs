@@ -7,7 +7,7 @@ use super::caveat::Caveat;
 use super::change::{Change, Departure, Pick};
 use super::new_node::NewNode;
 use super::twin::Twin;
-use crate::cluster::api::{Condition, Node, Taint, TaintEffect, UNREACHABLE_TAINT};
+use crate::cluster::api::{Node, Taint, TaintEffect};
 use crate::cluster::near_miss::{likely_requirement, misspelt};
 use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str};
 
@@ -26,6 +26,8 @@ pub(super) struct Staging<'a> {
     pub twin: Twin<'a>,
     /// DaemonSet and static pods on nodes that have departed.
     pub staying: usize,
+    /// The nodes of an upgrade.
+    pub rolled: usize,
     /// Relabelled nodes and changed classes, whose pods may now be out of place.
     pub relabelled: Vec<Str>,
     pub classes: Vec<Str>,
@@ -34,7 +36,14 @@ pub(super) struct Staging<'a> {
 
 impl<'a> Staging<'a> {
     pub fn new(twin: Twin<'a>) -> Self {
-        Self { twin, staying: 0, relabelled: Vec::new(), classes: Vec::new(), departed: HashSet::default() }
+        Self {
+            twin,
+            staying: 0,
+            rolled: 0,
+            relabelled: Vec::new(),
+            classes: Vec::new(),
+            departed: HashSet::default(),
+        }
     }
 
     /// `original` still has the nodes that earlier changes removed.
@@ -58,7 +67,7 @@ impl<'a> Staging<'a> {
                 });
             }
             Change::Taint { nodes, taint } => {
-                self.edit(self.pick(nodes)?, |node| set_taint(node, taint.clone()))
+                self.edit(self.pick(nodes)?, |node| node.set_taint(taint.clone()))
             }
             Change::Untaint { nodes, key, effect } => {
                 let goes = |taint: &Taint| {
@@ -80,6 +89,12 @@ impl<'a> Staging<'a> {
                     .with_workload(|found| found.spec.replicas = i32::try_from(*replicas).ok());
                 self.twin.put(scaled);
             }
+            Change::Roll { nodes, surge } => {
+                let names = self.pick(nodes)?.into_iter().map(|node| node.metadata.name).collect_vec();
+                self.rolled += names.len();
+                self.twin.roll(&names, *surge);
+            }
+            Change::Restart { kind, workload } => self.twin.restart(&self.find(*kind, workload)?.clone()),
             Change::Apply { objects, unplayed, .. } => {
                 let classes = objects.iter().filter(|object| object.kind() == Kind::SchedulingClass);
                 self.classes.extend(classes.map(|class| class.key().name));
@@ -121,16 +136,7 @@ impl<'a> Staging<'a> {
         match how {
             Departure::Drain => self.twin.drain(&names),
             Departure::Removal => self.twin.remove_nodes(&names),
-            Departure::Outage => self.edit(nodes, |node| {
-                node.status.conditions = vec![Condition {
-                    kind: "Ready".into(),
-                    status: "Unknown".into(),
-                    ..Condition::default()
-                }];
-                for effect in [TaintEffect::NoSchedule, TaintEffect::NoExecute] {
-                    set_taint(node, Taint { key: UNREACHABLE_TAINT.into(), effect, ..Taint::default() });
-                }
-            }),
+            Departure::Outage => self.twin.lose(&names),
         }
     }
 
@@ -143,9 +149,4 @@ impl<'a> Staging<'a> {
         let namespaces = || namesakes.iter().map(|object| object.key().namespace).collect();
         meant.exactly_one().map_err(|_| Mistake::Workload(kind, key.clone(), namespaces()))
     }
-}
-
-fn set_taint(node: &mut Node, taint: Taint) {
-    node.spec.taints.retain(|other| (&other.key, &other.effect) != (&taint.key, &taint.effect));
-    node.spec.taints.push(taint);
 }

@@ -27,6 +27,7 @@ impl Driver {
     pub fn new(cluster: Cluster, workers: Workers) -> Result<Self> {
         let config = Config::default();
         let origin = Origin {
+            source_flags: Vec::new(),
             name: "test".into(),
             namespace: "default".into(),
             warnings: Vec::new(),

@@ -10,8 +10,9 @@ use crate::cluster::{Cluster, Str};
 use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
 use crate::runtime::timeline::History;
-use crate::runtime::{AttachedCluster, Health, Origin, Picture, State};
+use crate::runtime::{AttachedCluster, Health, Origin, Picture, Server, State};
 use crate::words;
+use crate::words::remedy::Shell;
 
 /// Cheap to clone, so that background work can take it along.
 #[derive(Clone)]
@@ -46,6 +47,15 @@ impl Scene {
 
     pub fn inquiry(&self) -> Inquiry<'_> {
         Inquiry::new(&self.cluster, &self.settings, &self.targets)
+    }
+
+    /// For the commands that a screen prints.
+    pub fn shell(&self) -> Shell {
+        let kubectl_flags = self.origin.server.as_ref().map(Server::kubectl_flags).unwrap_or_default();
+        Shell {
+            podfit: [&["podfit".into()], &kubectl_flags[..], &self.origin.source_flags[..]].concat(),
+            kubectl_flags,
+        }
     }
 
     pub fn is_loading(&self) -> bool {

@@ -5,6 +5,7 @@ use std::cmp::Reverse;
 use itertools::Itertools;
 
 use super::answer::{cause, tag};
+use super::remedy::Shell;
 use super::{count, list, subject};
 use crate::answer::{Answer, Problem};
 use crate::document::{Document, Item, Marker};
@@ -19,8 +20,8 @@ struct Group {
     names: Vec<String>,
 }
 
-/// `is_partial` where more pods may wait than can be seen. `program` is what the user types to start podfit.
-pub fn pending(waiting: &[Answer], others: &[Problem], is_partial: bool, program: &str) -> Document {
+/// `is_partial` where more pods may wait than can be seen.
+pub fn pending(waiting: &[Answer], others: &[Problem], is_partial: bool, shell: &Shell) -> Document {
     let by_cause = waiting.iter().into_group_map_by(|answer| (tag(answer), cause(answer)));
     let groups = by_cause.into_iter().map(|((tag, cause), all)| Group {
         tag: tag.into(),
@@ -42,8 +43,7 @@ pub fn pending(waiting: &[Answer], others: &[Problem], is_partial: bool, program
         write(&mut document, &others.iter().map(Group::of).collect_vec());
     }
     if let Some(name) = groups.first().and_then(|group| group.names.first()) {
-        let name = shlex::try_quote(name).unwrap_or("POD".into());
-        document.paragraph(format!("For steps and fixes: {program} explain {name}"));
+        document.paragraph("For steps and fixes:").command(shell.podfit(&["explain", name]));
     }
     document
 }

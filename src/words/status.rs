@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::remedy::FirstText;
+use super::remedy::{FirstText, Shell};
 use super::{answer, count, health, list, node_outage, subject};
 use crate::answer::{Incident, Problem};
 use crate::cluster::Cluster;
@@ -24,12 +24,12 @@ pub fn heading(problem: &Problem) -> String {
     format!("{} {}, held by {}", name(problem), problem.checkup.health, held_by(problem))
 }
 
-/// `is_partial` where more may be wrong than can be seen. `program` is what the user types to start podfit.
+/// `is_partial` where more may be wrong than can be seen.
 pub fn document(
     cluster: &Cluster,
     incidents: &[Incident],
     is_partial: bool,
-    program: &str,
+    shell: &Shell,
     first: &dyn Fn(&Problem) -> Option<FirstText>,
 ) -> Document {
     let mut document = Document::default();
@@ -90,11 +90,7 @@ pub fn document(
             .len()
             .checked_sub(INCIDENTS_SHOWN + 1)
             .map(|more| format!("{} more are not shown: narrow it with -n, or use -o json.", more + 1));
-        let name = name(worst);
-        document
-            .heading("More")
-            .paragraphs(rest)
-            .command(format!("{program} explain {}", shlex::try_quote(&name).unwrap_or("WORKLOAD".into())));
+        document.heading("More").paragraphs(rest).command(shell.podfit(&["explain", &name(worst)]));
     }
     document
 }

@@ -33,6 +33,14 @@ pub struct Flags {
     #[arg(long, value_name = "NODES")]
     remove: Vec<Pick>,
 
+    /// Replace nodes one by one, as an upgrade of their pool does
+    #[arg(long, value_name = "NODES")]
+    roll: Vec<Pick>,
+
+    /// With --roll, how many new nodes are made ahead of the drains [default: 1]
+    #[arg(long, value_name = "COUNT", requires = "roll")]
+    surge: Option<usize>,
+
     /// Add nodes like this one, or like those with a label, as in pool=general=3
     #[arg(long, value_name = "NODES[=COUNT]", value_parser = Change::adding)]
     add_nodes: Vec<Change>,
@@ -48,6 +56,10 @@ pub struct Flags {
     /// Scale a workload, as in deploy/web=10
     #[arg(long, value_name = "KIND/NAME=REPLICAS", value_parser = Change::scaling)]
     scale: Vec<Change>,
+
+    /// Play a workload's next rolling update, as in deploy/web
+    #[arg(long, value_name = "KIND/NAME", value_parser = Change::restarting)]
+    restart: Vec<Change>,
 
     /// Apply a file: workloads, a rendered chart or an edited class; - reads standard input
     #[arg(long, short = 'f', value_name = "FILE")]
@@ -65,10 +77,11 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let namespace = globals.connection.options().namespace.unwrap_or_default();
     let changes = chain!(
         applied,
-        flags.scale.into_iter().map(|change| change.or_in_namespace(&namespace)),
+        chain(flags.scale, flags.restart).map(|change| change.or_in_namespace(&namespace)),
         departing(Departure::Drain, [flags.drain, flags.drain_selector].concat()),
         departing(Departure::Outage, flags.lose),
         departing(Departure::Removal, flags.remove),
+        flags.roll.into_iter().map(|nodes| Change::Roll { nodes, surge: flags.surge.unwrap_or(1) }),
         // After the departures, so that a drained pool's replacements are not drained with it.
         flags.add_nodes,
         flags.label,
@@ -122,7 +135,9 @@ fn as_json(changes: &[Change], forecast: &Forecast) -> Value {
             json!({ "free": room.free, "allocatable": room.allocatable, "largest": room.largest }),
         )
     });
+    let upgrade = forecast.upgrade.as_ref().map(|upgrade| json!({ "nodes": upgrade.nodes, "replaced": upgrade.replaced, "hangsOn": upgrade.hangs_on, "leastSurge": upgrade.least_surge }));
     json!({
+        "upgrade": upgrade,
         "workloads": workloads.collect_vec(),
         "preempted": preempted.collect_vec(),
         "held": names(|fate| matches!(fate, Fate::Held(_))),

@@ -4,12 +4,34 @@ use jiff::Timestamp;
 
 use super::Condition;
 use super::slim::{object, open_enum, slim};
-use crate::cluster::{ResourceList, Shared, Str};
+use crate::cluster::{ResourceList, Shared, Str, ZONE_LABEL};
 
 pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
 pub const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
+
+/// The labels by which clouds and autoscalers name a pool, the most telling first.
+const POOL_LABELS: [&str; 10] = [
+    "karpenter.sh/nodepool",
+    "eks.amazonaws.com/nodegroup",
+    "cloud.google.com/gke-nodepool",
+    "kubernetes.azure.com/agentpool",
+    "kops.k8s.io/instancegroup",
+    "alpha.eksctl.io/nodegroup-name",
+    "agentpool",
+    "nodepool",
+    "node-pool",
+    "pool",
+];
+pub const INSTANCE_TYPE_LABEL: &str = "node.kubernetes.io/instance-type";
+
+/// How surely a label's key names a pool: 0 is the surest.
+pub fn pool_label_rank(key: &str) -> Option<usize> {
+    POOL_LABELS
+        .iter()
+        .position(|pool| key.strip_suffix(pool).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
+}
 
 object! {
     pub struct Node {
@@ -72,6 +94,36 @@ impl Node {
     /// Such a node is made for one pod, and takes no other.
     pub fn is_fargate(&self) -> bool {
         self.metadata.labels.has("eks.amazonaws.com/compute-type", "fargate")
+    }
+
+    pub fn zone(&self) -> Option<&Str> {
+        self.metadata.labels.get(ZONE_LABEL)
+    }
+
+    pub fn instance_type(&self) -> Option<&Str> {
+        self.metadata.labels.get(INSTANCE_TYPE_LABEL)
+    }
+
+    pub fn pool(&self) -> Option<&Str> {
+        let ranked =
+            self.metadata.labels.iter().filter_map(|(key, value)| Some((pool_label_rank(key)?, value)));
+        ranked.min().map(|(_, pool)| pool)
+    }
+
+    pub fn is_control_plane(&self) -> bool {
+        let roles = [
+            "node-role.kubernetes.io/control-plane",
+            "node-role.kubernetes.io/controlplane",
+            "node-role.kubernetes.io/master",
+            "node-role.kubernetes.io/etcd",
+        ];
+        roles.into_iter().any(|role| self.metadata.labels.contains(role) || self.has_taint(role))
+    }
+
+    /// In place of any with the same key and effect.
+    pub fn set_taint(&mut self, taint: Taint) {
+        self.spec.taints.retain(|other| (&other.key, &other.effect) != (&taint.key, &taint.effect));
+        self.spec.taints.push(taint);
     }
 
     pub fn has_taint(&self, key: &str) -> bool {

@@ -172,6 +172,19 @@ impl Twin<'_> {
         is_allowed
     }
 
+    /// The budgets that would hold this ready pod in any drain, as things are.
+    pub fn budgets_against(&mut self, pod: &Pod) -> Vec<Budget> {
+        let keys = self.watch_budgets_of(pod);
+        let covering = keys.iter().filter_map(|key| self.budgets.watched.get(key)).map(|watched| Budget {
+            key: watched.budget.key(),
+            spec: watched.budget.spec.clone(),
+            tally: self.tally(watched),
+            pods: vec![pod.key()],
+            hold: if keys.len() > 1 { Hold::Overlaps } else { Hold::Shut },
+        });
+        covering.filter(|budget| budget.hold == Hold::Overlaps || budget.tally.allowed() == 0).collect()
+    }
+
     /// The pods that a drain could not evict, each with the budgets that cover it.
     pub(super) fn held_by_budgets(&self) -> impl Iterator<Item = (&Arc<Pod>, &[Key])> {
         let replicas =

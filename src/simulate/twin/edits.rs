@@ -10,7 +10,8 @@ use super::storage;
 use super::tracked::{Controller, Holdup, Replica, State, TrackedId};
 use super::tracking::{autoscaler_of, controller_of, retries, wanted};
 use crate::cluster::api::{
-    DaemonSet, HorizontalPodAutoscaler, Meta, Node, PodTemplate, REVISION_ANNOTATION, ReplicaSet, Workload,
+    Condition, DaemonSet, HorizontalPodAutoscaler, Meta, Node, PodTemplate, REVISION_ANNOTATION, ReplicaSet,
+    Taint, TaintEffect, UNREACHABLE_TAINT, Workload,
 };
 use crate::cluster::{Field, Key, Kind, Object, Pod, Str, replica_sets_of, workload_of};
 use crate::diagnose::{Configured, failing_to_create, failing_webhook, pod_webhooks};
@@ -201,6 +202,9 @@ impl Twin<'_> {
                 }
             }
             let (name, goes_down) = (node.metadata.name.clone(), node.is_down());
+            if old.is_none() {
+                self.chooser.forget_nodes();
+            }
             self.cluster.put(node);
             if let Some(mut host) = self.cluster.nodes().find(&name).cloned() {
                 host.pods.retain(|pod| !(goes_down && pod.is_tied_to_node()));
@@ -208,7 +212,20 @@ impl Twin<'_> {
             }
             self.queue.retry_all();
         }
-        self.chooser.forget_nodes();
+    }
+
+    /// An outage: the nodes stay listed, as unreachable.
+    pub fn lose(&mut self, names: &[Str]) {
+        let hosts = names.iter().filter_map(|name| self.cluster.nodes().find(name));
+        let mut nodes = hosts.map(|host| Node::clone(&host.node)).collect_vec();
+        for node in &mut nodes {
+            node.status.conditions =
+                vec![Condition { kind: "Ready".into(), status: "Unknown".into(), ..Condition::default() }];
+            for effect in [TaintEffect::NoSchedule, TaintEffect::NoExecute] {
+                node.set_taint(Taint { key: UNREACHABLE_TAINT.into(), effect, ..Taint::default() });
+            }
+        }
+        self.put_nodes(nodes);
     }
 
     /// Named `PREFIX-new-1` and so on.
@@ -364,6 +381,11 @@ impl Twin<'_> {
             set.metadata.annotations.insert(REVISION_ANNOTATION, next.to_string());
             self.cluster.put(set);
         }
+    }
+
+    /// `kubectl rollout restart`.
+    pub fn restart(&mut self, workload: &Object) {
+        self.put_workload(&controllers::restarted(workload));
     }
 
     /// `kubectl rollout undo`, to the revision of this ReplicaSet.

@@ -22,6 +22,7 @@ mod scheduler;
 mod storage;
 mod tracked;
 mod tracking;
+mod upgrade;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -33,6 +34,7 @@ pub use drain::{Budget, Hold};
 pub use filling::Filled;
 pub use outcome::{Affected, Fate, Outcome};
 pub use tracked::Holdup;
+pub use tracking::autoscaler_of;
 
 use super::caveat::Caveat;
 use crate::cluster::{Cluster, Key, Kind, Pod, Str};
@@ -69,6 +71,7 @@ pub struct Twin<'a> {
     storage: storage::Storage,
     budgets: budgets::Budgets,
     drain: drain::Drain,
+    upgrade: upgrade::Upgrade,
     preempted: Vec<Preempted>,
     caveats: Vec<Caveat>,
 }
@@ -95,10 +98,11 @@ impl<'a> Twin<'a> {
             readmitted: Vec::new(),
             queue: Default::default(),
             scored_nodes: scheduler::SCORED_NODES,
-            chooser: scheduler::Chooser::new(0, scheduler::SCORED_NODES),
+            chooser: scheduler::Chooser::new(),
             storage: Default::default(),
             budgets: Default::default(),
             drain: Default::default(),
+            upgrade: Default::default(),
             preempted: Vec::new(),
             caveats: Vec::new(),
         }
@@ -116,12 +120,12 @@ impl<'a> Twin<'a> {
         self.workloads.iter_mut().for_each(Tracked::begin);
         self.preempted.clear();
         self.caveats.clear();
-        self.chooser = scheduler::Chooser::new(0, self.scored_nodes);
+        self.chooser = self.chooser.for_play(0, self.scored_nodes);
     }
 
     /// A copy that breaks ties and takes turns in its own way. Play 0 goes by priority and by name.
     pub fn play(&self, number: u64) -> Self {
-        Self { chooser: scheduler::Chooser::new(number, self.scored_nodes), ..self.clone() }
+        Self { chooser: self.chooser.for_play(number, self.scored_nodes), ..self.clone() }
     }
 
     pub fn cluster(&self) -> &Cluster {
@@ -155,7 +159,7 @@ impl<'a> Twin<'a> {
             }
             has_moved |= self.run_scheduler();
             has_moved |= self.run_kubelets();
-            if !has_moved && self.dirty.is_empty() && !self.drain.move_on() {
+            if !has_moved && self.dirty.is_empty() && !self.drain.move_on() && !self.roll_on() {
                 return self.show_waiting_pods();
             }
         }

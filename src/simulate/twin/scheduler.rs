@@ -1,7 +1,7 @@
 //! Gives each waiting pod the node with the best score, by preemption if need be.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
@@ -40,22 +40,22 @@ impl Miss {
 pub(super) struct Chooser {
     /// `None` in the play that goes by priority and by name.
     dice: Option<fastrand::Rng>,
-    /// Shuffled, so that neighbours are in different zones and racks.
-    ring: Vec<NodeId>,
+    /// Shuffled, so that neighbours are in different zones and racks. All plays share it.
+    ring: Arc<OnceLock<Vec<NodeId>>>,
     cursor: usize,
     pub effort: usize,
     scored_nodes: usize,
 }
 
 impl Chooser {
-    pub fn new(play: u64, scored_nodes: usize) -> Self {
-        Self {
-            dice: (play > 0).then(|| fastrand::Rng::with_seed(play)),
-            ring: Vec::new(),
-            cursor: 0,
-            effort: 0,
-            scored_nodes,
-        }
+    pub fn new() -> Self {
+        Self { dice: None, ring: Arc::default(), cursor: 0, effort: 0, scored_nodes: SCORED_NODES }
+    }
+
+    pub fn for_play(&self, play: u64, scored_nodes: usize) -> Self {
+        let mut dice = (play > 0).then(|| fastrand::Rng::with_seed(play));
+        let cursor = dice.as_mut().map_or(0, |dice| dice.usize(..SCORED_NODES));
+        Self { dice, ring: self.ring.clone(), cursor, effort: 0, scored_nodes }
     }
 
     pub fn pods_end_quickly(&mut self) -> bool {
@@ -63,7 +63,7 @@ impl Chooser {
     }
 
     pub fn forget_nodes(&mut self) {
-        (self.ring, self.cursor) = (Vec::new(), 0);
+        (self.ring, self.cursor) = (Arc::default(), 0);
     }
 
     fn scores(&self) -> bool {
@@ -79,12 +79,14 @@ impl Chooser {
     }
 
     /// Every node once, from where the last search ended.
-    fn lap(&mut self, nodes: &Nodes) -> impl Iterator<Item = (usize, NodeId)> + use<'_> {
-        if self.ring.is_empty() {
-            self.ring = nodes.sorted(nodes.all()).iter().map(|host| host.id).collect();
-            self.dice.as_mut().unwrap_or(&mut fastrand::Rng::with_seed(0)).shuffle(&mut self.ring);
-        }
-        (self.cursor..self.ring.len()).chain(0..self.cursor).map(|turn| (turn, self.ring[turn]))
+    fn lap(&self, nodes: &Nodes) -> impl Iterator<Item = (usize, NodeId)> + use<'_> {
+        let ring = self.ring.get_or_init(|| {
+            let mut ring = nodes.sorted(nodes.all()).iter().map(|host| host.id).collect_vec();
+            fastrand::Rng::with_seed(0).shuffle(&mut ring);
+            ring
+        });
+        let first = self.cursor % ring.len().max(1);
+        (first..ring.len()).chain(0..first).map(|turn| (turn, ring[turn]))
     }
 
     fn node_for(&mut self, prepared: &Prepared) -> Result<NodeId, Miss> {
@@ -126,7 +128,7 @@ impl Chooser {
             false => CANDIDATES_PAST_SCORING,
         };
         let cheapest = fit.cheapest_evictions(self.lap(nodes).map(|(_, node)| node), most);
-        self.cursor = (self.cursor + most) % self.ring.len().max(1);
+        self.cursor += most;
         // Finding a node's victims costs about as much as scoring this many nodes.
         self.effort += most.min(nodes.len()) * 30;
         match cheapest {

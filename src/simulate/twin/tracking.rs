@@ -127,10 +127,7 @@ pub(super) fn wanted(cluster: &Cluster, object: &Object, workload: &Workload) ->
     }
 }
 
-pub(super) fn autoscaler_of<'a>(
-    cluster: &'a Cluster,
-    object: &Object,
-) -> Option<&'a Arc<HorizontalPodAutoscaler>> {
+pub fn autoscaler_of<'a>(cluster: &'a Cluster, object: &Object) -> Option<&'a Arc<HorizontalPodAutoscaler>> {
     let key = object.key();
     cluster.in_namespace::<HorizontalPodAutoscaler>(&key.namespace).find(|autoscaler| {
         let target = &autoscaler.spec.scale_target_ref;

@@ -34,6 +34,17 @@ impl FromStr for Moment {
     }
 }
 
+impl std::fmt::Display for Moment {
+    fn fmt(&self, out: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Exact(time) => time.fmt(out),
+            Self::Clock(time) => time.fmt(out),
+            Self::AfterStart(duration) => write!(out, "+{}s", duration.as_secs()),
+            Self::BeforeEnd(duration) => write!(out, "-{}s", duration.as_secs()),
+        }
+    }
+}
+
 impl Moment {
     /// `None` for a time before the start. One after the end is the end, when all was last known.
     pub fn within(self, start: Timestamp, end: Timestamp) -> Option<Timestamp> {

@@ -50,7 +50,12 @@ impl Action {
     pub fn all() -> Vec<Self> {
         let of_systems = crate::installed::tui().flat_map(|system| system.actions());
         let all = Self::STOCK.iter().chain(of_systems).copied();
-        all.sorted_by_key(|action| action.binding().keys.parse().unwrap_or(u8::MAX)).collect()
+        all.sorted_by_key(|action| action.place()).collect()
+    }
+
+    /// Of a tab's number on the keyboard, where 0 comes last.
+    pub fn place(self) -> u8 {
+        self.binding().keys.parse().map_or(u8::MAX, |digit: u8| (digit + 9) % 10)
     }
 
     /// Its key in the configuration file, and its `:` command.
@@ -100,6 +105,7 @@ actions! {
         Violations "3" "Violations" "Show violating nodes, worst first";
         Classes "4" "Classes" "Show SchedulingClasses";
         WhatIf "6" "What-if" "Try changes in a sandbox, which never touches the cluster";
+        Risks "0" "Risks" "Show what would leave a workload short next";
         Find "/" "find" "Find in the list or the text";
         Command ":" "command" "Run a command, such as :nodes, :ns shop or :ctx";
         Namespace "n" "namespace" "Show one namespace, or all";
@@ -152,6 +158,7 @@ actions! {
         Drain "d" "drain" "Drain a node, or all nodes with a label";
         Lose "o" "outage" "Lose a node, zone or pool to an outage";
         RemoveNodes "x" "remove" "Delete a node, zone or pool";
+        Roll "e" "upgrade" "Replace a pool's nodes one by one, as an upgrade does";
         AddNodes "a" "add nodes" "Add nodes like an existing one";
         Label "b" "label" "Set or remove a node label";
         Taint "t" "taint" "Add or remove a taint";
@@ -161,7 +168,7 @@ actions! {
         StartOver "U" "start over" "Take back all its changes";
     }
     Map {
-        ColorBy "o" "colour by" "Colour by fit, load or violation";
+        ColorBy "o" "colour by" "Colour by fit, load, violation or risk";
         GroupBy "z" "group by" "Group by zone, pool or any node label";
     }
     Timeline {

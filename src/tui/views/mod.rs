@@ -16,6 +16,8 @@ mod pods;
 mod problem_rows;
 mod reader;
 mod reference;
+mod risk_watch;
+mod risks;
 mod sandbox;
 mod violations;
 mod yaml;
@@ -46,10 +48,11 @@ pub fn tabs() -> Vec<Tab> {
         tab(Action::Nodes, Box::new(Catalog::<nodes::NodeRow>::new())),
         tab(Action::Violations, Box::new(violations::Violations::new())),
         tab(Action::Classes, Box::new(Catalog::<classes::ClassRow>::new())),
-        tab(Action::WhatIf, Box::new(sandbox::Sandbox::new())),
+        tab(Action::WhatIf, Box::new(sandbox::Sandbox::with(Vec::new()))),
+        tab(Action::Risks, Box::new(risks::RiskList::new())),
     ];
     tabs.extend(crate::installed::tui().flat_map(|system| system.tabs()));
-    tabs.sort_by_key(|tab| tab.action.binding().keys);
+    tabs.sort_by_key(|tab| tab.action.place());
     tabs
 }
 

@@ -14,11 +14,25 @@ const AS_NEW: &str =
 const RENAMED: &str = r#"{"metadata":{"name":"podfit-check"}}"#;
 
 /// `flags` take kubectl to the cluster.
-pub(super) fn kubectl(flags: &[String], namespace: &str, words: &[&str]) -> String {
+pub fn kubectl(flags: &[String], namespace: &str, words: &[&str]) -> String {
     let namespace = Some(namespace).filter(|name| !name.is_empty()).into_iter().flat_map(|name| ["-n", name]);
     chain!(["kubectl"], flags.iter().map(String::as_str), namespace, words.iter().copied())
         .map(quoted)
         .join(" ")
+}
+
+/// How to run podfit itself, and kubectl, on the cluster that an answer is about.
+#[derive(Clone, Debug, Default)]
+pub struct Shell {
+    /// The program, with the flags that choose the cluster or the snapshot.
+    pub podfit: Vec<String>,
+    pub kubectl_flags: Vec<String>,
+}
+
+impl Shell {
+    pub fn podfit(&self, words: &[&str]) -> String {
+        self.podfit.iter().map(String::as_str).chain(words.iter().copied()).map(quoted).join(" ")
+    }
 }
 
 pub(super) fn resource(kind: Kind) -> String {
@@ -125,7 +139,7 @@ fn recreate(target: &ObjectRef, patch: &[PatchOperation], flags: &[String]) -> S
 }
 
 /// A snapshot can hold a name that no server would accept, and kubectl must not take it for a flag.
-pub(super) fn operand(name: &str) -> String {
+pub fn operand(name: &str) -> String {
     if name.starts_with('-') { format!("\\{name}") } else { name.into() }
 }
 

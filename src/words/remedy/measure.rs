@@ -75,6 +75,8 @@ pub(super) fn summary(measure: &Measure) -> String {
             format!("Take the old uid out of the claimRef of {volume}, so that {claim} binds to it")
         }
         Measure::ForgetNode { claim, node } => format!("Take the mark for {node} off the claim {claim}"),
+        Measure::AllowOneEviction(budget) => format!("Give the budget {budget} maxUnavailable: 1"),
+        Measure::Spread(key) => format!("Spread its pods over {key}"),
         Measure::System(proposal) => proposal.summary.clone(),
     }
 }
@@ -116,6 +118,8 @@ pub(super) fn risk(measure: &Measure) -> Option<&str> {
         Measure::UndoResize(_) => "That pod keeps what it has now, and never gets what was asked for it.",
         Measure::DropFinalizers(_) => "The clean-up that they wait for is never done.",
         Measure::FreeVolume { .. } => "The claim gets the old claim's data.",
+        Measure::AllowOneEviction(_) => "It then runs one pod short during a drain.",
+        Measure::Spread(_) => "Its pods are replaced in a rolling update.",
         Measure::System(proposal) => proposal.risk.as_deref()?,
         _ => return None,
     })

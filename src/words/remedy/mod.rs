@@ -6,12 +6,15 @@ mod fix;
 mod measure;
 mod next_steps;
 mod notes;
+mod precaution;
 mod summary;
 
 use itertools::chain;
 use serde::{Serialize, Serializer};
 
+pub use command::{Shell, kubectl, operand};
 pub use fix::FixText;
+pub use precaution::precaution;
 
 use super::text::capitalised;
 use crate::cluster::Kind;

@@ -29,6 +29,10 @@ pub fn change(change: &Change) -> String {
             format!("Remove the taint {key}{colon}{effect} from {}", nodes(pick))
         }
         Change::Scale { kind, workload, replicas } => format!("Scale {kind} {workload} to {replicas}"),
+        Change::Roll { nodes: pick, surge } => {
+            format!("Replace {} one by one, with a surge of {surge}", nodes(pick))
+        }
+        Change::Restart { kind, workload } => format!("Restart {kind} {workload} in a rolling update"),
         Change::Apply { from, objects, unplayed } => {
             let named = objects.iter().map(|object| format!("{} {}", object.kind(), object.key()));
             format!("Apply {} from {from}", list(named.chain(unplayed.iter().map(ToString::to_string)), 2))

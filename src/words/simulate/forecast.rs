@@ -9,9 +9,9 @@ use super::caveat::caveats;
 use super::change::change;
 use super::holdup::{holdup, in_brief};
 use crate::cluster::{CPU, Key, Kind, owner_of};
-use crate::document::{Document, Item, Marker, Tone};
+use crate::document::{Document, Item, Marker, Table, Tone};
 use crate::fit::Settings;
-use crate::simulate::{Affected, Caveat, Chance, Change, Fate, Forecast, Headroom, Holdup, Outcome};
+use crate::simulate::{Affected, Caveat, Chance, Change, Fate, Forecast, Headroom, Holdup, Outcome, Upgrade};
 use crate::words::{amount, count, list, subject};
 
 const MOST_ROWS: usize = 15;
@@ -21,8 +21,12 @@ pub fn document(changes: &[Change], forecast: &Forecast, settings: &Settings) ->
     let mut document = Document::default();
     document.paragraph(Tone::of_verdict(forecast.standing().is_well()).line(headline(forecast)));
     document.heading("Tried on a copy of the cluster").bullets(changes.iter().map(change));
+    document.paragraphs(forecast.upgrade.iter().map(surge));
     document.heading("Workloads").list(workloads(forecast, settings));
-    document.entries(those_that_recover(forecast));
+    document.entries(those_that_recover(forecast).filter(|_| forecast.upgrade.is_none()));
+    if forecast.upgrade.is_some() {
+        lowest_availability(document.heading("Lowest availability on the way"), forecast);
+    }
     let budgets = forecast.budgets.iter().take(MOST_ROWS).map(|found| Item::new(Marker::None, budget(found)));
     document.heading("Disruption budgets").list(budgets.chain(more(forecast.budgets.len())));
     document.heading("Head-room on the nodes in service").entries(headroom(forecast));
@@ -65,7 +69,15 @@ pub fn headline(forecast: &Forecast) -> String {
         1 => Some("A disruption budget blocks the drain.".into()),
         budgets => Some(format!("{budgets} disruption budgets block the drain.")),
     };
+    let upgrade = forecast.upgrade.iter().filter_map(|Upgrade { nodes, replaced, hangs_on, .. }| {
+        Some(format!(
+            "The upgrade hangs on {}, with {replaced} of {} replaced.",
+            hangs_on.as_ref()?,
+            count(*nodes, "node")
+        ))
+    });
     let troubles = chain!(
+        upgrade,
         named(|outcome| !outcome.is_unknown() && !outcome.health.is_whole())
             .map(|names| format!("Short: {names}.")),
         named(|outcome| !outcome.is_unknown() && outcome.health.is_whole())
@@ -78,12 +90,36 @@ pub fn headline(forecast: &Forecast) -> String {
         _ if forecast.caveats.iter().any(Caveat::leaves_it_open) => {
             "No workload that podfit could check ends up short; some went unchecked.".into()
         }
+        _ if let Some(upgrade) = &forecast.upgrade => format!(
+            "The upgrade gets through {}, and leaves no workload worse off.",
+            count(upgrade.nodes, "node")
+        ),
         _ if forecast.workloads.is_empty() => "No workload is affected.".into(),
         _ if forecast.workloads.iter().all(Outcome::is_whole) => {
             "Every workload that it touches ends up whole.".into()
         }
         _ => "No workload ends up worse off than it is.".into(),
     }
+}
+
+fn surge(upgrade: &Upgrade) -> String {
+    match upgrade.least_surge {
+        Some(0) => "It gets through even without a surge.".into(),
+        Some(least) => format!("The least surge that gets through is {least}."),
+        None => "No surge gets it through.".into(),
+    }
+}
+
+fn lowest_availability(document: &mut Document, forecast: &Forecast) {
+    let dipping = forecast
+        .workloads
+        .iter()
+        .filter(|outcome| outcome.lowest < outcome.before.ready && outcome.kind != Kind::DaemonSet);
+    let dipping = dipping.sorted_by_key(|outcome| outcome.lowest * 100 / outcome.before.ready).collect_vec();
+    let rows = dipping.iter().take(MOST_ROWS).map(|outcome| {
+        [subject(outcome.kind, &outcome.key), format!("{}/{}", outcome.lowest, outcome.health.wanted)]
+    });
+    document.table(Table::plain(["Workload", "Ready"], rows)).list(more(dipping.len()));
 }
 
 fn workload(outcome: &Outcome) -> String {

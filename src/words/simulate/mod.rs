@@ -7,6 +7,8 @@ mod change;
 pub mod forecast;
 mod holdup;
 mod outlook;
+pub mod risks;
+pub mod shrink;
 
 pub use budget::budget;
 pub use capacity::CapacityText;

@@ -6,24 +6,13 @@ use std::sync::Arc;
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use crate::cluster::api::pool_label_rank;
 use crate::cluster::{CPU, Cluster, Host, MEMORY, Str, ZONE_LABEL};
 use crate::fit::Fit;
 use crate::tui::Tone;
 use crate::tui::views::sees_all_pods;
 
 const WIDEST_GROUP_NAME: usize = 24;
-
-/// The labels by which clouds and autoscalers name a pool, the most telling first.
-const POOL_LABELS: [&str; 8] = [
-    "karpenter.sh/nodepool",
-    "eks.amazonaws.com/nodegroup",
-    "cloud.google.com/gke-nodepool",
-    "kubernetes.azure.com/agentpool",
-    "kops.k8s.io/instancegroup",
-    "agentpool",
-    "nodepool",
-    "pool",
-];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Mark {
@@ -51,6 +40,12 @@ const LOAD: [Mark; 6] = [
     mark("✗", Tone::Bad, "not ready"),
 ];
 const VIOLATION: [Mark; 2] = [mark("▲", Tone::Bad, "violates"), mark("·", Tone::Muted, "none found")];
+const RISK: [Mark; 4] = [
+    mark("▲", Tone::Bad, "its loss leaves a workload short"),
+    mark("△", Tone::Warn, "its zone's loss does"),
+    mark("?", Tone::Muted, "not known"),
+    mark("·", Tone::Good, "can be lost"),
+];
 
 pub enum Coloring<'a> {
     Fit(&'a Fit),
@@ -58,6 +53,12 @@ pub enum Coloring<'a> {
     Load(&'a Cluster),
     /// The names of the violating nodes.
     Violation(HashSet<&'a Str>),
+    /// The nodes and zones that the cluster cannot afford to lose, and whether those are known to be all.
+    Risk {
+        nodes: HashSet<&'a Str>,
+        zones: HashSet<&'a Str>,
+        is_complete: bool,
+    },
 }
 
 pub struct NodeGroups {
@@ -74,6 +75,7 @@ impl Coloring<'_> {
             Self::Fit(_) => &FIT,
             Self::Load(_) => &LOAD,
             Self::Violation(_) => &VIOLATION,
+            Self::Risk { .. } => &RISK,
         }
     }
 
@@ -94,6 +96,9 @@ impl Coloring<'_> {
                 [0.5, 0.75, 0.9].partition_point(|bound| *bound <= share(CPU).max(share(MEMORY)))
             }
             Self::Violation(violating) => usize::from(!violating.contains(host.name())),
+            Self::Risk { nodes, .. } if nodes.contains(host.name()) => 0,
+            Self::Risk { zones, .. } if host.node.zone().is_some_and(|zone| zones.contains(zone)) => 1,
+            Self::Risk { is_complete, .. } => 2 + usize::from(*is_complete),
         };
         self.marks()[index]
     }
@@ -135,10 +140,7 @@ impl NodeGroups {
 
 /// Node labels with their number of values: the zone, then pools, then the others.
 pub fn groupings(cluster: &Cluster) -> impl Iterator<Item = (Str, usize)> {
-    let rank = |key: &Str| {
-        let pool = POOL_LABELS.iter().position(|pool| key == pool || key.ends_with(&format!("/{pool}")));
-        (key != ZONE_LABEL, pool.unwrap_or(usize::MAX))
-    };
+    let rank = |key: &Str| (key != ZONE_LABEL, pool_label_rank(key).unwrap_or(usize::MAX));
     let nodes = cluster.nodes();
     let counted = nodes.label_keys().map(|key| (key.clone(), nodes.topology(key).values().count()));
     counted.sorted_by_cached_key(move |(key, values)| {

@@ -11,7 +11,6 @@ use super::remedy::Remedy;
 use super::section::Section;
 use crate::answer::Answer;
 use crate::diagnose::Cause;
-use crate::runtime::Server;
 use crate::runtime::evaluation::Latest;
 use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
@@ -25,7 +24,7 @@ const SEARCH_INTERVAL_SECONDS: i64 = 2;
 
 pub fn find(answer: &Answer, scene: &Scene) -> RemediesText {
     let remedies = answer.remedies(&scene.settings);
-    RemediesText::new(&remedies, &scene.origin.server.as_ref().map(Server::kubectl_flags).unwrap_or_default())
+    RemediesText::new(&remedies, &scene.shell().kubectl_flags)
 }
 
 pub struct Fixes {

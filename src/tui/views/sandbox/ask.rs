@@ -29,6 +29,7 @@ pub fn first(action: Action, cluster: &Cluster, scene: &Scene) -> Option<Prompt>
         Action::Drain => of_nodes("Drain (node or label)"),
         Action::Lose => of_groups("Lose (label or node)"),
         Action::RemoveNodes => of_groups("Remove (label or node)"),
+        Action::Roll => of_groups("Replace one by one (label or node)"),
         Action::Label => of_nodes("Label (node or label)"),
         Action::Taint => of_nodes("Taint (node or label)"),
         Action::AddNodes => Prompt::new(action, "Add nodes like")
@@ -59,6 +60,7 @@ pub fn answer(action: Action, text: &str, scene: &Scene) -> Option<Answer> {
         Action::Drain => departing(Departure::Drain),
         Action::Lose => departing(Departure::Outage),
         Action::RemoveNodes => departing(Departure::Removal),
+        Action::Roll => text.parse().map(|nodes| Change::Roll { nodes, surge: 1 }),
         Action::Label => Change::labelling(text),
         Action::Taint => Change::tainting(text),
         Action::AddNodes => Change::adding(text),

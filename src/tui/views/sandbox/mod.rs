@@ -25,11 +25,12 @@ use ask::Answer;
 const CHANGES_SHOWN: usize = 3;
 const BUDGETS_SHOWN: usize = 2;
 const DETAIL_ROWS: u16 = 3;
-const CHANGES: [Action; 8] = [
+const CHANGES: [Action; 9] = [
     Action::Drain,
     Action::AddNodes,
     Action::Lose,
     Action::RemoveNodes,
+    Action::Roll,
     Action::Label,
     Action::Taint,
     Action::Scale,
@@ -72,9 +73,9 @@ pub struct Sandbox {
 }
 
 impl Sandbox {
-    pub fn new() -> Self {
-        let (changes, tried, cause) = Default::default();
-        Self { changes, tried, generation: 0, cause, table: Table::new(0) }
+    pub fn with(changes: Vec<Change>) -> Self {
+        let (tried, cause) = Default::default();
+        Self { changes: changes.into(), tried, generation: 0, cause, table: Table::new(0) }
     }
 
     /// Never the result of other changes than those shown.
