@@ -1,4 +1,4 @@
-# All that podfit reads. It holds no Secrets or ConfigMaps, and changes nothing.
+# All that podfit reads. It holds no Secrets, one ConfigMap by name, and changes nothing.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -46,6 +46,23 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [policy]
     resources: [poddisruptionbudgets]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.sh]
+    resources: [nodepools, nodeclaims, nodeoverlays]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.k8s.aws]
+    resources: [ec2nodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [karpenter.azure.com]
+    resources: [aksnodeclasses]
+    verbs: [get, list, watch]
+  - apiGroups: [eks.amazonaws.com]
+    resources: [nodeclasses]
+    verbs: [get, list, watch]
+  # Cluster Autoscaler's status. podfit asks for it by name, in kube-system.
+  - apiGroups: [""]
+    resources: [configmaps]
+    resourceNames: [cluster-autoscaler-status]
     verbs: [get, list, watch]
   - apiGroups: [cozystack.io]
     resources: [schedulingclasses]

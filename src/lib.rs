@@ -45,6 +45,18 @@ mod installed {
         SYSTEMS.iter().flat_map(|system| system.events).copied()
     }
 
+    pub fn reporters() -> impl Iterator<Item = &'static str> {
+        SYSTEMS.iter().flat_map(|system| system.reporters).copied()
+    }
+
+    pub fn settings() -> impl Iterator<Item = &'static str> {
+        SYSTEMS.iter().flat_map(|system| system.settings).copied()
+    }
+
+    pub fn autoscalers() -> impl Iterator<Item = &'static dyn answer::Autoscaler> {
+        SYSTEMS.iter().filter_map(|system| system.autoscaler)
+    }
+
     pub fn fit() -> impl Iterator<Item = &'static dyn fit::Extension> {
         SYSTEMS.iter().filter_map(|system| system.fit)
     }

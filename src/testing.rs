@@ -23,3 +23,13 @@ pub fn objects(yaml: &str) -> Vec<Object> {
 pub fn cluster(yaml: &str) -> Cluster {
     objects(yaml).into_iter().map(Delta::Put).collect()
 }
+
+/// One YAML document with merge patches on it, the later over the earlier. An empty text is no patch.
+pub fn patched(layers: &[&str]) -> Object {
+    let mut document = Value::Null;
+    for layer in layers.iter().filter(|layer| !layer.is_empty()) {
+        let layer: Value = serde_saphyr::from_str(&textwrap::dedent(layer)).unwrap();
+        json_patch::merge(&mut document, &layer);
+    }
+    objects(&document.to_string()).remove(0)
+}

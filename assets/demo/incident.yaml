@@ -11,15 +11,18 @@ steps:
      labels: {node-role.kubernetes.io/control-plane: ""}}
   - &general {name: general, perZone: 7, cpu: 7900m, memory: 30Gi, labels: {disk: hdd}}
   - {name: db, perZone: 1, cpu: 15900m, memory: 124Gi, labels: {disk: ssd}, taint: {key: dedicated, value: db}}
-  - {name: batch, perZone: 2, cpu: 15900m, memory: 60Gi, labels: {disk: hdd}, taint: {key: spot, value: "true"}}
+  - {name: batch, perZone: 2, cpu: 15900m, memory: 60Gi, taint: {key: spot, value: "true"},
+     labels: {disk: hdd, karpenter.sh/nodepool: batch, karpenter.sh/initialized: "true", node.kubernetes.io/instance-type: b16}}
   - {name: gpu, perZone: 1, cpu: 31800m, memory: 240Gi, taint: {key: nvidia.com/gpu},
-     labels: {nvidia.com/gpu.present: "true"}}
+     labels: {nvidia.com/gpu.present: "true", karpenter.sh/nodepool: gpu, node.kubernetes.io/instance-type: g32}}
   - {name: edge, perZone: 1, cpu: 3900m, memory: 14Gi, taint: {key: dedicated, value: edge}}
   - {name: arm, only: [a1], cpu: 7900m, memory: 30Gi, labels: {kubernetes.io/arch: arm64}}
 
   patches:
   # The device plugin on gpu-c1 never came up.
-  - {nodes: [gpu-a1, gpu-b1], with: {status: {allocatable: {nvidia.com/gpu: 4}}}}
+  - {nodes: [gpu-a1, gpu-b1], with: {status: {allocatable: {nvidia.com/gpu: 4}},
+     metadata: {labels: {karpenter.sh/initialized: "true"}}}}
+  - {nodes: [batch], with: {status: {capacity: {cpu: 16, memory: 64Gi, pods: 110}}}}
   - {nodes: [batch-b2], with: {metadata: {labels: {peloton/exclusive: ml}}}}
   - {nodes: [general-b4], with: {metadata: {labels: {telemetry.aware.scheduling.thermal/heat: high}}}}
   - {nodes: [general-a5], with: {metadata: {labels: {telemetry.aware.scheduling.old-power/draw: high}}}}
@@ -196,6 +199,63 @@ steps:
     spec: {taints: [{key: virtual-kubelet.io/provider, value: admiralty, effect: NoSchedule}]}
     status: {allocatable: {cpu: 31600m, memory: 120Gi, pods: 440}, conditions: [{type: Ready, status: "True"}]}
 
+# Karpenter runs two of the pools. batch is at its limit, and gpu still waits for gpu-c1 to offer its GPUs.
+- at: 0s
+  objects:
+  - kind: NodePool
+    metadata: {name: batch}
+    spec:
+      limits: {cpu: 96}
+      template:
+        metadata: {labels: {pool: batch, disk: hdd}}
+        spec:
+          nodeClassRef: &class {group: example.com, kind: MachineClass, name: standard}
+          requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [b16]}]
+          taints: [{key: spot, value: "true", effect: NoSchedule}]
+    status: {resources: {cpu: 96, nodes: 6}}
+  - kind: NodePool
+    metadata: {name: gpu}
+    spec:
+      limits: {nvidia.com/gpu: 16}
+      disruption: {consolidationPolicy: WhenEmpty}
+      template:
+        metadata: {labels: {pool: gpu, nvidia.com/gpu.present: "true"}}
+        spec:
+          nodeClassRef: *class
+          requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [g32]}]
+          taints: &gpu-taints [{key: nvidia.com/gpu, effect: NoSchedule}]
+    status: {resources: {cpu: 96, nvidia.com/gpu: 12, nodes: 3}}
+  - kind: NodeClaim
+    metadata:
+      name: gpu-x7k2p
+      creationTimestamp: 2026-03-13T23:40:00Z
+      labels: {karpenter.sh/nodepool: gpu, pool: gpu, nvidia.com/gpu.present: "true", node.kubernetes.io/instance-type: g32}
+    spec: {nodeClassRef: *class, taints: *gpu-taints, resources: {requests: {cpu: 16, nvidia.com/gpu: 4}}}
+    status:
+      providerID: gpu-c1
+      nodeName: gpu-c1
+      allocatable: {cpu: 31800m, memory: 240Gi, nvidia.com/gpu: 4, pods: 110}
+      conditions:
+      - {type: Launched, status: "True"}
+      - {type: Registered, status: "True"}
+      - {type: Initialized, status: Unknown, reason: ResourceNotRegistered}
+  - {kind: NodeClaim, metadata: {name: gpu-a1, labels: {karpenter.sh/nodepool: gpu}},
+     status: {providerID: gpu-a1, nodeName: gpu-a1, conditions: &started [{type: Initialized, status: "True"}]}}
+  - {kind: NodeClaim, metadata: {name: gpu-b1, labels: {karpenter.sh/nodepool: gpu}},
+     status: {providerID: gpu-b1, nodeName: gpu-b1, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-a1, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-a1, nodeName: batch-a1, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-a2, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-a2, nodeName: batch-a2, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-b1, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-b1, nodeName: batch-b1, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-b2, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-b2, nodeName: batch-b2, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-c1, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-c1, nodeName: batch-c1, conditions: *started}}
+  - {kind: NodeClaim, metadata: {name: batch-c2, labels: {karpenter.sh/nodepool: batch}},
+     status: {providerID: batch-c2, nodeName: batch-c2, conditions: *started}}
+
 - at: 2m
   apps:
   - {name: search/indexer, pending: 2, cpu: 500m, memory: 2Gi, spec: {nodeSelector: {pool: genral}}}
@@ -297,8 +357,8 @@ steps:
     pool: batch
     cpu: 14
     memory: 40Gi
-    report: {reason: TriggeredScaleUp, source: {component: cluster-autoscaler},
-      message: "pod triggered scale-up: [{batch 6->9 (max: 12)}]"}
+    report: {reason: FailedScheduling, source: {component: karpenter},
+      message: "Failed to schedule pod, all available instance types exceed limits for nodepool (NodePool=batch)"}
   - name: ops/heap-dump
     kind: Pod
     running: 1

@@ -20,11 +20,12 @@ const SHAPES: [(&str, usize); 3] = [("plain", 0), ("anti-affinity", 1), ("spread
 
 type Group = fn(&Files) -> Result<()>;
 
-const GROUPS: [(&str, Group); 6] = [
+const GROUPS: [(&str, Group); 7] = [
     ("open", open),
     ("explain", explain),
     ("dashboard", dashboard),
     ("advice", advice),
+    ("pools", pools),
     ("idle", idle),
     ("churn", churn),
 ];
@@ -156,6 +157,18 @@ fn advice(files: &Files) -> Result<()> {
         format!("{:.0} ms", median(5, || subject.audit())?),
         "none set",
     );
+    Ok(())
+}
+
+fn pools(files: &Files) -> Result<()> {
+    const POOLS: usize = 100;
+    let open = || Subject::open(&files.recording);
+    for (what, subject) in
+        [("NodePools", open()?.with_node_pools(POOLS)?), ("node groups", open()?.with_node_groups(POOLS)?)]
+    {
+        let time = median(101, subject.scale_up(0, POOLS)?)?;
+        row(&format!("One pod against {POOLS} {what}"), format!("{time:.2} ms"), "under 5 ms");
+    }
     Ok(())
 }
 

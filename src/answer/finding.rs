@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use serde_json::Value;
 
-use super::Scaling;
 use crate::cluster::{Cluster, NodeId, Str};
 use crate::diagnose::{Checkup, Explanation, Lack, Stage, Standing};
 use crate::document::Document;
@@ -21,8 +20,6 @@ pub struct Answer {
     pub checkup: Option<Arc<Checkup>>,
     /// Of the pod, or of the one that tells most about the workload. That may be its next.
     pub explanation: Explanation,
-    /// What an autoscaler has said about the pod, which leads the cause.
-    pub scaling: Option<Scaling>,
     pub findings: Vec<Arc<dyn Finding>>,
     /// For a workload, on request: whether it ends up whole, and its update can go on.
     pub outlook: Option<Arc<Outlook>>,
@@ -43,6 +40,11 @@ pub trait Finding: Send + Sync {
 
     /// In place of the explanation's.
     fn cause(&self) -> Option<String> {
+        None
+    }
+
+    /// A sentence that goes before the explanation's cause.
+    fn lead(&self) -> Option<String> {
         None
     }
 
@@ -167,17 +169,16 @@ impl Answer {
         if let Some(end) = &self.at_the_end {
             return end.remedies(settings);
         }
-        let is_node_coming = self.scaling.as_ref().is_some_and(|scaling| scaling.is_adding);
         let lack = self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref());
         let mut suggestions = Suggestions::default();
         for more in self.findings.iter().map(|finding| finding.suggestions(settings)) {
             suggestions.proposals.extend(more.proposals);
+            suggestions.edits.extend(more.edits);
             suggestions.steps.extend(more.steps);
             suggestions.stand_alone |= more.stand_alone;
         }
         let is_finding = self.standing() != Standing::Well;
-        let trouble =
-            Trouble { cluster: &self.cluster, lack, is_finding, is_node_coming, suggestions: &suggestions };
+        let trouble = Trouble { cluster: &self.cluster, lack, is_finding, suggestions: &suggestions };
         Remedies::of(&self.explanation, settings, trouble)
     }
 

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{Answer, Finding, Scaling, Subject};
+use super::{Answer, Finding, Subject};
 use crate::cluster::{Cluster, Pod, Str};
 use crate::diagnose::{Checkup, Explanation, Lack, Standing};
 use crate::fit::Settings;
@@ -33,6 +33,11 @@ pub struct Inquiry<'a> {
 pub trait Extension: Sync {
     /// `None`, and cheaply, for a pod that the system has nothing to do with.
     fn finding(&self, inquiry: Inquiry, explanation: &Explanation) -> Option<Arc<dyn Finding>>;
+
+    /// Whether its finding on a pod holds for the replicas that wait with it too.
+    fn goes_by_shape(&self) -> bool {
+        false
+    }
 
     /// Pods that have a node and may look well, though the system has reason to doubt it. Those
     /// whose answer is stuck count as problems.
@@ -82,7 +87,7 @@ impl<'a> Inquiry<'a> {
     fn at_the_end(self, subject: &Subject, now: &Answer, outlook: &Outlook) -> Option<Answer> {
         let Subject::Manifest(blueprint) = subject else { return None };
         let runs_out = matches!(outlook.outcome.holdup, Some(Holdup::NoNode(_)))
-            && now.explanation.standing() == Standing::Well;
+            && (now.explanation.standing() == Standing::Well || !outlook.new_nodes.is_empty());
         let later =
             runs_out.then(|| Inquiry { cluster: &outlook.cluster, ..self }.by_next_pod(blueprint, &[]));
         later.filter(|later| later.explanation.standing() == Standing::Stuck)
@@ -105,13 +110,12 @@ impl<'a> Inquiry<'a> {
         self.complete(Explanation::of_draft(self.settings, blueprint.next_pod(self.cluster), switched))
     }
 
-    /// Adds what autoscalers and outside systems have to say about one pod.
+    /// Adds what outside systems have to say about one pod.
     pub fn complete(self, explanation: Explanation) -> Answer {
         let findings = installed::answer().filter_map(|system| system.finding(self, &explanation)).collect();
         Answer {
             cluster: self.cluster.clone(),
             checkup: None,
-            scaling: Scaling::of(&explanation),
             findings,
             outlook: None,
             at_the_end: None,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::Inquiry;
+use super::{Inquiry, ScaleDown};
 use crate::cluster::{Host, Key, Kind, Pod, owner_of};
 use crate::diagnose::{NodeOutage, Stall, Standing};
 use crate::fit::FailedCheck;
@@ -18,6 +18,8 @@ pub struct NodeAnswer {
     /// Each workload with pods that wait, how many, and what rules this node out. The nearest miss first.
     pub waiting: Vec<((Kind, Key), usize, Vec<FailedCheck>)>,
     pub drain: Forecast,
+    /// `None` in a cluster without an autoscaler.
+    pub scale_down: Option<ScaleDown>,
 }
 
 impl Inquiry<'_> {
@@ -45,6 +47,7 @@ impl Inquiry<'_> {
             outage: host.node.is_down().then(|| NodeOutage::around(cluster, host)),
             owners: host.pods.iter().map(|pod| owner_of(cluster, pod)).collect(),
             stalled: stalled.collect(),
+            scale_down: ScaleDown::of(cluster, self.settings, host),
             waiting,
             drain: Forecast::of(cluster, self.settings, &[drain]).ok()?,
         })

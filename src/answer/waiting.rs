@@ -31,7 +31,30 @@ impl Inquiry<'_> {
                 .iter()
                 .map(|pod| Explanation::sharing(first.placement.clone(), self.settings, pod))
                 .collect_vec();
-            others.into_iter().chain([first]).map(|explanation| self.complete(explanation)).collect()
+            let systems = || crate::installed::answer();
+            let found = systems().map(|system| system.finding(self, &first)).collect_vec();
+            let answer = |explanation, findings| Answer {
+                cluster: self.cluster.clone(),
+                checkup: None,
+                findings,
+                outlook: None,
+                at_the_end: None,
+                explanation,
+            };
+            let like_the_first = |other: Explanation| {
+                let findings = systems().zip(&found).filter_map(|(system, found)| {
+                    if system.goes_by_shape() && other.cause == first.cause {
+                        found.clone()
+                    } else {
+                        system.finding(self, &other)
+                    }
+                });
+                let findings = findings.collect();
+                answer(other, findings)
+            };
+            let mut answers = others.into_iter().map(like_the_first).collect_vec();
+            answers.push(answer(first, found.into_iter().flatten().collect()));
+            answers
         };
         let mut all: Vec<_> = shapes.into_par_iter().flat_map_iter(answer).collect();
         all.sort_by_cached_key(|answer| answer.explanation.pod.key());

@@ -2,6 +2,7 @@
 
 mod churn;
 mod dashboard;
+mod pools;
 
 use std::hint::black_box;
 use std::path::Path;

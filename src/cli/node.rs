@@ -3,13 +3,13 @@
 use color_eyre::Result;
 use color_eyre::eyre::bail;
 use itertools::Itertools;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::{Format, Globals, Outcome, Output};
-use crate::answer::Inquiry;
+use crate::answer::{Blocker, Inquiry, ScaleDown};
 use crate::cluster::near_miss::misspelt;
 use crate::cluster::{Key, Kind};
-use crate::simulate::{Mistake, Pick};
+use crate::simulate::{Mistake, Pick, pool_of};
 use crate::words::simulate::{budget, forecast, mistake};
 use crate::words::{self, node, subject};
 
@@ -32,14 +32,17 @@ pub async fn explain(text: &str, globals: &Globals) -> Result<Option<Outcome>> {
         let likely = misspelt(name, cluster.nodes().iter().map(|host| host.name())).map(ToString::to_string);
         bail!(mistake(&Mistake::Nodes(Pick::Node(name.into()), likely)));
     };
+    let flags = globals.connection.options().connection.kubectl_flags();
     if globals.output == Format::Json {
         let waiting = answer.waiting.iter().filter(|(.., failed)| !failed.is_empty());
         let refuses = waiting.map(|((kind, key), pods, failed)| json!({ "subject": subject(*kind, key), "pods": pods, "why": node::refusal(failed) }));
         Output::print_json(&json!({
             "node": name,
+            "pool": pool_of(cluster, &answer.host),
             "cause": node::cause(&answer),
             "pods": answer.host.pods.iter().map(|pod| pod.key().to_string()).sorted().collect_vec(),
             "refuses": refuses.collect_vec(),
+            "scaleDown": answer.scale_down.as_ref().map(|found| scale_down(found, &flags)),
             "drain": {
                 "isSafe": answer.drain.standing().is_well(),
                 "summary": forecast::headline(&answer.drain),
@@ -47,7 +50,21 @@ pub async fn explain(text: &str, globals: &Globals) -> Result<Option<Outcome>> {
             },
         }))?;
     } else {
-        Output::print_document(&node::document(&answer, &settings), globals.output)?;
+        Output::print_document(&node::document(&answer, cluster, &settings, &flags), globals.output)?;
     }
     Ok(Some(answer.standing().into()))
+}
+
+fn scale_down(answer: &ScaleDown, flags: &[String]) -> Value {
+    let blocker = |blocker: &Blocker| {
+        let fix = words::remedy::system_step(&blocker.fix, flags);
+        json!({ "why": blocker.why, "fix": fix.text, "command": fix.command })
+    };
+    json!({
+        "state": answer.state,
+        "pool": answer.pool,
+        "summary": words::scaling::scale_down(answer),
+        "blockers": answer.blockers.iter().map(blocker).collect_vec(),
+        "notes": answer.notes,
+    })
 }

@@ -56,7 +56,7 @@ impl Resources {
         }
     }
 
-    fn set(&mut self, name: &str, amount: i64) {
+    pub fn set(&mut self, name: &str, amount: i64) {
         match name {
             CPU => self.cpu = amount,
             MEMORY => self.memory = amount,
@@ -72,7 +72,28 @@ impl Resources {
         common.into_iter().chain(self.others.iter().map(|(name, amount)| (name.as_str(), *amount)))
     }
 
-    pub(super) fn add(&mut self, other: &Self) {
+    /// What is left of each resource, and no less than nothing.
+    pub fn less(&self, other: &Self) -> Self {
+        let mut left = self.clone();
+        self.iter().for_each(|(name, amount)| left.set(name, amount.saturating_sub(other.get(name)).max(0)));
+        left
+    }
+
+    /// How often this room holds a request.
+    pub fn holds(&self, request: &Self) -> usize {
+        let times =
+            request.iter().filter(|(_, amount)| *amount > 0).map(|(name, amount)| self.get(name) / amount);
+        times.min().map_or(usize::MAX, |times| usize::try_from(times).unwrap_or(0))
+    }
+
+    pub fn to_list(&self) -> ResourceList {
+        self.iter()
+            .filter(|(_, amount)| *amount > 0)
+            .map(|(name, amount)| (name, Self::quantity(name, amount)))
+            .collect()
+    }
+
+    pub fn add(&mut self, other: &Self) {
         self.cpu = self.cpu.saturating_add(other.cpu);
         self.memory = self.memory.saturating_add(other.memory);
         self.ephemeral_storage = self.ephemeral_storage.saturating_add(other.ephemeral_storage);

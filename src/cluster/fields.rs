@@ -41,6 +41,7 @@ macro_rules! fields {
 
 fields! {
     EmptyDir: Pod, "spec.volumes.emptyDir", 1;
+    Flags: Pod, "spec.containers.command", 1;
     Partition: StatefulSet, "spec.updateStrategy.rollingUpdate.partition", 1;
     PodManagementPolicy: StatefulSet, "spec.podManagementPolicy", 1;
     JobProgress: Job, "status.succeeded", 1;

@@ -13,6 +13,8 @@ pub struct KindRow {
     /// Leaves on the server the objects that no answer needs.
     pub field_selector: Option<&'static str>,
     pub is_in_dump_command: bool,
+    /// The namespace and name of the one object that is read, where the others are none of podfit's business.
+    pub sole_object: Option<(&'static str, &'static str)>,
 }
 
 impl KindRow {
@@ -32,6 +34,7 @@ impl KindRow {
             short_names: &[],
             field_selector: None,
             is_in_dump_command: false,
+            sole_object: None,
         }
     }
 
@@ -50,6 +53,16 @@ impl KindRow {
 
     pub const fn only(self, field_selector: &'static str) -> Self {
         Self { field_selector: Some(field_selector), ..self }
+    }
+
+    /// Most clusters lack the object, so only an answer that needs it tells that it may not be read.
+    pub const fn sole(self, namespace: &'static str, name: &'static str) -> Self {
+        Self { sole_object: Some((namespace, name)), ..self }
+    }
+
+    /// Whether podfit reads the object of this name.
+    pub fn covers(&self, namespace: &str, name: &str) -> bool {
+        self.sole_object.is_none_or(|sole| sole == (namespace, name))
     }
 
     /// Only for a kind that every supported server has: kubectl refuses a command that names another.

@@ -216,7 +216,10 @@ impl From<PodManifest> for Pod {
         let started = status.start_time.take();
         // The token volume has a random name in each pod. Positions stay, for the sake of patches.
         let is_kept = |volume: &Volume| {
-            volume.affects_placement() || volume.empty_dir.is_some() || volume.image.is_some()
+            volume.affects_placement()
+                || volume.empty_dir.is_some()
+                || volume.host_path.is_some()
+                || volume.image.is_some()
         };
         let kept = spec.volumes.iter().rposition(is_kept).map_or(0, |last| last + 1);
         spec.volumes.truncate(kept);

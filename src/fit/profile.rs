@@ -150,6 +150,8 @@ pub struct Settings {
     pub imposed: Vec<Sourced>,
     /// For [`Cluster::assume_release`](crate::cluster::Cluster::assume_release), where pictures keep coming.
     pub release: Option<Release>,
+    /// Whether an autoscaler's pools make nodes in the twin.
+    pub makes_nodes: bool,
 }
 
 impl Default for Settings {
@@ -163,6 +165,7 @@ impl Default for Settings {
             fallback: Arc::new(Profile::stock(DEFAULT_SCHEDULER)),
             imposed: Vec::new(),
             release: None,
+            makes_nodes: true,
         }
     }
 }
@@ -180,6 +183,10 @@ impl Settings {
     pub fn writes_stock_messages(&self, scheduler: &str) -> bool {
         let mut of_systems = installed::fit().flat_map(|system| system.schedulers());
         of_systems.find(|known| known.name == scheduler).is_none_or(|known| known.writes_stock_messages)
+    }
+
+    pub fn without_new_nodes(&self) -> Self {
+        Self { makes_nodes: false, ..self.clone() }
     }
 
     pub fn knows(&self, scheduler: &str) -> bool {

@@ -30,8 +30,8 @@ pub fn same_template(a: &PodTemplate, b: &PodTemplate) -> bool {
     let comparable = |template: &PodTemplate| {
         let mut pod = PodManifest { spec: template.spec.clone(), ..PodManifest::default() };
         apply_defaults(&mut pod.spec);
-        // An older recording has no empty directories, and a manifest may have some.
-        pod.spec.volumes.iter_mut().for_each(|volume| volume.empty_dir = None);
+        // An older recording has no empty directories or host paths, and a manifest may have some.
+        pod.spec.volumes.iter_mut().for_each(|volume| (volume.empty_dir, volume.host_path) = (None, None));
         pod.metadata.annotations = template.metadata.annotations.clone();
         pod.metadata.labels = template.metadata.labels.clone();
         HASH_LABELS.iter().for_each(|key| drop(pod.metadata.labels.remove(key)));

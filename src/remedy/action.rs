@@ -6,7 +6,7 @@ use json_patch::PatchOperation;
 
 use super::edited::ObjectRef;
 use crate::cluster::api::{ReplicaSet, Taint};
-use crate::cluster::{Key, Str};
+use crate::cluster::{Key, Object, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -16,6 +16,11 @@ pub enum Action {
     Resize(Key, Vec<PatchOperation>),
     /// All in one namespace.
     DeletePods(Vec<Key>),
+    /// Another program's command, word by word, and the object that then shows its effect.
+    Outside {
+        command: Vec<String>,
+        effect: Object,
+    },
     DeleteClaim(Key),
     DropFinalizers(Key),
     RollBack(Key, Arc<ReplicaSet>),

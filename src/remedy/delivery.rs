@@ -58,6 +58,14 @@ impl Fix {
     }
 }
 
+impl Fix {
+    /// For edits whose use only the twin can show.
+    pub(super) fn opening_nothing(case: &Case, edits: Vec<Edit>) -> Option<Self> {
+        let after = case.after(&edits).filter(|after| after.fitting().is_clear())?;
+        Self::new(case, edits, &after)
+    }
+}
+
 impl Edit {
     /// Whether the API server lets an existing pod be changed so.
     fn suits_a_live_pod(&self) -> bool {

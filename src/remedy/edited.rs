@@ -46,16 +46,16 @@ impl ObjectChange {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct EditedObject {
     pub target: ObjectRef,
     pub before: Value,
     pub after: Value,
-    pub(super) patch: Vec<PatchOperation>,
+    pub patch: Vec<PatchOperation>,
 }
 
 /// `path` with one more step, which may hold a slash.
-pub(super) fn child(path: &str, step: &str) -> String {
+pub fn child(path: &str, step: &str) -> String {
     format!("{path}/{}", Token::new(step).encoded())
 }
 
@@ -64,7 +64,7 @@ pub(super) fn removal(path: &str) -> Option<PatchOperation> {
 }
 
 impl EditedObject {
-    pub(super) fn new(object: &Object) -> Self {
+    pub fn new(object: &Object) -> Self {
         Self::of_json(object.into(), object.to_json())
     }
 
@@ -77,7 +77,7 @@ impl EditedObject {
         ObjectChange { patch: self.patch.clone(), delete: false, ..deletion }
     }
 
-    pub(super) fn object(&self) -> Option<Object> {
+    pub fn object(&self) -> Option<Object> {
         self.target.kind.decode(&self.after).ok()
     }
 
@@ -91,7 +91,7 @@ impl EditedObject {
     }
 
     /// Makes the mappings on the way where they are missing.
-    pub(super) fn set(&mut self, path: &str, value: impl Serialize) -> Option<()> {
+    pub fn set(&mut self, path: &str, value: impl Serialize) -> Option<()> {
         let (mut path, mut value) = (PointerBuf::parse(path).ok()?, json!(value));
         if self.has(path.as_str()) {
             self.patch.retain(
@@ -105,11 +105,11 @@ impl EditedObject {
         self.run(PatchOperation::Add(AddOperation { path, value }))
     }
 
-    pub(super) fn push(&mut self, list: &str, value: impl Serialize) -> Option<()> {
+    pub fn push(&mut self, list: &str, value: impl Serialize) -> Option<()> {
         if self.has(list) { self.set(&format!("{list}/-"), value) } else { self.set(list, [value]) }
     }
 
-    pub(super) fn remove(&mut self, path: &str) -> Option<()> {
+    pub fn remove(&mut self, path: &str) -> Option<()> {
         self.run(removal(path)?)
     }
 

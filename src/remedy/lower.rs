@@ -7,7 +7,7 @@ use crate::cluster::api::{Container, LimitRange};
 use crate::cluster::{CPU, Cluster, MEMORY, Pod, Quantity, Resources, Str, is_extended_resource};
 
 /// The edit that brings a pod's request down to the most that `free` holds.
-pub(super) fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> Option<Edit> {
+pub fn lower(cluster: &Cluster, pod: &Pod, resource: &str, free: i64) -> Option<Edit> {
     let (spec, step) = (pod.spec(), step_of(resource));
     let amount = |quantity: Option<&Quantity>| quantity.map(|listed| Resources::amount(resource, *listed));
     let quantity = |amount: i64| Resources::quantity(resource, amount);

@@ -39,6 +39,7 @@ impl Fix {
                 }
                 twin.put(object);
             }
+            Action::Outside { effect, .. } => twin.put(effect.clone()),
             Action::DeletePods(pods) => pods.iter().for_each(|pod| twin.remove(Kind::Pod, pod)),
             Action::DeleteClaim(claim) => twin.remove(Kind::PersistentVolumeClaim, claim),
             Action::DropFinalizers(pod) => twin.force_delete(pod),

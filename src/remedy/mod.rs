@@ -33,8 +33,9 @@ pub use advice::{Advice, Holding};
 
 pub use action::Action;
 pub use edit::{Edit, Hazard, Holder, Loosening, RequestChange, Side};
-pub use edited::{EditedObject, ObjectChange, ObjectRef};
+pub use edited::{EditedObject, ObjectChange, ObjectRef, child};
 pub use fix::{Fix, Proof};
+pub use lower::lower;
 pub use measure::Measure;
 pub use next_steps::NextStep;
 pub use owner::Manager;

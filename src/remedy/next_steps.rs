@@ -17,7 +17,6 @@ use crate::merge::{Constraint, Note};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum NextStep {
-    AwaitAutoscaler,
     AwaitPreemption {
         node: Str,
         victims: Vec<Key>,
@@ -114,9 +113,7 @@ impl NextStep {
         self.is_all_it_takes()
             || matches!(
                 self,
-                Self::AwaitAutoscaler
-                    | Self::AgreeWithClass { .. }
-                    | Self::System(SystemStep { precedence: Precedence::First, .. })
+                Self::AgreeWithClass { .. } | Self::System(SystemStep { precedence: Precedence::First, .. })
             )
     }
 
@@ -126,8 +123,8 @@ impl NextStep {
             self,
             Self::MorePodSlots
                 | Self::MoreAttachSlots(_)
-                | Self::AwaitAutoscaler
                 | Self::AwaitPreemption { .. }
+                | Self::System(SystemStep { precedence: Precedence::First, .. })
         )
     }
 
@@ -150,7 +147,6 @@ pub(super) fn of(
     explanation: &Explanation,
     roots: &[Root],
     lack: Option<&Lack>,
-    is_node_coming: bool,
     heals: bool,
 ) -> Vec<NextStep> {
     let source = explanation.draft.as_ref().map(|draft| &draft.source);
@@ -170,7 +166,7 @@ pub(super) fn of(
     let of_roots = || roots.iter().find_map(|root| for_root(explanation, root, heals));
     match of_lack.or_else(of_roots) {
         Some(step) => vec![step],
-        None if explanation.cause == Cause::Placement => for_placement(explanation, is_node_coming),
+        None if explanation.cause == Cause::Placement => for_placement(explanation),
         None => Vec::from_iter(for_cause(explanation, roots, heals)),
     }
 }
@@ -241,14 +237,13 @@ fn for_cause(explanation: &Explanation, roots: &[Root], heals: bool) -> Option<N
     })
 }
 
-fn for_placement(explanation: &Explanation, is_node_coming: bool) -> Vec<NextStep> {
+fn for_placement(explanation: &Explanation) -> Vec<NextStep> {
     let (placement, fit) = (&explanation.placement, explanation.fit());
     let overridden = fit.merged().notes.iter().filter_map(|note| {
         let Note::SelectorOverridden { class, key, theirs, .. } = note.clone() else { return None };
         Some(NextStep::AgreeWithClass { class, key, theirs })
     });
-    let scaling = is_node_coming.then_some(NextStep::AwaitAutoscaler);
-    let mut steps = chain(overridden, scaling).collect_vec();
+    let mut steps = overridden.collect_vec();
     match &placement.feasibility {
         Feasibility::Fits {
             slip: Some((LikelyMistake::Request { container, resource, written, meant }, _)),

@@ -134,13 +134,8 @@ impl Case<'_> {
                 &[],
             ),
         };
-        let trouble = Trouble {
-            cluster: &end,
-            lack: None,
-            is_finding: true,
-            is_node_coming: false,
-            suggestions: &Suggestions::default(),
-        };
+        let trouble =
+            Trouble { cluster: &end, lack: None, is_finding: true, suggestions: &Suggestions::default() };
         let keeps_nodes = self.risk.scenario.lost().is_none();
         let can_be_made = |action: &Action| match action {
             Action::Patch(target, _) => !matches!(target.kind, Kind::Pod | Kind::Node),

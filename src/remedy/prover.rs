@@ -34,7 +34,7 @@ impl<'a> Prover<'a> {
         };
         let manifest =
             source.filter(|source| cluster.object(source.kind(), &source.key()) != Some(source)).cloned();
-        let mut start = Twin::new(cluster, settings).scoring_at_most(SCORED_NODES);
+        let mut start = Twin::new(cluster, settings).taking_doubt_for_no().scoring_at_most(SCORED_NODES);
         if manifest.is_none() {
             start.focus(kind, &key);
             start.settle();

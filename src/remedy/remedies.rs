@@ -38,7 +38,7 @@ pub struct Trouble<'a> {
     pub lack: Option<&'a Lack>,
     /// Whether the answer is anything but "all is well".
     pub is_finding: bool,
-    pub is_node_coming: bool,
+
     pub suggestions: &'a Suggestions,
 }
 
@@ -71,13 +71,7 @@ impl Remedies {
         let heals = prover.as_ref().is_some_and(Prover::heals_by_itself);
         let mut next_steps = trouble.suggestions.steps.iter().cloned().map(NextStep::System).collect_vec();
         if !trouble.suggestions.stand_alone {
-            next_steps.extend(next_steps::of(
-                explanation,
-                &roots,
-                trouble.lack,
-                trouble.is_node_coming,
-                heals,
-            ));
+            next_steps.extend(next_steps::of(explanation, &roots, trouble.lack, heals));
         }
         // Where the twin sees no trouble, it would take any change for a cure.
         let prover = prover.filter(|_| !heals);
@@ -115,7 +109,11 @@ impl Remedies {
             }
         };
         self.fixes.par_iter_mut().for_each(prove);
-        let measures = measures::find(situation, &self.fixes);
+        let mut measures = measures::find(situation, &self.fixes);
+        let suggested =
+            situation.suggestions.edits.iter().filter_map(|edits| Fix::opening_nothing(case, edits.clone()));
+        let suggested = suggested.map(|fix| Fix { proof: prover.prove(&fix), ..fix });
+        measures.extend(suggested.filter(|fix| fix.proof.as_ref().is_some_and(|proof| proof.helps)));
         // All else would mend an old pod, whose template is mended already.
         let is_outdated = situation.roots.iter().any(|root| matches!(root, Root::OutdatedPod { .. }));
         if is_outdated && measures.iter().any(Fix::cures) {

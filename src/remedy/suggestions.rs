@@ -1,12 +1,15 @@
 //! What an outside system would do about a subject.
 
 use super::action::Action;
+use super::edit::Edit;
 use crate::cluster::Str;
 
 #[derive(Clone, Debug, Default)]
 pub struct Suggestions {
     /// Each is played in the twin, and offered only if it helps.
     pub proposals: Vec<Proposal>,
+    /// Changes to the pod that open none of the nodes that exist, and are proven like proposals.
+    pub edits: Vec<Vec<Edit>>,
     pub steps: Vec<SystemStep>,
     /// Whether podfit's own fixes and steps are beside the point, since the system holds the subject.
     pub stand_alone: bool,

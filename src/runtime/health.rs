@@ -36,10 +36,15 @@ pub enum State {
 }
 
 pub(super) fn missing_rights(cluster: &Cluster) -> Vec<String> {
-    let missing = Kind::all().filter_map(|kind| match cluster.coverage(kind) {
-        Coverage::Forbidden => Some(format!("list {}", kind.plural())),
-        Coverage::Namespaces(own) => Some(format!("list {} outside {}", kind.plural(), words::list(own, 3))),
-        _ => None,
-    });
+    let missing =
+        Kind::all().filter(|kind| kind.row().sole_object.is_none()).filter_map(|kind| {
+            match cluster.coverage(kind) {
+                Coverage::Forbidden => Some(format!("list {}", kind.plural())),
+                Coverage::Namespaces(own) => {
+                    Some(format!("list {} outside {}", kind.plural(), words::list(own, 3)))
+                }
+                _ => None,
+            }
+        });
     missing.collect_vec()
 }

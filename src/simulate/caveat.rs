@@ -22,6 +22,8 @@ pub enum Caveat {
         autoscaler: Key,
         replicas: usize,
     },
+    /// Only the cloud knows whether this pool has a node for a pod that waits.
+    Pool(Str),
     /// This Argo Rollout was rolled as a Deployment is.
     RolloutSteps(Key),
 }

@@ -12,6 +12,7 @@ use super::change::Change;
 use super::headroom::Headroom;
 use super::misplaced::misplaced;
 use super::staging::{Mistake, Staging};
+use super::supply::NewNodes;
 use super::twin::{Affected, Budget, Fate, Holdup, Outcome, Preempted, Twin};
 use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Str, Template};
 use crate::diagnose::Standing;
@@ -64,6 +65,10 @@ pub struct Forecast {
     pub staying: usize,
     /// The pods that were waiting, and still are.
     pub still_waiting: usize,
+    /// Those that pools make, and that get some of `pods`.
+    pub new_nodes: NewNodes,
+    /// Whether pools make any node, so that it might end otherwise without them.
+    pub has_grown: bool,
     pub caveats: Vec<Caveat>,
     /// As it would be in the end.
     pub cluster: Cluster,
@@ -126,6 +131,12 @@ impl Forecast {
         Ok(Self {
             workloads,
             messages: messages(twin, &pods),
+            new_nodes: twin.new_among(
+                pods.iter()
+                    .filter(|affected| !affected.pod.is_tied_to_node())
+                    .filter_map(|affected| affected.fate.node()),
+            ),
+            has_grown: twin.has_new_nodes(),
             pods,
             preempted: twin.preempted().to_vec(),
             budgets: twin.budgets(),

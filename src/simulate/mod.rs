@@ -9,14 +9,16 @@ mod misplaced;
 mod new_node;
 mod outlook;
 mod progress;
+mod rehoming;
 mod risks;
 mod shrink;
 mod staging;
+mod supply;
 #[cfg(test)]
 mod tests;
 mod twin;
 
-pub use capacity::{Capacity, MOST_REPLICAS, Stop};
+pub use capacity::{Capacity, Growth, MOST_REPLICAS, Stop};
 pub use caveat::Caveat;
 pub use change::{Change, Departure, Pick, SCALABLE};
 pub use forecast::{Chance, Forecast, Upgrade, least};
@@ -24,7 +26,12 @@ pub use headroom::Headroom;
 pub use new_node::NewNode;
 pub use outlook::{Outlook, Rollout};
 pub use progress::Progress;
+pub use rehoming::Rehoming;
 pub use risks::{Peril, Risk, RiskKind, Risks, Scenario, Survey};
 pub use shrink::{Keep, Reserve, Shrink};
 pub use staging::Mistake;
+pub use supply::{
+    NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for, pool_of,
+    waiting_shapes,
+};
 pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Twin};

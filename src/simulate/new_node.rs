@@ -42,6 +42,16 @@ impl NewNode {
         }
     }
 
+    /// One of which nothing is known but this.
+    pub fn bare(node: Node) -> Self {
+        Self { node, drivers: None, slices: Vec::new(), residents: Vec::new() }
+    }
+
+    pub fn edited(mut self, edit: impl FnOnce(&mut Node)) -> Self {
+        edit(&mut self.node);
+        self
+    }
+
     /// With these labels, and just the room for the pod and for one of each DaemonSet.
     pub fn for_pod(cluster: &Cluster, pod: &Pod, labels: &Labels) -> Self {
         let mut node = Node::default();
@@ -55,7 +65,7 @@ impl NewNode {
             (Str::from(name), Resources::quantity(name, amount) + of_daemons.sum())
         };
         node.status.allocatable = pod.demand().requests.iter().map(room).collect();
-        Self { node, drivers: None, slices: Vec::new(), residents: Vec::new() }
+        Self::bare(node)
     }
 
     /// A node of this name, and what comes with it.

@@ -3,6 +3,7 @@
 use itertools::Itertools;
 
 use super::caveat::Caveat;
+use super::supply::NewNodes;
 use super::twin::{Holdup, Outcome, Preempted, Twin};
 use crate::cluster::api::{IntOrPercent, Workload};
 use crate::cluster::{Cluster, Kind, Object, owners, workload_of};
@@ -25,6 +26,10 @@ pub struct Outlook {
     pub preempted: Vec<Preempted>,
     /// Whether that leaves another workload short.
     pub strands_others: bool,
+    /// Those that pools make, and that get some of its pods.
+    pub new_nodes: NewNodes,
+    /// The same without the nodes that pools make, if they make any.
+    pub on_existing_nodes: Option<Box<Outlook>>,
     pub caveats: Vec<Caveat>,
     /// As it would be in the end, with any pod that holds it up.
     pub cluster: Cluster,
@@ -39,6 +44,7 @@ pub struct Rollout {
     pub outcome: Outcome,
     /// Whether it would complete if one old pod could go first.
     pub needs_one_unavailable: bool,
+    has_grown: bool,
     pub cluster: Cluster,
 }
 
@@ -59,7 +65,19 @@ impl Outlook {
         let (now, start) = (staged(Twin::as_it_is(cluster, settings)), staged(Twin::new(cluster, settings)));
         let mut end = start.clone();
         end.settle();
-        sources.iter().map(|source| Self::of(source, &now, &start, &end)).collect()
+        let mut outlooks = sources.iter().map(|source| Self::of(source, &now, &start, &end)).collect_vec();
+        let rolls_onto_new_nodes =
+            outlooks.iter().flatten().flat_map(|outlook| &outlook.rollout).any(|rollout| rollout.has_grown);
+        if end.has_new_nodes() || rolls_onto_new_nodes {
+            let without = Self::of_all(cluster, &settings.without_new_nodes(), sources);
+            for (outlook, without) in outlooks.iter_mut().zip(without) {
+                outlook
+                    .iter_mut()
+                    .zip(without)
+                    .for_each(|(outlook, without)| outlook.on_existing_nodes = Some(without.into()));
+            }
+        }
+        outlooks
     }
 
     fn of(source: &Object, now: &Twin, start: &Twin, end: &Twin) -> Option<Self> {
@@ -97,6 +115,13 @@ impl Outlook {
             rollout,
             strands_others: preempted.iter().any(is_stranded),
             preempted,
+            new_nodes: end.new_among(
+                end.pods_of(kind, &key)
+                    .iter()
+                    .filter(|pod| !pod.is_tied_to_node())
+                    .filter_map(|pod| pod.node.as_ref()),
+            ),
+            on_existing_nodes: None,
             caveats: end.caveats().to_vec(),
             cluster: end.cluster().clone(),
             outcome,
@@ -171,6 +196,7 @@ impl Rollout {
             unavailable,
             outcome,
             needs_one_unavailable,
+            has_grown: end.has_new_nodes(),
             cluster: end.cluster().clone(),
         })
     }

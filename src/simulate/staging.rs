@@ -9,7 +9,7 @@ use super::new_node::NewNode;
 use super::twin::Twin;
 use crate::cluster::api::{Node, Taint, TaintEffect};
 use crate::cluster::near_miss::{likely_requirement, misspelt};
-use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str};
+use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str, ZONE_LABEL};
 
 /// What a change names, and this cluster lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -49,7 +49,15 @@ impl<'a> Staging<'a> {
     /// `original` still has the nodes that earlier changes removed.
     pub fn make(&mut self, change: &Change, original: &Cluster) -> Result<(), Mistake> {
         match change {
-            Change::Depart(how, nodes) => self.depart(*how, self.pick(nodes)?),
+            Change::Depart(how, nodes) => {
+                if let (Departure::Outage, Pick::Labelled(labels)) = (how, nodes) {
+                    labels
+                        .get(ZONE_LABEL)
+                        .filter(|_| labels.len() == 1)
+                        .inspect(|zone| self.twin.close_zone(zone));
+                }
+                self.depart(*how, self.pick(nodes)?)
+            }
             Change::AddNodes { like, count } => {
                 let candidates = [original, self.twin.cluster()].into_iter().find_map(|cluster| {
                     let host = like.hosts(cluster).into_iter().min_by_key(|host| host.node.is_down())?;

@@ -9,6 +9,11 @@ pub struct System {
     pub annotations: &'static [&'static str],
     /// The reasons of the events that it reads.
     pub events: &'static [&'static str],
+    /// Parts of the names under which it writes `FailedScheduling`. The scheduler's own are dropped.
+    pub reporters: &'static [&'static str],
+    /// The flags and env variables that it reads off its own pod. Any other is dropped on arrival.
+    pub settings: &'static [&'static str],
+    pub autoscaler: Option<&'static dyn answer::Autoscaler>,
     pub fit: Option<&'static dyn fit::Extension>,
     pub audit: Option<&'static dyn audit::Extension>,
     pub answer: Option<&'static dyn answer::Extension>,
@@ -24,6 +29,9 @@ impl System {
         kinds: &[],
         annotations: &[],
         events: &[],
+        reporters: &[],
+        settings: &[],
+        autoscaler: None,
         fit: None,
         audit: None,
         answer: None,

@@ -63,6 +63,9 @@ fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
 
 fn tabs(app: &App, canvas: &mut Canvas, row: &mut Rect) {
     for (index, tab) in app.tabs.iter().enumerate() {
+        if index != app.tab && !tab.screen.is_offered(&app.scene) {
+            continue;
+        }
         let name = format!(" {} ", tab.action.binding().hint);
         let name = if index == app.tab { Tone::Strong.paint(name) } else { Tone::Muted.paint(name) };
         let place = canvas.push(row, vec![" ".into(), canvas.key(tab.action), name]);

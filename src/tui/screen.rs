@@ -46,6 +46,11 @@ pub trait Screen {
     /// The footer's keys, the most useful first. An empty text stands for the action's own hint.
     fn hints(&self, scene: &Scene) -> Vec<(Action, &'static str)>;
 
+    /// Of a tab: whether the header names it for this cluster.
+    fn is_offered(&self, _scene: &Scene) -> bool {
+        true
+    }
+
     /// The text that `/` edits and Esc clears.
     fn query(&mut self) -> Option<&mut String> {
         None

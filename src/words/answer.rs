@@ -1,17 +1,23 @@
-//! An answer's cause and warnings, with what autoscalers and outside systems add to its explanation's.
+//! An answer's cause and warnings, with what outside systems add to its explanation's.
 
 use itertools::Itertools;
 
 use super::{health, warning};
-use crate::answer::{Answer, Scaling};
-use crate::diagnose::Standing;
+use crate::answer::Answer;
+use crate::diagnose::{Lack, Standing};
 use crate::fit::Settings;
 
 pub fn cause(answer: &Answer) -> String {
     if let Some(end) = &answer.at_the_end {
         return format!("Its first pod fits, but a later one finds no node. {}", cause(end));
     }
-    let of_explanation = || answer.scaling.iter().map(scaling).chain([own_cause(answer)]).join(" ");
+    // Of a workload that something else holds, or nothing, the explanation is of a pod that nobody waits for.
+    let is_awaited = answer
+        .checkup
+        .as_ref()
+        .is_none_or(|checkup| matches!(checkup.lack, Some(Lack::Pod(_) | Lack::Unmade)));
+    let leads = answer.findings.iter().filter(|_| is_awaited).filter_map(|finding| finding.lead());
+    let of_explanation = || leads.chain([own_cause(answer)]).join(" ");
     answer.findings.iter().find_map(|finding| finding.cause()).unwrap_or_else(of_explanation)
 }
 
@@ -60,10 +66,4 @@ pub fn warnings(answer: &Answer, settings: &Settings) -> Vec<String> {
                 .collect()
         }
     }
-}
-
-fn scaling(scaling: &Scaling) -> String {
-    let who = if scaling.is_karpenter { "Karpenter" } else { "The autoscaler" };
-    let what = if scaling.is_adding { "is adding a node for it" } else { "is not adding a node for it" };
-    format!("{who} {what}: \"{}\".", scaling.message.trim().trim_end_matches('.'))
 }

@@ -15,6 +15,7 @@ mod reasons;
 pub mod remedy;
 pub mod render;
 mod report;
+pub mod scaling;
 pub mod simulate;
 mod text;
 pub mod violation;

@@ -7,9 +7,9 @@ use itertools::{Itertools, chain};
 use super::cause::{node_outage, stall};
 use super::simulate::{budget, forecast};
 use super::text::sentence;
-use super::{amount, count, list, reason, subject};
+use super::{amount, count, list, reason, scaling, subject};
 use crate::answer::NodeAnswer;
-use crate::cluster::{CPU, MEMORY, PODS};
+use crate::cluster::{CPU, Cluster, MEMORY, PODS};
 use crate::diagnose::Standing;
 use crate::document::{Align, Document, Table, Tone};
 use crate::fit::{FailedCheck, Settings};
@@ -40,10 +40,12 @@ pub fn cause(answer: &NodeAnswer) -> String {
         format!(", {} of them not ready", answer.stalled.len())
     };
     let drain = match answer.drain.standing() {
-        Standing::Well => "It can be drained.".into(),
+        Standing::Well => scaling::new_nodes(&answer.drain.new_nodes)
+            .map_or_else(|| "It can be drained.".into(), |nodes| format!("It can be drained, with {nodes}.")),
         _ => format!("If it were drained: {}", forecast::headline(&answer.drain)),
     };
-    format!("{state} It holds {}{stalled}. {drain}", count(answer.host.pods.len(), "pod"))
+    let removal = answer.scale_down.iter().map(|found| format!(" {}", scaling::scale_down(found))).join("");
+    format!("{state} It holds {}{stalled}. {drain}{removal}", count(answer.host.pods.len(), "pod"))
 }
 
 /// Why it does not take a pod.
@@ -59,7 +61,8 @@ pub fn refusal(failed: &[FailedCheck]) -> String {
     }
 }
 
-pub fn document(answer: &NodeAnswer, settings: &Settings) -> Document {
+/// `flags` take kubectl to the cluster.
+pub fn document(answer: &NodeAnswer, cluster: &Cluster, settings: &Settings, flags: &[String]) -> Document {
     let (host, drain) = (&answer.host, &answer.drain);
     let more = |rows: usize| rows.checked_sub(MOST_ROWS + 1).map(|more| format!("and {} more", more + 1));
     let mut document = Document::default();
@@ -68,6 +71,10 @@ pub fn document(answer: &NodeAnswer, settings: &Settings) -> Document {
     document
         .heading("Pods that are not ready")
         .bullets(stalled.map(|(pod, found)| stall(found, pod, &pod.key().to_string())));
+    if let Some(found) = &answer.scale_down {
+        document.append(scaling::scale_down_in_full(found, cluster, flags));
+    }
+
     let offered = host.allocatable.iter().filter(|(_, all)| *all > 0);
     let room = offered.map(|(resource, all)| {
         [

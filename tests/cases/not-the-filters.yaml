@@ -105,15 +105,14 @@ cause: The kubelet on ok refused it (OutOfcpu)
 advice: This pod will never run
 ---
 kind: Case
-name: the autoscaler is adding a node
+name: the autoscaler has asked for a node, and its status is not seen
 args: q
 with:
   - kind: Pod
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: TriggeredScaleUp, message: "pool 1->2", source: {component: cluster-autoscaler}}
-cause: 'The autoscaler is adding a node for it: "pool 1->2". Needs 9 CPU'
-advice: Wait for the new node
+cause: "Cannot tell whether a node will come: the autoscaler asked for a node (pool 1->2), but its status"
 ---
 kind: Case
 name: the autoscaler has refused
@@ -123,17 +122,17 @@ with:
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: NotTriggerScaleUp, message: "max size reached", source: {component: cluster-autoscaler}}
-cause: The autoscaler is not adding a node
+cause: the autoscaler found no group for it (max size reached)
 ---
 kind: Case
-name: Karpenter is adding a node
+name: Karpenter has nominated a claim, and no pool is seen
 args: q
 with:
   - kind: Pod
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: Nominated, message: "Pod should schedule on nodeclaim/x", source: {component: karpenter}}
-cause: Karpenter is adding a node
+cause: Karpenter expected it on nodeclaim/x
 ---
 kind: Case
 name: Karpenter has refused
@@ -143,7 +142,7 @@ with:
     metadata: {name: q, creationTimestamp: "2030-01-01T00:00:00Z"}
     spec: {containers: [{name: c, resources: {requests: {cpu: 9}}}]}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: FailedScheduling, message: "no instance type", source: {component: karpenter}}
-cause: Karpenter is not adding a node
+cause: Karpenter found no pool for it
 ---
 kind: Case
 name: podfit finds room that the scheduler does not

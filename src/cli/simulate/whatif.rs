@@ -91,7 +91,17 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let forecast = Forecast::of(&loaded.cluster, &settings, &changes)
         .map_err(|(_, mistake)| eyre!(words::mistake(&mistake)))?;
     if globals.output == Format::Json {
-        Output::print_json(&as_json(&changes, &forecast))?;
+        // The fields that scripts read count the nodes that exist.
+        let without = forecast
+            .has_grown
+            .then(|| Forecast::of(&loaded.cluster, &settings.without_new_nodes(), &changes));
+        let without = without.and_then(Result::ok);
+        let mut document = as_json(&changes, without.as_ref().unwrap_or(&forecast));
+        if without.is_some() {
+            document["withNewNodes"] = as_json(&changes, &forecast);
+            document["withNewNodes"]["newNodes"] = json!(forecast.new_nodes);
+        }
+        Output::print_json(&document)?;
     } else {
         Output::print_document(&forecast::document(&changes, &forecast, &settings), globals.output)?;
     }

@@ -77,11 +77,7 @@ impl Event {
     /// Whether it tells something that the objects themselves do not. The cluster keeps no others.
     pub fn is_telling(&self) -> bool {
         match self.reason.as_str() {
-            "TriggeredScaleUp"
-            | "NotTriggerScaleUp"
-            | "FailedScaleUp"
-            | "Nominated"
-            | "FailedCreate"
+            "FailedCreate"
             | "FailedMount"
             | "FailedMapVolume"
             | "FailedBinding"
@@ -90,7 +86,7 @@ impl Event {
             | "FailedPrepareDynamicResources"
             | "ProvisioningFailed"
             | "Unhealthy" => true,
-            "FailedScheduling" => self.reporter().contains("karpenter"),
+            "FailedScheduling" => crate::installed::reporters().any(|name| self.reporter().contains(name)),
             reason => crate::installed::events().any(|kept| kept == reason),
         }
     }

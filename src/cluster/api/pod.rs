@@ -2,7 +2,8 @@ use jiff::Timestamp;
 
 use super::slim::{object, open_enum, slim};
 use super::{
-    Affinity, ClaimTemplate, Condition, Disk, Node, Present, Requirements, Spread, Taint, TaintEffect,
+    Affinity, ClaimTemplate, Condition, Disk, KnownFlags, KnownVariables, Node, Present, Requirements,
+    Spread, Taint, TaintEffect,
 };
 use crate::cluster::{Behaviour, Labels, Release, ResourceList, Shared, Str};
 
@@ -52,6 +53,9 @@ slim! {
         pub ports: Vec<Port>,
         pub restart_policy: RestartPolicy,
         pub restart_policy_rules: Vec<RestartRule>,
+        pub command: KnownFlags,
+        pub args: KnownFlags,
+        pub env: KnownVariables,
     }
 
     pub struct RestartRule {
@@ -87,8 +91,13 @@ slim! {
         pub portworx_volume: Option<Box<Disk>>,
         pub iscsi: Option<Box<Disk>>,
         pub rbd: Option<Box<Disk>>,
-        pub empty_dir: Option<Present>,
+        pub empty_dir: Option<Box<EmptyDir>>,
+        pub host_path: Option<Present>,
         pub image: Option<Box<ImageSource>>,
+    }
+
+    pub struct EmptyDir {
+        pub medium: Str,
     }
 
     pub struct ImageSource {
@@ -208,6 +217,11 @@ impl PodSpec {
 }
 
 impl Container {
+    /// The values of one of the flags or variables that a system's row names. A bare flag is `true`.
+    pub fn setting<'a>(&'a self, name: &'a str) -> impl Iterator<Item = &'a str> {
+        self.command.values(name).chain(self.args.values(name)).chain(self.env.values(name))
+    }
+
     pub fn is_sidecar(&self) -> bool {
         self.restart_policy == RestartPolicy::Always
     }

@@ -54,7 +54,9 @@ impl Cluster {
     pub fn put(&mut self, object: impl Into<Object>) {
         let object = object.into();
         let (kind, key) = (object.kind(), object.key());
-        if matches!(&object, Object::Event(event) if !event.is_telling()) {
+        if matches!(&object, Object::Event(event) if !event.is_telling())
+            || !kind.row().covers(&key.namespace, &key.name)
+        {
             return;
         }
         let shelf = Arc::make_mut(&mut self.shelves).of_mut(kind);

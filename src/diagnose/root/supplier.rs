@@ -46,6 +46,13 @@ pub enum SupplierTrouble {
     Stalled(Arc<Pod>, Stall),
 }
 
+impl Supplier {
+    /// The DaemonSet that fails to do this on one node.
+    pub fn on(cluster: &Cluster, host: &Host, duty: Duty) -> Option<Self> {
+        find(cluster, &[host], duty)
+    }
+}
+
 pub(super) fn behind(fit: &Fit, conflict: &Conflict) -> Option<Supplier> {
     let (cluster, nodes) = (fit.cluster(), fit.cluster().nodes());
     match &conflict.kind {

@@ -43,6 +43,9 @@ impl Trial {
             (Scenario::LoseNode(_) | Scenario::LoseZone(_), _) => {
                 let hosts =
                     self.scenario.lost().map(|nodes| nodes.hosts(start.cluster())).unwrap_or_default();
+                if let Scenario::LoseZone(zone) = &self.scenario {
+                    twin.close_zone(zone);
+                }
                 twin.lose(&hosts.into_iter().map(|host| host.name().clone()).collect_vec());
             }
             (Scenario::Restart, _) => {

@@ -53,6 +53,8 @@ struct Search<'a> {
 
 impl Shrink {
     pub fn of(cluster: &Cluster, settings: &Settings, reserve: Option<Reserve>, progress: &Progress) -> Self {
+        // A node that a pool would have to replace is no saving.
+        let settings = &settings.without_new_nodes();
         let start = Twin::new(cluster, settings).cluster().clone();
         let gaps = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget]
             .into_iter()

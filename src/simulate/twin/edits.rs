@@ -130,6 +130,7 @@ impl Twin<'_> {
 
     /// Wakes what may have been waiting for an object that makes no pods and is no node.
     fn reconsider(&mut self, kind: Kind, key: &Key) {
+        self.pools.ask_again();
         let is_webhook =
             matches!(kind, Kind::MutatingWebhookConfiguration | Kind::ValidatingWebhookConfiguration);
         let namespace = if kind == Kind::Namespace { &key.name } else { &key.namespace };
@@ -238,6 +239,7 @@ impl Twin<'_> {
     }
 
     pub fn remove_nodes(&mut self, names: &[Str]) {
+        self.return_to_pools(names);
         for name in names {
             for pod in self.cluster.nodes().find(name).map(|host| host.pods.clone()).unwrap_or_default() {
                 if pod.is_tied_to_node() && !self.ids.contains_key(&workload_of(&self.cluster, &pod)) {

@@ -6,10 +6,13 @@
 //!               └──── pods end: evicted, preempted, rolled ┘
 //! ```
 //!
+//! Once all that is at rest, the autoscalers make nodes for the pods that still wait, and it goes on.
+//!
 //! It has no clock: what is bound to happen, such as an eviction after `tolerationSeconds`, happens.
 //! A workload is tracked only once something touches it, so the work follows the change.
 
 mod admission;
+mod autoscalers;
 mod budgets;
 mod controllers;
 mod drain;
@@ -72,6 +75,7 @@ pub struct Twin<'a> {
     budgets: budgets::Budgets,
     drain: drain::Drain,
     upgrade: upgrade::Upgrade,
+    pools: autoscalers::Pools,
     preempted: Vec<Preempted>,
     caveats: Vec<Caveat>,
 }
@@ -103,6 +107,7 @@ impl<'a> Twin<'a> {
             budgets: Default::default(),
             drain: Default::default(),
             upgrade: Default::default(),
+            pools: autoscalers::Pools::of(cluster, settings),
             preempted: Vec::new(),
             caveats: Vec::new(),
         }
@@ -159,7 +164,12 @@ impl<'a> Twin<'a> {
             }
             has_moved |= self.run_scheduler();
             has_moved |= self.run_kubelets();
-            if !has_moved && self.dirty.is_empty() && !self.drain.move_on() && !self.roll_on() {
+            if !has_moved
+                && self.dirty.is_empty()
+                && !self.run_autoscalers()
+                && !self.drain.move_on()
+                && !self.roll_on()
+            {
                 return self.show_waiting_pods();
             }
         }

@@ -21,6 +21,10 @@ impl Document {
     pub fn object(&self) -> Result<Option<Object>, Error> {
         let header = Header::of(&self.value);
         let Some(kind) = Kind::find(&header.api_version, &header.kind) else { return Ok(None) };
+        let named = |field: &str| self.value["metadata"][field].as_str().unwrap_or_default();
+        if !kind.row().covers(named("namespace"), named("name")) {
+            return Ok(None);
+        }
         let object = kind.decode(&self.value);
         object.map(Some).map_err(|error| {
             let name = self.value["metadata"]["name"].as_str().unwrap_or("without a name");

@@ -35,7 +35,8 @@ impl Shared {
             Served::InAnotherVersion => (Vec::new(), Coverage::Failed),
         };
         for api_version in api_versions {
-            let everywhere = Scope { kind, api_version, namespace: None };
+            let home = kind.row().sole_object.map(|(namespace, _)| Str::new_static(namespace));
+            let everywhere = Scope { kind, api_version, namespace: home };
             let lists = match self.list_scope(everywhere.clone()).await {
                 Ok(list) => Ok((Coverage::Complete, vec![list])),
                 Err(error @ RequestError::Forbidden(_)) => {
@@ -58,7 +59,7 @@ impl Shared {
     }
 
     async fn list_by_namespace(&self, everywhere: &Scope) -> Result<Lists, RequestError> {
-        let namespaces = match everywhere.kind.is_namespaced() {
+        let namespaces = match everywhere.kind.is_namespaced() && everywhere.namespace.is_none() {
             true => self.namespaces.get_or_try_init(|| self.readable_namespaces()).await?.as_slice(),
             false => &[],
         };
@@ -100,6 +101,7 @@ impl Shared {
         let patience = match coverage {
             Coverage::NotServed if before.is_silent_on(kind) => ABSENT_RECHECK,
             Coverage::NotServed => Duration::MAX,
+            Coverage::Forbidden if kind.row().sole_object.is_some() => ABSENT_RECHECK,
             _ => RIGHTS_RECHECK.mul_f64(1.0 + fastrand::f64()),
         };
         let has_changed = |now: &Discovery| {

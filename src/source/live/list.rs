@@ -49,6 +49,15 @@ impl Scope {
         Self { kind, api_version: kind.api_version(), namespace }
     }
 
+    /// RBAC takes a selector on the name for a request for that one object.
+    pub fn field_selector(&self) -> String {
+        let row = self.kind.row();
+        row.sole_object.map_or_else(
+            || row.field_selector.unwrap_or_default().into(),
+            |(_, name)| format!("metadata.name={name}"),
+        )
+    }
+
     pub fn path(&self, query: &[(&str, &str)]) -> String {
         with_query(&self.to_string(), query)
     }
@@ -64,7 +73,10 @@ impl Scope {
     /// Any one object, by a consistent read. It fails if the server is behind a version that it has
     /// given out, as after etcd was restored: a watch from there would open, and miss what changes.
     pub async fn sample(&self, server: &Server, seen: &str) -> Result<Option<Key>, RequestError> {
-        let bytes = server.get(&self.path(&[("limit", "1")]), JSON).await?.bytes().await?;
+        let selector = self.field_selector();
+        let query = [("limit", "1"), ("fieldSelector", &selector)];
+        let query = if self.kind.row().sole_object.is_some() { &query } else { &query[..1] };
+        let bytes = server.get(&self.path(query), JSON).await?.bytes().await?;
         let page: JsonPage = serde_json::from_slice(&bytes).map_err(RequestError::garbled)?;
         if let (Ok(now), Ok(seen)) = (page.metadata.resource_version.parse::<u128>(), seen.parse())
             && now < seen
@@ -105,7 +117,8 @@ impl Scope {
         let started = Instant::now();
         let (accept, limit) =
             if method == ListMethod::JsonPages { (JSON, JSON_PAGE) } else { (proto::ACCEPT, PROTOBUF_PAGE) };
-        let selector = self.kind.row().field_selector.unwrap_or_default();
+        let selector = self.field_selector();
+        let selector = selector.as_str();
         let page = move |from: &[(&str, &str)]| {
             self.path(&[&[("fieldSelector", selector), ("limit", limit)], from].concat())
         };

@@ -39,8 +39,7 @@ impl Watch {
         let least = (server.timeout().as_secs().max(1) * times).min(LONGEST_SECONDS * 2 / 3);
         let seconds = fastrand::u64(least..=least * 3 / 2);
         tracing::info!(%scope, version, "watching");
-        Self::start(server, scope, scope.kind.row().field_selector.unwrap_or_default(), version, seconds)
-            .await
+        Self::start(server, scope, &scope.field_selector(), version, seconds).await
     }
 
     /// Its first line is the object as it is now.

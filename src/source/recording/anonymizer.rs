@@ -94,7 +94,10 @@ impl Anonymizer {
         };
         match value {
             _ if is_device && is_in(DEVICE_FACTS) => self.device_facts(value),
-            Value::String(_) if is_in(CONSTANTS) => {}
+            Value::String(_)
+                if is_in(CONSTANTS)
+                    || installed::recording().any(|system| is_in(system.constants()) && !name.is_empty()) => {
+            }
             Value::String(text) if installed::recording().any(|system| system.holds_document(name)) => {
                 *text = self.embedded(text);
             }

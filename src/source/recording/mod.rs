@@ -20,7 +20,7 @@ pub use writer::{Error, Privacy, Writer};
 pub use extension::Extension;
 use jiff::Timestamp;
 pub use moment::Moment;
-pub use secrets::slimmed;
+pub use secrets::{redacted, slimmed};
 
 use crate::cluster::{Cluster, Delta};
 

@@ -1,6 +1,6 @@
 //! Keeps env values, commands, arguments and credentials out of a recording.
 //!
-//! The cluster's types have no field for them. What is left to mind is text that quotes a pod:
+//! The cluster's types keep none but a few known settings. What is left to mind is text that quotes a pod:
 //! annotations that hold a manifest, and messages.
 
 use std::sync::LazyLock;

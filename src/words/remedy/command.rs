@@ -83,6 +83,7 @@ pub(super) fn line(actions: &[Action], flags: &[String]) -> String {
             one(&key.name),
             &[&format!("--to-revision={}", set.revision().unwrap_or_default())],
         ),
+        Action::Outside { command, .. } => command.iter().map(|word| quoted(word)).join(" "),
         Action::Uncordon(nodes) => on("", &["uncordon"], nodes, &[]),
         Action::Label { nodes, key, value } => {
             on("", &["label", "node"], nodes, &[&operand(&format!("{key}={value}"))])

@@ -51,7 +51,7 @@ impl FixText {
             drastic: fix.is_drastic(),
             cures: fix.proof.as_ref().map(Proof::cures),
             health: fix.proof.as_ref().map(|proof| proof.outcome.health),
-            is_measure: fix.measure.is_some(),
+            is_measure: fix.measure.is_some() || fix.opens.is_empty(),
             outcome: outcome(fix),
         }
     }

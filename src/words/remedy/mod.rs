@@ -18,7 +18,7 @@ pub use precaution::precaution;
 
 use super::text::capitalised;
 use crate::cluster::Kind;
-use crate::remedy::{Fix, ObjectRef, Remedies};
+use crate::remedy::{Fix, NextStep, ObjectRef, Remedies, SystemStep};
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct RemediesText {
@@ -136,6 +136,11 @@ impl RemediesText {
             (Some(_), _) => (&self.fixes, &self.advice[1..]),
         }
     }
+}
+
+/// `flags` take kubectl to the cluster.
+pub fn system_step(step: &SystemStep, flags: &[String]) -> AdviceText {
+    next_steps::worded(&NextStep::System(step.clone()), flags)
 }
 
 /// The nodes stand in for an object that does not exist yet.

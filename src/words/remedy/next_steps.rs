@@ -67,7 +67,6 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
 
 fn sentence(step: &NextStep) -> String {
     match step {
-        NextStep::AwaitAutoscaler => "Wait for the new node, and change the pod only if none comes.".into(),
         NextStep::AwaitPreemption { node, victims } => format!(
             "Wait: the scheduler should make room by itself, most likely by evicting {} from {node}.",
             list(victims, MOST_NAMED)

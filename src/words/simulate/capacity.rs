@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::cluster::{Kind, Str};
-use crate::simulate::{Capacity, Stop};
+use crate::simulate::{Capacity, Growth, NewNodes, Stop};
 use crate::words::cause::{cause, refusal};
-use crate::words::count;
+use crate::words::{count, scaling};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct CapacityText {
@@ -23,6 +23,19 @@ pub struct CapacityText {
     /// What stops the next replica.
     pub cause: String,
     pub warnings: Vec<String>,
+    /// The fields above count the nodes that exist.
+    #[serde(rename = "withNewNodes", skip_serializing_if = "Option::is_none")]
+    pub growth: Option<GrowthText>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct GrowthText {
+    /// With those on the nodes that exist.
+    replicas: usize,
+    exact: bool,
+    new_nodes: NewNodes,
+    unknown_pool: Option<Str>,
 }
 
 impl CapacityText {
@@ -37,6 +50,14 @@ impl CapacityText {
             nodes: capacity.nodes.clone(),
             message: if let Stop::Next(next) = stop { next.fit().message() } else { None },
             cause: why(stop),
+            growth: capacity.growth.clone().map(|Growth { replicas, nodes, is_final, unknown_pool }| {
+                GrowthText {
+                    replicas: replicas + capacity.replicas(),
+                    exact: is_final,
+                    new_nodes: nodes,
+                    unknown_pool,
+                }
+            }),
             warnings: Vec::from_iter(beyond.map(|_| {
                 format!("The nodes have room for {}, but a ResourceQuota does not.", capacity.room)
             })),
@@ -44,6 +65,22 @@ impl CapacityText {
     }
 
     pub fn headline(&self) -> String {
+        let Some(growth) = &self.growth else { return self.on_existing_nodes() };
+        let grown = scaling::new_nodes(&growth.new_nodes).map(|nodes| match growth.exact {
+            true => {
+                format!(" With {nodes}, {} fit; the pools' limits or a quota allow no more.", growth.replicas)
+            }
+            false => format!(" With {nodes}, at least {} fit.", growth.replicas),
+        });
+        let unknown = growth
+            .unknown_pool
+            .as_ref()
+            .map(|pool| format!(" The cluster does not show whether {pool} can add to that."));
+        let existing = self.on_existing_nodes().replace(" fit.", " fit on the nodes that exist.");
+        [Some(existing), grown, unknown].into_iter().flatten().collect()
+    }
+
+    fn on_existing_nodes(&self) -> String {
         let (replicas, nodes) = (count(self.replicas, "more replica"), count(self.nodes.len(), "node"));
         let fit = if self.replicas == 1 { "fits" } else { "fit" };
         match (self.replicas, self.exact) {

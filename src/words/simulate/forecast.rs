@@ -12,7 +12,7 @@ use crate::cluster::{CPU, Key, Kind, owner_of};
 use crate::document::{Document, Item, Marker, Table, Tone};
 use crate::fit::Settings;
 use crate::simulate::{Affected, Caveat, Chance, Change, Fate, Forecast, Headroom, Holdup, Outcome, Upgrade};
-use crate::words::{amount, count, list, subject};
+use crate::words::{amount, count, list, scaling, subject};
 
 const MOST_ROWS: usize = 15;
 const NAMED: usize = 3;
@@ -85,7 +85,7 @@ pub fn headline(forecast: &Forecast) -> String {
         named(Outcome::is_unknown).map(|names| format!("Not known to be whole: {names}.")),
         drain,
     );
-    match troubles.into_iter().join(" ") {
+    let verdict = match troubles.into_iter().join(" ") {
         troubles if !troubles.is_empty() => troubles,
         _ if forecast.caveats.iter().any(Caveat::leaves_it_open) => {
             "No workload that podfit could check ends up short; some went unchecked.".into()
@@ -99,6 +99,13 @@ pub fn headline(forecast: &Forecast) -> String {
             "Every workload that it touches ends up whole.".into()
         }
         _ => "No workload ends up worse off than it is.".into(),
+    };
+    match scaling::new_nodes(&forecast.new_nodes) {
+        Some(nodes) if verdict.ends_with("ends up whole.") => {
+            format!("{}, with {nodes}.", verdict.trim_end_matches('.'))
+        }
+        Some(nodes) => format!("{verdict} That is with {nodes}."),
+        None => verdict,
     }
 }
 

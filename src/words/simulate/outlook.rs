@@ -8,8 +8,8 @@ use super::holdup::holdup;
 use crate::cluster::{Cluster, Kind, owner_of};
 use crate::diagnose::Stage;
 use crate::fit::Settings;
-use crate::simulate::{Caveat, Holdup, Outcome, Outlook, Rollout};
-use crate::words::{count, list, subject};
+use crate::simulate::{Caveat, Holdup, NewNodes, Outcome, Outlook, Rollout};
+use crate::words::{count, list, scaling, subject};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -21,15 +21,44 @@ pub struct OutlookText {
     pub all_fit: Option<bool>,
     /// `None` where it is unknown, or nothing would roll.
     pub rollout_completes: Option<bool>,
+    /// The fields above count the nodes that exist.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub with_new_nodes: Option<WithNewNodes>,
     pub sentences: Vec<String>,
     /// Whether the first sentence only counts the replicas.
     #[serde(skip)]
     starts_with_a_count: bool,
 }
 
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct WithNewNodes {
+    fitting: Option<usize>,
+    all_fit: Option<bool>,
+    rollout_completes: Option<bool>,
+    new_nodes: NewNodes,
+}
+
 impl OutlookText {
     /// `told` is the stage whose cause the reader has been given, which is not said again.
     pub fn new(outlook: &Outlook, settings: &Settings, told: Option<Stage>) -> Self {
+        let text = Self::as_played(outlook, settings, told);
+        let Some(without) = &outlook.on_existing_nodes else { return text };
+        let Self { fitting, all_fit, rollout_completes, sentences, starts_with_a_count, .. } = text;
+        Self {
+            with_new_nodes: Some(WithNewNodes {
+                fitting,
+                all_fit,
+                rollout_completes,
+                new_nodes: outlook.new_nodes.clone(),
+            }),
+            sentences,
+            starts_with_a_count: starts_with_a_count && outlook.new_nodes.is_empty(),
+            ..Self::as_played(without, settings, told)
+        }
+    }
+
+    fn as_played(outlook: &Outlook, settings: &Settings, told: Option<Stage>) -> Self {
         let Outlook { outcome, fitting, rollout, .. } = outlook;
         let wanted = Some(outcome.health.wanted).filter(|_| outcome.kind != Kind::DaemonSet);
         let why = |outcome: &Outcome, cluster: &Cluster| {
@@ -44,6 +73,8 @@ impl OutlookText {
         let sentences = chain!(
             replicas(outlook, is_updating).map(|sentence| sentence + &ending),
             rollout.as_ref().map(|rollout| update(rollout, &why(&rollout.outcome, &rollout.cluster))),
+            rolls_only_with_new_nodes(outlook)
+                .then(|| "It needs new nodes for that, which the autoscaler can make.".into()),
             victims(outlook),
             caveats(&worth_telling.cloned().collect_vec()),
         );
@@ -60,6 +91,7 @@ impl OutlookText {
                 && replicas(outlook, is_updating).is_some()
                 && (*fitting == outlook.placed || !matches!(outcome.holdup, Some(Holdup::NoNode(_)))),
             sentences: sentences.collect(),
+            with_new_nodes: None,
         }
     }
 
@@ -72,6 +104,17 @@ impl OutlookText {
 fn replicas(outlook: &Outlook, is_updating: bool) -> Option<String> {
     let (Outlook { outcome, fitting, placed, .. }, wanted) = (outlook, outlook.outcome.health.wanted);
     let running = if *placed > 0 { format!(" ({placed} placed already)") } else { String::new() };
+    let grown = scaling::new_nodes(&outlook.new_nodes).map(|nodes| {
+        format!(
+            ", {} {nodes}",
+            if outlook.on_existing_nodes.as_ref().is_some_and(|without| without.fitting == 0) {
+                "on"
+            } else {
+                "with"
+            }
+        )
+    });
+    let running = running + grown.as_deref().unwrap_or_default();
     let is_short_of_nodes = matches!(outcome.holdup, Some(Holdup::NoNode(_)));
     let despite = if is_updating && is_short_of_nodes { " even without the old pods" } else { "" };
     Some(match wanted {
@@ -84,7 +127,7 @@ fn replicas(outlook: &Outlook, is_updating: bool) -> Option<String> {
             return (!is_updating).then(|| format!("Left alone, it ends at {} ready.", outcome.health));
         }
         1 if *placed >= 1 => "Its one replica has a node.".into(),
-        1 if *fitting >= 1 => "Its one replica fits.".into(),
+        1 if *fitting >= 1 => format!("Its one replica fits{running}."),
         1 => "Its one replica does not fit.".into(),
         _ if *placed >= wanted => format!("All {wanted} replicas have a node."),
         _ if *fitting >= wanted => format!("All {wanted} replicas fit{running}."),
@@ -106,6 +149,12 @@ fn update(rollout: &Rollout, why: &str) -> String {
     };
     let cure = if rollout.needs_one_unavailable { " With maxUnavailable: 1 it completes." } else { "" };
     format!("{update} {end}.{why}{cure}")
+}
+
+fn rolls_only_with_new_nodes(outlook: &Outlook) -> bool {
+    let completes = |outlook: &Outlook| Some(outlook.rollout.as_ref()?.outcome.is_whole());
+    completes(outlook) == Some(true)
+        && outlook.on_existing_nodes.as_deref().and_then(completes) == Some(false)
 }
 
 fn victims(outlook: &Outlook) -> Option<String> {

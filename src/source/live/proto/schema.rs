@@ -108,7 +108,9 @@ schemas! {
     CONTAINER {
         1 name: Text, 2 image: Text, 6 ports: List(&Message(PORT)), 8 resources: Message(REQUIREMENTS),
         24 restartPolicy: Text, 25 restartPolicyRules: List(&Message(RESTART_RULE)),
+        3 command: TEXTS, 4 args: TEXTS, 7 env: List(&Message(VARIABLE)),
     }
+    VARIABLE { 1 name: Text, 2 value: Text }
     RESTART_RULE { 1 action: Text }
     PORT { 2 hostPort: Integer, 3 containerPort: Integer, 4 protocol: Text, 5 hostIP: Text }
     REQUIREMENTS { 1 limits: AMOUNTS, 2 requests: AMOUNTS }
@@ -145,11 +147,12 @@ schemas! {
 
     VOLUME { 1 name: Text => is_on_every_node, 2 volumeSource: Inline(SOURCE) }
     SOURCE {
-        2 emptyDir: Message(PRESENT), 3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
+        1 hostPath: Message(PRESENT), 2 emptyDir: Message(EMPTY_DIR), 3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
         8 iscsi: Message(ISCSI), 10 persistentVolumeClaim: Message(CLAIM_SOURCE), 11 rbd: Message(RBD),
         13 cinder: Message(DISK), 22 azureDisk: Message(AZURE_DISK), 24 portworxVolume: Message(DISK),
         29 ephemeral: Message(EPHEMERAL), 30 image: Message(IMAGE_SOURCE),
     }
+    EMPTY_DIR { 1 medium: Text }
     IMAGE_SOURCE { 1 reference: Text }
     PRESENT {}
     GCE_DISK { 1 pdName: Text, 4 readOnly: Flag }

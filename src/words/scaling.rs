@@ -1,0 +1,117 @@
+//! Words that all node autoscalers share, and why a node does or does not go away.
+
+use std::sync::Arc;
+
+use itertools::Itertools;
+use jiff::Timestamp;
+
+use super::remedy::system_step;
+use super::text::{age, amount, capitalised, count, list, sentence};
+use crate::answer::{Removal, ScaleDown};
+use crate::cluster::api::Event;
+use crate::cluster::{CPU, Cluster, PODS, Resources};
+use crate::document::{Document, Item, Marker};
+use crate::simulate::{NewNodes, Rehoming};
+
+const MOST_BLOCKERS: usize = 12;
+const MOST_EVENTS: usize = 4;
+
+/// `4 CPUs`, `14Gi of memory`, `1 nvidia.com/gpu`.
+pub fn measure(resource: &str, value: i64) -> String {
+    let shown = amount(resource, value);
+    match resource {
+        CPU if (1..=1000).contains(&value) => format!("{shown} CPU"),
+        CPU => format!("{shown} CPUs"),
+        PODS | "nodes" => count(usize::try_from(value).unwrap_or(0), resource.trim_end_matches('s')),
+        _ if Resources::is_bytes(resource) => format!("{shown} of {resource}"),
+        _ => format!("{shown} {resource}"),
+    }
+}
+
+/// ` 3m ago`, or nothing where the time is not known.
+pub fn ago(cluster: &Cluster, time: Option<Timestamp>) -> String {
+    cluster
+        .as_of()
+        .zip(time)
+        .map(|(now, time)| format!(" {} ago", age(now.duration_since(time))))
+        .unwrap_or_default()
+}
+
+/// `3 new nodes of general and 1 of gpu`. `None` for none.
+pub fn new_nodes(nodes: &NewNodes) -> Option<String> {
+    let each = nodes.iter().enumerate().map(|(place, (pool, made))| match place {
+        0 => format!("{} of {pool}", count(*made, "new node")),
+        _ => format!("{made} of {pool}"),
+    });
+    (!nodes.is_empty()).then(|| list(each, 4))
+}
+
+/// `its 2 pods fit on node-1`.
+pub fn rehomed(rehoming: &Rehoming) -> String {
+    let nodes = list(rehoming.moved.iter().map(|(_, node)| node).sorted().dedup(), 3);
+    match rehoming.moved.len() {
+        0 => "it has no pod to move".into(),
+        1 => format!("its one pod fits on {nodes}"),
+        pods => format!("its {pods} pods fit on {nodes}"),
+    }
+}
+
+/// The latest, each with its age.
+pub fn evidence(cluster: &Cluster, events: &[Arc<Event>]) -> Vec<String> {
+    let latest = events.iter().sorted_by_key(|event| event.time()).rev().take(MOST_EVENTS);
+    let line = |event: &Arc<Event>| {
+        format!(
+            "{}{}, on {}: {}",
+            event.reason,
+            ago(cluster, event.time()),
+            event.involved_object.name,
+            sentence(&event.message)
+        )
+    };
+    latest.map(line).collect()
+}
+
+pub fn scale_down(answer: &ScaleDown) -> String {
+    match (answer.state, &answer.blockers[..]) {
+        (_, [only]) => format!("It will not be scaled down: {}", sentence(&only.why)),
+        (_, [first, more @ ..]) => {
+            format!("It will not be scaled down: {} ({} more below).", first.why, more.len())
+        }
+        (Removal::Removable, _) => format!("It can be scaled down: {}", sentence(&answer.reason)),
+        _ => format!("podfit cannot tell whether it will be scaled down: {}", sentence(&answer.reason)),
+    }
+}
+
+/// `flags` take kubectl to the cluster.
+pub fn scale_down_in_full(answer: &ScaleDown, cluster: &Cluster, flags: &[String]) -> Document {
+    let blockers = answer.blockers.iter().take(MOST_BLOCKERS).map(|blocker| {
+        let fix = system_step(&blocker.fix, flags);
+        Item::new(Marker::Bullet, as_sentence(&blocker.why))
+            .above(|below| below.paragraph(fix.text).command(fix.command.unwrap_or_default()))
+    });
+    let more = answer
+        .blockers
+        .len()
+        .checked_sub(MOST_BLOCKERS + 1)
+        .map(|more| format!("and {} more; -o json lists all", more + 1));
+    let mut document = Document::default();
+    document.heading(
+        answer.pool.as_ref().map_or_else(|| "Scale-down".into(), |pool| format!("Scale-down, in {pool}")),
+    );
+    document
+        .list(blockers)
+        .paragraphs(more)
+        .paragraphs(&answer.notes)
+        .entries(evidence(cluster, &answer.evidence));
+    document
+}
+
+/// A clause that starts with the name of a pool or a pod keeps that name's spelling.
+pub fn as_sentence(clause: &str) -> String {
+    let first = clause.split(' ').next().unwrap_or_default();
+    if ["it", "its", "the", "a", "no", "only", "with", "other", "each"].contains(&first) {
+        sentence(&capitalised(clause))
+    } else {
+        sentence(clause)
+    }
+}
