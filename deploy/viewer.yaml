@@ -39,7 +39,7 @@ rules:
     resources: [deviceclasses, devicetaintrules, resourceclaims, resourceclaimtemplates, resourceslices]
     verbs: [get, list, watch]
   - apiGroups: [scheduling.k8s.io]
-    resources: [priorityclasses]
+    resources: [priorityclasses, podgroups, workloads]
     verbs: [get, list, watch]
   - apiGroups: [node.k8s.io]
     resources: [runtimeclasses]
@@ -72,6 +72,29 @@ rules:
     verbs: [get, list, watch]
   - apiGroups: [multicluster.admiralty.io]
     resources: [targets, clustertargets, podchaperons]
+    verbs: [get, list, watch]
+  - apiGroups: [kueue.x-k8s.io]
+    resources:
+      - admissionchecks
+      - clusterqueues
+      - cohorts
+      - localqueues
+      - resourceflavors
+      - topologies
+      - workloadpriorityclasses
+      - workloads
+    verbs: [get, list, watch]
+  - apiGroups: [jobset.x-k8s.io]
+    resources: [jobsets]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.volcano.sh]
+    resources: [podgroups, queues]
+    verbs: [get, list, watch]
+  - apiGroups: [batch.volcano.sh]
+    resources: [jobs]
+    verbs: [get, list, watch]
+  - apiGroups: [scheduling.x-k8s.io]
+    resources: [podgroups]
     verbs: [get, list, watch]
   - apiGroups: [metrics.k8s.io]
     resources: [nodes]

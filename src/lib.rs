@@ -57,6 +57,14 @@ mod installed {
         SYSTEMS.iter().filter_map(|system| system.autoscaler)
     }
 
+    pub fn merge() -> impl Iterator<Item = &'static dyn crate::merge::Extension> {
+        SYSTEMS.iter().filter_map(|system| system.merge)
+    }
+
+    pub fn queueing() -> impl Iterator<Item = &'static dyn crate::simulate::Queueing> {
+        SYSTEMS.iter().filter_map(|system| system.queueing)
+    }
+
     pub fn fit() -> impl Iterator<Item = &'static dyn fit::Extension> {
         SYSTEMS.iter().filter_map(|system| system.fit)
     }

@@ -14,7 +14,11 @@ pub fn seeded(cases: u32) -> Config {
 pub fn objects(yaml: &str) -> Vec<Object> {
     let documents: Vec<Value> = serde_saphyr::from_str_multiple(&textwrap::dedent(yaml)).unwrap();
     let decode = |document: Value| {
-        let kind = Kind::find("", document["kind"].as_str().unwrap()).unwrap();
+        let kind = Kind::find(
+            document["apiVersion"].as_str().unwrap_or_default(),
+            document["kind"].as_str().unwrap(),
+        )
+        .unwrap();
         kind.decode(document).unwrap().or_in_namespace("default")
     };
     documents.into_iter().map(decode).collect()

@@ -20,7 +20,7 @@ steps:
 
   patches:
   # The device plugin on gpu-c1 never came up.
-  - {nodes: [gpu-a1, gpu-b1], with: {status: {allocatable: {nvidia.com/gpu: 4}},
+  - {nodes: [gpu-a1, gpu-b1], with: {status: {allocatable: {nvidia.com/gpu: 8}},
      metadata: {labels: {karpenter.sh/initialized: "true"}}}}
   - {nodes: [batch], with: {status: {capacity: {cpu: 16, memory: 64Gi, pods: 110}}}}
   - {nodes: [batch-b2], with: {metadata: {labels: {peloton/exclusive: ml}}}}
@@ -59,8 +59,14 @@ steps:
      container: {resources: {requests: {nvidia.com/gpu: 2}, limits: {nvidia.com/gpu: 2}}}}
   - {name: ml/train, kind: Job, pending: 1, age: 3h, pool: gpu, cpu: 16, memory: 128Gi,
      container: {resources: {requests: {nvidia.com/gpu: 4}, limits: {nvidia.com/gpu: 4}}}}
-  - {name: ml/finetune, kind: Job, pending: 1, age: 50m, pool: gpu, cpu: 4, memory: 32Gi,
-     labels: {kueue.x-k8s.io/queue-name: research}, spec: {schedulingGates: [{name: kueue.x-k8s.io/admission}]}}
+  - {name: ml/bert, kind: Job, running: 2, age: 5h, pool: gpu, nodes: [gpu-a1, gpu-b1], cpu: 2, memory: 16Gi,
+     container: {resources: {requests: {nvidia.com/gpu: 4}, limits: {nvidia.com/gpu: 4}}}}
+  - {name: ml/allreduce, kind: Job, pending: 3, age: 20m, pool: gpu, cpu: 2, memory: 16Gi,
+     labels: {scheduling.x-k8s.io/pod-group: allreduce},
+     says: optimistic rejection in PostFilter,
+     container: {resources: {requests: {nvidia.com/gpu: 2}, limits: {nvidia.com/gpu: 2}}}}
+  - {name: ml/evaluate, kind: Job, pending: 1, age: 50m, pool: gpu, cpu: 4, memory: 32Gi,
+     spec: {schedulingGates: [{name: example.com/quota-review}]}}
   - {name: ml/inference, kind: Pod, pending: 1, age: 2h, pool: gpu, cpu: 4, memory: 32Gi,
      spec: {resourceClaims: [{name: accelerator, resourceClaimName: large-accelerator}]}}
   - {name: ml/features, running: 2, pool: batch, nodes: [batch-b2], cpu: 4, memory: 16Gi, annotations: {podfit/host-constraint:
@@ -139,6 +145,62 @@ steps:
   - {name: shop/mailer, running: 20, pool: general, cpu: 250m, memory: 512Mi}
 
   objects:
+  - {kind: PodGroup.scheduling.x-k8s.io, metadata: {name: allreduce, namespace: ml}, spec: {minMember: 3}}
+
+  # Kueue: bert fills research and borrows from vision, finetune waits its turn, and llm can never start.
+  - {kind: ResourceFlavor, metadata: {name: a100},
+     spec: {nodeLabels: {pool: gpu}, tolerations: [{key: nvidia.com/gpu, operator: Exists}]}}
+  - kind: ClusterQueue
+    metadata: {name: research}
+    spec:
+      cohortName: ml
+      namespaceSelector: {}
+      resourceGroups:
+      - coveredResources: &covered [cpu, memory, nvidia.com/gpu]
+        flavors: [{name: a100, resources: [&cpu-quota {name: cpu, nominalQuota: 24},
+                  &memory-quota {name: memory, nominalQuota: 192Gi}, {name: nvidia.com/gpu, nominalQuota: 6}]}]
+  - kind: ClusterQueue
+    metadata: {name: vision}
+    spec:
+      cohortName: ml
+      namespaceSelector: {}
+      resourceGroups:
+      - coveredResources: *covered
+        flavors: [{name: a100, resources: [*cpu-quota, *memory-quota, {name: nvidia.com/gpu, nominalQuota: 4}]}]
+  - {kind: LocalQueue, metadata: {name: batch, namespace: ml}, spec: {clusterQueue: research}}
+  - kind: Workload.kueue.x-k8s.io
+    metadata: {name: job-bert-4f1c2, namespace: ml, creationTimestamp: 2026-03-13T21:40:00Z,
+               ownerReferences: [{apiVersion: batch/v1, kind: Job, name: bert, controller: true}]}
+    spec:
+      queueName: batch
+      podSets: [{name: main, count: 2, template: &four-gpus {spec: {containers: [{name: main, image: example.com/ml/train:1,
+                 resources: {requests: {cpu: 2, memory: 16Gi}, limits: {nvidia.com/gpu: 4}}}]}}}]
+    status:
+      conditions: [{type: QuotaReserved, status: "True", lastTransitionTime: 2026-03-13T21:40:00Z}, {type: Admitted, status: "True"}]
+      admission:
+        clusterQueue: research
+        podSetAssignments: [{name: main, count: 2, flavors: {cpu: a100, memory: a100, nvidia.com/gpu: a100},
+                             resourceUsage: {cpu: 4, memory: 32Gi, nvidia.com/gpu: 8}}]
+  - kind: Job
+    metadata: {name: finetune, namespace: ml, uid: ml/finetune, creationTimestamp: 2026-03-14T01:50:00Z,
+               labels: &queued {kueue.x-k8s.io/queue-name: batch}}
+    spec:
+      suspend: true
+      parallelism: 2
+      template: &two-gpus {spec: {containers: [{name: main, image: example.com/ml/finetune:1,
+                           resources: {requests: {cpu: 2, memory: 16Gi}, limits: {nvidia.com/gpu: 2}}}]}}
+  - kind: Workload.kueue.x-k8s.io
+    metadata: {name: job-finetune-9b07e, namespace: ml, creationTimestamp: 2026-03-14T01:50:00Z,
+               ownerReferences: [{apiVersion: batch/v1, kind: Job, name: finetune, controller: true}]}
+    spec: {queueName: batch, podSets: [{name: main, count: 2, template: *two-gpus}]}
+  - kind: Job
+    metadata: {name: llm, namespace: ml, uid: ml/llm, creationTimestamp: 2026-03-14T02:10:00Z, labels: *queued}
+    spec: {suspend: true, parallelism: 4, template: *four-gpus}
+  - kind: Workload.kueue.x-k8s.io
+    metadata: {name: job-llm-d35a8, namespace: ml, creationTimestamp: 2026-03-14T02:10:00Z,
+               ownerReferences: [{apiVersion: batch/v1, kind: Job, name: llm, controller: true}]}
+    spec: {queueName: batch, podSets: [{name: main, count: 4, template: *four-gpus}]}
+
   - {kind: PriorityClass, metadata: {name: business-critical}, value: 100000}
   - {kind: PriorityClass, metadata: {name: standard}, value: 0}
   - {kind: StorageClass, metadata: {name: block}, provisioner: disk.csi.example.com, volumeBindingMode: WaitForFirstConsumer}
@@ -216,7 +278,7 @@ steps:
   - kind: NodePool
     metadata: {name: gpu}
     spec:
-      limits: {nvidia.com/gpu: 16}
+      limits: {nvidia.com/gpu: 32}
       disruption: {consolidationPolicy: WhenEmpty}
       template:
         metadata: {labels: {pool: gpu, nvidia.com/gpu.present: "true"}}
@@ -224,7 +286,7 @@ steps:
           nodeClassRef: *class
           requirements: [{key: node.kubernetes.io/instance-type, operator: In, values: [g32]}]
           taints: &gpu-taints [{key: nvidia.com/gpu, effect: NoSchedule}]
-    status: {resources: {cpu: 96, nvidia.com/gpu: 12, nodes: 3}}
+    status: {resources: {cpu: 96, nvidia.com/gpu: 24, nodes: 3}}
   - kind: NodeClaim
     metadata:
       name: gpu-x7k2p
@@ -234,7 +296,7 @@ steps:
     status:
       providerID: gpu-c1
       nodeName: gpu-c1
-      allocatable: {cpu: 31800m, memory: 240Gi, nvidia.com/gpu: 4, pods: 110}
+      allocatable: {cpu: 31800m, memory: 240Gi, nvidia.com/gpu: 8, pods: 110}
       conditions:
       - {type: Launched, status: "True"}
       - {type: Registered, status: "True"}

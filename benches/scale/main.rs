@@ -4,6 +4,7 @@
 
 mod generator;
 mod process;
+mod queues;
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -20,12 +21,13 @@ const SHAPES: [(&str, usize); 3] = [("plain", 0), ("anti-affinity", 1), ("spread
 
 type Group = fn(&Files) -> Result<()>;
 
-const GROUPS: [(&str, Group); 7] = [
+const GROUPS: [(&str, Group); 8] = [
     ("open", open),
     ("explain", explain),
     ("dashboard", dashboard),
     ("advice", advice),
     ("pools", pools),
+    ("queues", queued),
     ("idle", idle),
     ("churn", churn),
 ];
@@ -169,6 +171,21 @@ fn pools(files: &Files) -> Result<()> {
         let time = median(101, subject.scale_up(0, POOLS)?)?;
         row(&format!("One pod against {POOLS} {what}"), format!("{time:.2} ms"), "under 5 ms");
     }
+    Ok(())
+}
+
+/// The real binary, from its start to its end.
+fn queued(files: &Files) -> Result<()> {
+    let path = files.folder.path().join("queues.json");
+    queues::write(&path)?;
+    let time = median(3, || {
+        let output =
+            Command::new(env!("CARGO_BIN_EXE_podfit")).arg("status").arg("--snapshot").arg(&path).output()?;
+        let in_line = format!("{} in line", queues::WAITING);
+        ensure!(String::from_utf8(output.stdout)?.contains(&in_line), "not all work was found waiting");
+        Ok(())
+    })?;
+    row("`status` over 10,000 waiting Workloads in 200 queues", format!("{:.2} s", time / 1e3), "under 2 s");
     Ok(())
 }
 

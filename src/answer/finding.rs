@@ -58,6 +58,16 @@ pub trait Finding: Send + Sync {
         None
     }
 
+    /// Whether the system resumes the workload if its manifest says that it is suspended.
+    fn resumes(&self) -> bool {
+        false
+    }
+
+    /// The queue in which it waits.
+    fn held(&self) -> Option<Held> {
+        None
+    }
+
     fn warnings(&self) -> Vec<String> {
         Vec::new()
     }
@@ -105,6 +115,19 @@ pub trait Finding: Send + Sync {
     fn json(&self, _settings: &Settings) -> Vec<(&'static str, Value)> {
         Vec::new()
     }
+}
+
+/// Where work waits, and with what hope.
+#[derive(Clone, Debug, PartialEq, Eq, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Held {
+    /// Such as `ClusterQueue research`.
+    #[serde(rename = "name")]
+    pub queue: Str,
+    /// Whether it starts by itself once other work has ended. `None` where that is unknown.
+    pub waits_its_turn: Option<bool>,
+    /// Counted from 1.
+    pub position: Option<usize>,
 }
 
 /// An outside system's own order of the fitting nodes.
@@ -180,6 +203,10 @@ impl Answer {
         let is_finding = self.standing() != Standing::Well;
         let trouble = Trouble { cluster: &self.cluster, lack, is_finding, suggestions: &suggestions };
         Remedies::of(&self.explanation, settings, trouble)
+    }
+
+    pub fn held(&self) -> Option<Held> {
+        self.findings.iter().find_map(|finding| finding.held())
     }
 
     /// The finding by which the pod only stands in for one in another cluster.

@@ -44,6 +44,16 @@ pub trait Extension: Sync {
     fn suspects(&self, _inquiry: Inquiry) -> Vec<Arc<Pod>> {
         Vec::new()
     }
+
+    /// Whether it speaks only of getting a node, which is beside the point while a queue holds the pod.
+    fn is_about_nodes(&self) -> bool {
+        false
+    }
+
+    /// Objects of its compound kinds that wait, and have no Job or pod in the cluster to show it.
+    fn unstarted(&self, _cluster: &Cluster) -> Vec<crate::cluster::Object> {
+        Vec::new()
+    }
 }
 
 impl<'a> Inquiry<'a> {
@@ -58,6 +68,9 @@ impl<'a> Inquiry<'a> {
                 self.complete(Explanation::of_pod(self.cluster, self.settings, pod, switched))
             }
             Subject::Manifest(blueprint) => self.by_next_pod(blueprint, switched),
+            Subject::Compound(object, part) => {
+                self.by_parts(object, switched).unwrap_or_else(|| self.by_next_pod(part, switched))
+            }
             Subject::Workload(blueprint) => {
                 let checkup = Checkup::of(self.cluster, blueprint.source().kind(), &blueprint.source().key());
                 checkup
@@ -112,7 +125,12 @@ impl<'a> Inquiry<'a> {
 
     /// Adds what outside systems have to say about one pod.
     pub fn complete(self, explanation: Explanation) -> Answer {
-        let findings = installed::answer().filter_map(|system| system.finding(self, &explanation)).collect();
+        let mut findings = Vec::<Arc<dyn Finding>>::new();
+        for system in installed::answer() {
+            if !system.is_about_nodes() || findings.iter().all(|finding| finding.held().is_none()) {
+                findings.extend(system.finding(self, &explanation));
+            }
+        }
         Answer {
             cluster: self.cluster.clone(),
             checkup: None,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use jiff::Timestamp;
 use rayon::prelude::*;
 
-use super::{Answer, Inquiry};
+use super::{Answer, Held, Inquiry};
 use crate::cluster::workload_of;
 use crate::diagnose::{Checkup, Lack, NodeOutage, Root, Standing, not_whole};
 use crate::installed;
@@ -23,9 +23,11 @@ pub struct Problem {
     pub outage: Option<NodeOutage>,
     /// Whether it ends up whole if nothing is done. `None` unless [`Inquiry::foresee`] has played that.
     pub recovers: Option<bool>,
+    pub held: Option<Held>,
 }
 
-/// One row of the opening list: a workload, or all those that one outage has hit.
+/// One row of the opening list: a workload, all those that one outage has hit, or all that one queue
+/// holds for one cause.
 pub struct Incident {
     /// Only where there are several problems.
     pub outage: Option<NodeOutage>,
@@ -43,11 +45,23 @@ impl Inquiry<'_> {
             .unique_by(|checkup| (checkup.kind, checkup.key.clone()))
             .filter(&is_wanted)
             .collect_vec();
-        let answers = checkups.into_par_iter().filter_map(|checkup| self.by_checkup(checkup, &[]));
-        let mut problems: Vec<_> = answers.filter_map(Problem::new).collect();
-        problems.sort_by_cached_key(|Problem { checkup, .. }| {
+        let unplaced = self.unplaced();
+        let answers = checkups.into_par_iter().filter_map(|checkup| {
+            self.if_queued(&checkup, &unplaced).or_else(|| self.by_checkup(checkup, &[]))
+        });
+        let unstarted = installed::answer().flat_map(|system| system.unstarted(self.cluster)).collect_vec();
+        let unstarted = unstarted.into_par_iter().filter_map(|object| {
+            let (checkup, part) =
+                self.check_parts(&object).filter(|(checkup, _)| !checkup.is_whole() && is_wanted(checkup))?;
+            self.if_held(&checkup, &part, &unplaced).or_else(|| self.by_parts(&object, &[]))
+        });
+        let mut problems: Vec<_> = answers.chain(unstarted).filter_map(Problem::new).collect();
+        problems.sort_by_cached_key(|Problem { checkup, held, .. }| {
             let health = checkup.health;
             (
+                held.as_ref()
+                    .map(|held| (held.waits_its_turn == Some(true), held.position))
+                    .filter(|(in_turn, _)| *in_turn),
                 health.ready * 100 / health.wanted.max(1),
                 Reverse(health.missing()),
                 checkup.key.clone(),
@@ -102,13 +116,17 @@ impl Problem {
             }
             Some(Lack::NotCreated(failure)) => failure.since,
             Some(Lack::JobFailed(end)) => end.last_transition_time,
+            Some(Lack::Suspended) => answer
+                .cluster
+                .object(checkup.kind, &checkup.key)
+                .and_then(|job| job.workload()?.metadata.creation_timestamp),
             _ => None,
         };
         let outage = answer.explanation.roots().into_iter().find_map(|root| match root {
             Root::Outage(outage) if matches!(checkup.lack, Some(Lack::Pod(_))) => Some(outage),
             _ => None,
         });
-        Some(Self { checkup, since, answer, outage, recovers: None })
+        Some(Self { checkup, since, held: answer.held(), answer, outage, recovers: None })
     }
 }
 
@@ -127,8 +145,22 @@ impl Incident {
             outage: problems.first().and_then(|first| first.outage.clone()),
             problems,
         });
-        outages
-            .chain(alone.into_iter().map(|problem| Self { outage: None, problems: vec![problem] }))
-            .collect()
+        outages.chain(Self::by_queue(alone)).collect()
+    }
+
+    /// Each group stands where its first problem stood.
+    fn by_queue(problems: Vec<Problem>) -> Vec<Self> {
+        let (mut incidents, mut places) = (Vec::<Self>::new(), foldhash::HashMap::default());
+        for problem in problems {
+            let tag = problem.answer.findings.iter().find_map(|finding| finding.tag());
+            let group = problem.held.as_ref().map(|held| (held.queue.clone(), held.waits_its_turn, tag));
+            let place =
+                group.map_or(incidents.len(), |group| *places.entry(group).or_insert(incidents.len()));
+            match incidents.get_mut(place) {
+                Some(incident) => incident.problems.push(problem),
+                None => incidents.push(Self { outage: None, problems: vec![problem] }),
+            }
+        }
+        incidents
     }
 }

@@ -21,7 +21,8 @@ pub struct Reference {
 }
 
 fn kind_named(text: &str) -> Option<Kind> {
-    Kind::WORKLOADS.into_iter().chain([Kind::Pod]).find(|kind| kind.is_called(text))
+    let compound = Kind::all().filter(|kind| kind.row().is_compound);
+    Kind::WORKLOADS.into_iter().chain([Kind::Pod]).chain(compound).find(|kind| kind.is_called(text))
 }
 
 impl Reference {

@@ -44,6 +44,8 @@ struct Row {
     /// The zone or node whose outage is behind it.
     #[serde(skip_serializing_if = "Option::is_none")]
     outage: Option<Str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    queue: Option<crate::answer::Held>,
 }
 
 struct Status {
@@ -89,6 +91,7 @@ impl Status {
             stage: problem.answer.stage(),
             cause: words::answer::cause(&problem.answer),
             first: (place < MOST_FIRSTS).then(|| self.first(problem)).flatten(),
+            queue: problem.held.clone(),
             outage: problem.outage.as_ref().map(|outage| outage.place().clone()),
         };
         problems.par_iter().enumerate().map(row).collect()
@@ -202,5 +205,6 @@ fn recovered(cluster: &Cluster, kind: Kind, key: &Key) -> Row {
         cause: cause.into(),
         first: None,
         outage: None,
+        queue: None,
     }
 }

@@ -46,8 +46,10 @@ impl Flags {
         let reference = Reference::parse(name)?;
         let mut loaded = globals.connection.load_about(reference.namespace.as_deref()).await?;
         let object = reference.find(&mut loaded, globals).await?;
-        let subject = Subject::of(&object);
-        Ok(Resolved { loaded, subjects: Vec::from_iter(subject), unplayed: Vec::new() })
+        let Some(subject) = Subject::of(&loaded.cluster, &object) else {
+            bail!("{name} has no pods to explain")
+        };
+        Ok(Resolved { loaded, subjects: vec![subject], unplayed: Vec::new() })
     }
 
     async fn resolve_files(&self, globals: &Globals) -> Result<Resolved> {
@@ -62,6 +64,8 @@ impl Flags {
             objects.extend(found.into_iter().map(|object| object.or_in_namespace(&loaded.origin.namespace)));
         }
         merge::join(&mut loaded.cluster, &objects);
+        let parts = objects.iter().filter_map(|object| merge::Parts::of(&loaded.cluster, object));
+        objects.extend(parts.flat_map(|parts| parts.jobs).collect_vec());
         let is_bound = |object: &&Object| matches!(object, Object::Pod(pod) if pod.node.is_some());
         let mut subjects = objects
             .iter()

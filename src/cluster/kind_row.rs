@@ -15,6 +15,8 @@ pub struct KindRow {
     pub is_in_dump_command: bool,
     /// The namespace and name of the one object that is read, where the others are none of podfit's business.
     pub sole_object: Option<(&'static str, &'static str)>,
+    /// An outside system's kind whose objects run pods, and can be asked about as a workload can.
+    pub is_compound: bool,
 }
 
 impl KindRow {
@@ -35,6 +37,7 @@ impl KindRow {
             field_selector: None,
             is_in_dump_command: false,
             sole_object: None,
+            is_compound: false,
         }
     }
 
@@ -49,6 +52,10 @@ impl KindRow {
 
     pub const fn short(self, short_names: &'static [&'static str]) -> Self {
         Self { short_names, ..self }
+    }
+
+    pub const fn compound(self) -> Self {
+        Self { is_compound: true, ..self }
     }
 
     pub const fn only(self, field_selector: &'static str) -> Self {

@@ -144,6 +144,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
 /// Whether some pod has been placed, or turned down, under this scheduler's name.
 fn shows_life(cluster: &Cluster, scheduler: &str) -> bool {
     scheduler == DEFAULT_SCHEDULER
+        || crate::installed::fit().any(|system| system.shows_life(cluster, scheduler))
         || cluster.cohorts().any(|cohort| cohort.template.spec.scheduler_name == scheduler)
         || cluster.waiting_pods().any(|pod| {
             pod.scheduler_name() == scheduler

@@ -11,6 +11,11 @@ pub trait Extension: Sync {
         &[]
     }
 
+    /// Whether its objects show that a scheduler of this name runs.
+    fn shows_life(&self, _cluster: &Cluster, _scheduler: &str) -> bool {
+        false
+    }
+
     /// The resource by which pods ask for its scheduler extender. No node has any, and the system's
     /// rules stand for the extender.
     fn extender_resource(&self) -> Option<&'static str> {

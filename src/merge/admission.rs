@@ -109,7 +109,7 @@ pub fn admitted_selector(cluster: &Cluster, pod: &Pod) -> Vec<(Part, Origin)> {
             .find(|(selector, ..)| selector.is_some_and(|selector| selector.has(key, value)))?;
         Some((Part::NodeLabel(key.clone()), Origin::Admission(*kind, (*name).clone())))
     });
-    origins.collect()
+    origins.chain(crate::installed::merge().flat_map(|system| system.origins(cluster, pod))).collect()
 }
 
 fn each_container(spec: &mut PodSpec, edit: impl FnMut(&mut Container)) {

@@ -57,6 +57,9 @@ impl Blueprint {
         let mut admitted = admission::Admitted::default();
         if !is_stored(&self.source) {
             admitted = admission::admit(&cluster, &mut manifest);
+            for system in crate::installed::merge() {
+                admitted.origins.extend(system.amend(&cluster, &self.source, &mut manifest));
+            }
         }
         planned::add_claims(&mut cluster, &mut manifest);
         let pod = Arc::new(Pod::from(manifest));

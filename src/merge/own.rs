@@ -29,7 +29,6 @@ pub fn constraints(question: &Question, defaults: &Defaults, release: Release) -
     let spreads =
         spec.topology_spread_constraints.iter().map(|spread| with_label_keys(spread, pod, defaults));
     let features = spec.node_features().filter(|_| release.has(Behaviour::DeclaredFeatures));
-    let is_in_group = spec.workload_ref.is_some() || spec.scheduling_group.is_some();
     let of_cluster = [Constraint::Tolerations, Constraint::Uncordoned, Constraint::ExistingAntiAffinity];
     chain!(
         listed(spec.scheduling_gates.iter().map(|gate| Constraint::Gate(gate.name.clone())), origin),
@@ -44,10 +43,6 @@ pub fn constraints(question: &Question, defaults: &Defaults, release: Release) -
         pod_affinity(&spec.affinity.pod_affinity, &spec.affinity.pod_anti_affinity, origin),
         spread(spreads, origin),
         listed(features.map(Constraint::NodeFeature), origin),
-        listed(
-            is_in_group.then(|| Constraint::Extensions(vec!["the pod's scheduling group".into()])),
-            origin
-        ),
     )
     .collect()
 }

@@ -41,7 +41,6 @@ pub enum NextStep {
     StartWebhookServer(Key),
     CheckController(ObjectRef),
     ReadJobLog(Key),
-    AwaitKueue(Key),
     AgreeWithClass {
         class: Str,
         key: Str,
@@ -151,12 +150,10 @@ pub(super) fn of(
 ) -> Vec<NextStep> {
     let source = explanation.draft.as_ref().map(|draft| &draft.source);
     let of_lack = lack.zip(source).and_then(|(lack, source)| {
-        let is_queued =
-            source.workload()?.metadata.labels.keys().any(|key| key.starts_with("kueue.x-k8s.io/"));
         Some(match lack {
             Lack::Rolling => NextStep::AwaitRollout(source.into()),
             Lack::JobFailed(_) | Lack::BackingOff(_) => NextStep::ReadJobLog(source.key()),
-            Lack::Suspended if is_queued => NextStep::AwaitKueue(source.key()),
+
             Lack::Unmade if explanation.standing() == Standing::Well => {
                 NextStep::CheckController(source.into())
             }

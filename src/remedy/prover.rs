@@ -82,11 +82,14 @@ impl<'a> Prover<'a> {
     }
 
     fn judge(&self, twin: &Twin) -> Option<Proof> {
+        if twin.caveats().iter().any(|caveat| matches!(caveat, crate::simulate::Caveat::Queue(_))) {
+            return None;
+        }
         let outcome =
             twin.outcome(self.subject.kind, &self.subject.key).filter(|outcome| !outcome.is_unknown())?;
         let (before, is_daemon) = (&self.baseline, outcome.kind == Kind::DaemonSet);
-        let helps = outcome.health.missing() < before.health.missing()
-            || (outcome.is_whole() && outcome.health.ready > 0)
+        let helps = (outcome.health.ready > 0
+            && (outcome.is_whole() || outcome.health.missing() < before.health.missing()))
             || (!is_daemon && outcome.updated > before.updated);
         let others = twin
             .outcomes()

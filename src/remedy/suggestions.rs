@@ -24,6 +24,8 @@ pub struct Proposal {
     pub harm: u32,
     /// Whether the workload then gets less than it asked for.
     pub gives_less: bool,
+    /// Made in place, before `actions`. Their objects may be manifests.
+    pub patches: Vec<super::edited::EditedObject>,
     pub actions: Vec<Action>,
 }
 

@@ -15,6 +15,8 @@ pub enum Caveat {
     Webhook(Str),
     /// Its pods were placed as kube-scheduler would place them.
     Scheduler(Str),
+    /// Work was let past its queue, which may hold it for this reason.
+    Queue(Str),
     /// A controller of this kind was taken to make its pods again.
     Operator(Str),
     /// An autoscaler overrides the number of replicas that was asked for.
@@ -32,7 +34,7 @@ impl Caveat {
     /// Whether "all is well" would be a guess because of it.
     pub fn leaves_it_open(&self) -> bool {
         match self {
-            Self::Unfinished | Self::Unplayed(_) => true,
+            Self::Unfinished | Self::Unplayed(_) | Self::Queue(_) => true,
             Self::Unseen(gap) => {
                 gap.kind != Kind::HorizontalPodAutoscaler
                     && !matches!(gap.cause, GapCause::FieldNotRecorded(_))

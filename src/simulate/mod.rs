@@ -9,6 +9,7 @@ mod misplaced;
 mod new_node;
 mod outlook;
 mod progress;
+mod queueing;
 mod rehoming;
 mod risks;
 mod shrink;
@@ -26,6 +27,7 @@ pub use headroom::Headroom;
 pub use new_node::NewNode;
 pub use outlook::{Outlook, Rollout};
 pub use progress::Progress;
+pub use queueing::{Gang, Keeper, Move, Queueing};
 pub use rehoming::Rehoming;
 pub use risks::{Peril, Risk, RiskKind, Risks, Scenario, Survey};
 pub use shrink::{Keep, Reserve, Shrink};
@@ -34,4 +36,4 @@ pub use supply::{
     NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for, pool_of,
     waiting_shapes,
 };
-pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Twin};
+pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Together, Twin};

@@ -2,8 +2,10 @@
 
 mod admiralty;
 mod cluster_autoscaler;
+mod gangs;
 mod host_constraints;
 mod karpenter;
+mod kueue;
 mod node_pools;
 mod row;
 mod telemetry;
@@ -13,6 +15,8 @@ use row::System;
 /// Their rules, findings and violations come in this order.
 pub static SYSTEMS: &[System] = &[
     admiralty::SYSTEM,
+    kueue::SYSTEM,
+    gangs::SYSTEM,
     telemetry::SYSTEM,
     host_constraints::SYSTEM,
     karpenter::SYSTEM,

@@ -14,6 +14,8 @@ pub struct System {
     /// The flags and env variables that it reads off its own pod. Any other is dropped on arrival.
     pub settings: &'static [&'static str],
     pub autoscaler: Option<&'static dyn answer::Autoscaler>,
+    pub merge: Option<&'static dyn crate::merge::Extension>,
+    pub queueing: Option<&'static dyn crate::simulate::Queueing>,
     pub fit: Option<&'static dyn fit::Extension>,
     pub audit: Option<&'static dyn audit::Extension>,
     pub answer: Option<&'static dyn answer::Extension>,
@@ -32,6 +34,8 @@ impl System {
         reporters: &[],
         settings: &[],
         autoscaler: None,
+        merge: None,
+        queueing: None,
         fit: None,
         audit: None,
         answer: None,

@@ -27,7 +27,8 @@ fn own_cause(answer: &Answer) -> String {
         .draft
         .as_ref()
         .and_then(|draft| draft.source.workload())
-        .is_some_and(|workload| workload.spec.suspend);
+        .is_some_and(|workload| workload.spec.suspend)
+        && !answer.findings.iter().any(|finding| finding.resumes());
     match (&answer.checkup, &answer.outlook) {
         (Some(checkup), _) => health::cause_of_workload(answer, checkup),
         (None, Some(outlook)) if answer.is_whole() && answer.explanation.standing() != Standing::Well => {

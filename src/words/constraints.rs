@@ -20,6 +20,21 @@ pub fn request(resource: &str, wanted: i64) -> String {
     }
 }
 
+/// As [`request`], but `4 GPUs`.
+pub fn demand(resource: &str, wanted: i64) -> String {
+    match usize::try_from(wanted) {
+        Ok(number) if resource.ends_with("/gpu") => count(number, "GPU"),
+        Ok(number) if resource == crate::cluster::PODS => count(number, "pod"),
+        _ => request(resource, wanted),
+    }
+}
+
+/// `one rack`, for the key `example.com/rack`.
+pub fn one_domain(key: &str) -> String {
+    let noun = domain_noun(key);
+    format!("one {}", noun.rsplit('/').next().unwrap_or(noun))
+}
+
 /// A topology key as a noun.
 pub(super) fn domain_noun(key: &str) -> &str {
     match key {

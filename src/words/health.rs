@@ -82,14 +82,7 @@ pub(super) fn cause_of_workload(answer: &Answer, checkup: &Checkup) -> String {
             format!("It is paused, with {} still of an old revision.", count(checkup.outdated, "pod"))
         }
         Lack::Paused => "It is paused, so its controller makes no pods.".into(),
-        Lack::Suspended => {
-            match workload.and_then(|job| job.metadata.labels.get("kueue.x-k8s.io/queue-name")) {
-                Some(queue) => format!(
-                    "It is suspended until Kueue admits it from the queue {queue}, which podfit does not read."
-                ),
-                None => "It is suspended, so its controller makes no pods.".into(),
-            }
-        }
+        Lack::Suspended => "It is suspended, so its controller makes no pods.".into(),
         Lack::JobFailed(end) => format!("It has failed ({}): {}", end.reason, sentence(&end.message)),
         Lack::BackingOff(failed) => format!(
             "It has had {}, and waits before it tries again.",

@@ -150,6 +150,7 @@ fn is_about_placement(answer: &Answer) -> bool {
     let is_unplaced = answer.explanation.pod.node.is_none() && answer.explanation.fit().fitting().is_clear();
     match answer.checkup.as_ref().map(|checkup| &checkup.lack) {
         None if matches!(answer.explanation.cause, Cause::Stalled(_) | Cause::Provisioning(_)) => false,
+        _ if answer.held().is_some() => false,
         None => !(answer.is_whole() && is_unplaced),
         Some(Some(Lack::Pod(_) | Lack::SelectsNoNode | Lack::Unmade)) => is_unplaced,
         Some(_) => false,

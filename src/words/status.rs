@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::remedy::{FirstText, Shell};
 use super::{answer, count, health, list, node_outage, subject};
-use crate::answer::{Incident, Problem};
+use crate::answer::{Held, Incident, Problem};
 use crate::cluster::Cluster;
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 
@@ -41,6 +41,7 @@ pub fn document(
         1 => Tone::Bad.line("1 workload is not whole."),
         workloads => Tone::Bad.line(format!("{workloads} workloads are not whole.")),
     });
+    document.paragraphs(in_queues(incidents));
     if incidents.iter().all(|incident| incident.outage.is_none()) {
         let down = cluster.nodes().iter().filter(|host| host.node.is_down()).map(|host| host.name()).sorted();
         document.paragraphs(
@@ -76,10 +77,18 @@ pub fn document(
                     .table(Table::new(columns, rows))
                     .paragraphs(rest);
             }
+            None if let Some(held) =
+                worst.held.as_ref().filter(|held| problems.len() > 1 || held.waits_its_turn.is_some()) =>
+            {
+                queued(&mut document, held, problems)
+            }
             None => _ = document.heading(heading(worst)).paragraph(answer::cause(&worst.answer)),
         }
-        let lead =
-            if shared.is_some() { format!("First, for {}", worst.checkup.key.name) } else { "First".into() };
+        let lead = if problems.len() > 1 {
+            format!("First, for {}", worst.checkup.key.name)
+        } else {
+            "First".into()
+        };
         document.list(first(worst).map(|first| {
             Item::new(Marker::None, format!("{lead}: {}", first.headline))
                 .above(|below| below.entries(&first.risks).command(&first.command))
@@ -93,4 +102,37 @@ pub fn document(
         document.heading("More").paragraphs(rest).command(shell.podfit(&["explain", &name(worst)]));
     }
     document
+}
+
+/// `ClusterQueue research holds 3 workloads, which wait their turn`
+pub fn queue_heading(held: &Held, workloads: usize) -> String {
+    let hope = match (held.waits_its_turn, workloads) {
+        (Some(true), 1) => ", which waits its turn",
+        (Some(true), _) => ", which wait their turn",
+        (Some(false), _) => ", which cannot start without a change",
+        (None, _) => "",
+    };
+    format!("{} holds {}{hope}", held.queue, count(workloads, "workload"))
+}
+
+fn queued(document: &mut Document, held: &Held, problems: &[Problem]) {
+    let Some((first, others)) = problems.split_first() else { return };
+    document.heading(queue_heading(held, problems.len()));
+    document.paragraph(format!("{} {}: {}", name(first), first.checkup.health, answer::cause(&first.answer)));
+    document
+        .paragraphs((!others.is_empty()).then(|| format!("Likewise {}.", list(others.iter().map(name), 3))));
+}
+
+fn in_queues(incidents: &[Incident]) -> Option<String> {
+    let held =
+        incidents.iter().flat_map(|incident| &incident.problems).filter_map(|problem| problem.held.as_ref());
+    let counts = held.counts_by(|held| held.waits_its_turn);
+    let hopes = [
+        (Some(false), "that cannot start without a change"),
+        (Some(true), "in line for a turn"),
+        (None, "more"),
+    ];
+    let each = hopes.iter().filter_map(|(hope, words)| Some(format!("{} {words}", counts.get(hope)?)));
+    (counts.values().sum::<usize>() > 1 && counts.keys().any(Option::is_some))
+        .then(|| format!("Of those, queues and gangs hold {}.", list(each, usize::MAX)))
 }

@@ -42,6 +42,10 @@ pub fn subject(kind: Kind, key: &Key) -> String {
         Kind::StatefulSet => "sts".into(),
         Kind::DaemonSet => "ds".into(),
         Kind::ReplicaSet => "rs".into(),
+        // Such as a system's own `Job`.
+        other if Kind::find("", other.name()).is_some_and(|stock| stock != other) => {
+            other.row().short_names.first().unwrap_or(&other.plural()).to_string()
+        }
         other => other.name().to_lowercase(),
     };
     format!("{}/{short}/{}", key.namespace, key.name)

@@ -38,8 +38,18 @@ slim! {
         pub host_users: Option<bool>,
         pub volumes: Vec<Volume>,
         pub resource_claims: Vec<PodResourceClaim>,
-        pub workload_ref: Option<Present>,
-        pub scheduling_group: Option<Present>,
+        pub workload_ref: Option<Box<WorkloadReference>>,
+        pub scheduling_group: Option<Box<SchedulingGroup>>,
+    }
+
+    pub struct WorkloadReference {
+        pub name: Str,
+        pub pod_group: Str,
+        pub pod_group_replica_key: Str,
+    }
+
+    pub struct SchedulingGroup {
+        pub pod_group_name: Str,
     }
 
     pub struct Gate {

@@ -59,6 +59,7 @@ slim! {
     }
 
     pub struct JobTemplate {
+        pub metadata: Meta,
         pub spec: WorkloadSpec,
     }
 
@@ -170,6 +171,13 @@ impl Workload {
     /// The part that holds the pod template, which a CronJob keeps one level down.
     pub fn pod_owner_spec(&self) -> &WorkloadSpec {
         self.spec.job_template.as_ref().map_or(&self.spec, |job| &job.spec)
+    }
+
+    pub fn pod_owner_spec_mut(&mut self) -> &mut WorkloadSpec {
+        match self.spec.job_template {
+            Some(ref mut job) => &mut job.spec,
+            None => &mut self.spec,
+        }
     }
 
     pub fn template(&self) -> &PodTemplate {

@@ -1,6 +1,7 @@
 //! The cluster itself: its objects and indexes, and what is not known of it.
 
 mod change;
+mod derived;
 mod shelves;
 
 use std::collections::BTreeMap;
@@ -40,6 +41,7 @@ pub struct Cluster {
     outage: Option<Outage>,
     attached: Arc<BTreeMap<Str, Cluster>>,
     revision: u64,
+    derived: derived::Derived,
 }
 
 impl Default for Cluster {
@@ -61,6 +63,7 @@ impl Default for Cluster {
             outage: None,
             attached: Arc::default(),
             revision: 0,
+            derived: Default::default(),
         }
     }
 }
@@ -200,6 +203,28 @@ impl Cluster {
     /// The revision at which a kind last changed.
     pub fn revision_of(&self, kind: Kind) -> u64 {
         self.shelf(kind).revision
+    }
+
+    /// An index that `build` works out from the objects of these kinds alone, and that is kept until
+    /// one of them changes. A type has one list of kinds, and holds no `Cluster`.
+    pub fn derived<T: Send + Sync + 'static>(&self, kinds: &[Kind], build: impl Fn() -> T) -> Arc<T> {
+        self.derived.get(&Vec::from_iter(kinds.iter().map(|kind| self.shelf(*kind))), build)
+    }
+
+    /// The pods that have not ended, by what their template says. Those for which it says nothing are left out.
+    pub fn pods_by<K: Eq + std::hash::Hash>(
+        &self,
+        key: impl Fn(&super::Template) -> Option<K>,
+    ) -> foldhash::HashMap<K, Vec<Arc<Pod>>> {
+        let mut groups = foldhash::HashMap::<K, Vec<_>>::default();
+        for (key, cohort) in self.cohorts().filter_map(|cohort| Some((key(cohort.template)?, cohort))) {
+            groups.entry(key).or_default().extend(cohort.members.iter().map(|member| member.pod.clone()));
+        }
+        for (key, pod) in self.waiting_pods().filter_map(|pod| Some((key(pod.template())?, pod))) {
+            groups.entry(key).or_default().push(pod.clone());
+        }
+        groups.values_mut().for_each(|pods| pods.sort_by(|a, b| a.name.cmp(&b.name)));
+        groups
     }
 
     fn shelf(&self, kind: Kind) -> &Shelf {

@@ -13,8 +13,8 @@ use super::edited::{EditedObject, ObjectRef};
 use super::fix::Fix;
 use super::measure::Measure;
 use super::prover::Prover;
-use super::side_effects::managed;
-use super::suggestions::Suggestions;
+use super::side_effects::{SideEffect, managed};
+use super::suggestions::{Proposal, Suggestions};
 use crate::cluster::api::Workload;
 use crate::cluster::{Cluster, Key, Kind, Object, Pod};
 use crate::diagnose::{Explanation, Root};
@@ -37,10 +37,7 @@ pub(super) fn find(situation: &Situation, fixes: &[Fix]) -> Vec<Fix> {
             surroundings::measures(situation)
         )
     });
-    let proposed =
-        situation.suggestions.proposals.iter().map(|proposal| {
-            situation.by_actions(Measure::System(proposal.clone()), proposal.actions.clone())
-        });
+    let proposed = situation.suggestions.proposals.iter().map(|proposal| situation.by_proposal(proposal));
     let all = chain(own.into_iter().flatten(), proposed);
     all.filter(|fix| fix.proof.as_ref().is_none_or(|proof| proof.helps)).collect()
 }
@@ -71,6 +68,17 @@ impl Situation<'_> {
 
     fn by_actions(&self, measure: Measure, actions: impl IntoIterator<Item = Action>) -> Fix {
         self.proven(measure, Delivery { actions: actions.into_iter().collect(), ..Delivery::default() })
+    }
+
+    fn by_proposal(&self, proposal: &Proposal) -> Fix {
+        let mut delivery = Delivery::default();
+        for draft in &proposal.patches {
+            let is_stored = self.cluster.object(draft.target.kind, &draft.target.key).is_some();
+            delivery.effects.extend((!is_stored).then(|| SideEffect::NotApplied(draft.target.clone())));
+            delivery.patch(draft.clone());
+        }
+        delivery.actions.extend(proposal.actions.iter().cloned());
+        self.proven(Measure::System(proposal.clone()), delivery)
     }
 
     /// `then` follows the patch.

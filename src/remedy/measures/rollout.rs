@@ -41,10 +41,8 @@ pub(super) fn measures(situation: &Situation) -> Vec<Fix> {
 
 fn resume(situation: &Situation) -> Option<Fix> {
     let (object, workload) = situation.object().and_then(|object| Some((object, object.workload()?)))?;
-    // Its queue suspends a Job again, or it runs outside its quota.
-    let is_queued = workload.metadata.labels.keys().any(|key| key.starts_with("kueue.x-k8s.io/"));
     let field = match object.kind() {
-        Kind::Job if workload.spec.suspend && !is_queued => "/spec/suspend",
+        Kind::Job if workload.spec.suspend => "/spec/suspend",
         _ if workload.is_paused() => "/spec/paused",
         _ => return None,
     };

@@ -116,8 +116,12 @@ impl Twin<'_> {
         if self.pools.before.is_none() {
             return false;
         }
-        let waiting =
-            self.queue.parked().filter(|entry| is_for_autoscalers(&entry.pod)).cloned().collect_vec();
+        let waiting = self
+            .queue
+            .parked()
+            .filter(|entry| is_for_autoscalers(&entry.pod) && self.lacks_a_node(&entry.pod))
+            .cloned()
+            .collect_vec();
         let keys: HashSet<_> = waiting.iter().map(|entry| entry.pod.key()).collect();
         self.pools.tries.retain(|(key, _), _| keys.contains(key));
         let shapes =

@@ -18,6 +18,7 @@ use crate::diagnose::{Configured, failing_to_create, failing_webhook, pod_webhoo
 use crate::merge::{self, DaemonRules, controllers, quota, same_template};
 use crate::simulate::caveat::Caveat;
 use crate::simulate::new_node::NewNode;
+use crate::simulate::queueing::Gang;
 
 impl Twin<'_> {
     /// Creates or replaces objects as `kubectl apply` does: the workloads last, since they need the rest.
@@ -47,6 +48,7 @@ impl Twin<'_> {
                 workload => self.put_workload(workload),
             }
         }
+        self.missing_parts(objects).iter().for_each(|job| self.put_workload(job));
         for id in scaled {
             let stored = self.workloads[id].object.clone();
             stored.iter().for_each(|workload| self.put_workload(workload));
@@ -91,6 +93,7 @@ impl Twin<'_> {
                 let names = self.workloads[id].active().map(|replica| replica.pod.name.clone()).collect_vec();
                 names.iter().for_each(|name| self.delete(id, name));
                 self.cluster.put(job.with_workload(|job| job.status = Default::default()));
+                self.tell_keepers(kind, key);
             }
             _ => {
                 self.cluster.remove(kind, key);
@@ -112,10 +115,11 @@ impl Twin<'_> {
         let id = self.track(kind, key);
         self.touch(id);
         self.workloads[id].is_named = true;
+        self.enqueue(id, false);
         let waiting = self.workloads[id].replicas.values().filter(|replica| replica.state == State::Waiting);
         for pod in waiting.map(|replica| replica.pod.clone()).collect_vec() {
             // Nothing shows that a scheduler of another name is there to place it.
-            if self.settings.knows(pod.scheduler_name()) {
+            if self.settings.knows(pod.scheduler_name()) || Gang::is_named_by(&pod) {
                 self.queue.add(pod, Some(id));
             }
         }
@@ -131,6 +135,7 @@ impl Twin<'_> {
     /// Wakes what may have been waiting for an object that makes no pods and is no node.
     fn reconsider(&mut self, kind: Kind, key: &Key) {
         self.pools.ask_again();
+        self.tell_keepers(kind, key);
         let is_webhook =
             matches!(kind, Kind::MutatingWebhookConfiguration | Kind::ValidatingWebhookConfiguration);
         let namespace = if kind == Kind::Namespace { &key.name } else { &key.namespace };
@@ -140,6 +145,9 @@ impl Twin<'_> {
             Kind::ResourceQuota | Kind::PriorityClass | Kind::RuntimeClass => {}
             Kind::Namespace | Kind::LimitRange => self.readmitted.push(namespace.clone()),
             _ if is_webhook => {}
+            _ if crate::installed::queueing().any(|system| system.kinds().contains(&kind)) => {
+                return self.retry_gangs();
+            }
             _ => return self.queue.retry_all(),
         }
         let is_concerned = |other: &Key| namespace.is_empty() || other.namespace == *namespace;
@@ -365,6 +373,7 @@ impl Twin<'_> {
             }
         }
         self.note_limits(id, &object, is_changed && old.is_some());
+        self.enqueue(id, old.is_none());
         self.focus(kind, &key);
     }
 

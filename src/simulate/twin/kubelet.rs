@@ -12,6 +12,7 @@ use crate::cluster::{Field, Host, Kind, Object, Pod, Str};
 use crate::diagnose::{is_overdue, scheduler_refusal, volume_holder};
 use crate::merge::quota;
 use crate::simulate::caveat::Caveat;
+use crate::simulate::queueing::Gang;
 
 impl Twin<'_> {
     /// Queues the waiting pods, ends those that are terminating, and evicts those that taints will.
@@ -26,6 +27,12 @@ impl Twin<'_> {
                 Some(_) => self.queue.park(Entry { pod: pod.clone(), workload: None }),
                 None => self.queue.add(pod.clone(), None),
             }
+        }
+        // A gang that its own scheduler has left waiting stays so until something changes.
+        for pod in cluster.waiting_pods().filter(|pod| {
+            !pod.is_terminating() && !self.settings.knows(pod.scheduler_name()) && Gang::is_named_by(pod)
+        }) {
+            self.queue.park(Entry { pod: pod.clone(), workload: None });
         }
         let members = cluster.cohorts().flat_map(|cohort| cohort.members).map(|member| &member.pod);
         let ending = members.filter(|pod| pod.is_terminating() && !is_overdue(&cluster, pod));
@@ -143,6 +150,7 @@ impl Twin<'_> {
         self.queue.remove(&pod.key());
         self.cluster.remove(Kind::Pod, &pod.key());
         self.storage.release(&mut self.cluster, &pod);
+        self.tell_keepers(Kind::Pod, &pod.key());
         if matches!(self.workloads[id].controller, Controller::StatefulSet | Controller::Names) {
             self.workloads[id].ended.insert(name.clone(), replica);
         }

@@ -1,9 +1,9 @@
 //! The twin: a copy of the cluster on which its control loops are played until nothing changes.
 //!
 //! ```text
-//! change ─▶ controllers ─▶ admission ─▶ scheduler ─▶ kubelets
-//!               ▲                           │ preempts    │
-//!               └──── pods end: evicted, preempted, rolled ┘
+//! change ─▶ controllers ─▶ admission ─▶ queues ─▶ scheduler ─▶ kubelets
+//!               ▲                                     │ preempts    │
+//!               └────────────── pods end: evicted, preempted, rolled ┘
 //! ```
 //!
 //! Once all that is at rest, the autoscalers make nodes for the pods that still wait, and it goes on.
@@ -18,6 +18,8 @@ mod controllers;
 mod drain;
 mod edits;
 mod filling;
+mod gangs;
+mod holding;
 mod kubelet;
 mod outcome;
 mod queue;
@@ -35,6 +37,7 @@ use foldhash::HashMap;
 pub use budgets::Tally;
 pub use drain::{Budget, Hold};
 pub use filling::Filled;
+pub use gangs::Together;
 pub use outcome::{Affected, Fate, Outcome};
 pub use tracked::Holdup;
 pub use tracking::autoscaler_of;
@@ -68,6 +71,9 @@ pub struct Twin<'a> {
     in_motion: BTreeSet<TrackedId>,
     /// The namespaces whose admission has changed, so that a running pod no longer shows what a new one gets.
     readmitted: Vec<Str>,
+    keepers: Vec<Box<dyn super::queueing::Keeper>>,
+    /// The members of gangs that found no node when their gang was last tried.
+    left_over: BTreeSet<Key>,
     queue: queue::Queue,
     chooser: scheduler::Chooser,
     scored_nodes: usize,
@@ -100,6 +106,8 @@ impl<'a> Twin<'a> {
             dirty: BTreeSet::new(),
             in_motion: BTreeSet::new(),
             readmitted: Vec::new(),
+            keepers: crate::installed::queueing().filter_map(|system| system.keeper()).collect(),
+            left_over: BTreeSet::new(),
             queue: Default::default(),
             scored_nodes: scheduler::SCORED_NODES,
             chooser: scheduler::Chooser::new(),
@@ -164,6 +172,7 @@ impl<'a> Twin<'a> {
             }
             has_moved |= self.run_scheduler();
             has_moved |= self.run_kubelets();
+            has_moved |= self.run_keepers();
             if !has_moved
                 && self.dirty.is_empty()
                 && !self.run_autoscalers()
@@ -187,7 +196,11 @@ impl<'a> Twin<'a> {
             for step in steps {
                 match step {
                     Step::Delete(name) => self.delete(id, &name),
-                    Step::Create(..) if self.workloads[id].refusal.is_some() => continue,
+                    Step::Create(..)
+                        if self.workloads[id].refusal.is_some() || self.workloads[id].queued.is_some() =>
+                    {
+                        continue;
+                    }
                     Step::Create(revision, slot) => {
                         if let Err(refusal) = self.create(id, &revision, &slot) {
                             self.workloads[id].refusal = Some(refusal);

@@ -186,6 +186,7 @@ impl Twin<'_> {
         let first_unready = || tracked.replicas.values().find(|replica| !replica.is_ready());
         Some(match (tracked.controller, name) {
             _ if tracked.has_failed() => Holdup::JobFailed,
+            _ if let Some(why) = &tracked.queued => Holdup::Queued(why.clone()),
             (_, Some(name)) if let Some(replica) = tracked.replicas.get(name) => terminating(replica),
             _ if let Some(refusal) = &tracked.refusal => refusal.clone(),
             (Controller::None, _) => Holdup::NoController,

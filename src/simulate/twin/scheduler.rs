@@ -141,7 +141,9 @@ impl Chooser {
 
 impl Twin<'_> {
     pub(super) fn run_scheduler(&mut self) -> bool {
-        let mut entries = self.queue.take(self.cluster.nodes());
+        let entries = self.queue.take(self.cluster.nodes());
+        let mut entries = self.past_the_queues(entries);
+        let mut has_placed = self.place_gangs(&mut entries);
         entries.sort_by_key(|entry| Reverse(entry.pod.priority()));
         let mut runs = entries.chunk_by(|a, b| are_alike(&a.pod, &b.pod)).collect_vec();
         if let Some(dice) = &mut self.chooser.dice {
@@ -153,7 +155,6 @@ impl Twin<'_> {
         }
         // A new node gets its daemons before it is ready for other pods.
         runs.sort_by_key(|run| !run[0].pod.is_tied_to_node());
-        let mut has_placed = false;
         for mut run in runs {
             while let [first, ..] = run {
                 let (placed, miss) = self.place(&run.iter().map(|entry| entry.pod.clone()).collect_vec());
@@ -208,7 +209,7 @@ impl Twin<'_> {
         (placed, miss)
     }
 
-    fn take_up(&mut self, entry: &Entry, bound: Arc<Pod>) {
+    pub(super) fn take_up(&mut self, entry: &Entry, bound: Arc<Pod>) {
         let id = entry.workload.unwrap_or_else(|| self.track_owner(&bound));
         self.queue.stir(&bound);
         if let Some(replica) = self.workloads[id].set_state(&bound.name, State::Starting) {
@@ -269,7 +270,7 @@ fn question(pod: &Arc<Pod>) -> Question {
 }
 
 /// Whether the rules of one serve for the other.
-fn are_alike(a: &Pod, b: &Pod) -> bool {
+pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
     let is_plain = |pod: &Pod| pod.nominated_node().is_none() && !pod.has_claims_of_its_own();
     a.template() == b.template() && a.demand() == b.demand() && is_plain(a) && is_plain(b)
 }

@@ -22,6 +22,8 @@ pub enum Holdup {
     Refused(AdmissionError),
     /// Its controller says that it cannot create pods, for a reason that podfit cannot work out.
     StillRefused(Str),
+    /// A queue or a gang holds it, for this cause.
+    Queued(Str),
     /// This pod is on a node that is down, and holds its name or its place.
     DeadNode(Arc<Pod>),
     /// This pod does not finish terminating.
@@ -45,6 +47,7 @@ impl Holdup {
             Self::NoNode(_) | Self::Unknown(_) => Stage::Scheduler,
             Self::Refused(_) | Self::StillRefused(_) => Stage::Admission,
             Self::DeadNode(_) | Self::Terminating(_) => Stage::Node,
+            Self::Queued(_) => Stage::Queue,
             Self::Failing(_) => Stage::Container,
             Self::VolumeInUse(_) => Stage::Volume,
             Self::EarlierOrdinal(_) | Self::JobFailed | Self::Paused | Self::NoController => {
@@ -124,6 +127,8 @@ pub(super) struct Tracked {
     /// What its controller has reported, which no change has mended yet.
     pub create_failure: Option<Str>,
     pub refusal: Option<Holdup>,
+    /// Why its queue lets it make no pods.
+    pub queued: Option<Str>,
     /// How many more pods a Job may lose.
     pub retries: Option<i64>,
     pub made: usize,
@@ -168,6 +173,7 @@ impl Tracked {
             removed: Vec::new(),
             create_failure: None,
             refusal: None,
+            queued: None,
             retries: None,
             made: 0,
             ready: 0,

@@ -27,7 +27,8 @@ const CONSTANTS: &str = "accessmodes action allocationmode condition declaredfea
 const DEVICE_FACTS: &str =
     "attributes capacity consumedcapacity counters distinctattribute driver expression matchattribute";
 /// Fields whose keys are names too.
-const MAPS: &str = "annotations disruptedpods labels matchlabels nodeselector selector";
+const MAPS: &str =
+    "annotations disruptedpods labels matchlabels mintaskmember nodelabels nodeselector selector";
 /// A field whose name ends so may hold a number that is a name. In any other, a number is an amount.
 const NAME_ENDINGS: [&str; 11] =
     ["name", "names", "namespace", "namespaces", "key", "keys", "value", "values", "id", "handle", "pool"];
@@ -109,7 +110,8 @@ impl Anonymizer {
             Value::Object(fields) => {
                 let is_map = is_in(MAPS);
                 for (key, mut value) in std::mem::take(fields) {
-                    let (is_entry, is_qualified) = (is_map && value.is_string(), key.contains(['.', '/']));
+                    let (is_entry, is_qualified) =
+                        (is_map && (value.is_string() || value.is_number()), key.contains(['.', '/']));
                     // A label may be called `type` or `status`, and is no constant for that.
                     let ending = key.to_lowercase();
                     let may_be_name =

@@ -308,7 +308,7 @@ proptest! {
         ];
         let real = cluster(&documents.iter().join("\n---\n"));
         let fitting = |cluster: &Cluster| {
-            let subject = Subject::of(cluster.objects(Kind::StatefulSet).next().unwrap()).unwrap();
+            let subject = Subject::of(cluster, cluster.objects(Kind::StatefulSet).next().unwrap()).unwrap();
             Inquiry::new(cluster, &Settings::default(), &[]).answer(&subject, &[]).explanation.fit().fitting().count_ones(..)
         };
         let expected = usize::from(size.parse::<u64>().unwrap() > least.parse().unwrap());

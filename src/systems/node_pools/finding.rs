@@ -35,6 +35,10 @@ impl Extension for Finder {
         Some(Arc::new(Scaling::of(explanation, inquiry.settings)?))
     }
 
+    fn is_about_nodes(&self) -> bool {
+        true
+    }
+
     fn goes_by_shape(&self) -> bool {
         true
     }

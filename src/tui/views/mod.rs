@@ -66,6 +66,11 @@ pub fn open(scene: &super::Scene, kind: Kind, key: Key) -> Reply {
     }
 }
 
+/// Opens the explanation of a pod or a workload.
+pub fn explain(kind: Kind, key: Key) -> Reply {
+    Reply::open(pod::PodPage::new(kind, key))
+}
+
 /// Coloured by where this pod fits, if one is given.
 pub fn open_map(pod: Option<pod::PodQuery>) -> Reply {
     Reply::open(map::Map::new(pod))

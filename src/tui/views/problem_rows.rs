@@ -92,6 +92,7 @@ fn row(problem: &Problem, indent: &'static str) -> ProblemRow {
     name.spans.insert(0, indent.into());
     let is_on_its_way = match &answer.explanation.cause {
         _ if checkup.lack == Some(Lack::Rolling) => true,
+        _ if let Some(held) = &problem.held => held.waits_its_turn == Some(true),
         Cause::Stalled(stall) => stall.is_passing(),
         _ => {
             matches!(checkup.lack, Some(Lack::Pod(_)))

@@ -41,9 +41,6 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
             &job.namespace,
             &["logs", &format!("job/{}", job.name), "--all-containers", "--tail=50"],
         )),
-        NextStep::AwaitKueue(job) => {
-            Some(kubectl(flags, &job.namespace, &["get", "workloads.kueue.x-k8s.io", "-o", "wide"]))
-        }
         NextStep::LetOldPodGo(deployment) => Some(on(
             deployment,
             &["patch", "deployment"],
@@ -86,7 +83,6 @@ fn sentence(step: &NextStep) -> String {
         NextStep::StartWebhookServer(service) => format!("Get the pods behind the Service {service} running."),
         NextStep::CheckController(_) => "Read its events, and check that its controller runs.".into(),
         NextStep::ReadJobLog(_) => "Read what its pods wrote.".into(),
-        NextStep::AwaitKueue(_) => "Read why Kueue has not admitted its Workload.".into(),
         NextStep::StopLoop(node) => format!("Cordon {node} to end the loop, and remove any nodeName from the template: a cordon does not stop that."),
         NextStep::Unpin => "Replace nodeName with a nodeSelector on kubernetes.io/hostname, and recreate the pod.".into(),
         NextStep::AgreeWithClass { class, key, theirs } => format!(

@@ -45,6 +45,7 @@ fn single(caveat: &Caveat) -> Option<String> {
         Caveat::Unseen(unseen) if caveat.leaves_it_open() => capitalised(&format!("{}, so this is not the whole picture.", gap(unseen))),
         Caveat::Unseen(unseen) => format!("Not checked: {}.", gap(unseen)),
         Caveat::Autoscaled { autoscaler, replicas } => format!("The autoscaler {autoscaler} sets the replicas to {replicas}."),
+        Caveat::Queue(why) => format!("Not checked: whether its queue lets work start, since {why}."),
         Caveat::RolloutSteps(key) => format!("Not checked: the steps and analyses of Rollout {key}. It was rolled as a Deployment is."),
         Caveat::Pool(pool) => format!("Not checked: whether {pool} can make a node for the pods that wait. The cluster does not show that."),
         Caveat::Unplayed(_) | Caveat::Webhook(_) | Caveat::Scheduler(_) | Caveat::Operator(_) => return None,

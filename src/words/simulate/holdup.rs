@@ -50,6 +50,7 @@ pub(super) fn in_brief(holdup: &Holdup, cluster: &Cluster) -> String {
         Holdup::EarlierOrdinal(name) => {
             format!("Its StatefulSet makes no later pod while {name} is not ready.")
         }
+        Holdup::Queued(why) => why.to_string(),
         Holdup::JobFailed => "The Job fails: the pods that it loses use up its backoffLimit.".into(),
         Holdup::Paused => "It is paused, so its controller does not roll it.".into(),
         Holdup::NoController => "It has no owner, so nothing recreates it.".into(),

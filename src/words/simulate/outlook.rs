@@ -87,7 +87,8 @@ impl OutlookText {
                 .as_ref()
                 .and_then(|rollout| verdict(&rollout.outcome, rollout.outcome.is_whole())),
             starts_with_a_count: ending.is_empty()
-                && (outcome.is_whole() || matches!(outcome.holdup, Some(Holdup::NoNode(_))))
+                && (outcome.is_whole()
+                    || matches!(outcome.holdup, Some(Holdup::NoNode(_) | Holdup::Queued(_))))
                 && replicas(outlook, is_updating).is_some()
                 && (*fitting == outlook.placed || !matches!(outcome.holdup, Some(Holdup::NoNode(_)))),
             sentences: sentences.collect(),
@@ -120,6 +121,9 @@ fn replicas(outlook: &Outlook, is_updating: bool) -> Option<String> {
     Some(match wanted {
         0 => return None,
         _ if outcome.kind == Kind::DaemonSet && (outcome.is_whole() || is_updating) => return None,
+        _ if matches!(outcome.holdup, Some(Holdup::Queued(_))) && !is_updating => {
+            format!("As the queue stands, it gets to {} ready.", outcome.health)
+        }
         _ if outcome.is_unknown() && *fitting < wanted => {
             format!("{fitting} of {} are known to fit{running}.", count(wanted, "replica"))
         }

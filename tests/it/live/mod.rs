@@ -3,6 +3,7 @@
 mod listing;
 mod login;
 #[cfg(unix)]
+mod queues;
 mod recorded;
 mod rights;
 #[cfg(unix)]

@@ -7,7 +7,8 @@ use serde_json::{Value, json};
 
 use super::{Plane, token, wait_for};
 
-const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode ClusterRole ClusterRoleBinding ClusterTarget \
+const CLUSTER_SCOPED: &str = "APIService CSIDriver CSINode ClusterQueue Queue ResourceFlavor \
+    ClusterRole ClusterRoleBinding ClusterTarget \
     CustomResourceDefinition DeviceClass DeviceTaintRule MutatingWebhookConfiguration Namespace Node PersistentVolume PriorityClass ResourceSlice \
     RuntimeClass SchedulingClass StorageClass VolumeAttachment";
 

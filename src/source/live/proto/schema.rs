@@ -101,7 +101,7 @@ schemas! {
         24 priorityClassName: Text, 25 priority: Integer, 29 runtimeClassName: Text,
         31 preemptionPolicy: Text, 32 overhead: AMOUNTS, 33 topologySpreadConstraints: List(&Message(SPREAD)),
         37 hostUsers: Flag,
-        42 workloadRef: Message(PRESENT), 43 schedulingGroup: Message(PRESENT),
+        42 workloadRef: Message(WORKLOAD_REFERENCE), 43 schedulingGroup: Message(SCHEDULING_GROUP),
         38 schedulingGates: List(&Message(GATE)), 39 resourceClaims: List(&Message(DEVICE_CLAIM)),
         40 resources: Message(REQUIREMENTS),
     }
@@ -116,6 +116,8 @@ schemas! {
     REQUIREMENTS { 1 limits: AMOUNTS, 2 requests: AMOUNTS }
     TOLERATION { 1 key: Text, 2 operator: Text, 3 value: Text, 4 effect: Text, 5 tolerationSeconds: Integer }
     GATE { 1 name: Text }
+    WORKLOAD_REFERENCE { 1 name: Text, 2 podGroup: Text, 3 podGroupReplicaKey: Text }
+    SCHEDULING_GROUP { 1 podGroupName: Text }
     DEVICE_CLAIM { 1 name: Text, 3 resourceClaimName: Text, 4 resourceClaimTemplateName: Text }
 
     AFFINITY {

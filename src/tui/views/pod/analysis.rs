@@ -59,7 +59,7 @@ impl PodQuery {
     }
 
     fn subject(&self, scene: &Scene) -> Option<Subject> {
-        Subject::of(scene.cluster.object(self.kind, &self.key)?)
+        Subject::of(&scene.cluster, scene.cluster.object(self.kind, &self.key)?)
     }
 }
 

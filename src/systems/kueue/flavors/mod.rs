@@ -1,0 +1,8 @@
+//! One try of Kueue's to find flavors for a piece of work, and victims if it needs them.
+
+mod attempt;
+mod search;
+mod suitability;
+
+pub use attempt::{Attempt, Refusal, Resume, Why};
+pub use search::Search;

@@ -1,0 +1,41 @@
+//! Kueue, which keeps a job suspended, or a pod gated, until a queue has quota for it.
+//!
+//! `work` is what asks for quota, `register` all of it in a cluster, and `tree` the quota of one cohort.
+//! `verdict` puts `faults`, `flavors`, `preemption` and `topology` together for one piece of work.
+
+mod api;
+mod applicant;
+mod books;
+mod faults;
+mod finding;
+mod fixes;
+mod flavors;
+mod keeper;
+mod keys;
+mod limits;
+mod pod_set;
+mod pods;
+mod preemption;
+mod recording;
+mod register;
+#[cfg(test)]
+mod tests;
+mod topology;
+mod tree;
+mod verdict;
+mod views;
+mod words;
+mod work;
+
+use super::System;
+
+pub const SYSTEM: System = System {
+    kinds: api::KINDS,
+    annotations: keys::ANNOTATIONS,
+    merge: Some(&pods::Pods),
+    queueing: Some(&keeper::Queues),
+    answer: Some(&finding::Answers),
+    recording: Some(&recording::Recording),
+    tui: Some(&views::Views),
+    ..System::NOTHING
+};
