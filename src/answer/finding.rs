@@ -48,6 +48,11 @@ pub trait Finding: Send + Sync {
         None
     }
 
+    /// One that follows it.
+    fn aside(&self) -> Option<String> {
+        None
+    }
+
     /// In place of the explanation's.
     fn stage(&self) -> Option<Stage> {
         None

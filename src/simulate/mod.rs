@@ -36,4 +36,4 @@ pub use supply::{
     NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for, pool_of,
     waiting_shapes,
 };
-pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Together, Twin};
+pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Preempted, Tally, Together, Twin};

@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::new_node::NewNode;
 use crate::cluster::api::PodTerm;
 use crate::cluster::{Cluster, HOSTNAME_LABEL, Host, Object, Pod, Release, Resources, Str};
+use crate::diagnose::scheduler_refusal;
 use crate::fit::Settings;
 
 /// How many nodes each pool has made, by the pool's short name.
@@ -93,9 +94,11 @@ pub fn pods_per_node(room: &Resources, pod: &Pod) -> usize {
     room.holds(&pod.demand().requests).min(if is_alone { 1 } else { usize::MAX })
 }
 
-/// The pods that wait for a node, one of each shape with their number.
+/// The pods that the scheduler has turned down, one of each shape with their number.
 pub fn waiting_shapes(cluster: &Cluster) -> Vec<(&Arc<Pod>, usize)> {
-    let waiting = cluster.waiting_pods().filter(|pod| is_for_autoscalers(pod) && !pod.is_terminating());
+    let waiting = cluster
+        .waiting_pods()
+        .filter(|pod| is_for_autoscalers(pod) && !pod.is_terminating() && scheduler_refusal(pod).is_some());
     let shapes = waiting.into_group_map_by(|pod| pod.template()).into_values();
     shapes.map(|alike| (alike[0], alike.len())).sorted_by_cached_key(|(pod, _)| pod.key()).collect()
 }

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::{health, warning};
-use crate::answer::Answer;
+use crate::answer::{Answer, Finding};
 use crate::diagnose::{Lack, Standing};
 use crate::fit::Settings;
 
@@ -16,8 +16,15 @@ pub fn cause(answer: &Answer) -> String {
         .checkup
         .as_ref()
         .is_none_or(|checkup| matches!(checkup.lack, Some(Lack::Pod(_) | Lack::Unmade)));
-    let leads = answer.findings.iter().filter(|_| is_awaited).filter_map(|finding| finding.lead());
-    let of_explanation = || leads.chain([own_cause(answer)]).join(" ");
+    let told = |part: fn(&dyn Finding) -> Option<String>| {
+        answer.findings.iter().filter(move |_| is_awaited).filter_map(move |finding| part(finding.as_ref()))
+    };
+    let of_explanation = || {
+        told(|finding| finding.lead())
+            .chain([own_cause(answer)])
+            .chain(told(|finding| finding.aside()))
+            .join(" ")
+    };
     answer.findings.iter().find_map(|finding| finding.cause()).unwrap_or_else(of_explanation)
 }
 

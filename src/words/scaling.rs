@@ -1,20 +1,23 @@
-//! Words that all node autoscalers share, and why a node does or does not go away.
+//! Words that all node autoscalers share, whether a node will come, and why one does not go away.
 
 use std::sync::Arc;
 
 use itertools::Itertools;
-use jiff::Timestamp;
+use jiff::{SignedDuration, Timestamp};
 
 use super::remedy::system_step;
 use super::text::{age, amount, capitalised, count, list, sentence};
-use crate::answer::{Removal, ScaleDown};
+use crate::answer::{Prospect, Removal, ScaleDown, ScaleUp};
 use crate::cluster::api::Event;
-use crate::cluster::{CPU, Cluster, PODS, Resources};
+use crate::cluster::{CPU, Cluster, PODS, Pod, Resources};
 use crate::document::{Document, Item, Marker};
-use crate::simulate::{NewNodes, Rehoming};
+use crate::fit::Settings;
+use crate::simulate::{NewNodes, Rehoming, is_for_autoscalers};
 
 const MOST_BLOCKERS: usize = 12;
 const MOST_EVENTS: usize = 4;
+/// An autoscaler repeats a refusal about this often while it holds.
+const REFUSAL_LASTS: SignedDuration = SignedDuration::from_mins(10);
 
 /// `4 CPUs`, `14Gi of memory`, `1 nvidia.com/gpu`.
 pub fn measure(resource: &str, value: i64) -> String {
@@ -69,6 +72,42 @@ pub fn evidence(cluster: &Cluster, events: &[Arc<Event>]) -> Vec<String> {
         )
     };
     latest.map(line).collect()
+}
+
+/// Whether a node will come.
+pub fn scale_up(cluster: &Cluster, answer: &ScaleUp) -> String {
+    let lead = match answer.prospect {
+        Prospect::Coming => "A node is on its way",
+        Prospect::Possible => "A node can come",
+        Prospect::Stalled => "Scale-up is stalled",
+        Prospect::Unknown => "Cannot tell whether a node will come",
+        Prospect::Never => "No node is coming",
+    };
+    let objection = objection(cluster, answer).filter(|_| answer.prospect == Prospect::Possible);
+    format!("{lead}: {}{}.", answer.reason, objection.unwrap_or_default())
+}
+
+/// Where the autoscaler's last word on the pod is a recent refusal.
+pub fn objection(cluster: &Cluster, answer: &ScaleUp) -> Option<String> {
+    let latest = answer
+        .evidence
+        .iter()
+        .filter(|event| event.involved_object.kind == "Pod")
+        .max_by_key(|event| event.time())?;
+    let is_recent =
+        cluster.as_of().zip(latest.time()).is_none_or(|(now, time)| now.duration_since(time) < REFUSAL_LASTS);
+    let is_refusal = latest.reason.starts_with("Failed") || latest.reason.starts_with("Not");
+    (is_recent && is_refusal)
+        .then(|| format!(", though the autoscaler said otherwise{}", ago(cluster, latest.time())))
+}
+
+/// For a pod that a forecast leaves without a node: why no pool makes one. `None` without an autoscaler.
+pub fn why_no_new_node(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>) -> Option<String> {
+    let asked = crate::installed::autoscalers().filter(|_| settings.makes_nodes && is_for_autoscalers(pod));
+    let best = asked
+        .filter_map(|found| found.scale_up(cluster, settings, pod))
+        .min_by_key(|answer| answer.prospect)?;
+    (best.prospect > Prospect::Possible).then(|| scale_up(cluster, &best))
 }
 
 pub fn scale_down(answer: &ScaleDown) -> String {

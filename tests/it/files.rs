@@ -146,7 +146,7 @@ fn the_demo_has_each_cause_and_keeps_it_when_anonymized() {
         ("ml/inference", "device"),
         ("payments/ledger", "lower priority"),
         ("reports/spark-driver", "volcano"),
-        ("search/reindex", "autoscaler"),
+        ("search/reindex", "batch has used its limit"),
         ("ops/burn-in", "thermal"),
         ("media/transcode", "cordoned"),
     ] {

@@ -22,8 +22,9 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let sources = subjects.iter().map(Subject::object);
     let capacities =
         sources.filter_map(|source| Capacity::of(&loaded.cluster, &settings, &source, MOST_REPLICAS));
-    let (outcomes, texts): (Vec<_>, Vec<_>) =
-        capacities.map(|capacity| (Outcome::from(capacity.standing()), CapacityText::new(&capacity))).unzip();
+    let (outcomes, texts): (Vec<_>, Vec<_>) = capacities
+        .map(|capacity| (Outcome::from(capacity.standing()), CapacityText::new(&capacity, &settings)))
+        .unzip();
     match (globals.output, &texts[..]) {
         (Format::Json, [one]) => Output::print_json(one)?,
         (Format::Json, several) => Output::print_json(&several)?,

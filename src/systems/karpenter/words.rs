@@ -50,6 +50,11 @@ pub fn failure(fleet: &Fleet, trial: &Trial, pod: &Pod, failure: &Failure) -> St
         Failure::Label { key, offered: None, claim: Some(claim), .. } => {
             format!("the volume of {claim} needs a label {key} that {pool} does not set")
         }
+        Failure::Label { key, wanted, offered: Some(offered), claim: None }
+            if wanted.listed().is_some_and(|listed| listed.len() == 1) && !offered.is_empty() =>
+        {
+            format!("it needs {}={wanted}, and {pool} allows only {offered}", short(key))
+        }
         Failure::Label { key, wanted, offered: Some(offered), claim } => {
             let who = claim.as_ref().map_or_else(|| "it".into(), |claim| format!("the volume of {claim}"));
             format!("{who} needs {} {wanted}, and {pool} allows {offered}", short(key))

@@ -13,6 +13,7 @@ use crate::document::Document;
 use crate::fit::Settings;
 use crate::remedy::{Precedence, Suggestions};
 use crate::simulate::is_for_autoscalers;
+use crate::words::scaling;
 
 pub const NAME: &str = "Pools";
 
@@ -27,6 +28,8 @@ pub struct Scaling {
     pub answers: Vec<(&'static dyn Autoscaler, ScaleUp)>,
     /// Something stops the pod before any node is looked at, so no new one would help.
     is_beside_the_point: bool,
+    /// The pod is meant for nodes outside the pools, so what ails those comes first.
+    is_an_aside: bool,
     counts_on_pools: bool,
 }
 
@@ -65,6 +68,8 @@ impl Scaling {
             pod: pod.clone(),
             source: explanation.draft.as_ref().map(|draft| draft.source.clone()),
             is_beside_the_point: !fit.pre_filter_failures().is_empty(),
+            is_an_aside: answers.iter().all(|(_, answer)| is_kept_off(answer))
+                && has_nodes_of_its_own(explanation),
             counts_on_pools: settings.makes_nodes,
             answers,
         })
@@ -72,6 +77,11 @@ impl Scaling {
 
     pub fn best(&self) -> &ScaleUp {
         &self.answers[0].1
+    }
+
+    fn sentence(&self) -> Option<String> {
+        let is_told = !self.is_beside_the_point && (self.counts_on_pools || self.source.is_none());
+        is_told.then(|| scaling::scale_up(&self.cluster, self.best()))
     }
 
     /// How many pods of its workload have no node.
@@ -89,6 +99,23 @@ impl Scaling {
             .max(waiting.len())
             .max(1)
     }
+}
+
+/// Whether each pool is set aside for other pods, by a taint.
+fn is_kept_off(answer: &ScaleUp) -> bool {
+    !answer.pools.is_empty()
+        && answer.pools.iter().all(|pool| pool.failures.iter().any(|(hurdle, _)| *hurdle == Hurdle::Taints))
+}
+
+/// Whether some node has its labels and only taints that it tolerates, or is down.
+fn has_nodes_of_its_own(explanation: &Explanation) -> bool {
+    let spec = explanation.pod.spec();
+    explanation.fit().cluster().nodes().iter().any(|host| {
+        spec.selects(&host.node)
+            && (host.node.is_down()
+                || host.node.spec.unschedulable
+                || spec.untolerated(&host.node).next().is_none())
+    })
 }
 
 /// The pool that a pod waits for: one that it is meant for, whether or not that can serve it.
@@ -117,8 +144,11 @@ impl Finding for Scaling {
     }
 
     fn lead(&self) -> Option<String> {
-        let is_told = !self.is_beside_the_point && (self.counts_on_pools || self.source.is_none());
-        is_told.then(|| words::headline(&self.cluster, self.best()))
+        self.sentence().filter(|_| !self.is_an_aside)
+    }
+
+    fn aside(&self) -> Option<String> {
+        self.sentence().filter(|_| self.is_an_aside)
     }
 
     fn tag(&self) -> Option<&'static str> {
@@ -155,7 +185,7 @@ impl Finding for Scaling {
                     step.text = format!("Apply it as it is. Then w{}", &step.text[1..]);
                 }
             }
-            Prospect::Possible if words::objection(&self.cluster, self.best()).is_some() => {
+            Prospect::Possible if scaling::objection(&self.cluster, self.best()).is_some() => {
                 all.stand_alone = false
             }
             _ => {}
@@ -184,10 +214,10 @@ impl Finding for Scaling {
             "pools": pools().filter(suits).map(|pool| &pool.name).collect_vec(),
             "pool": best.nearest.and_then(|place| best.pools.get(place)).filter(suits).map(|pool| &pool.name),
             "autoscaler": autoscaler.name(),
-            "summary": words::headline(&self.cluster, best),
+            "summary": scaling::scale_up(&self.cluster, best),
             "byPool": each.collect_vec(),
             "assumed": best.assumptions,
-            "events": crate::words::scaling::evidence(&self.cluster, &best.evidence),
+            "events": scaling::evidence(&self.cluster, &best.evidence),
         });
         vec![("autoscaling", fields)]
     }

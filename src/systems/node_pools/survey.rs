@@ -4,14 +4,14 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::finding::{Scaling, awaited};
-use super::words::headline;
+
 use crate::answer::{Autoscaler, PoolStatus};
 use crate::cluster::{CPU, Cluster, Key, workload_of};
 use crate::diagnose::Explanation;
 use crate::document::{Document, Item, Marker, Tone};
 use crate::fit::Settings;
 use crate::simulate::waiting_shapes;
-use crate::words::scaling::{as_sentence, measure};
+use crate::words::scaling::{as_sentence, measure, scale_up};
 use crate::words::{amount, count, list, subject};
 
 /// Only so many nodes of a pool are looked at, the emptiest first.
@@ -53,7 +53,7 @@ pub fn survey(cluster: &Cluster, settings: &Settings) -> Vec<PoolRow> {
             pod: pod.key(),
             pods,
             subject: subject(kind, &key),
-            why: headline(cluster, scaling.best()),
+            why: scale_up(cluster, scaling.best()),
         };
         Some((awaited(scaling.best())?.name.clone(), waiting))
     });

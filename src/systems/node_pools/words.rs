@@ -1,44 +1,16 @@
-//! Whether a node will come: in a sentence, and step by step over the pools.
+//! Whether a node will come: step by step over the pools.
 
 use itertools::Itertools;
-use jiff::SignedDuration;
+
 use strum::VariantArray;
 
 use crate::answer::{Hurdle, PoolVerdict, Prospect, ScaleUp};
 use crate::cluster::Cluster;
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::words::count;
-use crate::words::scaling::{ago, as_sentence, evidence};
+use crate::words::scaling::{as_sentence, evidence};
 
 const POOLS_SHOWN: usize = 8;
-/// An autoscaler repeats a refusal about this often while it holds.
-const REFUSAL_LASTS: SignedDuration = SignedDuration::from_mins(10);
-
-pub fn headline(cluster: &Cluster, answer: &ScaleUp) -> String {
-    let lead = match answer.prospect {
-        Prospect::Coming => "A node is on its way",
-        Prospect::Possible => "A node can come",
-        Prospect::Stalled => "Scale-up is stalled",
-        Prospect::Unknown => "Cannot tell whether a node will come",
-        Prospect::Never => "No node is coming",
-    };
-    let objection = objection(cluster, answer).filter(|_| answer.prospect == Prospect::Possible);
-    format!("{lead}: {}{}.", answer.reason, objection.unwrap_or_default())
-}
-
-/// Where the autoscaler's last word on the pod is a recent refusal.
-pub fn objection(cluster: &Cluster, answer: &ScaleUp) -> Option<String> {
-    let latest = answer
-        .evidence
-        .iter()
-        .filter(|event| event.involved_object.kind == "Pod")
-        .max_by_key(|event| event.time())?;
-    let is_recent =
-        cluster.as_of().zip(latest.time()).is_none_or(|(now, time)| now.duration_since(time) < REFUSAL_LASTS);
-    let is_refusal = latest.reason.starts_with("Failed") || latest.reason.starts_with("Not");
-    (is_recent && is_refusal)
-        .then(|| format!(", though the autoscaler said otherwise{}", ago(cluster, latest.time())))
-}
 
 fn step(hurdle: Hurdle) -> &'static str {
     match hurdle {

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use crate::cluster::{Kind, Str};
+use crate::fit::Settings;
 use crate::simulate::{Capacity, Growth, NewNodes, Stop};
 use crate::words::cause::{cause, refusal};
 use crate::words::{count, scaling};
@@ -39,8 +40,14 @@ pub struct GrowthText {
 }
 
 impl CapacityText {
-    pub fn new(capacity: &Capacity) -> Self {
+    pub fn new(capacity: &Capacity, settings: &Settings) -> Self {
         let Capacity { kind, key, stop, .. } = capacity;
+        let of_pools = match stop {
+            Stop::Next(next) if capacity.growth.is_none() => {
+                scaling::why_no_new_node(next.fit().cluster(), settings, &next.pod)
+            }
+            _ => None,
+        };
         let beyond = capacity.room.checked_sub(capacity.replicas()).filter(|more| *more > 0);
         Self {
             subject: if *kind == Kind::Pod { key.to_string() } else { format!("{kind} {key}") },
@@ -49,7 +56,7 @@ impl CapacityText {
             room: capacity.room,
             nodes: capacity.nodes.clone(),
             message: if let Stop::Next(next) = stop { next.fit().message() } else { None },
-            cause: why(stop),
+            cause: why(stop) + &of_pools.map(|sentence| format!(" {sentence}")).unwrap_or_default(),
             growth: capacity.growth.clone().map(|Growth { replicas, nodes, is_final, unknown_pool }| {
                 GrowthText {
                     replicas: replicas + capacity.replicas(),

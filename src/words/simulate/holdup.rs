@@ -2,18 +2,22 @@
 
 use std::sync::Arc;
 
+use itertools::Itertools;
+
 use crate::cluster::{Cluster, Pod};
 use crate::diagnose::{Explanation, Stall};
 use crate::fit::Settings;
 use crate::simulate::Holdup;
 use crate::words::cause::{cause, refusal, stall};
+use crate::words::scaling::why_no_new_node;
 use crate::words::text::sentence;
 
 /// `cluster` is the twin's at the end. A pod without a node is checked on all of its nodes.
 pub fn holdup(holdup: &Holdup, cluster: &Cluster, settings: &Settings) -> String {
     match holdup {
         Holdup::NoNode(pod) | Holdup::Unknown(pod) => {
-            cause(&Explanation::of_pod(cluster, settings, pod, &[]))
+            let own = cause(&Explanation::of_pod(cluster, settings, pod, &[]));
+            [Some(own), why_no_new_node(cluster, settings, pod)].into_iter().flatten().join(" ")
         }
         other => in_brief(other, cluster),
     }
