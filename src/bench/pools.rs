@@ -30,6 +30,7 @@ fn deal(cluster: &mut Cluster, pools: usize, key: &str) -> Vec<(String, String)>
         for (key, value) in [
             (key, pool.as_str()),
             ("karpenter.sh/initialized", "true"),
+            ("karpenter.k8s.aws/instance-category", "m"),
             ("node.kubernetes.io/instance-type", &kind),
         ] {
             node.metadata.labels.insert(key, value.into());
@@ -104,5 +105,29 @@ impl Subject {
             );
             Ok(())
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_task_tries_every_pool() {
+        let subject = || {
+            let node = |name| {
+                format!(
+                    "kind: Node\nmetadata: {{name: {name}}}\nstatus: {{allocatable: {{cpu: 8, pods: 9}}}}\n---\n"
+                )
+            };
+            let pod = "kind: Pod\nmetadata: {name: p, labels: {app: app-0}}\nspec: {nodeName: a, containers: [{name: c}]}";
+            Subject {
+                cluster: crate::testing::cluster(&(["a", "b", "c"].map(node).concat() + pod)),
+                settings: Default::default(),
+            }
+        };
+        for subject in [subject().with_node_pools(2), subject().with_node_groups(2)] {
+            subject.unwrap().scale_up(0, 2).unwrap()().unwrap();
+        }
     }
 }

@@ -27,10 +27,8 @@ impl NewNode {
         node.spec.taints.retain(|taint| !taint.key.starts_with(CONDITION_TAINTS));
         let slices = cluster.all::<ResourceSlice>().filter(|slice| slice.spec.node_name == *host.name());
         let is_resident = |pod: &Pod| {
-            let (kind, key) = owner_of(cluster, pod);
-            pod.is_tied_to_node()
-                && !pod.is_terminating()
-                && (kind != Kind::DaemonSet || cluster.object(kind, &key).is_none())
+            let is_made_anew = |(kind, key)| kind == Kind::DaemonSet && cluster.object(kind, &key).is_some();
+            pod.is_tied_to_node() && !pod.is_terminating() && !is_made_anew(owner_of(cluster, pod))
         };
         Self {
             node,

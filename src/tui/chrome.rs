@@ -62,11 +62,29 @@ fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
 }
 
 fn tabs(app: &App, canvas: &mut Canvas, row: &mut Rect) {
-    for (index, tab) in app.tabs.iter().enumerate() {
-        if index != app.tab && !tab.screen.is_offered(&app.scene) {
-            continue;
-        }
-        let name = format!(" {} ", tab.action.binding().hint);
+    let shown = app
+        .tabs
+        .iter()
+        .enumerate()
+        .filter(|(index, tab)| *index == app.tab || tab.screen.is_offered(&app.scene));
+    // Where the row is too short, the gaps go first, and then the ends of the longest names.
+    let name = |index: usize, hint: &str, (gap, most): (&str, usize)| {
+        let most = if index == app.tab { usize::MAX } else { most };
+        format!(" {}{gap}", hint.chars().take(most).collect::<String>())
+    };
+    let width = |cut| {
+        shown
+            .clone()
+            .map(|(index, tab)| {
+                1 + canvas.key(tab.action).width() + name(index, tab.action.binding().hint, cut).len()
+            })
+            .sum::<usize>()
+    };
+    let mut cuts =
+        [(" ", usize::MAX), ("", usize::MAX)].into_iter().chain((3..8).rev().map(|most| ("", most)));
+    let cut = cuts.find(|cut| width(*cut) <= usize::from(row.width)).unwrap_or(("", 3));
+    for (index, tab) in shown {
+        let name = name(index, tab.action.binding().hint, cut);
         let name = if index == app.tab { Tone::Strong.paint(name) } else { Tone::Muted.paint(name) };
         let place = canvas.push(row, vec![" ".into(), canvas.key(tab.action), name]);
         canvas.on_click(place, tab.action);

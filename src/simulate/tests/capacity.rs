@@ -38,7 +38,10 @@ fn object(yaml: &str) -> Object {
 }
 
 fn capacity(cluster: &Cluster, source: &str) -> CapacityText {
-    CapacityText::new(&Capacity::of(cluster, &Settings::default(), &object(source), MOST_REPLICAS).unwrap(), &Settings::default())
+    CapacityText::new(
+        &Capacity::of(cluster, &Settings::default(), &object(source), MOST_REPLICAS).unwrap(),
+        &Settings::default(),
+    )
 }
 
 fn rule(kind: &str, key: &str) -> String {

@@ -10,7 +10,9 @@ use super::Twin;
 use super::queue::Entry;
 use super::tracked::Holdup;
 use crate::cluster::api::Node;
-use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Object, Pod, Shared, Str, Template, ZONE_LABEL};
+use crate::cluster::{
+    Cluster, HOSTNAME_LABEL, Key, Object, Pod, Shared, Str, Template, ZONE_LABEL, workload_of,
+};
 use crate::fit::{Prepared, Settings};
 use crate::installed;
 use crate::merge::Question;
@@ -167,8 +169,8 @@ impl Twin<'_> {
         self.pools.refused.insert(pod.template().clone(), doubt.clone());
         let Some(pool) = doubt.filter(|_| !self.pools.takes_doubt_for_no) else { return false };
         for Entry { pod, workload } in alike {
-            let Some(tracked) =
-                workload.map(|id| &mut self.workloads[id]).filter(|tracked| tracked.is_touched)
+            let id = workload.or_else(|| self.ids.get(&workload_of(&self.cluster, pod)).copied());
+            let Some(tracked) = id.map(|id| &mut self.workloads[id]).filter(|tracked| tracked.is_touched)
             else {
                 continue;
             };

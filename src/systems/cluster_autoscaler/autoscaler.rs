@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use itertools::chain;
 
-use super::groups::{Group, Groups};
+use super::groups::{self, Group, Groups};
 use super::status::{self, StatusMap};
 use super::{scale_down, scale_up, suggestions, supply};
 use crate::answer::{Autoscaler, Blocker, PoolStatus, Removal, ScaleDown, ScaleUp};
@@ -19,7 +19,7 @@ pub struct ClusterAutoscaler;
 
 impl NodeSupply for ClusterAutoscaler {
     fn is_present(&self, cluster: &Cluster) -> bool {
-        cluster.objects(StatusMap::KIND).len() > 0
+        groups::is_present(cluster)
     }
 
     fn pool_of(&self, cluster: &Cluster, host: &Host) -> Option<Str> {
@@ -37,7 +37,7 @@ impl NodeSupply for ClusterAutoscaler {
 
 impl Autoscaler for ClusterAutoscaler {
     fn name(&self) -> &'static str {
-        "Cluster Autoscaler"
+        groups::NAME
     }
 
     fn scale_up(&self, cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>) -> Option<ScaleUp> {
@@ -60,7 +60,10 @@ impl Autoscaler for ClusterAutoscaler {
             None => Some(ScaleDown::new(
                 None,
                 Vec::new(),
-                (Removal::Unknown, "the autoscaler's status is in a form that it cannot read".into()),
+                (
+                    Removal::Unknown,
+                    format!("{} runs here, but {}", groups::NAME, scale_up::lack_of_status(cluster)),
+                ),
             )),
         }
     }

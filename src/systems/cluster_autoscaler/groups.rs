@@ -12,8 +12,10 @@ use crate::cluster::{Cluster, Host, Str};
 
 use crate::words::scaling::ago;
 
+pub const NAME: &str = "Cluster Autoscaler";
 /// It rewrites its status every 10 seconds or so.
 const STALE: SignedDuration = SignedDuration::from_mins(5);
+const LEFT_BEHIND: SignedDuration = SignedDuration::from_hours(24);
 /// It gives a node so long to come.
 const PROVISION: SignedDuration = SignedDuration::from_mins(15);
 
@@ -39,6 +41,21 @@ pub fn is_older(cluster: &Cluster, time: Option<Timestamp>, than: SignedDuration
     cluster.as_of().zip(time).is_some_and(|(now, time)| now.duration_since(time) > than)
 }
 
+/// `None` also for a status that was left behind when another autoscaler took over.
+pub fn status_map(cluster: &Cluster) -> Option<&Arc<StatusMap>> {
+    let has_successor =
+        || crate::installed::autoscalers().any(|other| other.name() != NAME && other.is_present(cluster));
+    cluster
+        .get::<StatusMap>(&status::key())
+        .filter(|map| !(is_older(cluster, map.updated(), LEFT_BEHIND) && has_successor()))
+}
+
+/// Whether it shows its status, or its pod where the status may not be read.
+pub fn is_present(cluster: &Cluster) -> bool {
+    status_map(cluster).is_some()
+        || (cluster.find::<StatusMap>(&status::key()).is_err() && Flags::of(cluster).are_seen())
+}
+
 impl<'a> Groups<'a> {
     /// `None` without a status that can be read.
     pub fn of(cluster: &'a Cluster) -> Option<Self> {
@@ -48,7 +65,7 @@ impl<'a> Groups<'a> {
     /// `before` is the cluster whose nodes are the members.
     pub fn with_nodes_of(cluster: &'a Cluster, before: &'a Cluster) -> Option<Self> {
         let parsed = |cluster: &'a Cluster| {
-            cluster.get::<StatusMap>(&status::key()).and_then(|map| Some((map, map.data.status.0.as_ref()?)))
+            status_map(cluster).and_then(|map| Some((map, map.data.status.0.as_ref()?)))
         };
         let ((map, status), (_, counted)) = (parsed(cluster)?, parsed(before)?);
         let roster = Roster::of(status.node_groups.iter().map(|group| &group.name));

@@ -6,7 +6,7 @@ use itertools::{Itertools, chain};
 use jiff::SignedDuration;
 
 use super::flags;
-use super::groups::{Groups, is_older};
+use super::groups::{Groups, is_older, is_present};
 use super::status::{self, StatusMap};
 use super::trial::{Trial, is_of_the_autoscaler, trials};
 use crate::answer::{Hurdle, PoolVerdict, Prospect, ScaleUp};
@@ -45,6 +45,9 @@ pub fn scale_up(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>) -> Optio
     let nearest = trials.iter().position_min_by_key(|trial| trial.rank(pod))?;
     let chosen = &trials[nearest];
     let (mut prospect, mut reason) = (chosen.prospect, reason(&groups, &trials, chosen, pod));
+    if let (Prospect::Unknown, Some(standstill)) = (prospect, groups.standstill()) {
+        (prospect, reason) = (Prospect::Stalled, standstill);
+    }
     let invents_groups =
         groups.is_gke() && groups.all.iter().any(|group| group.status.name.contains("-nap-"));
     if prospect == Prospect::Never
@@ -87,17 +90,21 @@ pub fn scale_up(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>) -> Optio
     Some(ScaleUp { prospect, reason, nearest: Some(nearest), pools: pools.collect(), assumptions, evidence })
 }
 
+/// Why no group is known.
+pub fn lack_of_status(cluster: &Cluster) -> String {
+    let key = status::key();
+    match cluster.find::<StatusMap>(&key) {
+        Ok(Some(map)) if map.data.status.0.is_some() => "its status lists no node group".into(),
+        Ok(Some(_)) => format!("podfit cannot read its status, in the ConfigMap {key}"),
+        Ok(None) => format!("its status, the ConfigMap {key}, is not seen"),
+        Err(unseen) => format!("its status is in the ConfigMap {key}, and {}", gap(&unseen)),
+    }
+}
+
 /// `None` where nothing shows that the autoscaler runs.
 fn without_status(cluster: &Cluster, events: &[Arc<Event>]) -> Option<ScaleUp> {
-    let (key, latest) = (status::key(), events.iter().max_by_key(|event| event.time()));
-    let lack = match cluster.find::<StatusMap>(&key) {
-        Ok(Some(map)) if map.data.status.0.is_some() => "its status lists no node group".into(),
-        Ok(Some(_)) => "podfit cannot read its status".into(),
-        Ok(None) => latest.map(|_| format!("its status, the ConfigMap {key}, is not seen"))?,
-        Err(unseen) => {
-            latest.map(|_| format!("its status is in the ConfigMap {key}, and {}", gap(&unseen)))?
-        }
-    };
+    let latest = events.iter().max_by_key(|event| event.time());
+    let lack = (latest.is_some() || is_present(cluster)).then(|| lack_of_status(cluster))?;
     let reason = match latest {
         Some(event) => {
             let did = match event.reason.as_str() {

@@ -69,7 +69,7 @@ pub fn suggestions(cluster: &Cluster, settings: &Settings, pod: &Arc<Pod>, pods:
             "Wait: the autoscaler asks for a node within a minute. If it does not, read its status.",
             precedence,
         )),
-        Prospect::Stalled if groups.standstill().is_some() => Some(step(
+        Prospect::Stalled | Prospect::Unknown if groups.standstill().is_some() => Some(step(
             "Get the autoscaler working again: bring back its pod, or the nodes that are not ready.",
             Precedence::First,
         )),

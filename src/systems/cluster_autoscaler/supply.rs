@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::groups::Groups;
+use super::groups::{Groups, NAME};
 use super::naming::Roster;
 use super::status::{self, GroupStatus, StatusMap};
 use super::trial::trials;
@@ -12,9 +12,9 @@ use crate::simulate::{Offer, Order, Supply};
 
 pub fn supply(order: Order) -> Supply {
     let Some(groups) = Groups::with_nodes_of(order.cluster, order.before) else {
-        return Supply::Unknown("Cluster Autoscaler".into());
+        return Supply::Unknown(NAME.into());
     };
-    if order.pod.priority() < groups.flags.cutoff() {
+    if order.pod.priority() < groups.flags.cutoff() || groups.standstill().is_some() {
         return Supply::Nothing;
     }
     let trials = trials(&groups, order);

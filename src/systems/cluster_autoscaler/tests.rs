@@ -4,11 +4,12 @@ use serde_json::json;
 
 use super::naming::Naming;
 use super::status::StatusMap;
-use crate::cluster::{Object, Pod};
+use crate::cluster::{Coverage, Delta, Object, Pod};
 use crate::diagnose::Standing;
 use crate::simulate::{Change, Departure, pool_of};
 use crate::systems::node_pools::testing::{
-    assert_prospect, assert_removal, at_noon, forecast, remedies, requesting, running, scaled_to, web,
+    assert_prospect, assert_removal, at_noon, autoscaling, forecast, remedies, requesting, running,
+    scaled_to, web,
 };
 use crate::testing::patched;
 
@@ -195,6 +196,34 @@ fn a_group_is_held_against_the_pod() {
         ),
     ] {
         assert_prospect(groups([more, web(1, spec)].concat()), state, words);
+    }
+}
+
+#[test]
+fn a_status_that_karpenter_has_outlived_is_ignored() {
+    let mut old = main_at([2, 2, 1, 4], "NoActivity").to_json();
+    old["metadata"]["annotations"]["cluster-autoscaler.kubernetes.io/last-updated"] =
+        "2029-06-01 00:00:00 +0000 UTC".into();
+    let (old, pool) = (
+        StatusMap::KIND.decode(old).unwrap(),
+        patched(&["{kind: NodePool, metadata: {name: fixed}, spec: {replicas: 1}}"]),
+    );
+    assert_prospect(groups([vec![old.clone()], web(1, LARGE)].concat()), "stalled", "seems to be down");
+    assert_prospect(groups([vec![old, pool], web(1, LARGE)].concat()), "never", "fixed is static");
+}
+
+#[test]
+fn without_the_right_to_its_status_its_pod_shows_that_it_runs() {
+    for (more, state) in [(vec![], json!(null)), (vec![controller("1.34.0", "")], json!("unknown"))] {
+        let mut cluster = at_noon(groups([more, web(1, LARGE)].concat()));
+        let (objects, damaged) = (Vec::new(), Vec::new());
+        cluster.apply(Delta::Replace {
+            kind: StatusMap::KIND,
+            objects,
+            damaged,
+            coverage: Coverage::Forbidden,
+        });
+        assert_eq!(autoscaling(&cluster)["state"], state);
     }
 }
 

@@ -165,7 +165,9 @@ impl Finding for Scaling {
     fn suggestions(&self, settings: &Settings) -> Suggestions {
         let (mut all, pods) = (Suggestions::default(), self.missing());
         let asked = self.answers.iter().filter(|(_, answer)| {
-            !self.is_beside_the_point && self.counts_on_pools && answer.prospect == self.best().prospect
+            !self.is_beside_the_point
+                && self.counts_on_pools
+                && (answer.prospect == self.best().prospect || self.best().prospect > Prospect::Possible)
         });
         for (autoscaler, _) in asked {
             let more = autoscaler.suggestions(&self.cluster, settings, &self.pod, pods);
