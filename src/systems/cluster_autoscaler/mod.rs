@@ -1,6 +1,7 @@
 //! Cluster Autoscaler, which grows and shrinks the cloud's node groups: on EKS, GKE, AKS and Cluster API.
 
 mod autoscaler;
+mod eviction;
 mod flags;
 mod groups;
 mod naming;
@@ -13,6 +14,7 @@ mod supply;
 mod template;
 #[cfg(test)]
 mod tests;
+mod totals;
 mod trial;
 
 use super::System;

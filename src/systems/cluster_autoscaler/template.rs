@@ -7,8 +7,8 @@ use super::groups::Group;
 use super::naming::MADE_BY;
 use super::status::PREFIX;
 use crate::cluster::api::Taint;
-use crate::cluster::{Cluster, Host, Pod, Resources};
-use crate::simulate::NewNode;
+use crate::cluster::{Cluster, Host, Pod, Resources, ZONE_LABEL};
+use crate::simulate::{NewNode, Order};
 
 pub const CANDIDATE: &str = "DeletionCandidateOfClusterAutoscaler";
 pub const TO_BE_DELETED: &str = "ToBeDeletedByClusterAutoscaler";
@@ -23,12 +23,40 @@ pub struct Template<'a> {
 }
 
 impl<'a> Template<'a> {
-    /// `None` for a group without a known node. A node that is down or cordoned serves if no other does.
-    pub fn of(cluster: &Cluster, flags: &Flags, group: &Group<'a>) -> Option<Self> {
-        let is_sound = |host: &&&Host| {
+    /// The autoscaler may copy any sound node, so there is one for each way in which they differ to this pod.
+    /// A node that is down or cordoned serves if no other does. None for a group without a known node.
+    pub fn all(order: Order, flags: &Flags, group: &Group<'a>) -> Vec<Self> {
+        let (spec, nodes) = (order.pod.spec(), order.before.nodes());
+        let minds_zones = !order.closed_zones.is_empty()
+            || order.pod.claim_names().next().is_some()
+            || !spec.topology_spread_constraints.is_empty()
+            || spec.affinity.pod_terms().next().is_some();
+        let zone = |host: &'a Host| minds_zones.then(|| host.labels().get(ZONE_LABEL)).flatten();
+        let is_kept_off = |host: &Host| {
+            nodes.marked().contains(host.id)
+                && spec.untolerated(&host.node).any(|taint| !is_passing(flags, taint))
+        };
+        let is_sound = |host: &Host| {
             !host.node.is_down() && !host.node.spec.unschedulable && !host.node.has_taint(TO_BE_DELETED)
         };
-        let sample = *group.members.iter().find(is_sound).or(group.members.first())?;
+        let mut samples = Vec::<(_, &Host)>::new();
+        for host in group.members.iter().copied() {
+            let way = (zone(host), spec.selects(&host.node), is_kept_off(host));
+            let is_open = || way.0.is_none_or(|zone| !order.closed_zones.contains(zone));
+            if samples.iter().all(|(known, _)| *known != way) && is_sound(host) && is_open() {
+                samples.push((way, host));
+            }
+        }
+        let last_resort = group.members.first().copied().filter(|_| samples.is_empty());
+        samples
+            .into_iter()
+            .map(|(_, host)| host)
+            .chain(last_resort)
+            .map(|sample| Self::of(order.before, flags, group, sample))
+            .collect()
+    }
+
+    fn of(cluster: &Cluster, flags: &Flags, group: &Group, sample: &'a Host) -> Self {
         let daemons: Vec<_> =
             sample.pods.iter().filter(|pod| pod.is_tied_to_node() && !pod.is_terminating()).collect();
         let room =
@@ -37,7 +65,7 @@ impl<'a> Template<'a> {
             node.spec.taints.retain(|taint| !is_passing(flags, taint));
             node.metadata.annotations.insert(MADE_BY, group.status.name.clone());
         });
-        Some(Self { sample, daemons, room, pattern })
+        Self { sample, daemons, room, pattern }
     }
 }
 

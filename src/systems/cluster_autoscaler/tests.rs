@@ -179,6 +179,7 @@ fn a_group_is_held_against_the_pod() {
             "possible",
             "main",
         ),
+        (tainted("own")[..1].to_vec(), LARGE, "unknown", "one like n2 would do, one like n1 would not"),
         (vec![controller("1.34.0", "'--cores-total=0:10'")], LARGE, "never", "--cores-total"),
         (vec![], "{priority: -11, nodeSelector: {a: b}}", "never", "below the autoscaler's cutoff of -10"),
         (vec![with_empty("NoActivity", 0)], LARGE, "unknown", "spare is empty"),

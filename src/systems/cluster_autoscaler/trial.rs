@@ -5,13 +5,13 @@ use std::sync::Arc;
 use itertools::Itertools;
 use jiff::SignedDuration;
 
-use super::flags;
 use super::groups::{Group, Groups, is_older};
 use super::naming::Naming;
 use super::template::Template;
+use super::totals::{Totals, total_reached};
 use crate::answer::{Hurdle, Prospect};
 use crate::cluster::api::Event;
-use crate::cluster::{CPU, Cluster, Host, Kind, MEMORY, Object, Pod, Release, Resources, Str, ZONE_LABEL};
+use crate::cluster::{Cluster, Host, Kind, Object, Pod, Release, Str, ZONE_LABEL};
 use crate::diagnose::latest_event;
 use crate::fit::{FailedCheck, Prepared, Reason};
 use crate::merge::Question;
@@ -28,6 +28,8 @@ pub struct Trial<'a> {
     pub prospect: Prospect,
     /// What the filters find on the template.
     pub checks: Vec<FailedCheck>,
+    /// A node of the group whose copy would not do, whatever the template's does.
+    unlike: Option<&'a Host>,
     pub failures: Vec<(Hurdle, String)>,
     pub remark: String,
     /// How many more nodes the cluster's totals allow.
@@ -42,13 +44,13 @@ pub fn is_of_the_autoscaler(event: &Event) -> bool {
 
 pub fn trials<'a>(groups: &'a Groups<'a>, order: Order) -> Vec<Trial<'a>> {
     let Order { cluster, pod, .. } = order;
-    let templates =
-        groups.all.iter().map(|group| Template::of(order.before, &groups.flags, group)).collect_vec();
-    let mut with_templates = cluster.clone();
-    let names = templates
+    let (mut with_templates, mut places) = (cluster.clone(), 0..);
+    let mut added =
+        |template| (add(&mut with_templates, &template, places.next().unwrap_or_default(), pod), template);
+    let templates = groups
+        .all
         .iter()
-        .enumerate()
-        .map(|(place, template)| Some(add(&mut with_templates, template.as_ref()?, place, pod)))
+        .map(|group| Template::all(order, &groups.flags, group).into_iter().map(&mut added).collect_vec())
         .collect_vec();
     let prepared = Prepared::new(&with_templates, order.settings, &Question::new(pod.clone()));
     let event =
@@ -59,12 +61,20 @@ pub fn trials<'a>(groups: &'a Groups<'a>, order: Order) -> Vec<Trial<'a>> {
             && trigger.is_none_or(|trigger| trigger.time() < refusal.time())
     });
     let totals = Totals::of(groups);
-    let each = groups.all.iter().zip(templates).zip(names).map(|((group, template), name)| {
-        let node = name.and_then(|name| with_templates.nodes().find(&name));
+    let each = groups.all.iter().zip(templates).map(|(group, templates)| {
+        let checked = templates.into_iter().filter_map(|(name, template)| {
+            Some((prepared.failed_checks(with_templates.nodes().find(&name)?.id), template))
+        });
+        let mut checked = checked.sorted_by_key(|(checks, _)| checks.len());
+        let (checks, template) = checked.next().unzip();
+        // The cloud keeps a group's zones in balance, which is all that a spread asks.
+        let is_spread = |check: &FailedCheck| matches!(check.reason, Reason::Skew(_));
+        let unlike = checked.find(|(checks, _)| !checks.iter().all(is_spread)).map(|(_, other)| other.sample);
         let is_triggered =
             trigger.is_some_and(|event| event.message.contains(&format!("{{{} ", group.status.name)));
         let mut trial = Trial {
-            checks: node.map(|host| prepared.failed_checks(host.id)).unwrap_or_default(),
+            checks: checks.unwrap_or_default(),
+            unlike,
             within_totals: totals.allow(template.as_ref().map(|template| template.sample)),
             is_named: is_triggered || selects_pool(group, pod) == Some(true),
             prospect: Prospect::Possible,
@@ -163,6 +173,11 @@ impl Trial<'_> {
                 Some(format!("{name} is empty, so only the cloud knows what its nodes are like"))
             }
             None => Some(format!("podfit cannot tell which nodes are those of {name}")),
+            Some(template) if let Some(other) = self.unlike => Some(format!(
+                "the nodes of {name} differ: one like {} would do, one like {} would not, and only the cloud knows which comes",
+                template.sample.name(),
+                other.name()
+            )),
             Some(_) => self
                 .checks
                 .iter()
@@ -251,77 +266,4 @@ fn worded(name: &str, template: &Template, found: &Reason) -> (Hurdle, String) {
         _ => Hurdle::Topology,
     };
     (hurdle, format!("a new node of {name} would not do ({})", reason(found)))
-}
-
-/// The part of a refusal that tells of a total.
-fn total_reached(event: &Event) -> Option<&str> {
-    let start = ["exceeded quota", "max cluster", "max total nodes"]
-        .iter()
-        .find_map(|words| event.message.find(words))?;
-    let rest = &event.message[start..];
-    Some(rest.find(" reached").map_or(rest, |end| &rest[..end + " reached".len()]))
-}
-
-/// Each total that a flag sets: the flag, the resource, how much is used, and how much may be.
-struct Totals(Vec<(&'static str, &'static str, i64, i64)>);
-
-fn size_of(host: &Host, resource: &str) -> i64 {
-    match host.node.status.capacity.get(resource) {
-        _ if resource == "nodes" => 1,
-        Some(capacity) => Resources::amount(resource, *capacity),
-        None => host.allocatable.get(resource),
-    }
-}
-
-impl Totals {
-    fn of(groups: &Groups) -> Self {
-        let each =
-            [(flags::MOST_NODES, "nodes", 1), (flags::CORES, CPU, 1000), (flags::MEMORY, MEMORY, 1 << 30)]
-                .into_iter()
-                .filter_map(|(flag, resource, unit)| {
-                    let most = groups.flags.total(flag)?.saturating_mul(unit);
-                    let owed = groups.all.iter().filter_map(|group| {
-                        Some(
-                            size_of(group.members.first()?, resource)
-                                .saturating_mul(group.status.owed() as i64),
-                        )
-                    });
-                    let used = groups
-                        .cluster
-                        .nodes()
-                        .iter()
-                        .map(|host| size_of(host, resource))
-                        .chain(owed)
-                        .fold(0, i64::saturating_add);
-                    Some((flag, resource, used, most))
-                });
-        Self(each.collect())
-    }
-
-    /// Each total with how many more nodes like this one it allows. Without one, a node has a little of everything.
-    fn each<'a>(
-        &'a self,
-        sample: Option<&'a Host>,
-    ) -> impl Iterator<Item = (&'a (&'static str, &'static str, i64, i64), usize)> {
-        self.0.iter().map(move |total @ (_, resource, used, most)| {
-            (
-                total,
-                usize::try_from((most - used) / sample.map_or(1, |host| size_of(host, resource)).max(1))
-                    .unwrap_or(0),
-            )
-        })
-    }
-
-    fn allow(&self, sample: Option<&Host>) -> usize {
-        self.each(sample).map(|(_, nodes)| nodes).min().unwrap_or(usize::MAX)
-    }
-
-    fn reached(&self, sample: Option<&Host>) -> Option<String> {
-        let ((flag, resource, used, most), _) = self.each(sample).find(|(_, nodes)| *nodes == 0)?;
-        Some(format!(
-            "the cluster has {} of the {} that {flag} allows, which leaves room for no further node",
-            measure(resource, *used),
-            amount(resource, *most)
-        ))
-    }
 }

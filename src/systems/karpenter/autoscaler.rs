@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::fleet::{self, Fleet};
+use super::holds::Disruptions;
 use super::keys::NODEPOOL;
-use super::scale_down::Disruptions;
 use super::{overview, scale_up, suggestions, supply};
 use crate::answer::{Autoscaler, Blocker, PoolStatus, ScaleDown, ScaleUp};
 use crate::cluster::{Cluster, Host, Object, Pod, Str};

@@ -83,8 +83,10 @@ impl<'a> Fleet<'a> {
         let by_weight =
             cluster.all::<NodePool>().sorted_by_key(|pool| Reverse((pool.spec.weight, &pool.metadata.name)));
         let pools = by_weight.map(|pool| Pool::of(cluster, pool)).collect_vec();
+        let its_nodes: usize = before.nodes().topology(NODEPOOL).values().map(|(_, nodes)| nodes).sum();
+        let has_strays = cluster.objects(NodeClaim::KIND).len() > its_nodes;
         let is_unseen = |claim: &&NodeClaim| {
-            !claim.is("Initialized") || before.nodes().find(&claim.status.node_name).is_none()
+            !claim.is("Initialized") || (has_strays && before.nodes().find(&claim.status.node_name).is_none())
         };
         let without_node = cluster.all::<NodeClaim>().map(AsRef::as_ref).filter(is_unseen).collect_vec();
         let events = cluster.in_namespace::<Event>(&Str::new_static(DEFAULT_NAMESPACE));

@@ -9,15 +9,18 @@ mod catalogue;
 mod domains;
 mod failure;
 mod fleet;
+mod holds;
 mod keys;
 mod mends;
 mod overview;
 mod plan;
+mod pod_edits;
 mod pool;
 mod recording;
 mod requirements;
 mod scale_down;
 mod scale_up;
+mod steps;
 mod suggestions;
 mod supply;
 #[cfg(test)]

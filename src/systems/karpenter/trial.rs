@@ -120,6 +120,10 @@ impl<'a> Trial<'a> {
             if self.requirements.allows(key, values, self.pool.cloud.is_well_known(key)) {
                 self.requirements.add(key, values.clone());
             } else {
+                let lacks_subnet = |zones: Vec<Str>| key == ZONE_LABEL && !values.meets(&Values::Only(zones));
+                if self.pool.zones(&Requirements::default()).is_some_and(lacks_subnet) {
+                    self.failures.push(Failure::NoSubnet { zones: values.clone(), claim: claim.cloned() });
+                }
                 let offered = self.requirements.get(key).cloned().map(Box::new);
                 self.failures.push(Failure::Label {
                     key: key.clone(),

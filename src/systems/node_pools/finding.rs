@@ -26,7 +26,7 @@ pub struct Scaling {
     source: Option<Object>,
     /// Those that are there, the most hopeful first. There is at least one.
     pub answers: Vec<(&'static dyn Autoscaler, ScaleUp)>,
-    /// Something stops the pod before any node is looked at, so no new one would help.
+    /// The pod is tied to one node, or something stops it before any is looked at, so no new one would help.
     is_beside_the_point: bool,
     /// The pod is meant for nodes outside the pools, so what ails those comes first.
     is_an_aside: bool,
@@ -52,22 +52,27 @@ impl Scaling {
         let (fit, pod) = (explanation.fit(), &explanation.pod);
         let fits_nowhere =
             fit.fits_somewhere().map_or_else(|| explanation.scheduler_said().is_some(), |fits| !fits);
+        let is_daemon = pod.is_waiting() && pod.is_tied_to_node() && explanation.draft.is_none();
         if explanation.cause != Cause::Placement
             || !fits_nowhere
-            || !is_for_autoscalers(pod)
+            || !(is_for_autoscalers(pod) || is_daemon)
             || !explanation.placement.question.switched.is_empty()
         {
             return None;
         }
-        let each = crate::installed::autoscalers()
-            .filter_map(|found| Some((found, found.scale_up(fit.cluster(), settings, pod)?)));
+        let of_daemon =
+            || ScaleUp::outright(Prospect::Never, "no autoscaler makes one for a DaemonSet's pod".into());
+        let each = crate::installed::autoscalers().filter_map(|found| match is_daemon {
+            true => found.is_present(fit.cluster()).then(|| (found, of_daemon())),
+            false => Some((found, found.scale_up(fit.cluster(), settings, pod)?)),
+        });
         let answers =
             each.sorted_by_key(|(_, answer)| (answer.prospect, awaited(answer).is_none())).collect_vec();
         (!answers.is_empty()).then(|| Self {
             cluster: fit.cluster().clone(),
             pod: pod.clone(),
             source: explanation.draft.as_ref().map(|draft| draft.source.clone()),
-            is_beside_the_point: !fit.pre_filter_failures().is_empty(),
+            is_beside_the_point: is_daemon || !fit.pre_filter_failures().is_empty(),
             is_an_aside: answers.iter().all(|(_, answer)| is_kept_off(answer))
                 && has_nodes_of_its_own(explanation),
             counts_on_pools: settings.makes_nodes,

@@ -1,5 +1,5 @@
 use super::survey::survey;
-use super::testing::{answer, at_noon, running, web};
+use super::testing::{answer, assert_prospect, at_noon, running, web};
 use crate::fit::Settings;
 use crate::testing::patched;
 use crate::words::render;
@@ -29,4 +29,17 @@ fn the_demo_has_a_full_pool_and_a_stalled_one() {
     {
         assert!(page(place).contains(words), "no {words:?} in {}", page(place));
     }
+}
+
+#[test]
+fn no_node_comes_for_a_daemon_sets_pod() {
+    let node = patched(&[
+        "{kind: Node, metadata: {name: n1, labels: {karpenter.sh/nodepool: main}}, status: {allocatable: {cpu: 500m, pods: 9}}}",
+    ]);
+    let daemon = running(
+        "web-a-0",
+        "null",
+        "{metadata: {ownerReferences: [{kind: DaemonSet, name: agent, controller: true}]}}",
+    );
+    assert_prospect(vec![node, daemon], "never", "a DaemonSet's pod");
 }
