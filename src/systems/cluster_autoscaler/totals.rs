@@ -6,8 +6,6 @@ use crate::cluster::api::Event;
 use crate::cluster::{CPU, Host, MEMORY, Resources};
 use crate::words::amount;
 use crate::words::scaling::measure;
-use itertools::Itertools;
-
 /// The part of a refusal that tells of a total.
 pub fn total_reached(event: &Event) -> Option<&str> {
     let start = ["exceeded quota", "max cluster", "max total nodes"]

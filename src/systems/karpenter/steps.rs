@@ -11,8 +11,6 @@ use crate::cluster::{Cluster, Object, Str};
 use crate::diagnose::{Duty, Supplier};
 use crate::remedy::{EditedObject, Precedence, SystemStep};
 use crate::words::list;
-use itertools::Itertools;
-
 pub const POOLS: &str = "nodepools.karpenter.sh";
 pub const CLAIMS: &str = "nodeclaims.karpenter.sh";
 

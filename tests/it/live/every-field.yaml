@@ -53,6 +53,9 @@ spec:
   containers:
     - name: main
       image: "app:1"
+      command: [run, --expander=random]
+      args: [--max-nodes-total, "9", --other=1]
+      env: [{name: PREFERENCE_POLICY, value: Ignore}, {name: OTHER, value: x}]
       ports: [{containerPort: 80, hostPort: 8080, protocol: UDP, hostIP: 10.0.0.1}]
       resources: {requests: {cpu: 250m, memory: 1Gi}, limits: {memory: 2Gi}}
   affinity:
@@ -87,7 +90,8 @@ spec:
       nodeTaintsPolicy: Honor
       matchLabelKeys: [rev]
   volumes:
-    - {name: scratch, emptyDir: {}}
+    - {name: scratch, emptyDir: {medium: Memory}}
+    - {name: logs, hostPath: {path: /var/log}}
     - {name: claim, persistentVolumeClaim: {claimName: data}}
     - {name: aws, awsElasticBlockStore: {volumeID: vol-1, readOnly: true}}
     - {name: gce, gcePersistentDisk: {pdName: pd-1, readOnly: true}}

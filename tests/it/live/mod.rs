@@ -1,5 +1,6 @@
 //! Live clusters: logging in, listing, limited rights and a failing server.
 
+mod autoscalers;
 mod listing;
 mod login;
 #[cfg(unix)]
