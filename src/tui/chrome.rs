@@ -68,9 +68,12 @@ fn tabs(app: &App, canvas: &mut Canvas, row: &mut Rect) {
         .enumerate()
         .filter(|(index, tab)| *index == app.tab || tab.screen.is_offered(&app.scene));
     // Where the row is too short, the gaps go first, and then the ends of the longest names.
-    let name = |index: usize, hint: &str, (gap, most): (&str, usize)| {
-        let most = if index == app.tab { usize::MAX } else { most };
-        format!(" {}{gap}", hint.chars().take(most).collect::<String>())
+    let name = |index: usize, hint: &str, (gap, most): (&str, usize)| match hint
+        .get(..4)
+        .filter(|_| index != app.tab && hint.len() > most)
+    {
+        Some(start) => format!(" {start}.{gap}"),
+        None => format!(" {hint}{gap}"),
     };
     let width = |cut| {
         shown
@@ -81,8 +84,8 @@ fn tabs(app: &App, canvas: &mut Canvas, row: &mut Rect) {
             .sum::<usize>()
     };
     let mut cuts =
-        [(" ", usize::MAX), ("", usize::MAX)].into_iter().chain((3..8).rev().map(|most| ("", most)));
-    let cut = cuts.find(|cut| width(*cut) <= usize::from(row.width)).unwrap_or(("", 3));
+        [(" ", usize::MAX), ("", usize::MAX)].into_iter().chain((5..10).rev().map(|most| ("", most)));
+    let cut = cuts.find(|cut| width(*cut) <= usize::from(row.width)).unwrap_or(("", 5));
     for (index, tab) in shown {
         let name = name(index, tab.action.binding().hint, cut);
         let name = if index == app.tab { Tone::Strong.paint(name) } else { Tone::Muted.paint(name) };

@@ -149,6 +149,7 @@ fn reason(fleet: &Fleet, trials: &[Trial], verdict: &PoolVerdict, place: usize) 
                 Some(format!("no NodePool sets the label {key}{}", misspelt(key, known).map(|likely| format!(", though one sets {likely}")).unwrap_or_default()))
             }
             Some(_) if key == NODEPOOL => Some(format!("there is no NodePool {wanted}")),
+            Some(_) if trials.len() > 1 && wanted.listed().is_some_and(|listed| listed.len() == 1) => Some(format!("no NodePool offers {}={wanted}", words::short(key))),
             Some(_) => (trials.len() > 1).then(|| format!("no NodePool allows the label {} to be {wanted}", words::short(key))),
         }
     });

@@ -28,7 +28,7 @@ pub struct Scaling {
     pub answers: Vec<(&'static dyn Autoscaler, ScaleUp)>,
     /// The pod is tied to one node, or something stops it before any is looked at, so no new one would help.
     is_beside_the_point: bool,
-    /// The pod is meant for nodes outside the pools, so what ails those comes first.
+    /// Each pool is set aside for other pods, so what ails the pod on other nodes comes first.
     is_an_aside: bool,
     counts_on_pools: bool,
 }
@@ -73,8 +73,8 @@ impl Scaling {
             pod: pod.clone(),
             source: explanation.draft.as_ref().map(|draft| draft.source.clone()),
             is_beside_the_point: is_daemon || !fit.pre_filter_failures().is_empty(),
-            is_an_aside: answers.iter().all(|(_, answer)| is_kept_off(answer))
-                && has_nodes_of_its_own(explanation),
+            is_an_aside: all_fail(&answers, Hurdle::Taints)
+                && (all_fail(&answers, Hurdle::Labels) || has_nodes_of_its_own(explanation)),
             counts_on_pools: settings.makes_nodes,
             answers,
         })
@@ -106,10 +106,9 @@ impl Scaling {
     }
 }
 
-/// Whether each pool is set aside for other pods, by a taint.
-fn is_kept_off(answer: &ScaleUp) -> bool {
-    !answer.pools.is_empty()
-        && answer.pools.iter().all(|pool| pool.failures.iter().any(|(hurdle, _)| *hurdle == Hurdle::Taints))
+fn all_fail(answers: &[(&dyn Autoscaler, ScaleUp)], hurdle: Hurdle) -> bool {
+    let fails = |pool: &PoolVerdict| pool.failures.iter().any(|(failed, _)| *failed == hurdle);
+    answers.iter().all(|(_, answer)| !answer.pools.is_empty() && answer.pools.iter().all(fails))
 }
 
 /// Whether some node has its labels and only taints that it tolerates, or is down.
