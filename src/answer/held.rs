@@ -46,7 +46,7 @@ impl Inquiry<'_> {
                 let pod = Arc::new(Pod::from(PodManifest {
                     metadata,
                     spec: template.spec.clone(),
-                    ..PodManifest::default()
+                    status: Default::default(),
                 }));
                 let (question, cluster) = (Question::new(pod.clone()), self.cluster.clone());
                 let (refusals, unseen, dropped) = Default::default();

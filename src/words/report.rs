@@ -107,6 +107,7 @@ impl Report<'_> {
         let is_running_whole = answer.checkup.as_ref().is_some_and(|checkup| checkup.is_whole());
         let is_told = answer.checkup.is_some()
             || answer.at_the_end.is_some()
+            || answer.held().is_some()
             || answer.explanation.standing() != Standing::Well;
         let told = answer.stage().filter(|_| is_told);
         let outlook = answer

@@ -1,6 +1,5 @@
 //! Kueue in the twin: it admits, in order, all that gets quota, and evicts whom that takes.
 
-use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
@@ -9,12 +8,11 @@ use itertools::Itertools;
 
 use super::api::{ClusterQueue, JobSet, LocalQueue, Workload};
 use super::applicant::{Desk, is_gated, may_apply};
-use super::books::{Books, Seat};
-use super::flavors::Attempt;
+use super::books::Books;
 use super::register::Register;
-use super::verdict::{State, Verdict, Wait};
+use super::verdict::{State, Verdict};
 use super::work::Work;
-use super::{faults, keys, pods, words};
+use super::{cycle, faults, keys, pods, words};
 use crate::cluster::{Cluster, Coverage, Key, Kind, Labels, Object, Shared, Str, owner_of};
 use crate::simulate::{Keeper, Move, Queueing};
 
@@ -126,7 +124,11 @@ impl Keeper for Manager {
             return moves;
         }
         let mut changed = BTreeSet::new();
-        let mut books = Books::new(cluster, self.register(cluster).clone());
+        // Until something is admitted or changed, what the answers have worked out holds here too.
+        let mut books = match self.register(cluster).is_copy_of(&Register::of(cluster)) {
+            true => Books::of(cluster),
+            false => Arc::new(Books::new(cluster, self.register(cluster).clone())),
+        };
         while let Some(queue) = self.stirred.pop_first() {
             books = self.play(cluster, books, &queue, &mut changed, &mut moves);
         }
@@ -158,7 +160,7 @@ impl Keeper for Manager {
                 }
             }
         }
-        self.register = Some(books.register);
+        self.register = Some(books.register.clone());
         moves
     }
 }
@@ -198,12 +200,12 @@ impl Manager {
     fn play(
         &mut self,
         cluster: &Cluster,
-        mut books: Books,
+        mut books: Arc<Books>,
         queue: &Str,
         changed: &mut BTreeSet<Key>,
         moves: &mut Vec<Move>,
-    ) -> Books {
-        let mut set_aside = HashSet::default();
+    ) -> Arc<Books> {
+        let set_aside = cycle::SetAside::default();
         for _ in 0..MOST_ADMISSIONS {
             let Some(seat) = books.seat(cluster, queue) else { return books };
             seat.tree.queues().for_each(|(_, queue)| _ = self.stirred.remove(&queue.metadata.name));
@@ -214,10 +216,8 @@ impl Manager {
                 .collect_vec();
             let mut register = books.register.clone();
             if leaving.is_empty() {
-                let heads = seat.all().filter_map(|seat| next_in(cluster, &books, &seat, &mut set_aside));
-                let Some((verdict, attempt)) = heads.min_by_key(|(it, attempt)| {
-                    (attempt.distance(), Reverse(it.work.priority), it.work.arrival())
-                }) else {
+                let Some((verdict, attempt)) = cycle::next_admission(cluster, &books, &seat, &set_aside)
+                else {
                     return books;
                 };
                 let (work, checks) = (&verdict.work, verdict.checks_ahead());
@@ -230,36 +230,15 @@ impl Manager {
                 leaving.extend(verdict.victims().into_iter().cloned());
             }
             for victim in leaving {
-                set_aside.clear();
+                set_aside.borrow_mut().clear();
                 register.put(Arc::new(Work { grant: None, ..Work::clone(&victim) }));
                 changed.insert(victim.key.clone());
             }
-            books = Books::new(cluster, register);
+            books = Arc::new(Books::new(cluster, register));
         }
         moves.push(Move::Doubt(format!("podfit plays no more than {MOST_ADMISSIONS} admissions").into()));
         books
     }
-}
-
-/// The first in a queue's line that gets quota. A shape that has found too little finds no more until some is given back.
-fn next_in(
-    cluster: &Cluster,
-    books: &Books,
-    seat: &Seat,
-    set_aside: &mut HashSet<(usize, u64)>,
-) -> Option<(Verdict, Arc<Attempt>)> {
-    let line = books.line(cluster, seat);
-    let most = if seat.queue.is_strict() { 1 } else { line.len() };
-    line.iter().take(most).find_map(|work| {
-        let shape = Some((seat.unit, work.shape())).filter(|shape| !set_aside.contains(shape))?;
-        let verdict = Verdict::of(cluster, books, work.clone());
-        match verdict.state.clone() {
-            State::GetsQuota(attempt) => return Some((verdict, attempt)),
-            State::Waits(Wait::HeldBack(..) | Wait::Fault(faults::Fault::Invalid(_))) => {}
-            _ => _ = set_aside.insert(shape),
-        }
-        None
-    })
 }
 
 /// Resumed or ungated, with what its flavors add.

@@ -6,6 +6,7 @@
 mod api;
 mod applicant;
 mod books;
+mod cycle;
 mod faults;
 mod finding;
 mod fixes;

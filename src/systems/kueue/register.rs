@@ -62,6 +62,10 @@ impl Register {
         }
     }
 
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        self.works.ptr_eq(&other.works)
+    }
+
     pub fn get(&self, key: &Key) -> Option<&Arc<Work>> {
         self.works.get(key)
     }

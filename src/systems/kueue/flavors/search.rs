@@ -93,7 +93,7 @@ impl Search<'_> {
         let domains = self.place(&attempt, &victims).unwrap_or_else(|_| attempt.domains.clone());
         let holders = &self.ledger.tree.holders;
         // Work that would find no room among Kueue's own holds nothing back.
-        let has_failed = victims.is_empty() && !has_room(&(0..holders.len()).collect_vec());
+        let has_failed = victims.is_empty() && !has_room(&[]) && !has_room(&(0..holders.len()).collect_vec());
         let victims = victims.into_iter().map(|place| (place, holders[place].work.clone())).collect();
         Attempt { victims, domains, has_failed, ..attempt }
     }

@@ -19,7 +19,7 @@ fn the_tab_shows_the_tree_and_leads_to_the_work() {
         "□□□□□□□□□··· 0/8, 6 lent",
     ]);
     driver.press("j enter").sees(&["1  ml/urgent", "2  ml/late", "ml/guest", "Needs 3 GPUs"]);
-    driver.press("j enter Q").sees(&["Needs 4 GPUs", "number 2 in line"]);
+    driver.press("j enter").sees(&["Needs 4 GPUs", "number 2 in line"]);
 }
 
 #[test]

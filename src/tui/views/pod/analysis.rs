@@ -105,6 +105,13 @@ impl Analysis {
         })
     }
 
+    /// For work that a queue holds, the queue tells more than the steps do.
+    pub fn opening_section(&self) -> Action {
+        self.sections()
+            .find(|(_, finding)| finding.held().is_some())
+            .map_or(Action::Steps, |(action, _)| action)
+    }
+
     /// Keeps `latest` at the result of `job` for this analysis and `question`.
     pub fn derive<Q, T>(
         self: &Arc<Self>,

@@ -27,7 +27,7 @@ impl PodPage {
             self.draw_side(canvas, side);
             area = main;
         }
-        let with_extras = self.shown == Action::Steps || area.height >= TALL;
+        let with_extras = self.shown == analysis.opening_section() || area.height >= TALL;
         self.draw_summary(canvas, &mut area, analysis, with_extras);
         let tabs = self
             .sections()
@@ -41,7 +41,9 @@ impl PodPage {
     pub fn draw_preview(&self, canvas: &mut Canvas, mut area: Rect) {
         let (whole, Some(analysis)) = (area, self.analysis()) else { return self.draw_absence(canvas, area) };
         self.draw_summary(canvas, &mut area, analysis, true);
-        if let Some((action, finding)) = analysis.sections().find(|(_, finding)| finding.is_stand_in()) {
+        if let Some((action, finding)) =
+            analysis.sections().find(|(_, finding)| finding.is_stand_in() || finding.held().is_some())
+        {
             let mut area = canvas.panel(area, "", false);
             canvas.text(&mut area, details::of_finding(finding, canvas.scene), u16::MAX);
             return canvas.on_click(whole, action);

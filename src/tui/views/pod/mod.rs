@@ -139,10 +139,14 @@ impl PodPage {
 impl Screen for PodPage {
     fn refresh(&mut self, scene: &Scene) {
         let before = self.analysis().map(|analysis| analysis.query.key.clone());
+        let opening = self.analysis().map_or(Action::Steps, |analysis| analysis.opening_section());
         scene.derive(&mut self.analysis, self.query.clone(), Analysis::new);
         let Some(analysis) = self.analysis().cloned() else { return };
         if before.as_ref() != Some(&analysis.query.key) {
             self.steps.start_over();
+            if self.shown == opening {
+                self.show(analysis.opening_section());
+            }
         }
         if let Some((history, end)) = scene.history.clone() {
             self.turns.ask(&scene.workers, (analysis.query.key.clone(), end), || {
