@@ -10,7 +10,7 @@ use crate::diagnose::{Checkup, Explanation, Lack, Stage, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
 use crate::remedy::{Remedies, Suggestions, Trouble};
-use crate::simulate::{Holdup, Outlook};
+use crate::simulate::{Holdup, Outlook, Twin};
 
 #[derive(Clone)]
 pub struct Answer {
@@ -188,6 +188,11 @@ impl Answer {
     }
 
     pub fn remedies(&self, settings: &Settings) -> Remedies {
+        self.remedies_from(settings, None)
+    }
+
+    /// For one who asks about many subjects, and has had [`Twin::new`] settle their cluster once.
+    pub fn remedies_from(&self, settings: &Settings, settled: Option<&Twin>) -> Remedies {
         if let Some(finding) = self.stand_in() {
             return finding.remedies(settings).unwrap_or_default();
         }
@@ -206,7 +211,7 @@ impl Answer {
             suggestions.stand_alone |= more.stand_alone;
         }
         let is_finding = self.standing() != Standing::Well;
-        let trouble = Trouble { cluster: &self.cluster, lack, is_finding, suggestions: &suggestions };
+let trouble = Trouble { cluster: &self.cluster, settled, lack, is_finding, suggestions: &suggestions };
         Remedies::of(&self.explanation, settings, trouble)
     }
 

@@ -1,6 +1,5 @@
 //! What is wrong in a cluster: every workload that is not whole.
 
-use std::cell::LazyCell;
 use std::cmp::Reverse;
 use std::sync::Arc;
 
@@ -21,7 +20,7 @@ pub struct Problem {
     pub answer: Answer,
     /// The dead node or zone behind it.
     pub outage: Option<NodeOutage>,
-    /// Whether it ends up whole if nothing is done. `None` unless [`Inquiry::foresee`] has played that.
+    /// Whether it ends up whole if nothing is done. `None` unless [`Incident::foresee`] has told.
     pub recovers: Option<bool>,
     pub held: Option<Held>,
 }
@@ -71,19 +70,6 @@ impl Inquiry<'_> {
         problems
     }
 
-    /// Plays the outages to their end, and puts the workloads that they leave short first.
-    pub fn foresee(self, incidents: &mut [Incident]) {
-        let twin = LazyCell::new(|| Twin::new(self.cluster, self.settings));
-        for Incident { problems, .. } in incidents.iter_mut().filter(|incident| incident.outage.is_some()) {
-            for problem in problems.iter_mut() {
-                let outcome = twin.outcome(problem.checkup.kind, &problem.checkup.key);
-                problem.recovers =
-                    outcome.filter(|outcome| !outcome.is_unknown()).map(|outcome| outcome.is_whole());
-            }
-            problems.sort_by_key(|problem| problem.recovers == Some(true));
-        }
-    }
-
     /// The workloads with pods that look well, and that an outside system knows to be stuck.
     fn doubted(self) -> Vec<Checkup> {
         let suspects =
@@ -131,6 +117,16 @@ impl Problem {
 }
 
 impl Incident {
+    /// For an outage: puts the workloads that stay short in the settled twin first.
+    pub fn foresee(&mut self, settled: &Twin) {
+        for problem in self.problems.iter_mut().filter(|_| self.outage.is_some()) {
+            let outcome = settled.outcome(problem.checkup.kind, &problem.checkup.key);
+            problem.recovers =
+                outcome.filter(|outcome| !outcome.is_unknown()).map(|outcome| outcome.is_whole());
+        }
+        self.problems.sort_by_key(|problem| problem.recovers == Some(true));
+    }
+
     /// Outages first, and otherwise in the order given.
     pub fn group(problems: Vec<Problem>) -> Vec<Self> {
         let place = |problem: &Problem| problem.outage.as_ref().map(|outage| outage.place().clone());

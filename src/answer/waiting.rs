@@ -7,23 +7,24 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::{Answer, Inquiry};
-use crate::cluster::{Pod, Shared, Str, Template, owner_of};
+use crate::cluster::{Cluster, Pod, Shape, Str, owner_of};
 use crate::diagnose::Explanation;
 
 /// Pods of one shape get the same answer on every node.
-fn shape(pod: &Pod) -> (Shared<Template>, Option<Str>) {
+fn shape(cluster: &Cluster, pod: &Pod) -> (Shape, Option<Str>) {
     let spec = pod.spec();
     let is_its_own = pod.node.is_some()
         || pod.nominated_node().is_some()
         || !spec.resource_claims.is_empty()
         || spec.volumes.iter().any(|volume| volume.ephemeral.is_some());
-    (pod.template().clone(), is_its_own.then(|| pod.name.clone()))
+    (cluster.shape_of(pod), is_its_own.then(|| pod.name.clone()))
 }
 
 impl Inquiry<'_> {
     /// In the order of their keys. Each shape of pod is evaluated once, on all cores.
     pub fn answer_all<'a>(self, pods: impl IntoIterator<Item = &'a Arc<Pod>>) -> Vec<Answer> {
-        let shapes = pods.into_iter().into_group_map_by(|pod| shape(pod)).into_values().collect_vec();
+        let shapes =
+            pods.into_iter().into_group_map_by(|pod| shape(self.cluster, pod)).into_values().collect_vec();
         let answer = |pods: Vec<&Arc<Pod>>| {
             let Some((first, others)) = pods.split_first() else { return Vec::new() };
             let first = Explanation::of_pod(self.cluster, self.settings, first, &[]);

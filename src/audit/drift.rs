@@ -60,7 +60,19 @@ pub(super) fn drifts(cluster: &Cluster, settings: &Settings, wanted: PodFilter) 
         found
     };
     let cohorts = cluster.cohorts().collect_vec();
-    let found: Vec<_> = cohorts.par_iter().flat_map_iter(|cohort| of_replicas(cohort.members)).collect();
+    let found: Vec<_> = cohorts
+        .par_iter()
+        .flat_map_iter(|cohort| {
+            let is_unlike = |first: &Member| {
+                first.pod.is_tied_to_node()
+                    || first.pod.class_name().is_some() && first.pod.has_rules_of_its_own()
+                    || first.pod.spec().names_identity()
+            };
+            let alike =
+                if cohort.members.first().is_some_and(is_unlike) { 1 } else { cohort.members.len().max(1) };
+            cohort.members.chunks(alike).flat_map(of_replicas)
+        })
+        .collect();
     let (drifts, gaps): (_, Vec<_>) = found.into_iter().partition_result();
     (drifts, gaps.into_iter().unique().collect())
 }

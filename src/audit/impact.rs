@@ -79,7 +79,7 @@ impl Impact {
             old.keys().filter(|place| !new.contains_key(place)).map(|place| running(Shift::Restored, place)),
         );
 
-        let replicas: HashMap<_, _> = before.waiting_pods().into_group_map_by(|pod| pod.template());
+        let replicas: HashMap<_, _> = before.waiting_pods().into_group_map_by(|pod| before.shape_of(pod));
         pods.par_extend(replicas.par_iter().flat_map_iter(|(_, replicas)| {
             let shifts = replicas.first().filter(|pod| cares(pod)).into_iter().flat_map(|pod| {
                 let question = Question::new(Arc::clone(pod));

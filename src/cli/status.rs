@@ -16,6 +16,7 @@ use crate::cluster::{Cluster, Key, Kind, Str};
 use crate::diagnose::{Checkup, Health, Stage, blind_spots};
 use crate::fit::Settings;
 use crate::runtime::{Feed, Loaded, State};
+use crate::simulate::Twin;
 use crate::words::remedy::{FirstText, RemediesText, Shell};
 use crate::words::{self, status};
 
@@ -80,17 +81,23 @@ impl Status {
         inquiry.problems(|checkup| self.namespace.as_ref().is_none_or(|name| checkup.key.namespace == *name))
     }
 
-    fn first(&self, problem: &Problem) -> Option<FirstText> {
-        RemediesText::new(&problem.answer.remedies(&self.settings), &self.shell.kubectl_flags).first
+    fn first(&self, problem: &Problem, settled: &Twin) -> Option<FirstText> {
+        RemediesText::new(
+            &problem.answer.remedies_from(&self.settings, Some(settled)),
+            &self.shell.kubectl_flags,
+        )
+        .first
     }
 
     fn rows(&self, problems: &[&Problem]) -> Vec<Row> {
+        let Some(any) = problems.first() else { return Vec::new() };
+        let settled = Twin::new(&any.answer.cluster, &self.settings);
         let row = |(place, problem): (usize, &&Problem)| Row {
             subject: status::name(problem),
             health: problem.checkup.health,
             stage: problem.answer.stage(),
             cause: words::answer::cause(&problem.answer),
-            first: (place < MOST_FIRSTS).then(|| self.first(problem)).flatten(),
+            first: (place < MOST_FIRSTS).then(|| self.first(problem, &settled)).flatten(),
             queue: problem.held.clone(),
             outage: problem.outage.as_ref().map(|outage| outage.place().clone()),
         };
@@ -121,10 +128,11 @@ impl Status {
             Output::print_json(&self.rows(&problems.iter().collect_vec()))?;
         } else {
             let mut incidents = Incident::group(problems);
-            inquiry.foresee(&mut incidents);
+            let settled = Twin::new(cluster, &self.settings);
+            incidents.iter_mut().for_each(|incident| incident.foresee(&settled));
             let document =
                 status::document(cluster, &incidents, !doubts.is_empty(), &self.shell, &|problem| {
-                    self.first(problem)
+                    self.first(problem, &settled)
                 });
             Output::print_document(&document, self.format)?;
         }

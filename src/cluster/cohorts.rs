@@ -4,9 +4,12 @@
 use std::hash::Hash;
 use std::sync::Arc;
 
-use itertools::Either;
+use itertools::{Either, Itertools};
 
-use super::{FastMap, FastSet, Key, LabelSelector, NodeId, Operator, Pod, Shared, Str, Template};
+use super::{
+    FastMap, FastSet, Key, LabelSelector, Labels, NodeId, Operator, Pod, Shared, Str, Template,
+    is_identity_label,
+};
 
 #[derive(Clone, Debug)]
 pub struct Member {
@@ -22,9 +25,20 @@ pub struct Cohort<'a> {
     pub members: &'a [Member],
 }
 
+impl<'a> Cohort<'a> {
+    /// Those of its first pod.
+    pub fn labels(&self) -> &'a Labels {
+        self.members.first().map_or(&self.template.labels, |member| member.pod.labels())
+    }
+
+    pub fn singly(self) -> impl Iterator<Item = Self> {
+        self.members.chunks(1).map(move |members| Self { members, ..self })
+    }
+}
+
 type Templates = FastSet<Shared<Template>>;
 
-const ANYWHERE: Str = Str::new_static("*");
+const ANY_LABEL: (Str, Str) = (Str::new_static(""), Str::new_static(""));
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cohorts {
@@ -33,8 +47,10 @@ pub(super) struct Cohorts {
     by_label: FastMap<(Str, Str), Templates>,
     /// By the name of their controller, and by that of the Deployment which it is named after.
     by_owner: FastMap<Key, Templates>,
-    /// By the one namespace that their terms search, or under [`ANYWHERE`].
-    with_pod_terms: FastMap<Str, Templates>,
+    /// By a label that a pod must have for one of their terms to match it, or else under [`ANY_LABEL`].
+    by_term: FastMap<(Str, Str), Templates>,
+    /// How many have a rule that tells replicas apart.
+    naming_identity: usize,
 }
 
 impl Cohorts {
@@ -47,10 +63,11 @@ impl Cohorts {
         for (key, value) in template.labels.iter() {
             self.by_label.entry((key.clone(), value.clone())).or_default().insert(template.clone());
         }
-        if let Some(reach) = reach_of_terms(template) {
-            self.with_pod_terms.entry(reach).or_default().insert(template.clone());
+        for label in labels_of_terms(template) {
+            self.by_term.entry(label).or_default().insert(template.clone());
         }
-        for owner in owner_names(template) {
+        self.naming_identity += usize::from(template.spec.names_identity());
+        for owner in template.owner_names() {
             self.by_owner.entry(owner).or_default().insert(template.clone());
         }
         self.members.insert(template.clone(), Arc::new(vec![member]));
@@ -66,10 +83,9 @@ impl Cohorts {
             return;
         }
         self.members.remove(template);
-        if let Some(reach) = reach_of_terms(template) {
-            unlist(&mut self.with_pod_terms, &reach, template);
-        }
-        owner_names(template).for_each(|owner| unlist(&mut self.by_owner, &owner, template));
+        labels_of_terms(template).for_each(|label| unlist(&mut self.by_term, &label, template));
+        self.naming_identity -= usize::from(template.spec.names_identity());
+        template.owner_names().for_each(|owner| unlist(&mut self.by_owner, &owner, template));
         unlist(&mut self.by_namespace, &template.namespace, template);
         for (key, value) in template.labels.iter() {
             unlist(&mut self.by_label, &(key.clone(), value.clone()), template);
@@ -84,21 +100,26 @@ impl Cohorts {
         self.by_owner.get(owner).into_iter().flatten().map(|template| self.cohort(template))
     }
 
-    pub fn with_pod_terms(&self, namespace: &Str) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
-        let own = self.with_pod_terms.get(namespace).filter(|_| *namespace != ANYWHERE);
-        own.into_iter()
-            .chain(self.with_pod_terms.get(&ANYWHERE))
-            .flatten()
-            .map(|template| self.cohort(template))
+    pub fn with_terms_on(&self, pod: &Pod) -> Vec<Cohort<'_>> {
+        let labels = pod.labels().iter().map(|(key, value)| (key.clone(), value.clone())).chain([ANY_LABEL]);
+        let found = labels.filter(|_| !self.by_term.is_empty()).filter_map(|label| self.by_term.get(&label));
+        found.flatten().unique().map(|template| self.cohort(template)).collect()
     }
 
+    pub fn names_identity(&self) -> bool {
+        self.naming_identity > 0
+    }
+
+    /// A selector that tells replicas apart gets each pod as a cohort of its own.
     pub fn matching<'a>(
         &'a self,
         namespace: Option<&'a str>,
         selector: &'a LabelSelector,
     ) -> impl Iterator<Item = Cohort<'a>> {
-        let with_a_value =
-            selector.requirements().filter(|rule| rule.operator == Operator::In).map(|mut rule| {
+        let with_a_value = selector
+            .requirements()
+            .filter(|rule| rule.operator == Operator::In && !is_identity_label(&rule.key))
+            .map(|mut rule| {
                 rule.values.sort_unstable();
                 rule.values.dedup();
                 let labels = rule.values.into_iter().map(|value| (rule.key.clone(), value));
@@ -112,10 +133,20 @@ impl Cohorts {
             Some(sets) => Either::Left(sets.into_iter().flatten()),
             None => Either::Right(self.members.keys()),
         };
-        candidates
-            .filter(move |template| namespace.is_none_or(|name| template.namespace == name))
-            .filter(|template| selector.matches(&template.labels))
-            .map(|template| self.cohort(template))
+        let candidates =
+            candidates.filter(move |template| namespace.is_none_or(|name| template.namespace == name));
+        match selector.names_identity() {
+            false => Either::Left(
+                candidates
+                    .filter(|template| selector.matches(&template.labels))
+                    .map(|template| self.cohort(template)),
+            ),
+            true => Either::Right(
+                candidates
+                    .flat_map(|template| self.cohort(template).singly())
+                    .filter(|one| selector.matches(one.labels())),
+            ),
+        }
     }
 
     fn cohort<'a>(&'a self, template: &'a Shared<Template>) -> Cohort<'a> {
@@ -123,18 +154,9 @@ impl Cohorts {
     }
 }
 
-fn owner_names(template: &Template) -> impl Iterator<Item = Key> {
-    let names =
-        template.controller().map(|owner| owner.name.as_str()).into_iter().chain(template.deployment_name());
-    names.map(|name| Key::new(template.namespace.clone(), name))
-}
-
-/// `None` for a template without pod affinity or anti-affinity.
-fn reach_of_terms(template: &Template) -> Option<Str> {
-    let mut terms = template.spec.affinity.pod_terms().peekable();
-    terms.peek()?;
-    let stays_home = terms.all(|term| term.stays_home());
-    Some(if stays_home { template.namespace.clone() } else { ANYWHERE })
+fn labels_of_terms(template: &Template) -> impl Iterator<Item = (Str, Str)> {
+    let selectors = template.spec.affinity.pod_terms().flat_map(|term| &term.label_selector);
+    selectors.map(|selector| selector.telling_label().unwrap_or(ANY_LABEL))
 }
 
 fn unlist<K: Hash + Eq + Clone>(index: &mut FastMap<K, Templates>, key: &K, template: &Shared<Template>) {

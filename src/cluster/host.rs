@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::api::{Node, Volume};
+use super::api::{CsiNode, Node, Volume, VolumeAttachment};
 use super::{CPU, Demand, Labels, MEMORY, NodeId, Pod, Release, Resources, Str};
 
 #[derive(Clone, Debug, Default)]
@@ -18,6 +18,8 @@ pub struct Host {
     pub port_holders: Vec<Arc<Pod>>,
     /// Those of `pods` that mount a claim or a disk.
     pub volume_users: Vec<Arc<Pod>>,
+    pub attachments: Vec<Arc<VolumeAttachment>>,
+    pub csi_node: Option<Arc<CsiNode>>,
 }
 
 impl Host {
@@ -44,6 +46,10 @@ impl Host {
             _ => requested,
         };
         Level { allocatable: self.allocatable.get(resource), requested, padded }
+    }
+
+    pub(super) fn is_bare(&self) -> bool {
+        self.pods.is_empty() && self.attachments.is_empty() && self.csi_node.is_none()
     }
 
     pub(super) fn add(&mut self, pod: &Arc<Pod>) {

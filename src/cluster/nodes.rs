@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::api::{Meta, Node};
-use super::levels::Ledger;
+use super::hosts::Hosts;
 use super::{
     FastMap, Host, LabelSelector, Levels, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Pod,
     Requirement, Str, Topology,
@@ -16,11 +16,10 @@ use super::{
 /// A pod may name a node that does not exist. Its slot is kept, but is not among [`Nodes::all`].
 #[derive(Clone, Debug, Default)]
 pub struct Nodes {
-    hosts: Vec<Arc<Host>>,
+    hosts: Hosts,
     present: NodeSet,
     /// Those that are cordoned or have a taint.
     marked: NodeSet,
-    ledger: Ledger,
     /// This and `images` are read far more often than they change, so a change copies them whole.
     slots: Arc<HashMap<Str, NodeId>>,
     vacant: Vec<NodeId>,
@@ -84,6 +83,11 @@ impl Nodes {
         self.slots.get(name).filter(|id| self.present.contains(**id)).map(|id| &self[*id])
     }
 
+    /// Also of a node that does not exist.
+    pub(super) fn slot_of(&self, name: &str) -> Option<&Host> {
+        self.slots.get(name).map(|id| &self[*id])
+    }
+
     pub fn filter(&self, mut keep: impl FnMut(&Host) -> bool) -> NodeSet {
         self.set_of(self.present.ones().filter(|id| keep(&self[*id])))
     }
@@ -95,7 +99,7 @@ impl Nodes {
     }
 
     pub fn levels<'a>(&'a self, resource: &'a str) -> Levels<'a> {
-        self.ledger.levels(&self.hosts, resource)
+        self.hosts.levels(resource)
     }
 
     /// Empty for a key that no node has.
@@ -113,7 +117,15 @@ impl Nodes {
     }
 
     pub fn meeting(&self, rule: &Requirement) -> NodeSet {
+        if let Some(node) = self.only_one_meeting(rule) {
+            return self.set_of([node]);
+        }
         let topology = self.topology(&rule.key);
+        if rule.operator == Operator::Exists {
+            let mut labelled = self.none();
+            labelled.union_with(topology.nodes());
+            return labelled;
+        }
         let mut admitted = vec![false; topology.id_limit()];
         if rule.operator == Operator::In {
             rule.values
@@ -129,6 +141,12 @@ impl Nodes {
         let passes =
             |id: &NodeId| topology.domain_of(*id).map_or(admits_unlabelled, |domain| admitted[domain]);
         self.set_of(self.present.ones().filter(passes))
+    }
+
+    /// The one node that meets it, where a single value names a single node. That takes no search.
+    pub fn only_one_meeting(&self, rule: &Requirement) -> Option<NodeId> {
+        let (Operator::In, [value]) = (&rule.operator, &rule.values[..]) else { return None };
+        self.topologies.get(&rule.key)?.only_node(value)
     }
 
     pub fn with_label(&self, key: &Str, value: &Str) -> NodeSet {
@@ -177,20 +195,21 @@ impl Nodes {
 
     pub(super) fn add_pod(&mut self, node: &Str, pod: &Arc<Pod>) -> NodeId {
         let id = self.slot(node);
-        self.change(id, |host| host.add(pod));
+        self.hosts.change(id, |host| host.add(pod));
         id
     }
 
     pub(super) fn remove_pod(&mut self, node: &Str, pod: &Arc<Pod>) {
         let Some(&id) = self.slots.get(node) else { return };
-        self.change(id, |host| host.remove(pod));
+        self.hosts.change(id, |host| host.remove(pod));
         self.release(id);
     }
 
-    fn change(&mut self, id: NodeId, change: impl FnOnce(&mut Host)) {
-        let host = Arc::make_mut(&mut self.hosts[id]);
-        change(host);
-        self.ledger.note(host);
+    /// For what belongs to a node beside its pods, which may be known before the node is.
+    pub(super) fn annotate(&mut self, node: &Str, change: impl FnOnce(&mut Host)) {
+        let id = self.slot(node);
+        self.hosts.change(id, change);
+        self.release(id);
     }
 
     fn slot(&mut self, name: &Str) -> NodeId {
@@ -198,18 +217,18 @@ impl Nodes {
             return id;
         }
         let id = self.vacant.pop().unwrap_or_else(|| {
-            self.hosts.push(Arc::default());
+            let id = self.hosts.grow();
             self.present.grow(self.hosts.len());
             self.marked.grow(self.hosts.len());
-            self.hosts.len() - 1
+            id
         });
-        self.change(id, |host| *host = Host { id, node: placeholder(name), ..Host::default() });
+        self.hosts.change(id, |host| *host = Host { id, node: placeholder(name), ..Host::default() });
         Arc::make_mut(&mut self.slots).insert(name.clone(), id);
         id
     }
 
     fn release(&mut self, id: NodeId) {
-        if !self.present.contains(id) && self.hosts[id].pods.is_empty() {
+        if !self.present.contains(id) && self.hosts[id].is_bare() {
             Arc::make_mut(&mut self.slots).remove(self.hosts[id].name());
             self.vacant.push(id);
         }
@@ -217,7 +236,7 @@ impl Nodes {
 
     fn set_node(&mut self, id: NodeId, new: Arc<Node>) {
         let old = self.hosts[id].node.clone();
-        self.change(id, |host| (host.allocatable, host.node) = (new.allocatable().into(), new.clone()));
+        self.hosts.change(id, |host| (host.allocatable, host.node) = (new.allocatable().into(), new.clone()));
         self.marked.set(id, new.spec.unschedulable || !new.spec.taints.is_empty());
         self.index_labels(id, &old, &new);
         if old.status.images != new.status.images {

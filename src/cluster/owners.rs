@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use crate::cluster::api::{OwnerReference, ReplicaSet};
-use crate::cluster::{Cluster, Key, Kind, Object, Pod, Stored};
+use crate::cluster::api::{OwnerReference, PersistentVolumeClaim, ReplicaSet};
+use crate::cluster::{Cluster, Heading, Key, Kind, Object, Pod, Stored};
 
 /// Its own controller first. They need not be in the picture.
 pub fn owners(cluster: &Cluster, pod: &Pod) -> Vec<(Kind, Key)> {
@@ -62,16 +62,36 @@ pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
 pub fn pods_of(cluster: &Cluster, kind: Kind, key: &Key) -> Vec<Arc<Pod>> {
     let is_its = |pod: &Pod| owners(cluster, pod).iter().any(|(above, name)| (*above, name) == (kind, key));
     let controllers = cluster.controlled_by(key).map(Object::key).chain([key.clone()]);
-    let cohorts = controllers.flat_map(|controller| cluster.cohorts_under(&controller));
+    let controllers = controllers.collect_vec();
+    let cohorts = controllers.iter().flat_map(|controller| cluster.cohorts_under(controller));
     let cohorts = cohorts.unique_by(|cohort| std::ptr::from_ref(cohort.template));
     let bound = cohorts
         .filter(|cohort| cohort.members.first().is_some_and(|member| is_its(&member.pod)))
         .flat_map(|cohort| cohort.members)
         .map(|member| &member.pod);
-    // Replicas stand side by side, so one look serves a run of them.
-    let runs = cluster.waiting_pods_in(&key.namespace).chunk_by(|pod| pod.template().clone());
-    let waiting = runs.into_iter().map(|(_, run)| run.collect_vec()).filter(|run| is_its(run[0])).flatten();
-    bound.chain(waiting).cloned().sorted_unstable_by(|a, b| a.name.cmp(&b.name)).collect()
+    let waiting = controllers
+        .iter()
+        .flat_map(|controller| cluster.filed::<Pod>(&Heading::WaitingUnder(controller.clone())));
+    let all = bound.chain(waiting.filter(|pod| is_its(pod))).sorted_unstable_by(|a, b| a.name.cmp(&b.name));
+    all.dedup_by(|a, b| a.name == b.name).cloned().collect()
+}
+
+/// The attachments of a pod's volumes to its node.
+pub fn attachments_of(cluster: &Cluster, pod: &Pod) -> Vec<Key> {
+    let claims = pod
+        .claim_names()
+        .filter_map(|name| cluster.get::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name)));
+    let attachments = pod
+        .node
+        .as_ref()
+        .and_then(|name| cluster.nodes().slot_of(name))
+        .map_or(&[][..], |host| &host.attachments);
+    let its = claims.flat_map(|claim| {
+        attachments
+            .iter()
+            .filter(|attachment| attachment.spec.source.persistent_volume_name == claim.spec.volume_name)
+    });
+    its.map(|attachment| attachment.key()).collect()
 }
 
 /// The ReplicaSets of a Deployment or an Argo Rollout, the oldest revision first.

@@ -1,5 +1,7 @@
 //! A pod as the cluster keeps it: the little that is its own, and what its replicas share.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 
 use super::api::slim::{serde_as_slim, slim};
@@ -7,13 +9,14 @@ use super::api::{
     CLASS_ANNOTATION, Condition, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume,
 };
 use super::codec::{Expects, Input, Problem, Slim};
+use super::identity::Identity;
 use super::{Annotations, Demand, Key, Labels, Shared, Str};
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 const KEPT_CONDITIONS: [&str; 4] = ["PodScheduled", "Ready", "DisruptionTarget", "PodResizePending"];
 
 slim! {
-    /// Everything that replicas have in common.
+    /// Everything that replicas have in common. A pod's own labels and spec may hold more.
     pub struct Template {
         pub namespace: Str,
         pub generate_name: Str,
@@ -35,13 +38,25 @@ pub struct Pod {
     pub started: Option<Timestamp>,
     pub deleted: Option<Timestamp>,
     template: Shared<Template>,
+    identity: Option<Arc<Identity>>,
     status: Shared<PodStatus>,
     demand: Shared<Demand>,
 }
 
+/// Equal for pods that can stand in for each other.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Shape(Shared<Template>, Option<Str>);
+
 impl Template {
     pub fn controller(&self) -> Option<&OwnerReference> {
         self.owners.iter().find(|owner| owner.controller)
+    }
+
+    /// That of its controller, and that of the Deployment which this is named after.
+    pub(super) fn owner_names(&self) -> impl Iterator<Item = Key> {
+        let names =
+            self.controller().map(|owner| owner.name.as_str()).into_iter().chain(self.deployment_name());
+        names.map(|name| Key::new(self.namespace.clone(), name))
     }
 
     /// A ReplicaSet that is named after its pods' template hash has a Deployment, seen or not.
@@ -63,6 +78,7 @@ impl Pod {
             deleted: None,
             demand: Shared::new(Demand::of(&template.spec, &status)),
             template,
+            identity: None,
             status,
         }
     }
@@ -89,7 +105,7 @@ impl Pod {
     }
 
     pub fn labels(&self) -> &Labels {
-        &self.template.labels
+        self.identity.as_ref().and_then(|identity| identity.labels.as_ref()).unwrap_or(&self.template.labels)
     }
 
     pub fn annotations(&self) -> &Annotations {
@@ -97,7 +113,40 @@ impl Pod {
     }
 
     pub fn spec(&self) -> &PodSpec {
-        &self.template.spec
+        self.own_spec().unwrap_or(&self.template.spec)
+    }
+
+    fn own_spec(&self) -> Option<&PodSpec> {
+        self.identity.as_ref()?.spec.as_deref()
+    }
+
+    /// Equal only for pods with the very same labels and spec.
+    pub fn exact_shape(&self) -> Shape {
+        self.shape(self.identity.is_some())
+    }
+
+    /// Whether its own rules may differ from those of another replica.
+    pub fn has_rules_of_its_own(&self) -> bool {
+        self.identity.is_some()
+            && (self.own_spec().is_some() || self.class_name().is_some() || self.spec().names_identity())
+    }
+
+    pub(super) fn has_identity(&self) -> bool {
+        self.identity.is_some()
+    }
+
+    pub(super) fn shape(&self, is_apart: bool) -> Shape {
+        Shape(self.template.clone(), is_apart.then(|| self.name.clone()))
+    }
+
+    /// Without its name, its node and its times.
+    pub fn blank(&self) -> Self {
+        Self { identity: self.identity.clone(), ..Self::new(self.template.clone(), self.status.clone()) }
+    }
+
+    /// Whether the two differ only in what [`Self::blank`] leaves out.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        (&self.template, &self.status, &self.identity) == (&other.template, &other.status, &other.identity)
     }
 
     pub fn controller(&self) -> Option<&OwnerReference> {
@@ -166,21 +215,21 @@ impl Pod {
     }
 
     pub fn manifest(&self) -> PodManifest {
-        let template = Template::clone(&self.template);
+        let template = &self.template;
         PodManifest {
             metadata: Meta {
                 name: self.name.clone(),
-                generate_name: template.generate_name,
-                namespace: template.namespace,
+                generate_name: template.generate_name.clone(),
+                namespace: template.namespace.clone(),
                 uid: self.uid.clone(),
                 creation_timestamp: self.created,
                 deletion_timestamp: self.deleted,
-                labels: template.labels,
-                annotations: template.annotations,
-                owner_references: template.owners,
-                finalizers: template.finalizers,
+                labels: self.labels().clone(),
+                annotations: template.annotations.clone(),
+                owner_references: template.owners.clone(),
+                finalizers: template.finalizers.clone(),
             },
-            spec: PodSpec { node_name: self.node.clone().unwrap_or_default(), ..template.spec },
+            spec: PodSpec { node_name: self.node.clone().unwrap_or_default(), ..self.spec().clone() },
             status: PodStatus { start_time: self.started, ..PodStatus::clone(&self.status) },
         }
     }
@@ -211,7 +260,7 @@ fn shareable(mut status: PodStatus) -> PodStatus {
 }
 
 impl From<PodManifest> for Pod {
-    fn from(PodManifest { metadata, mut spec, mut status }: PodManifest) -> Self {
+    fn from(PodManifest { mut metadata, mut spec, mut status }: PodManifest) -> Self {
         let node = Some(std::mem::take(&mut spec.node_name)).filter(|name| !name.is_empty());
         let started = status.start_time.take();
         // The token volume has a random name in each pod. Positions stay, for the sake of patches.
@@ -227,6 +276,8 @@ impl From<PodManifest> for Pod {
         for volume in spec.volumes.iter_mut().filter(|volume| !is_kept(volume)) {
             *volume = Volume::default();
         }
+        let is_daemon = metadata.controller().is_some_and(|owner| owner.kind == "DaemonSet");
+        let identity = Identity::take(&mut metadata.labels, &mut spec, is_daemon).map(Arc::new);
         let template = Template {
             namespace: metadata.namespace,
             generate_name: metadata.generate_name,
@@ -243,6 +294,7 @@ impl From<PodManifest> for Pod {
             created: metadata.creation_timestamp,
             started,
             deleted: metadata.deletion_timestamp,
+            identity,
             ..Self::new(Shared::new(template), Shared::new(shareable(status)))
         }
     }

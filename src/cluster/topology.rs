@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{NodeId, Str};
+use super::{NodeId, NodeSet, Str};
 
 /// Stands for one value of a label key.
 pub type DomainId = usize;
@@ -15,6 +15,9 @@ pub struct Topology {
     domain_of: Vec<u32>,
     /// Each domain's value and number of nodes. One without nodes is listed in `vacant`.
     domains: Vec<(Str, usize)>,
+    /// The exclusive or of each domain's nodes, which for a domain of one is that node.
+    folded: Vec<NodeId>,
+    labelled: NodeSet,
     ids: HashMap<Str, DomainId>,
     vacant: Vec<DomainId>,
 }
@@ -31,6 +34,15 @@ impl Topology {
 
     pub fn find(&self, value: &str) -> Option<DomainId> {
         self.ids.get(value).copied()
+    }
+
+    pub(super) fn only_node(&self, value: &str) -> Option<NodeId> {
+        self.find(value).filter(|domain| self.domains[*domain].1 == 1).map(|domain| self.folded[domain])
+    }
+
+    /// Those that have the key.
+    pub(super) fn nodes(&self) -> &NodeSet {
+        &self.labelled
     }
 
     /// Every domain id is below this.
@@ -51,12 +63,15 @@ impl Topology {
         let id = *self.ids.entry(value.clone()).or_insert_with(|| {
             let id = self.vacant.pop().unwrap_or_else(|| {
                 self.domains.push(Default::default());
+                self.folded.push(0);
                 self.domains.len() - 1
             });
             self.domains[id].0 = value.clone();
             id
         });
         self.domains[id].1 += 1;
+        self.folded[id] ^= node;
+        self.labelled.grow_and_insert(node);
         if self.domain_of.len() <= node {
             self.domain_of.resize(node + 1, UNLABELLED);
         }
@@ -67,6 +82,8 @@ impl Topology {
         let Some(id) = self.domain_of(node) else { return };
         self.domain_of[node] = UNLABELLED;
         self.domains[id].1 -= 1;
+        self.folded[id] ^= node;
+        self.labelled.remove(node);
         if self.domains[id].1 == 0 {
             self.ids.remove(&self.domains[id].0);
             self.vacant.push(id);

@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::ConflictKind;
 use crate::cluster::{NodeId, NodeSet};
-use crate::fit::{Fit, PreemptionFailure};
+use crate::fit::Fit;
 use crate::merge::Constraint;
 
 /// Past this many subsets the search settles for a conflict from which nothing can be dropped.
@@ -25,8 +25,8 @@ pub struct Conflict {
     pub behind: Option<usize>,
     /// The nodes that would fit but for a cordon, or for being not ready.
     pub out_of_service: Vec<NodeId>,
-    /// On how many nodes evicting pods of lower priority would work.
-    pub preemptible: Result<usize, PreemptionFailure>,
+    /// See [`Fit::preemptible_nodes`].
+    pub preemptible: usize,
 }
 
 /// The nodes that pass all the given constraints.

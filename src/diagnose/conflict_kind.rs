@@ -94,7 +94,8 @@ impl ConflictKind {
         let constraint = &fit.merged().constraints[blocker].constraint;
         let nodes = fit.cluster().nodes();
         let nearest_device = |hosts: &NodeSet| {
-            let problems = hosts.ones().filter_map(|node| match reason_on(node)? {
+            let known = fit.nearest_miss(blocker, hosts).map(|node| nodes.set_of([node]));
+            let problems = known.as_ref().unwrap_or(hosts).ones().filter_map(|node| match reason_on(node)? {
                 Reason::Device(problem) => Some((node, problem)),
                 _ => None,
             });
@@ -110,24 +111,24 @@ impl ConflictKind {
                     return Some(devices);
                 }
             }
-            let best = nodes
-                .of(pool)
-                .max_by_key(|host| {
-                    (host.free(resource), host.allocatable.get(resource) > 0, Reverse(host.name()))
-                })?
-                .id;
+            let levels = nodes.levels(resource);
+            let roomiest = pool
+                .ones()
+                .max_set_by_key(|node| (levels.on(*node).free(), levels.on(*node).allocatable > 0));
+            let best = roomiest.into_iter().min_by_key(|node| nodes[*node].name())?;
             let Reason::Short(shortage) = reason_on(best)? else { return nearest_device(pool) };
             let scarcity = scarcity(fit, pool, &shortage);
             let suspects = if matches!(scarcity, Scarcity::NotOffered { .. }) { nodes.all() } else { pool };
+            let is_extended = is_extended_resource(resource);
             let silent = nodes
                 .of(suspects)
+                .take_while(|_| is_extended)
                 .filter(|host| should_have(host, resource))
                 .sorted_by_key(|host| host.name());
             let silent = silent.map(|host| host.id).collect();
             return Some(Self::Resource(Shortfall { best: shortage, node: best, scarcity, silent }));
         }
-        let nearest = steps::nearest_first(fit, Some(blocker), pool);
-        let node = *nearest.first()?;
+        let node = steps::nearest(fit, Some(blocker), pool)?;
         Some(match (constraint, reason_on(node)?) {
             (_, Reason::Taints(_)) => Self::Taints(commonest_taints(reasons())),
             (_, Reason::Labels(misses)) => {
@@ -145,7 +146,7 @@ impl ConflictKind {
                 no_companion(fit, term)
             }
             (_, Reason::Device(_)) => nearest_device(pool)?,
-            (_, Reason::Volume(_)) => volume(fit, blocker, &nearest)?,
+            (_, Reason::Volume(_)) => volume(fit, blocker, &steps::nearest_first(fit, Some(blocker), pool))?,
             (_, example) => Self::Example(node, example),
         })
     }
@@ -181,8 +182,9 @@ fn closeness(reason: &Reason) -> i64 {
 
 fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
     let (nodes, resource) = (fit.cluster().nodes(), short.resource.as_str());
-    let largest = nodes.of(pool).map(|host| host.allocatable.get(resource)).max().unwrap_or(0);
-    let total = nodes.of(pool).fold(0, |sum: i64, host| sum.saturating_add(host.free(resource).max(0)));
+    let levels = nodes.levels(resource);
+    let largest = pool.ones().map(|node| levels.on(node).allocatable).max().unwrap_or(0);
+    let total = pool.ones().fold(0, |sum: i64, node| sum.saturating_add(levels.on(node).free().max(0)));
     if largest == 0 && resource != PODS {
         let family = |name: &str| {
             name.rsplit('/').next().and_then(|last| last.split('-').next()).map(str::to_lowercase)
@@ -207,7 +209,7 @@ fn scarcity(fit: &Fit, pool: &NodeSet, short: &Shortage) -> Scarcity {
 fn should_have(host: &Host, resource: &str) -> bool {
     let has_devices =
         || host.allocatable.others.iter().any(|(name, amount)| *amount > 0 && is_extended_resource(name));
-    if !is_extended_resource(resource) || has_devices() {
+    if has_devices() {
         return false;
     }
     let is_gpu_mark = |text: &str| {
@@ -285,7 +287,7 @@ fn skewed(
     let emptiest = skew.counts.first().filter(|_| skew.min_domains.is_none());
     let there = emptiest.map(|(value, _)| nodes.filter(|host| host.labels().has(&skew.domain.key, value)));
     let shut_out = there.and_then(|there| {
-        let node = *steps::nearest_first(fit, Some(blocker), &there).first()?;
+        let node = steps::nearest(fit, Some(blocker), &there)?;
         let failures = fit
             .failed_checks(node)
             .into_iter()

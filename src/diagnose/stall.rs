@@ -165,7 +165,13 @@ fn before_its_start(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
         .or_else(|| failure(&is_failure));
     let others = match event.filter(|event| event.message.contains("Multi-Attach")) {
         _ if pod.claim_names().next().is_none() => Vec::new(),
-        Some(_) => cluster.in_namespace::<Pod>(pod.namespace()).cloned().collect(),
+        Some(_) => pod
+            .claim_names()
+            .flat_map(|name| {
+                cluster.filed::<Pod>(&crate::cluster::Heading::Claim(Key::new(pod.namespace().clone(), name)))
+            })
+            .cloned()
+            .collect(),
         None => {
             let (kind, key) = owner_of(cluster, pod);
             pods_of(cluster, kind, &key)

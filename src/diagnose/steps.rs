@@ -54,15 +54,21 @@ pub(super) fn of(fit: &Fit) -> Vec<Step> {
 /// Those that the pod selects first, then by how few constraints each fails, and then by how
 /// little it lacks of the `constraint` in question.
 pub fn nearest_first(fit: &Fit, constraint: Option<usize>, nodes: &NodeSet) -> Vec<NodeId> {
+    nodes.ones().sorted_by_cached_key(|node| distance(fit, constraint, *node)).collect()
+}
+
+/// The first of [`nearest_first`].
+pub(super) fn nearest(fit: &Fit, constraint: Option<usize>, nodes: &NodeSet) -> Option<NodeId> {
+    nodes.ones().min_by_key(|node| distance(fit, constraint, *node))
+}
+
+fn distance(fit: &Fit, constraint: Option<usize>, node: NodeId) -> impl Ord {
     let (all, constraints) = (fit.cluster().nodes(), &fit.merged().constraints);
-    let free = |node: NodeId| match constraint.map(|place| &constraints[place].constraint) {
+    let free = match constraint.map(|place| &constraints[place].constraint) {
         Some(Constraint::Request { resource, .. }) => all.levels(resource).on(node).free(),
         _ => 0,
     };
     let selects = |place: usize| Some(place) != constraint && constraints[place].constraint.selects_nodes();
-    let distance = |&node: &NodeId| {
-        let failed = || fit.failed_on(node);
-        (failed().any(selects), failed().count(), fit.fits(node).is_none(), -free(node), all[node].name())
-    };
-    nodes.ones().sorted_by_cached_key(distance).collect()
+    let failed = || fit.failed_on(node);
+    (failed().any(selects), failed().count(), fit.fits(node).is_none(), -free, all[node].name())
 }

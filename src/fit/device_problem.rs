@@ -163,7 +163,7 @@ pub struct DeviceFailure {
 
 impl DeviceShortage {
     /// Greater for a node that comes nearer to meeting the request.
-    pub fn nearness(&self) -> (usize, usize, Option<(usize, Option<Quantity>)>, usize) {
+    pub fn nearness(&self) -> ShortageNearness {
         (
             self.selected.min(self.wanted),
             self.free,
@@ -173,9 +173,12 @@ impl DeviceShortage {
     }
 }
 
+type ShortageNearness = (usize, usize, Option<(usize, Option<Quantity>)>, usize);
+pub type Nearness = (bool, Option<ShortageNearness>);
+
 impl DeviceProblem {
     /// Greater for a node that says more about what is wrong.
-    pub fn nearness(&self) -> impl Ord + use<> {
+    pub fn nearness(&self) -> Nearness {
         match self {
             Self::TooFew(short) => (false, Some(short.nearness())),
             Self::AllocatedElsewhere { .. } => (false, None),

@@ -26,13 +26,7 @@ impl From<Prepared> for Fit {
         let cluster = &prepared.cluster;
         let mut by_constraint = vec![Sweep::empty(cluster); prepared.merged.constraints.len()];
         for bound in &prepared.rules {
-            let mut sweep = bound.rule.sweep(cluster);
-            for &id in prepared.nominated.keys().chain(prepared.unreadable_nodes.keys()) {
-                sweep.failed.remove(id);
-                sweep.unknown.remove(id);
-                sweep.record(id, prepared.judge(bound, id, &[], &[], |verdict, _| verdict));
-            }
-            by_constraint[bound.constraint].add(&sweep);
+            by_constraint[bound.constraint].add(&prepared.sweep_of(bound));
         }
         let mut overall = Sweep::empty(cluster);
         for (sweep, _) in

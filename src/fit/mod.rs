@@ -30,7 +30,7 @@ pub use label_miss::LabelMiss;
 pub use message::same_tally;
 pub use plugin::Plugin;
 pub use pod_terms::TermScope;
-pub use preemption::{Eviction, Preemption, PreemptionFailure, budget_covers};
+pub use preemption::{Eviction, MOST_NODES_COUNTED, Preemption, PreemptionFailure, budget_covers};
 pub use prepared::{FailedCheck, Prepared};
 pub use profile::{Profile, Settings};
 pub use reason::*;

@@ -3,9 +3,12 @@
 use std::sync::Arc;
 
 use super::rule::Site;
-use super::{Prepared, checks};
+use super::{Prepared, Sweep, checks};
 use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim, ResourceClaim};
-use crate::cluster::{Cluster, NodeId, Object, Pod};
+use crate::cluster::{Cluster, NodeId, NodeSet, Object, Pod};
+
+/// About how many times quicker a rule is for each node when it tests them all at once.
+const SWEEP_GAIN: usize = 8;
 
 impl Prepared {
     /// Binds a pod with the same template as this one to a node, in the cluster that the rules see.
@@ -15,6 +18,29 @@ impl Prepared {
         let site = Site::plain(&self.cluster, node);
         self.rules.iter_mut().for_each(|bound| bound.rule.count_in(&site, &replica));
         replica
+    }
+
+    /// The nodes that fit, and whether some other is not known to fail. Each rule sees only what the earlier ones have left.
+    pub fn sift(&self) -> (NodeSet, bool) {
+        let nodes = self.cluster.nodes();
+        let (mut left, mut unknown) = (nodes.all().clone(), nodes.none());
+        for bound in self.active_rules() {
+            let count = left.count_ones(..);
+            let sweep = if count * SWEEP_GAIN > nodes.id_limit() {
+                self.sweep_of(bound)
+            } else {
+                let mut sweep = Sweep::empty(&self.cluster);
+                left.ones().for_each(|node| {
+                    sweep.record(node, self.judge(bound, node, &[], &[], |verdict, _| verdict))
+                });
+                sweep
+            };
+            left.difference_with(&sweep.failed);
+            unknown |= sweep.unknown;
+        }
+        let is_open = !left.is_disjoint(&unknown);
+        left.difference_with(&unknown);
+        (left, is_open)
     }
 
     /// The cluster with the pods that were placed.

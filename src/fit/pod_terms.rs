@@ -3,7 +3,7 @@
 use itertools::{Either, Itertools};
 
 use crate::cluster::api::{Namespace, PodTerm};
-use crate::cluster::{Cluster, Cohort, Gap, GapCause, Key, Kind, Labels, Str, Template};
+use crate::cluster::{Cluster, Cohort, Gap, GapCause, Key, Kind, Labels, Pod, Str};
 
 const NAME_LABEL: &str = "kubernetes.io/metadata.name";
 
@@ -15,9 +15,9 @@ pub struct TermScope<'a> {
 }
 
 impl<'a> TermScope<'a> {
-    pub fn matches(&self, cluster: &Cluster, pod: &Template) -> Result<bool, Gap> {
-        if self.term.label_selector.as_ref().is_some_and(|selector| selector.matches(&pod.labels)) {
-            self.covers(cluster, &pod.namespace)
+    pub fn matches(&self, cluster: &Cluster, pod: &Pod) -> Result<bool, Gap> {
+        if self.term.label_selector.as_ref().is_some_and(|selector| selector.matches(pod.labels())) {
+            self.covers(cluster, pod.namespace())
         } else {
             Ok(false)
         }

@@ -11,6 +11,9 @@ use super::{Fit, Plugin, Verdict};
 use crate::cluster::api::{PodDisruptionBudget, PreemptionPolicy};
 use crate::cluster::{Gap, Host, Key, Kind, NodeId, Pod};
 
+/// The scheduler itself looks for no more candidates in a cluster of up to 1,000 nodes.
+pub const MOST_NODES_COUNTED: usize = 100;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Eviction {
     pub node: NodeId,
@@ -73,9 +76,14 @@ impl Fit {
         Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
     }
 
-    /// On how many nodes evicting would work, without working out the victims.
-    pub fn preemptible_nodes(&self) -> Result<usize, PreemptionFailure> {
-        self.candidates(self.overall().failed.ones(), usize::MAX).map(|candidates| candidates.len())
+    /// On how many nodes evicting would work, up to [`MOST_NODES_COUNTED`], without working out the victims.
+    pub fn preemptible_nodes(&self) -> usize {
+        let priority = self.pod().priority();
+        let has_lower = |node: &NodeId| {
+            self.cluster.nodes()[*node].lowest_priority.is_some_and(|lowest| lowest < priority)
+        };
+        self.candidates(self.overall().failed.ones().filter(has_lower), MOST_NODES_COUNTED)
+            .map_or(0, |candidates| candidates.len())
     }
 
     /// The nodes that would fit without their pods of lower priority, with those pods.
@@ -154,7 +162,7 @@ impl Fit {
         removed.sort_by_key(|pod| (Reverse(pod.priority()), started(pod), pod.key()));
         let mut allowed: HashMap<Key, i32> = HashMap::default();
         let (protected, others): (Vec<_>, Vec<_>) = removed.iter().cloned().partition(|pod| {
-            let budgets = self.cluster.in_namespace::<PodDisruptionBudget>(pod.namespace());
+            let budgets = self.cluster.selecting::<PodDisruptionBudget>(pod);
             budgets.filter(|budget| budget_covers(budget, pod)).fold(false, |over, budget| {
                 let left = allowed.entry(budget.key()).or_insert(budget.status.disruptions_allowed);
                 *left = left.saturating_sub(1);

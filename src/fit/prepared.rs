@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::rule::{Bound, Context, Site, UnseenPods};
-use super::{FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Settings, Verdict, checks};
+use super::{FilterStatus, Plugin, PreFilterFailure, Profile, Reason, Settings, Sweep, Verdict, checks};
 use crate::cluster::{Behaviour, Cluster, Gap, Kind, NodeId, NodeSet, Pod, Str};
 use crate::merge::{Constraint, Merged, Origin, Question, Sourced, SystemConstraint};
 
@@ -172,6 +172,24 @@ impl Prepared {
     pub(super) fn context(&self) -> Context<'_> {
         let Self { cluster, merged, profile, unseen, .. } = self;
         Context { cluster, merged, pod: &merged.pod, profile, unseen }
+    }
+
+    pub(super) fn sweep_of(&self, bound: &Bound) -> Sweep {
+        let mut sweep = bound.rule.sweep(&self.cluster);
+        for &id in self.nominated.keys().chain(self.unreadable_nodes.keys()) {
+            sweep.failed.remove(id);
+            sweep.unknown.remove(id);
+            sweep.record(id, self.judge(bound, id, &[], &[], |verdict, _| verdict));
+        }
+        sweep
+    }
+
+    /// Of some nodes that a constraint rules out, the one that misses it by least, if its rule knows that without their reasons.
+    pub fn nearest_miss(&self, constraint: usize, among: &NodeSet) -> Option<NodeId> {
+        self.rules
+            .iter()
+            .filter(|bound| bound.constraint == constraint)
+            .find_map(|bound| bound.rule.nearest_miss(&self.cluster, among))
     }
 
     /// A rule must pass with the nominated pods there, and without them. `then` gets the verdict

@@ -56,6 +56,11 @@ pub trait Rule: Send + Sync {
         None
     }
 
+    /// For a rule whose reasons are costly.
+    fn nearest_miss(&self, _cluster: &Cluster, _among: &NodeSet) -> Option<NodeId> {
+        None
+    }
+
     /// Takes in a replica of the pod that has been placed since. Only a rule that counted pods in
     /// advance needs to: the others read them from the site.
     fn count_in(&mut self, _site: &Site, _replica: &Arc<Pod>) {}

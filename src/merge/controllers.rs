@@ -169,8 +169,8 @@ pub(super) fn next_ordinal(cluster: &Cluster, set: &StatefulSet) -> usize {
 /// Names and labels a StatefulSet's pod, and returns the claims that it mounts.
 pub fn give_ordinal(set: &Workload, replica: usize, pod: &mut PodManifest) -> Vec<PersistentVolumeClaim> {
     let (ordinal, key) = pod_of_set(set, replica);
-    pod.metadata.labels.insert("statefulset.kubernetes.io/pod-name", key.name.clone());
-    pod.metadata.labels.insert("apps.kubernetes.io/pod-index", ordinal.to_string().into());
+    pod.metadata.labels.insert(crate::cluster::POD_NAME_LABEL, key.name.clone());
+    pod.metadata.labels.insert(crate::cluster::POD_INDEX_LABEL, ordinal.to_string().into());
     let templates = &set.spec.volume_claim_templates;
     pod.spec.volumes.retain(|volume| templates.iter().all(|template| template.metadata.name != volume.name));
     let mut claims = Vec::new();

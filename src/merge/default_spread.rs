@@ -44,7 +44,7 @@ fn owner(pod: &Pod) -> Option<(Kind, Key)> {
 /// What the pod's Services and its controller select, all at once.
 fn siblings(cluster: &Cluster, pod: &Pod) -> LabelSelector {
     let mut selector = LabelSelector::default();
-    let services = cluster.in_namespace::<Service>(pod.namespace()).map(|service| &service.spec.selector);
+    let services = cluster.selecting::<Service>(pod).map(|service| &service.spec.selector);
     for labels in services.filter(|labels| pod.labels().includes(labels)) {
         selector.match_labels.fill_from(labels);
     }

@@ -70,7 +70,7 @@ impl Fix {
         (tier, self.is_drastic(), self.gives_less() && self.proof.is_some(), self.harm)
     }
 
-    pub(super) fn gives_less(&self) -> bool {
+    fn gives_less(&self) -> bool {
         self.measure.as_ref().is_some_and(Measure::gives_less) || self.edits.iter().any(Edit::gives_less)
     }
 }

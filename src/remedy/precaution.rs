@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::action::Action;
+use super::edit::Edit;
 use super::edited::EditedObject;
 use super::fix::Fix;
 use super::measure::Measure;
@@ -134,8 +135,14 @@ impl Case<'_> {
                 &[],
             ),
         };
-        let trouble =
-            Trouble { cluster: &end, lack: None, is_finding: true, suggestions: &Suggestions::default() };
+        let trouble = Trouble {
+            cluster: &end,
+            settled: None,
+            lack: None,
+            is_finding: true,
+            
+            suggestions: &Suggestions::default(),
+        };
         let keeps_nodes = self.risk.scenario.lost().is_none();
         let can_be_made = |action: &Action| match action {
             Action::Patch(target, _) => !matches!(target.kind, Kind::Pod | Kind::Node),
@@ -146,7 +153,10 @@ impl Case<'_> {
             // The stranded pod does not exist yet.
             fix.actions.retain(|action| !matches!(action, Action::DeletePods(_)));
             fix.effects.retain(|effect| effect.is_risk());
-            let is_gentle = fix.cures() && !fix.is_drastic() && !fix.gives_less();
+            // A rule that cannot survive the loss has to give way, but no request does.
+            let takes_from_pods =
+                fix.edits.iter().any(|edit| matches!(edit, Edit::Lower { .. } | Edit::Move { .. }));
+            let is_gentle = fix.cures() && !fix.is_drastic() && !takes_from_pods;
             (is_gentle && !fix.actions.is_empty() && fix.actions.iter().all(can_be_made))
                 .then_some(Fix { drafts: Vec::new(), ..fix })
         });
@@ -194,11 +204,19 @@ impl Case<'_> {
                 Some(budget) if budget.tally.healthy < budget.tally.expected => Precaution::RestorePods,
                 _ => Precaution::None,
             },
-            (_, Some(Holdup::DeadNode(_))) => Precaution::BeReady,
             (_, Some(Holdup::NoController)) => Precaution::GiveOwner,
-            (_, Some(Holdup::NoNode(pod) | Holdup::VolumeInUse(pod)))
+            (_, Some(Holdup::DeadNode(pod) | Holdup::NoNode(pod)))
+                if matches!(self.risk.scenario, Scenario::LoseZone(_))
+                    && let Some(claim) = pod.claim_names().next() =>
+            {
+                Precaution::Replicate(claim)
+            }
+            (_, Some(Holdup::DeadNode(_) | Holdup::VolumeInUse(_)))
                 if self.risk.scenario.lost().is_some() =>
             {
+                Precaution::BeReady
+            }
+            (_, Some(Holdup::NoNode(pod))) if self.risk.scenario.lost().is_some() => {
                 pod.claim_names().next().map_or(Precaution::None, Precaution::Replicate)
             }
             _ => Precaution::None,

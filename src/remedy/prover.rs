@@ -6,7 +6,6 @@ use super::edited::ObjectRef;
 use super::fix::{Fix, Proof};
 use crate::cluster::{Cluster, Kind, Labels, Object, Pod, workload_of};
 use crate::diagnose::Explanation;
-use crate::fit::Settings;
 use crate::simulate::{NewNode, Outcome, Preempted, Twin};
 
 /// Dozens of fixes are played for one answer, so each scores only a few pods of a large cluster.
@@ -26,7 +25,8 @@ pub(super) struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    pub fn new(cluster: &Cluster, settings: &'a Settings, explanation: &Explanation) -> Option<Self> {
+    /// `settled` is what [`Twin::new`] makes of the cluster.
+    pub fn new(cluster: &Cluster, settled: Twin<'a>, explanation: &Explanation) -> Option<Self> {
         let source = explanation.draft.as_ref().map(|draft| &draft.source);
         let (kind, key) = match source {
             Some(workload) if workload.kind() != Kind::Pod => (workload.kind(), workload.key()),
@@ -34,7 +34,7 @@ impl<'a> Prover<'a> {
         };
         let manifest =
             source.filter(|source| cluster.object(source.kind(), &source.key()) != Some(source)).cloned();
-        let mut start = Twin::new(cluster, settings).taking_doubt_for_no().scoring_at_most(SCORED_NODES);
+        let mut start = settled.taking_doubt_for_no().scoring_at_most(SCORED_NODES);
         if manifest.is_none() {
             start.focus(kind, &key);
             start.settle();

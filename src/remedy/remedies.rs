@@ -13,6 +13,7 @@ use crate::cluster::{Cluster, Kind, Object, Str};
 use crate::diagnose::{Cause, Explanation, Lack, Root, Standing};
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
+use crate::simulate::Twin;
 
 const MOST_FIXES: usize = 6;
 
@@ -34,6 +35,8 @@ pub struct Remedies {
 #[derive(Clone, Copy)]
 pub struct Trouble<'a> {
     pub cluster: &'a Cluster,
+    /// What [`Twin::new`] makes of it, if that is at hand.
+    pub settled: Option<&'a Twin<'a>>,
     /// Of its workload, if that is what was asked about.
     pub lack: Option<&'a Lack>,
     /// Whether the answer is anything but "all is well".
@@ -67,7 +70,8 @@ impl Remedies {
         let is_in_earnest = is_wrong
             && question.switched.is_empty()
             && !matches!(explanation.cause, Cause::Running | Cause::Finished);
-        let prover = is_in_earnest.then(|| Prover::new(trouble.cluster, settings, explanation)).flatten();
+        let settled = || trouble.settled.map_or_else(|| Twin::new(trouble.cluster, settings), Twin::clone);
+        let prover = is_in_earnest.then(|| Prover::new(trouble.cluster, settled(), explanation)).flatten();
         let heals = prover.as_ref().is_some_and(Prover::heals_by_itself);
         let mut next_steps = trouble.suggestions.steps.iter().cloned().map(NextStep::System).collect_vec();
         if !trouble.suggestions.stand_alone {

@@ -186,7 +186,7 @@ fn moves(case: &Case, edits: &[Edit], after: &Fit) -> Vec<SideEffect> {
     }
     let fates = victims::fates(after, case.settings, &moved).into_iter().zip(&moved);
     let over_budget = moved.iter().enumerate().filter_map(|(index, pod)| {
-        let budget = case.cluster().in_namespace::<PodDisruptionBudget>(pod.namespace()).find(|budget| {
+        let budget = case.cluster().selecting::<PodDisruptionBudget>(pod).find(|budget| {
             let earlier = moved.iter().take(index).filter(|other| budget_covers(budget, other)).count();
             budget_covers(budget, pod) && earlier as i64 >= budget.status.disruptions_allowed.into()
         })?;

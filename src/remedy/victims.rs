@@ -7,8 +7,7 @@ use itertools::Itertools;
 
 use super::Edit;
 use super::edit::SYSTEM_NAMESPACE;
-use crate::cluster::api::{PersistentVolumeClaim, VolumeAttachment};
-use crate::cluster::{Cluster, Key, NodeId, Pod, Str, is_superseded};
+use crate::cluster::{Cluster, NodeId, Pod, attachments_of, is_superseded};
 use crate::fit::{FailedCheck, Fit, Reason, Settings, VolumeProblem};
 use crate::merge::{Question, lift};
 
@@ -95,20 +94,8 @@ fn free_a_slot(fit: &Fit, node: NodeId) -> Option<Vec<Edit>> {
     let is_limit = |reason: &Reason| matches!(reason, Reason::Volume(VolumeProblem::AttachLimit { .. }));
     let pods = fewest(fit, node, size, is_limit)
         .or_else(|| Some(vec![candidates(fit, &host.volume_users, size).into_iter().next()?]))?;
-    let moved = |pod: Arc<Pod>| Edit::Move { attachments: attachments_of(cluster, &pod, host.name()), pod };
+    let moved = |pod: Arc<Pod>| Edit::Move { attachments: attachments_of(cluster, &pod), pod };
     Some(pods.into_iter().map(moved).collect())
-}
-
-fn attachments_of(cluster: &Cluster, pod: &Pod, node: &Str) -> Vec<Key> {
-    let claims = pod.claim_names().map(|name| Key::new(pod.namespace().clone(), name));
-    let volumes = claims.filter_map(|key| cluster.get::<PersistentVolumeClaim>(&key)).collect_vec();
-    let attached = cluster.all::<VolumeAttachment>().filter(|attachment| {
-        attachment.spec.node_name == *node
-            && volumes
-                .iter()
-                .any(|claim| claim.spec.volume_name == attachment.spec.source.persistent_volume_name)
-    });
-    attached.map(|attachment| attachment.key()).collect()
 }
 
 /// What becomes of each moved pod, once the waiting pod has taken its place in `after`.

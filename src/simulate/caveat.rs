@@ -8,6 +8,8 @@ pub enum Caveat {
     Unfinished,
     /// The change is so large that not every pod got the scheduler's best node, or not every node its own turn.
     Approximated,
+    /// So many pods were waiting already that not all of them were tried again.
+    Backlog,
     Unseen(Gap),
     /// An object in a file, as `Kind name`, which may make pods in a way that podfit does not know.
     Unplayed(Str),

@@ -14,7 +14,7 @@ use super::misplaced::misplaced;
 use super::staging::{Mistake, Staging};
 use super::supply::NewNodes;
 use super::twin::{Affected, Budget, Fate, Holdup, Outcome, Preempted, Twin};
-use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Str, Template};
+use crate::cluster::{Cluster, Key, Kind, Pod, Shape, Str};
 use crate::diagnose::Standing;
 use crate::fit::{Fit, Settings};
 use crate::merge::Question;
@@ -72,7 +72,7 @@ pub struct Forecast {
     pub caveats: Vec<Caveat>,
     /// As it would be in the end.
     pub cluster: Cluster,
-    messages: HashMap<Shared<Template>, String>,
+    messages: HashMap<Shape, String>,
 }
 
 impl Forecast {
@@ -161,7 +161,7 @@ impl Forecast {
 
     /// What the scheduler would write on a pod that finds no node.
     pub fn message(&self, pod: &Pod) -> Option<&str> {
-        self.messages.get(pod.template()).map(String::as_str)
+        self.messages.get(&self.cluster.shape_of(pod)).map(String::as_str)
     }
 
     pub fn standing(&self) -> Standing {
@@ -211,16 +211,16 @@ fn chances(results: &[Vec<Outcome>]) -> Vec<Chance> {
     by_chance.map(|((key, kind), short_in)| Chance { kind, key, short_in }).collect()
 }
 
-/// One evaluation for each template, side by side.
-fn messages(twin: &Twin, pods: &[Affected]) -> HashMap<Shared<Template>, String> {
+/// One evaluation for each shape, side by side.
+fn messages(twin: &Twin, pods: &[Affected]) -> HashMap<Shape, String> {
     let without_node = pods.iter().filter_map(|affected| match &affected.fate {
         Fate::Stranded(Holdup::NoNode(pod)) => Some(pod),
         _ => None,
     });
-    let samples = without_node.unique_by(|pod| pod.template()).collect_vec();
+    let samples = without_node.unique_by(|pod| twin.cluster().shape_of(pod)).collect_vec();
     let (cluster, settings) = (twin.cluster(), twin.settings());
     let message = |pod: &Arc<Pod>| {
-        Some((pod.template().clone(), Fit::new(cluster, settings, &Question::new(pod.clone())).message()?))
+        Some((cluster.shape_of(pod), Fit::new(cluster, settings, &Question::new(pod.clone())).message()?))
     };
     samples.into_par_iter().filter_map(message).collect::<Vec<_>>().into_iter().collect()
 }

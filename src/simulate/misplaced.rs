@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::staging::Staging;
 use super::twin::{Affected, Fate};
-use crate::cluster::{Cluster, Pod, Shared};
+use crate::cluster::{Cluster, Pod};
 use crate::fit::Prepared;
 use crate::merge::{Constraint, Question};
 
@@ -27,9 +27,9 @@ pub(super) fn misplaced(staging: &Staging, original: &Cluster, cluster: &Cluster
         .map(|member| &member.pod)
         .filter(|pod| pod.class_name().is_some_and(|class| staging.classes.contains(class)));
     let groups =
-        chain(selective, of_class).unique_by(|pod| pod.key()).into_group_map_by(|pod| pod.template());
-    let out_of_place = groups.into_par_iter().flat_map_iter(|(template, pods)| {
-        let question = Question::new(Pod::new(template.clone(), Shared::default()));
+        chain(selective, of_class).unique_by(|pod| pod.key()).into_group_map_by(|pod| pod.exact_shape());
+    let out_of_place = groups.into_par_iter().flat_map_iter(|(_, pods)| {
+        let question = Question::new(pods[0].blank());
         let [before, after] = [original, cluster].map(|cluster| Prepared::new(cluster, settings, &question));
         pods.into_iter().filter(move |pod| breaks_a_rule(&after, pod) && !breaks_a_rule(&before, pod))
     });

@@ -2,7 +2,7 @@
 
 use crate::cluster::api::{CsiNode, DaemonSet, Node, ResourceSlice};
 use crate::cluster::{
-    Cluster, HOSTNAME_LABEL, Host, Key, Kind, Labels, Object, Pod, Resources, Str, owner_of,
+    Cluster, HOSTNAME_LABEL, Heading, Host, Key, Kind, Labels, Object, Pod, Resources, Str, owner_of,
 };
 
 use crate::merge::quota;
@@ -25,7 +25,7 @@ impl NewNode {
         let mut node = Node::clone(&host.node);
         (node.spec.unschedulable, node.status.conditions, node.status.images) = Default::default();
         node.spec.taints.retain(|taint| !taint.key.starts_with(CONDITION_TAINTS));
-        let slices = cluster.all::<ResourceSlice>().filter(|slice| slice.spec.node_name == *host.name());
+        let slices = cluster.filed::<ResourceSlice>(&Heading::Serving(host.name().clone()));
         let is_resident = |pod: &Pod| {
             let is_made_anew = |(kind, key)| kind == Kind::DaemonSet && cluster.object(kind, &key).is_some();
             pod.is_tied_to_node() && !pod.is_terminating() && !is_made_anew(owner_of(cluster, pod))

@@ -94,7 +94,7 @@ impl Replicas {
         }
         let object = kind.decode_json(text).map_err(|misread| misread.error)?;
         if let Object::Pod(pod) = &object {
-            let is_like = |other: &Pod| (other.template(), other.status()) == (pod.template(), pod.status());
+            let is_like = |other: &Pod| other.is_copy_of(pod);
             // A second pattern for the same pods would fail where the first has.
             let has_failed = self.pattern.as_ref().is_some_and(|pattern| is_like(&pattern.pod));
             if self.last.replace(pod.clone()).is_some_and(|last| is_like(&last)) && !has_failed {

@@ -118,6 +118,20 @@ impl LabelSelector {
         labels.includes(&self.match_labels) && self.match_expressions.iter().all(|rule| rule.matches(labels))
     }
 
+    /// A label that every match has, and that few other pods are likely to.
+    pub fn telling_label(&self) -> Option<(Str, Str)> {
+        let single =
+            self.match_expressions.iter().filter_map(|rule| match (&rule.operator, &rule.values[..]) {
+                (Operator::In, [value]) => Some((&rule.key, value)),
+                _ => None,
+            });
+        let rank =
+            |key: &Str| ["name", "app", "instance", "pod-name"].iter().rposition(|end| key.ends_with(end));
+        let (key, value) =
+            self.match_labels.iter().chain(single).max_by_key(|(key, value)| (rank(key), value.len()))?;
+        Some((key.clone(), value.clone()))
+    }
+
     /// `matchLabels` and `matchExpressions` as one list.
     pub fn requirements(&self) -> impl Iterator<Item = Requirement> {
         let labels = self.match_labels.iter();

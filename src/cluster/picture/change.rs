@@ -135,6 +135,7 @@ impl Cluster {
 
     fn index(&mut self, key: Key, object: Object) {
         self.signs.note(&object);
+        self.filing.add(&key, &object);
         if let Some(owner) = controller_of(&object) {
             self.controlled
                 .entry(owner)
@@ -144,6 +145,11 @@ impl Cluster {
         match object {
             Object::Node(node) => Arc::make_mut(&mut self.nodes).put(node),
             Object::Pod(pod) => self.index_pod(key, pod),
+            Object::VolumeAttachment(attachment) => Arc::make_mut(&mut self.nodes)
+                .annotate(&attachment.spec.node_name.clone(), |host| host.attachments.push(attachment)),
+            Object::CsiNode(drivers) => {
+                Arc::make_mut(&mut self.nodes).annotate(&key.name, |host| host.csi_node = Some(drivers))
+            }
             Object::Event(event) => {
                 self.events.entry(subject_of(&event)).or_default().insert(key, event);
             }
@@ -171,6 +177,7 @@ impl Cluster {
     }
 
     fn unindex(&mut self, key: &Key, object: &Object) {
+        self.filing.remove(key, object);
         if let Some(owner) = controller_of(object)
             && let Some(controlled) = self.controlled.get_mut(&owner)
         {
@@ -181,6 +188,13 @@ impl Cluster {
         }
         match object {
             Object::Pod(pod) => self.unindex_pod(key, pod),
+            Object::VolumeAttachment(attachment) => Arc::make_mut(&mut self.nodes)
+                .annotate(&attachment.spec.node_name, |host| {
+                    host.attachments.retain(|other| other.metadata.name != key.name)
+                }),
+            Object::CsiNode(_) => {
+                Arc::make_mut(&mut self.nodes).annotate(&key.name, |host| host.csi_node = None)
+            }
             Object::Event(event) => {
                 let subject = subject_of(event);
                 let Some(events) = self.events.get_mut(&subject) else { return };

@@ -2,21 +2,28 @@
 
 mod change;
 mod derived;
+mod filing;
+mod memos;
 mod shelves;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use imbl::OrdMap;
+use itertools::Either;
 use jiff::Timestamp;
 
-use super::api::Event;
+use super::api::{Event, Service};
 use super::cohorts::Cohorts;
 use super::release_signs::ReleaseSigns;
 use super::{
     Cohort, Coverage, Damage, FIELD_SET, FastMap, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector,
-    Metrics, Nodes, Object, Outage, Pod, Release, ReleaseSource, Stored, Str,
+    Metrics, Nodes, Object, Outage, Pod, Release, ReleaseSource, Shape, Stored, Str, is_identity_label,
 };
+use filing::Filing;
+pub use filing::Heading;
+pub use memos::Mark;
+use memos::Memos;
 use shelves::{Shelf, Shelves};
 
 type PodsByKey = OrdMap<Key, Arc<Pod>>;
@@ -33,6 +40,8 @@ pub struct Cluster {
     events: FastMap<(Str, Key), OrdMap<Key, Arc<Event>>>,
     /// ReplicaSets and Jobs, by their controller's name.
     controlled: FastMap<Key, OrdMap<(Kind, Str), Object>>,
+    filing: Filing,
+    memos: Memos,
     metrics: Arc<Metrics>,
     as_of: Option<Timestamp>,
     version: Option<Str>,
@@ -55,6 +64,8 @@ impl Default for Cluster {
             unsettled: OrdMap::new(),
             events: FastMap::default(),
             controlled: FastMap::default(),
+            filing: Filing::default(),
+            memos: Memos::default(),
             metrics: Arc::default(),
             as_of: None,
             version: None,
@@ -123,6 +134,19 @@ impl Cluster {
         within(&self.waiting, namespace.clone())
     }
 
+    pub fn waiting_matching<'a>(
+        &'a self,
+        namespace: &Str,
+        selector: &'a LabelSelector,
+    ) -> impl Iterator<Item = &'a Arc<Pod>> + use<'a> {
+        let candidates = match selector.telling_label() {
+            Some(label) => Either::Left(self.filed::<Pod>(&Heading::WaitingWith(label))),
+            None => Either::Right(self.waiting_pods_in(namespace)),
+        };
+        let namespace = namespace.clone();
+        candidates.filter(move |pod| *pod.namespace() == namespace && selector.matches(pod.labels()))
+    }
+
     pub fn unsettled_pods_in(&self, namespace: &Str) -> impl Iterator<Item = &Arc<Pod>> + use<'_> {
         within(&self.unsettled, namespace.clone())
     }
@@ -160,9 +184,41 @@ impl Cluster {
         self.cohorts.matching(namespace, selector)
     }
 
-    /// The cohorts with pod affinity or anti-affinity that may concern a pod in this namespace.
-    pub fn cohorts_with_terms_on(&self, namespace: &Str) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
-        self.cohorts.with_pod_terms(namespace)
+    /// The cohorts with pod affinity or anti-affinity that may concern this pod.
+    pub fn cohorts_with_terms_on(&self, pod: &Pod) -> Vec<Cohort<'_>> {
+        self.cohorts.with_terms_on(pod)
+    }
+
+    /// In the order of their keys.
+    pub fn filed<T: Stored>(&self, heading: &Heading) -> impl Iterator<Item = &Arc<T>> + use<'_, T> {
+        self.filing.under(heading)
+    }
+
+    /// The Services or budgets whose selector may match a pod.
+    pub fn selecting<'a, T: Stored>(&'a self, pod: &'a Pod) -> impl Iterator<Item = &'a Arc<T>> {
+        let labels = pod.labels().iter().map(|(key, value)| Some((key.clone(), value.clone()))).chain([None]);
+        let has_any = !self.shelf(T::KIND).objects.is_empty();
+        labels
+            .take_while(move |_| has_any)
+            .flat_map(|label| self.filed(&Heading::Selecting(pod.namespace().clone(), label)))
+    }
+
+    /// Equal for pods to which the same rules apply here, and which other pods' rules treat alike.
+    pub fn shape_of(&self, pod: &Pod) -> Shape {
+        let is_singled_out = || {
+            let mut services =
+                self.selecting::<Service>(pod).flat_map(|service| service.spec.selector.keys());
+            self.cohorts.names_identity() || services.any(|key| is_identity_label(key))
+        };
+        pod.shape(pod.has_rules_of_its_own() || (pod.has_identity() && is_singled_out()))
+    }
+
+    pub fn mark(&self, kind: Kind) -> Mark {
+        Mark(self.shelf(kind).objects.clone())
+    }
+
+    pub fn memos(&self) -> &Memos {
+        &self.memos
     }
 
     pub fn events_about(&self, kind: Kind, key: &Key) -> impl Iterator<Item = &Arc<Event>> + use<'_> {

@@ -38,7 +38,7 @@ pub(super) fn behind(cluster: &Cluster, key: Key) -> Option<Root> {
     };
     let former = || {
         cluster
-            .all::<PersistentVolume>()
+            .filed::<PersistentVolume>(&crate::cluster::Heading::Claim(key.clone()))
             .find(|volume| had_its_name(volume) && volume.class_name() == claim.class_name())
     };
     let volume =

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::cluster::api::PodTerm;
-use crate::cluster::{Cluster, Cohort, DomainId, Gap, Kind, Pod, Str, Template, Topology};
+use crate::cluster::{Cluster, Cohort, DomainId, Gap, Kind, Pod, Str, Topology};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
 use crate::fit::{Domain, FilterStatus, PodSample, Reason, TermScope, Verdict};
 use crate::merge::Constraint;
@@ -78,7 +78,7 @@ impl PodsByDomain {
     }
 }
 
-fn matches(cluster: &Cluster, term: &PodTerm, home: &Str, pod: &Template) -> bool {
+fn matches(cluster: &Cluster, term: &PodTerm, home: &Str, pod: &Pod) -> bool {
     TermScope { term, home }.matches(cluster, pod).unwrap_or(false)
 }
 
@@ -102,15 +102,18 @@ impl AffinityRule {
         });
         let terms = terms.collect_vec();
         let (mut cohorts, mut gap) = TermScope { term, home }.cohorts(cluster);
-        let mut matches_all = |pod: &Template| {
+        let mut matches_all = |pod: &Pod| {
             let each = terms.iter().map(|term| TermScope { term, home }.matches(cluster, pod));
             each.process_results(|mut each| each.all(|matches| matches)).unwrap_or_else(|unknown| {
                 gap.get_or_insert(unknown);
                 false
             })
         };
-        cohorts.retain(|cohort| matches_all(cohort.template));
-        let matches_itself = matches_all(context.pod.template());
+        if terms.iter().flat_map(|term| &term.label_selector).any(|selector| selector.names_identity()) {
+            cohorts = cohorts.into_iter().flat_map(Cohort::singly).collect();
+        }
+        cohorts.retain(|cohort| cohort.members.first().is_some_and(|member| matches_all(&member.pod)));
+        let matches_itself = matches_all(context.pod);
         let keys = terms.iter().map(|term| cluster.nodes().topology(&term.topology_key)).collect_vec();
         let members = cohorts.iter().flat_map(|cohort| cohort.members);
         let anywhere = members
@@ -130,9 +133,8 @@ impl Rule for AffinityRule {
     }
 
     fn check(&self, site: &Site) -> Verdict {
-        let weigh = |pod: &Pod| {
-            i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod.template())))
-        };
+        let weigh =
+            |pod: &Pod| i64::from(self.terms.iter().all(|term| matches(site.cluster, term, &self.home, pod)));
         match self.presence.count(site, weigh) {
             None => Verdict::Mismatch(FilterStatus::PodAffinity),
             Some(1..) => Verdict::Match,
@@ -171,7 +173,7 @@ impl AntiAffinityRule {
     }
 
     fn avoids(&self, site: &Site, pod: &Pod) -> bool {
-        matches(site.cluster, &self.term, &self.home, pod.template())
+        matches(site.cluster, &self.term, &self.home, pod)
     }
 }
 
@@ -212,11 +214,9 @@ impl ExistingAntiAffinity {
     fn new(context: Context) -> Self {
         let (cluster, mut gap) = (context.cluster, None);
         let mut by_key: HashMap<&Str, Vec<Cohort>> = HashMap::default();
-        for cohort in cluster.cohorts_with_terms_on(context.pod.namespace()) {
+        for cohort in cluster.cohorts_with_terms_on(context.pod) {
             for term in &cohort.template.spec.affinity.pod_anti_affinity.required {
-                match (TermScope { term, home: &cohort.template.namespace })
-                    .matches(cluster, context.pod.template())
-                {
+                match (TermScope { term, home: &cohort.template.namespace }).matches(cluster, context.pod) {
                     Ok(true) => by_key.entry(&term.topology_key).or_default().push(cohort),
                     Ok(false) => {}
                     Err(unknown) => gap = Some(unknown),
@@ -237,7 +237,7 @@ impl ExistingAntiAffinity {
     fn keys_against<'a>(&'a self, site: &'a Site, other: &'a Pod) -> impl Iterator<Item = &'a Str> {
         let terms = other.spec().affinity.pod_anti_affinity.required.iter();
         terms
-            .filter(|term| matches(site.cluster, term, other.namespace(), self.pod.template()))
+            .filter(|term| matches(site.cluster, term, other.namespace(), &self.pod))
             .map(|term| &term.topology_key)
             .filter(|key| site.host().labels().contains(key))
     }

@@ -44,7 +44,7 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
         let (cohorts, _) = TermScope { term, home: pod.namespace() }.cohorts(cluster);
         cohorts.into_iter().for_each(|cohort| add(term, weight, cohort));
     }
-    for cohort in cluster.cohorts_with_terms_on(pod.namespace()) {
+    for cohort in cluster.cohorts_with_terms_on(pod) {
         let (affinity, hard_weight) = (&cohort.template.spec.affinity, profile.hard_pod_affinity_weight);
         let theirs = chain!(
             affinity.pod_affinity.required.iter().filter(|_| hard_weight > 0).map(|term| (term, hard_weight)),
@@ -52,9 +52,7 @@ pub fn score(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
             affinity.pod_anti_affinity.preferred.iter().map(|term| signed(term, -1)),
         );
         for (term, weight) in theirs {
-            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod.template())
-                == Ok(true)
-            {
+            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod) == Ok(true) {
                 add(term, weight, cohort);
             }
         }

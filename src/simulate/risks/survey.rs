@@ -8,6 +8,7 @@ use rayon::prelude::*;
 
 use super::risk::{Peril, Risk, RiskKind, Scenario};
 use super::trial::Trial;
+use crate::cluster::api::PodDisruptionBudget;
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str, ZONE_LABEL, workload_of};
 use crate::diagnose::{Standing, blind_spots};
 use crate::fit::Settings;
@@ -232,8 +233,7 @@ fn running_workloads(cluster: &Cluster) -> impl Iterator<Item = (Kind, Key, &Pod
 
 fn trials_of(cluster: &Cluster, kind: Kind, key: &Key, pod: &Pod) -> Vec<Trial> {
     let (object, moves) = (cluster.object(kind, key), !pod.is_tied_to_node());
-    let has_budgets =
-        || cluster.in_namespace::<crate::cluster::api::PodDisruptionBudget>(&key.namespace).next().is_some();
+    let has_budgets = || cluster.selecting::<PodDisruptionBudget>(pod).next().is_some();
     let most = |object: &Object| {
         let most =
             usize::try_from(autoscaler_of(cluster, object)?.spec.max_replicas).ok()?.min(MOST_REPLICAS);

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use crate::cluster::api::PersistentVolume;
-use crate::cluster::{Cluster, HOSTNAME_LABEL, Host, Key, Operator, Pod, Shared, Str, Template};
+use crate::cluster::{Cluster, HOSTNAME_LABEL, Host, Key, Operator, Pod, Shape, Str};
 use crate::simulate::twin::{Budget, Outcome, Twin};
 
 /// What the nodes that stay must be able to lose as well as the cluster can now.
@@ -45,7 +45,7 @@ pub enum Keep {
 pub(super) struct Anchors<'a> {
     twin: Twin<'a>,
     local_data: HashMap<Str, Key>,
-    budgets: HashMap<Shared<Template>, Option<Arc<Budget>>>,
+    budgets: HashMap<Shape, Option<Arc<Budget>>>,
 }
 
 impl<'a> Anchors<'a> {
@@ -77,7 +77,7 @@ impl<'a> Anchors<'a> {
     fn budget_against(&mut self, pod: &Pod) -> Option<Keep> {
         let Self { twin, budgets, .. } = self;
         let known = budgets
-            .entry(pod.template().clone())
+            .entry(pod.exact_shape())
             .or_insert_with(|| twin.budgets_against(pod).into_iter().next().map(Arc::new));
         let budget = known.as_ref().filter(|_| pod.is_ready())?;
         Some(Keep::Budget(Arc::new(Budget { pods: vec![pod.key()], ..Budget::clone(budget) })))

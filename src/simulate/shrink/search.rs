@@ -31,6 +31,7 @@ pub struct Shrink {
     pub with_empty_dir: Vec<Key>,
     /// In how many orders, and with how many ways of breaking ties, it has held.
     pub plays: usize,
+    pub reserve: Option<Reserve>,
     pub waiting: usize,
     pub caveats: Vec<Caveat>,
 }
@@ -101,6 +102,7 @@ impl Shrink {
             keep,
             with_empty_dir,
             plays,
+            reserve,
             waiting: start.waiting_pods().len(),
             caveats: unseen.into_iter().chain(end.caveats().iter().cloned()).collect(),
         }

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::Twin;
 use super::tracked::{Controller, Replica, TrackedId};
 use crate::cluster::api::{IntOrPercent, PodDisruptionBudget};
-use crate::cluster::{Key, Kind, Pod, Shared, Template};
+use crate::cluster::{Key, Kind, Pod, Shape};
 
 /// Preemption reads the budgets' statuses. With more than this, they are left as they were.
 const MOST_BUDGETS_SHOWN: usize = 100;
@@ -40,13 +40,13 @@ pub(super) struct Watched {
 #[derive(Clone, Default)]
 pub(super) struct Budgets {
     pub watched: BTreeMap<Key, Watched>,
-    by_template: HashMap<Shared<Template>, Vec<Key>>,
+    by_shape: HashMap<Shape, Vec<Key>>,
 }
 
 impl Budgets {
     /// Of a pod whose budgets are watched.
     pub fn of(&self, pod: &Pod) -> &[Key] {
-        self.by_template.get(pod.template()).map_or(&[], Vec::as_slice)
+        self.by_shape.get(&pod.exact_shape()).map_or(&[], Vec::as_slice)
     }
 }
 
@@ -58,21 +58,19 @@ fn covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
 impl Twin<'_> {
     /// The budgets that cover a pod.
     pub(super) fn watch_budgets_of(&mut self, pod: &Pod) -> Vec<Key> {
-        if let Some(known) = self.budgets.by_template.get(pod.template()) {
+        if let Some(known) = self.budgets.by_shape.get(&pod.exact_shape()) {
             return known.clone();
         }
-        let covering = self
-            .cluster
-            .in_namespace::<PodDisruptionBudget>(pod.namespace())
-            .filter(|budget| covers(budget, pod));
-        let covering = covering.cloned().collect_vec();
+        let covering =
+            self.cluster.selecting::<PodDisruptionBudget>(pod).filter(|budget| covers(budget, pod));
+        let covering = covering.cloned().sorted_by_key(|budget| budget.key()).collect_vec();
         for budget in
             covering.iter().filter(|budget| !self.budgets.watched.contains_key(&budget.key())).collect_vec()
         {
             self.watch(budget);
         }
         let keys = covering.iter().map(|budget| budget.key()).collect_vec();
-        self.budgets.by_template.insert(pod.template().clone(), keys.clone());
+        self.budgets.by_shape.insert(pod.exact_shape(), keys.clone());
         keys
     }
 
@@ -87,7 +85,7 @@ impl Twin<'_> {
                 .is_some_and(|owner| Kind::find(&owner.api_version, &owner.kind).is_some());
             cohort.members.iter().take(if is_one_workload { 1 } else { usize::MAX }).map(|member| &member.pod)
         });
-        let waiting = self.cluster.waiting_pods_in(namespace).filter(|pod| covers(budget, pod));
+        let waiting = self.cluster.waiting_matching(namespace, &selector);
         let pods = cohorts.chain(waiting).cloned().sorted_by(|a, b| a.name.cmp(&b.name)).collect_vec();
         let workloads = pods.iter().map(|pod| self.track_owner(pod)).unique().collect();
         let mut watched = Watched { budget: budget.clone(), workloads, reported_desired: 0 };

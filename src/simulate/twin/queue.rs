@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 
 use super::tracked::TrackedId;
 use crate::cluster::api::Taint;
-use crate::cluster::{Host, Key, NodeId, Nodes, Pod, Shared, Template};
+use crate::cluster::{Host, Key, NodeId, Nodes, Pod, Shape};
 
 /// Past this many, every pod with a rule on other pods is tried again.
-const MOST_TEMPLATES_COMPARED: usize = 64;
+const MOST_SHAPES_COMPARED: usize = 64;
 
 #[derive(Clone, Debug)]
 pub(super) struct Entry {
@@ -25,8 +25,8 @@ pub(super) struct Queue {
     parked: BTreeMap<Key, Entry>,
     /// Nodes that have gained room, or have changed.
     opened: HashSet<NodeId>,
-    /// Those of the pods that have come or gone.
-    stirred: HashSet<Shared<Template>>,
+    /// The pods that have come or gone.
+    stirred: HashMap<Shape, Arc<Pod>>,
     /// Something other than a pod has changed.
     retries_all: bool,
 }
@@ -54,9 +54,9 @@ impl Queue {
         self.opened.insert(node);
     }
 
-    pub fn stir(&mut self, pod: &Pod) {
-        if self.stirred.len() <= MOST_TEMPLATES_COMPARED {
-            self.stirred.insert(pod.template().clone());
+    pub fn stir(&mut self, pod: &Arc<Pod>) {
+        if self.stirred.len() <= MOST_SHAPES_COMPARED {
+            self.stirred.insert(pod.exact_shape(), pod.clone());
         }
     }
 
@@ -70,11 +70,11 @@ impl Queue {
         let opened: Vec<_> = opened.map(|node| &nodes[node]).collect();
         let (stirred, retries_all) =
             (std::mem::take(&mut self.stirred), std::mem::take(&mut self.retries_all));
-        let mut answers: HashMap<Shared<Template>, bool> = HashMap::default();
+        let mut answers: HashMap<Shape, bool> = HashMap::default();
         let has_news = retries_all || !opened.is_empty() || !stirred.is_empty();
         if has_news {
             self.active.extend(self.parked.extract_if(.., |_, Entry { pod, .. }| {
-                *answers.entry(pod.template().clone()).or_insert_with(|| {
+                *answers.entry(pod.exact_shape()).or_insert_with(|| {
                     retries_all
                         || opened.iter().any(|host| may_take(host, pod))
                         || depends_on_any(pod, &stirred)
@@ -98,20 +98,20 @@ fn may_take(host: &Host, pod: &Pod) -> bool {
             || host.lowest_priority.is_some_and(|lowest| lowest < pod.priority()))
 }
 
-fn depends_on_any(pod: &Pod, others: &HashSet<Shared<Template>>) -> bool {
+fn depends_on_any(pod: &Pod, others: &HashMap<Shape, Arc<Pod>>) -> bool {
     let spec = pod.spec();
     let spreads = spec.topology_spread_constraints.iter().filter(|spread| spread.is_hard());
     let terms = spec.affinity.pod_affinity.required.iter().chain(&spec.affinity.pod_anti_affinity.required);
     let selectors =
         spreads.map(|spread| &spread.label_selector).chain(terms.map(|term| &term.label_selector)).flatten();
     let shares_claims = !spec.resource_claims.is_empty() || pod.claim_names().next().is_some();
-    let concerns = |other: &Template| {
+    let concerns = |other: &Pod| {
         let repelling =
-            other.spec.affinity.pod_anti_affinity.required.iter().flat_map(|term| &term.label_selector);
-        selectors.clone().any(|selector| selector.matches(&other.labels))
+            other.spec().affinity.pod_anti_affinity.required.iter().flat_map(|term| &term.label_selector);
+        selectors.clone().any(|selector| selector.matches(other.labels()))
             || repelling.into_iter().any(|selector| selector.matches(pod.labels()))
-            || (other.namespace == *pod.namespace() && (shares_claims || pod.class_name().is_some()))
+            || (other.namespace() == pod.namespace() && (shares_claims || pod.class_name().is_some()))
     };
-    (others.len() > MOST_TEMPLATES_COMPARED && selectors.clone().next().is_some())
-        || others.iter().any(|other| concerns(other))
+    (others.len() > MOST_SHAPES_COMPARED && selectors.clone().next().is_some())
+        || others.values().any(|other| concerns(other))
 }

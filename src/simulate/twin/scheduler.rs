@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::queue::Entry;
 use super::tracked::{Holdup, State};
 use super::{Preempted, Twin};
-use crate::cluster::{Kind, NodeId, Nodes, Object, Pod};
+use crate::cluster::{CPU, Cluster, Kind, MEMORY, NodeId, Nodes, Object, Pod};
 use crate::fit::{Eviction, Fit, PreemptionFailure, Prepared};
 use crate::merge::{Constraint, Question};
 use crate::simulate::caveat::Caveat;
@@ -20,6 +20,11 @@ pub(super) const SCORED_NODES: usize = 500_000;
 const CANDIDATE_PERCENTAGE: usize = 10;
 const LEAST_CANDIDATES: usize = 100;
 const CANDIDATES_PAST_SCORING: usize = 3;
+/// Once so many nodes in turn have failed, it is quicker to test them all together.
+const NODES_TRIED_SINGLY: usize = 24;
+const SIFTS_FOR_A_SCORE: usize = 10;
+/// A backlog that no change has touched is tried for about this many nodes in one play.
+const NODES_FOR_THE_BACKLOG: usize = 500_000;
 
 /// Why a pod was not placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,18 +49,29 @@ pub(super) struct Chooser {
     ring: Arc<OnceLock<Vec<NodeId>>>,
     cursor: usize,
     pub effort: usize,
+    backlog_effort: usize,
+    /// As one pass of the scheduler began: the most CPU and memory free on a node, and the lowest priority.
+    room: Option<([i64; 2], Option<i32>)>,
     scored_nodes: usize,
 }
 
 impl Chooser {
     pub fn new() -> Self {
-        Self { dice: None, ring: Arc::default(), cursor: 0, effort: 0, scored_nodes: SCORED_NODES }
+        Self {
+            dice: None,
+            ring: Arc::default(),
+            cursor: 0,
+            effort: 0,
+            backlog_effort: 0,
+            room: None,
+            scored_nodes: SCORED_NODES,
+        }
     }
 
     pub fn for_play(&self, play: u64, scored_nodes: usize) -> Self {
         let mut dice = (play > 0).then(|| fastrand::Rng::with_seed(play));
         let cursor = dice.as_mut().map_or(0, |dice| dice.usize(..SCORED_NODES));
-        Self { dice, ring: self.ring.clone(), cursor, effort: 0, scored_nodes }
+        Self { dice, ring: self.ring.clone(), cursor, effort: 0, backlog_effort: 0, room: None, scored_nodes }
     }
 
     pub fn pods_end_quickly(&mut self) -> bool {
@@ -91,11 +107,10 @@ impl Chooser {
 
     fn node_for(&mut self, prepared: &Prepared) -> Result<NodeId, Miss> {
         let (cluster, nodes) = (prepared.cluster(), prepared.cluster().nodes());
-        let mut miss =
-            if cluster.coverage_gap(Kind::Node, None).is_some() { Miss::Unknown } else { Miss::NoRoom };
+        let mut has_doubt = cluster.coverage_gap(Kind::Node, None).is_some();
         let mut fits = |node: &NodeId| {
             prepared.fits_with(*node, &[], &[]).unwrap_or_else(|| {
-                miss = Miss::Unknown;
+                has_doubt = true;
                 false
             })
         };
@@ -108,17 +123,28 @@ impl Chooser {
         } else if let Some(node) = nominated.filter(&mut fits) {
             Some(node)
         } else if self.scores() {
+            let (fitting, is_open) = prepared.sift();
+            has_doubt |= is_open;
             // The scores look at the pods placed so far, too.
-            self.effort += nodes.id_limit() + self.effort / 2_000;
-            let leaders = prepared.scores_among(nodes.all().ones().filter(fits).collect()).leaders();
+            self.effort += if fitting.is_clear() {
+                nodes.id_limit() / SIFTS_FOR_A_SCORE + 1
+            } else {
+                nodes.id_limit() + self.effort / 2_000
+            };
+            let leaders = prepared.scores_among(fitting.ones().collect()).leaders();
             self.pick(leaders, nodes, |node| *node)
         } else {
-            let found = self.lap(nodes).find(|(_, node)| fits(node));
+            let near = self.lap(nodes).take(NODES_TRIED_SINGLY).find(|(_, node)| fits(node));
+            let found = near.or_else(|| {
+                let (fitting, is_open) = prepared.sift();
+                has_doubt |= is_open;
+                fitting.minimum().and_then(|_| self.lap(nodes).find(|(_, node)| fitting.contains(*node)))
+            });
             self.cursor = found.map_or(self.cursor, |(turn, _)| turn + 1);
             self.effort += 1;
             found.map(|(_, node)| node)
         };
-        chosen.ok_or(miss)
+        chosen.ok_or(if has_doubt { Miss::Unknown } else { Miss::NoRoom })
     }
 
     fn eviction_for(&mut self, fit: &Fit) -> Result<Eviction, Miss> {
@@ -142,10 +168,11 @@ impl Chooser {
 impl Twin<'_> {
     pub(super) fn run_scheduler(&mut self) -> bool {
         let entries = self.queue.take(self.cluster.nodes());
+        self.chooser.room = None;
         let mut entries = self.past_the_queues(entries);
         let mut has_placed = self.place_gangs(&mut entries);
         entries.sort_by_key(|entry| Reverse(entry.pod.priority()));
-        let mut runs = entries.chunk_by(|a, b| are_alike(&a.pod, &b.pod)).collect_vec();
+        let mut runs = entries.chunk_by(|a, b| are_alike(&self.cluster, &a.pod, &b.pod)).collect_vec();
         if let Some(dice) = &mut self.chooser.dice {
             // Pods arrive one by one, faster than they queue up, so priority does not order them.
             if entries.len() < LEAST_CANDIDATES {
@@ -157,6 +184,10 @@ impl Twin<'_> {
         runs.sort_by_key(|run| !run[0].pod.is_tied_to_node());
         for mut run in runs {
             while let [first, ..] = run {
+                if first.workload.is_none() && !self.has_time_for(&first.pod) {
+                    run.iter().for_each(|entry| self.queue.park(entry.clone()));
+                    break;
+                }
                 let (placed, miss) = self.place(&run.iter().map(|entry| entry.pod.clone()).collect_vec());
                 let failed = run.get(placed.len()).unwrap_or(first);
                 has_placed |= !placed.is_empty();
@@ -171,6 +202,31 @@ impl Twin<'_> {
             }
         }
         has_placed
+    }
+
+    /// For a pod that was waiting already. One that asks for more than any node has left stays so at no cost.
+    fn has_time_for(&mut self, pod: &Pod) -> bool {
+        let Self { cluster, chooser, .. } = self;
+        let (most_free, lowest_priority) = *chooser.room.get_or_insert_with(|| {
+            let nodes = cluster.nodes();
+            let most = |resource| {
+                nodes.all().ones().map(|node| nodes.levels(resource).on(node).free()).max().unwrap_or(0)
+            };
+            ([CPU, MEMORY].map(most), nodes.iter().filter_map(|host| host.lowest_priority).min())
+        });
+        let is_too_large = [CPU, MEMORY]
+            .iter()
+            .zip(most_free)
+            .any(|(resource, free)| pod.demand().requests.get(resource) > free.max(0));
+        if is_too_large && lowest_priority.is_none_or(|lowest| lowest >= pod.priority()) {
+            return false;
+        }
+        chooser.backlog_effort += cluster.nodes().id_limit();
+        let has_time = chooser.backlog_effort <= NODES_FOR_THE_BACKLOG;
+        if !has_time {
+            self.note(Caveat::Backlog);
+        }
+        has_time
     }
 
     /// Binds alike pods in a row, without preemption. Returns those that have a node, and why the
@@ -270,7 +326,11 @@ fn question(pod: &Arc<Pod>) -> Question {
 }
 
 /// Whether the rules of one serve for the other.
-pub(super) fn are_alike(a: &Pod, b: &Pod) -> bool {
+pub(super) fn are_alike(cluster: &Cluster, a: &Pod, b: &Pod) -> bool {
     let is_plain = |pod: &Pod| pod.nominated_node().is_none() && !pod.has_claims_of_its_own();
-    a.template() == b.template() && a.demand() == b.demand() && is_plain(a) && is_plain(b)
+    a.template() == b.template()
+        && a.demand() == b.demand()
+        && is_plain(a)
+        && is_plain(b)
+        && cluster.shape_of(a) == cluster.shape_of(b)
 }

@@ -7,19 +7,17 @@ use itertools::Itertools;
 
 use crate::cluster::api::{
     BIND_COMPLETED_ANNOTATION, ClaimConsumer, CsiNode, CsiSource, CsiStorageCapacity, ObjectReference,
-    PersistentVolume, PersistentVolumeClaim, ResourceClaim, StorageClass, VolumeAttachment,
+    PersistentVolume, PersistentVolumeClaim, ResourceClaim, StorageClass,
 };
 use crate::cluster::{
-    Cluster, Host, Key, Kind, NodeId, NodeSelector, NodeTerm, Object, Pod, Quantity, Requirement, Str,
-    ZONE_LABEL,
+    Cluster, Heading, Host, Key, Kind, NodeId, NodeSelector, NodeTerm, Object, Pod, Quantity, Requirement,
+    Str, ZONE_LABEL, attachments_of,
 };
 use crate::diagnose::provisioning_error;
 use crate::fit::Prepared;
 
 #[derive(Clone, Default)]
 pub(super) struct Storage {
-    /// By node and volume. Made when the first pod with a volume ends.
-    attachments: Option<Arc<HashMap<(Str, Str), Key>>>,
     /// The label keys by which the volumes of each class are tied to a place.
     topology_keys: HashMap<Str, Vec<Str>>,
 }
@@ -94,16 +92,8 @@ impl Storage {
     /// Detaches an ended pod's volumes, and deletes the claims that were made for it.
     pub fn release(&mut self, cluster: &mut Cluster, pod: &Pod) {
         let node = pod.node.clone().unwrap_or_default();
+        attachments_of(cluster, pod).iter().for_each(|key| cluster.remove(Kind::VolumeAttachment, key));
         for claim in claims_of(cluster, pod).cloned().collect_vec() {
-            let attachments = self.attachments.get_or_insert_with(|| {
-                let place = |found: &VolumeAttachment| {
-                    (found.spec.node_name.clone(), found.spec.source.persistent_volume_name.clone())
-                };
-                Arc::new(cluster.all::<VolumeAttachment>().map(|found| (place(found), found.key())).collect())
-            });
-            if let Some(key) = attachments.get(&(node.clone(), claim.spec.volume_name.clone())) {
-                cluster.remove(Kind::VolumeAttachment, key);
-            }
             let is_ephemeral = pod.spec().volumes.iter().any(|volume| {
                 volume.ephemeral.is_some()
                     && volume.claim_name(&pod.name).as_ref() == Some(&claim.metadata.name)
@@ -139,10 +129,7 @@ impl Storage {
             let claim = cluster
                 .get::<ResourceClaim>(&Key::new(pod.namespace().clone(), named.resource_claim_name.clone()));
             let Some(mut claim) = claim.map(|claim| ResourceClaim::clone(claim)) else { continue };
-            let is_user = |template: &crate::cluster::Template| {
-                template.namespace == *pod.namespace() && template.spec.resource_claims.contains(named)
-            };
-            if !cluster.cohorts().any(|cohort| is_user(cohort.template)) {
+            if !cluster.filed::<Pod>(&Heading::ResourceClaim(claim.key())).any(|user| user.node.is_some()) {
                 claim.status = Default::default();
                 cluster.put(claim);
             }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Twin;
 use super::tracked::{Controller, Holdup, Replica, State, Tracked, TrackedId};
 use crate::cluster::api::{HorizontalPodAutoscaler, Workload};
-use crate::cluster::{Cluster, Key, Kind, Object, Pod, pods_of, replica_sets_of, workload_of};
+use crate::cluster::{Cluster, Heading, Key, Kind, Object, Pod, pods_of, replica_sets_of, workload_of};
 use crate::diagnose::{CreateFailure, Stall, daemon_nodes, is_overdue};
 use crate::merge::{controllers, current_revision, revision_of};
 
@@ -129,7 +129,7 @@ pub(super) fn wanted(cluster: &Cluster, object: &Object, workload: &Workload) ->
 
 pub fn autoscaler_of<'a>(cluster: &'a Cluster, object: &Object) -> Option<&'a Arc<HorizontalPodAutoscaler>> {
     let key = object.key();
-    cluster.in_namespace::<HorizontalPodAutoscaler>(&key.namespace).find(|autoscaler| {
+    cluster.filed::<HorizontalPodAutoscaler>(&Heading::Scaling(key.clone())).find(|autoscaler| {
         let target = &autoscaler.spec.scale_target_ref;
         target.name == key.name && target.kind == object.kind().name()
     })

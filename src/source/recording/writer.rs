@@ -14,8 +14,7 @@ use super::{apply_changes, baseline, secrets};
 use crate::cluster::api::{PodStatus, StatefulSet};
 use crate::cluster::codec::Slim;
 use crate::cluster::{
-    Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Outage, Pod, Reading, Shared, Str,
-    Template,
+    Cluster, Coverage, Damage, Delta, Key, Kind, MetricId, Object, Outage, Pod, Reading, Shape, Shared, Str,
 };
 use crate::source::limits::OBJECTS;
 
@@ -48,7 +47,7 @@ pub struct Writer<W: Write> {
     /// As a reader will have it, but for the names.
     cluster: Cluster,
     at: Timestamp,
-    shapes: HashMap<(Shared<Template>, Shared<PodStatus>), u32>,
+    shapes: HashMap<(Shape, Shared<PodStatus>), (u32, Pod)>,
     anonymizer: Option<Anonymizer>,
 }
 
@@ -172,17 +171,18 @@ impl<W: Write> Writer<W> {
     }
 
     fn row(&mut self, pod: &Pod) -> Result<Row, Error> {
-        let shared = (pod.template().clone(), pod.status().clone());
-        let shape = match self.shapes.get(&shared) {
-            Some(number) => *number,
+        let shared = (pod.exact_shape(), pod.status().clone());
+        // A pod with an identity may have been edited since its shape was written.
+        let shape = match self.shapes.get(&shared).filter(|(_, written)| written.is_copy_of(pod)) {
+            Some((number, _)) => *number,
             None => {
                 if self.shapes.len() == MOST_SHAPES as usize {
                     self.shapes.clear();
                 }
-                let number = self.shapes.len() as u32;
-                let document = self.document(Kind::Pod, Pod::new(shared.0.clone(), shared.1.clone()).write());
+                let number = self.shapes.get(&shared).map_or(self.shapes.len() as u32, |(number, _)| *number);
+                let document = self.document(Kind::Pod, pod.blank().write());
                 self.line(Line::Shape(number, document))?;
-                self.shapes.insert(shared, number);
+                self.shapes.insert(shared, (number, pod.blank()));
                 number
             }
         };

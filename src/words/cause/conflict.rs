@@ -137,12 +137,15 @@ impl ConflictWording<'_> {
     }
 
     fn preemption(&self) -> Option<String> {
-        match &self.conflict.preemptible {
-            Ok(nodes) => Some(format!("The scheduler can make room by evicting pods of lower priority, on {}", count(*nodes, "node"))),
-            Err(PreemptionFailure::Nodes { no_lower_priority: 1, .. }) if self.pool.size == 1 && self.fit.pod().is_tied_to_node() => {
-                Some("No pod there has a lower priority, so none is evicted, and room on other nodes does not help".into())
+        let has_no_victim =
+            || matches!(self.fit.preemption(), Err(PreemptionFailure::Nodes { no_lower_priority: 1, .. }));
+        match self.conflict.preemptible {
+            0 => (self.pool.size == 1 && self.fit.pod().is_tied_to_node() && has_no_victim())
+                .then(|| "No pod there has a lower priority, so none is evicted, and room on other nodes does not help".into()),
+            nodes => {
+                let least = if nodes == crate::fit::MOST_NODES_COUNTED { "at least " } else { "" };
+                Some(format!("The scheduler can make room by evicting pods of lower priority, on {least}{}", count(nodes, "node")))
             }
-            Err(_) => None,
         }
     }
 }

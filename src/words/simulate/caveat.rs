@@ -42,6 +42,7 @@ fn single(caveat: &Caveat) -> Option<String> {
         Caveat::Approximated => {
             "This forecast is large, and approximated: most pods took the next node that fits, not the one with the best score.".into()
         }
+        Caveat::Backlog => "Many pods are waiting already, and only those of the highest priority were tried again. The others may take room too.".into(),
         Caveat::Unseen(unseen) if caveat.leaves_it_open() => capitalised(&format!("{}, so this is not the whole picture.", gap(unseen))),
         Caveat::Unseen(unseen) => format!("Not checked: {}.", gap(unseen)),
         Caveat::Autoscaled { autoscaler, replicas } => format!("The autoscaler {autoscaler} sets the replicas to {replicas}."),

@@ -83,6 +83,8 @@ pub fn notes(shrink: &Shrink) -> Vec<String> {
             .then(|| format!("The data in the emptyDir of {} is lost.", list(&shrink.with_empty_dir, NAMED))),
         (goes && shrink.waiting > 0)
             .then(|| format!("No room is kept for the pods that wait now: {}.", shrink.waiting)),
+        (goes && shrink.reserve.is_none())
+            .then(|| "No room is kept for an outage: --survive node or --survive zone keeps that.".into()),
         caveats(&shrink.caveats),
     )
     .collect()

@@ -1,6 +1,6 @@
 //! All the devices that a pod still needs, and how a node would meet them.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use itertools::Itertools;
 
@@ -9,8 +9,9 @@ use super::inventory::Inventory;
 use super::offer::Stock;
 use super::request::PendingClaim;
 use super::search::{self, Outcome, Pick};
+use super::taints::TaintRules;
 use crate::cluster::api::{AllocatedDevice, AllocatedDevices, Allocation, ResourceClaim};
-use crate::cluster::{Cluster, Host, NodeId, NodeSelector};
+use crate::cluster::{Cluster, Host, NodeId, NodeSelector, Pod};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -26,7 +27,10 @@ pub struct Need {
 }
 
 pub struct Demand {
-    pub stock: Stock,
+    pod: Arc<Pod>,
+    taints: Arc<TaintRules>,
+    /// Of the whole cluster, where it has shared pools.
+    whole_stock: OnceLock<Arc<Stock>>,
     /// The pod's claims in its order, then those for its extended resources.
     pub needs: Vec<Need>,
 }
@@ -61,9 +65,20 @@ impl Demand {
             .collect_vec();
         needs.first()?;
         Some(Self {
-            stock: Stock::new(cluster, Inventory::of(cluster, |claim| is_made_for(claim, pod))),
+            pod: pod.clone(),
+            taints: Arc::new(TaintRules::of(cluster)),
+            whole_stock: OnceLock::new(),
             needs,
         })
+    }
+
+    /// One that holds the node's devices.
+    pub fn stock(&self, cluster: &Cluster, node: NodeId) -> Arc<Stock> {
+        let take = || {
+            let inventory = Inventory::of(cluster, Some(node), |claim| is_made_for(claim, &self.pod));
+            Arc::new(Stock { inventory, taints: self.taints.clone(), release: cluster.release() })
+        };
+        if Inventory::has_shared_pools(cluster) { self.whole_stock.get_or_init(take).clone() } else { take() }
     }
 
     /// Those that the node would meet from its devices, with their places among the needs.
@@ -81,10 +96,12 @@ impl Demand {
             .filter(|(_, need)| need.is_on)
             .map(|(_, need)| &need.pending)
             .collect_vec();
-        let Outcome::Found(picks) = search::solve(&self.stock.on(node), &claims) else { return Vec::new() };
+        let stock = self.stock(cluster, node);
+        let Outcome::Found(picks) = search::solve(&stock.on(node), &claims) else { return Vec::new() };
         let allocated = claims.iter().enumerate().map(|(place, pending)| {
             let mut claim = ResourceClaim::clone(&pending.claim);
-            claim.status.allocation = Some(self.allocation(
+            claim.status.allocation = Some(Self::allocation(
+                &stock,
                 host,
                 pending,
                 &picks.iter().filter(|pick| pick.claim == place).collect_vec(),
@@ -94,8 +111,8 @@ impl Demand {
         allocated.collect()
     }
 
-    fn allocation(&self, host: &Host, pending: &PendingClaim, picks: &[&Pick]) -> Allocation {
-        let listed = |pick: &Pick| &self.stock.inventory.devices[pick.device];
+    fn allocation(stock: &Stock, host: &Host, pending: &PendingClaim, picks: &[&Pick]) -> Allocation {
+        let listed = |pick: &Pick| &stock.inventory.devices[pick.device];
         let result = |pick: &&Pick| {
             let (listed, ask) = (listed(pick), &pending.requests[pick.place.0][pick.place.1]);
             AllocatedDevice {

@@ -23,7 +23,7 @@ pub struct NodeDevice {
 }
 
 pub fn devices_on(cluster: &Cluster, node: NodeId) -> Vec<NodeDevice> {
-    let (inventory, rules) = (Inventory::of(cluster, |_| false), TaintRules::of(cluster));
+    let (inventory, rules) = (Inventory::of(cluster, Some(node), |_| false), TaintRules::of(cluster));
     let described = |id: usize, is_offered| {
         let listed = &inventory.devices[id];
         let left = |name: &str| listed.device().allow_multiple_allocations.then(|| left_of(listed, name));

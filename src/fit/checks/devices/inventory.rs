@@ -6,7 +6,9 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use crate::cluster::api::{Device, ResourceClaim, ResourceSlice, SliceSpec};
-use crate::cluster::{Behaviour, Cluster, Key, NodeId, NodeSelector, NodeSet, Quantity, ResourceList, Str};
+use crate::cluster::{
+    Behaviour, Cluster, Heading, Key, NodeId, NodeSelector, NodeSet, Quantity, ResourceList, Str,
+};
 use crate::fit::PoolFlaw;
 
 /// A place in [`Inventory::devices`].
@@ -120,20 +122,44 @@ impl Listed {
 }
 
 impl Inventory {
-    /// What the claims that are `left_out` hold counts as free.
-    pub fn of(cluster: &Cluster, left_out: impl Fn(&ResourceClaim) -> bool) -> Self {
+    /// Whether some slice serves several nodes, so that one node's inventory would cost as much as all.
+    pub fn has_shared_pools(cluster: &Cluster) -> bool {
+        cluster.filed::<ResourceSlice>(&Heading::Serving(Str::default())).next().is_some()
+    }
+
+    /// Of the pools that reach one node, or of all. What the claims that are `left_out` hold counts as free.
+    pub fn of(cluster: &Cluster, node: Option<NodeId>, left_out: impl Fn(&ResourceClaim) -> bool) -> Self {
+        let (slices, claims): (Vec<_>, Vec<_>) = match node.filter(|_| !Self::has_shared_pools(cluster)) {
+            None => (cluster.all::<ResourceSlice>().collect(), cluster.all::<ResourceClaim>().collect()),
+            Some(node) => {
+                let own =
+                    cluster.filed::<ResourceSlice>(&Heading::Serving(cluster.nodes()[node].name().clone()));
+                let pools = own
+                    .map(|slice| (slice.spec.driver.clone(), slice.spec.pool.name.clone()))
+                    .sorted()
+                    .dedup();
+                let pools = pools.map(|(driver, pool)| Heading::Pool(driver, pool)).collect_vec();
+                let claims = pools.iter().flat_map(|pool| cluster.filed::<ResourceClaim>(pool));
+                (
+                    pools.iter().flat_map(|pool| cluster.filed(pool)).collect(),
+                    claims
+                        .sorted_by_cached_key(|claim| claim.key())
+                        .dedup_by(|a, b| Arc::ptr_eq(a, b))
+                        .collect(),
+                )
+            }
+        };
         let sees_whole_pools = cluster.release().has(Behaviour::WholePools);
         let (devices, counters, pools, local, shared) = Default::default();
         let mut inventory = Self { devices, counters, pools, local, shared, sees_whole_pools };
-        let slices =
-            cluster.all::<ResourceSlice>().sorted_by_key(|slice| (&slice.spec.driver, &slice.spec.pool.name));
+        let slices = slices.into_iter().sorted_by_key(|slice| (&slice.spec.driver, &slice.spec.pool.name));
         for pool in slices
             .as_slice()
             .chunk_by(|a, b| (&a.spec.driver, &a.spec.pool.name) == (&b.spec.driver, &b.spec.pool.name))
         {
             inventory.add_pool(cluster, pool);
         }
-        inventory.hand_out(cluster.all::<ResourceClaim>().filter(|claim| !left_out(claim)));
+        inventory.hand_out(claims.into_iter().filter(|claim| !left_out(claim)));
         inventory
     }
 

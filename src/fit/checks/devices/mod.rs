@@ -5,6 +5,7 @@ mod claims;
 mod demand;
 mod holdings;
 mod inventory;
+mod misses;
 mod offer;
 mod request;
 mod search;

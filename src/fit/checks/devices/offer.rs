@@ -1,20 +1,21 @@
 //! What one node offers to each way of meeting a request, before the requests compete.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 
 use super::inventory::{DeviceId, Inventory, Listed, Pool};
 use super::request::{Ask, Selection};
 use super::taints::TaintRules;
+use crate::cluster::api::{Device, ResourceSlice};
 use crate::cluster::{Cluster, Field, Gap, NodeId, Release, ResourceList, Str};
 use crate::fit::{DeviceTaint, Doubt};
 
-/// All that is known of a cluster's devices.
+/// All that is known of a node's devices, or of the cluster's.
 pub struct Stock {
     pub inventory: Inventory,
-    pub taints: TaintRules,
+    pub taints: Arc<TaintRules>,
     pub release: Release,
-    /// An older recording lacks the counters, the shares and the devices' own nodes.
-    details_gap: Option<Gap>,
 }
 
 /// A device that the node reaches, as one ask sees it.
@@ -32,28 +33,8 @@ pub struct Offer<'a> {
 }
 
 impl Stock {
-    pub fn new(cluster: &Cluster, inventory: Inventory) -> Self {
-        Self {
-            inventory,
-            taints: TaintRules::of(cluster),
-            release: cluster.release(),
-            details_gap: cluster.field_gap(Field::DeviceDetails),
-        }
-    }
-
     pub fn on(&self, node: NodeId) -> Offer<'_> {
         Offer { stock: self, pools: self.inventory.pools_on(node) }
-    }
-
-    /// Why nothing can be said of any node.
-    pub fn doubt(&self) -> Option<Doubt> {
-        let needs_details = |listed: &Listed| {
-            let device = listed.device();
-            listed.slice().per_device_node_selection
-                || device.allow_multiple_allocations
-                || !device.consumes_counters.is_empty()
-        };
-        self.details_gap.clone().filter(|_| self.inventory.devices.iter().any(needs_details)).map(Doubt::Gap)
     }
 
     fn candidate(&self, ask: &Ask, id: DeviceId) -> Candidate {
@@ -81,6 +62,18 @@ impl Stock {
         }
         candidate
     }
+}
+
+/// Why nothing can be said of any node: an older recording lacks the counters, the shares and the devices' own nodes.
+pub fn details_gap(cluster: &Cluster) -> Option<Gap> {
+    let needs_details = |slice: &Arc<ResourceSlice>| {
+        slice.spec.devices.iter().map(Device::details).any(|device| {
+            slice.spec.per_device_node_selection
+                || device.allow_multiple_allocations
+                || !device.consumes_counters.is_empty()
+        })
+    };
+    cluster.field_gap(Field::DeviceDetails).filter(|_| cluster.all().any(needs_details))
 }
 
 fn unmodelled(listed: &Listed) -> Option<&'static str> {

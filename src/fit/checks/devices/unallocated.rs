@@ -1,5 +1,6 @@
 //! The rules for the claims that have no devices yet.
 
+use std::cmp::Reverse;
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -7,24 +8,16 @@ use itertools::Itertools;
 
 use super::claims::{stock_gap, taints_gap};
 use super::demand::Demand;
-use super::search::{self, Outcome};
+use super::misses::{Miss, Misses, misses};
+use super::offer::details_gap;
 use super::shortage;
-use crate::cluster::{Host, NodeId};
+use crate::cluster::{Cluster, NodeId, NodeSet};
 use crate::fit::checks::narrowing::named_nodes;
 use crate::fit::rule::{Context, Rule, Rules, Site};
-use crate::fit::{DeviceFailure, Doubt, FilterStatus, PreFilterFailure, Reason, Verdict};
+use crate::fit::{DeviceFailure, DeviceProblem, Doubt, FilterStatus, PreFilterFailure, Reason, Verdict};
 
 /// With this many nodes that fit, the scheduler may stop looking before it comes to another.
 const ENOUGH_NODES: usize = 100;
-
-/// How one need fares on a node, where it does not pass.
-#[derive(Clone)]
-enum Miss {
-    NoDevices(FilterStatus),
-    Unknown(Doubt),
-    /// With whether it is certain.
-    Fails(Box<DeviceFailure>, bool),
-}
 
 pub fn prepare(context: Context, rules: &mut Rules) {
     let Some(demand) = Demand::of(context).map(Arc::new) else { return };
@@ -34,19 +27,23 @@ pub fn prepare(context: Context, rules: &mut Rules) {
         .iter()
         .find_map(|need| need.pending.unmodelled())
         .map(|feature| Doubt::NotModelled(feature.into()));
-    let doubt = stock_gap(cluster).map(Doubt::Gap).or_else(|| demand.stock.doubt()).or(unmodelled);
-    let unseen_taints = taints_gap(cluster).map(|gap| Miss::Unknown(Doubt::Gap(gap)));
-    let mut misses = vec![HashMap::default(); demand.needs.len()];
-    for host in cluster.nodes().iter() {
-        let found = if doubt.is_some() { Vec::new() } else { judge(context, &demand, host) };
-        for (need, _) in demand.on(cluster, host) {
-            let miss = found.iter().find(|(missing, _)| *missing == need).map(|(_, miss)| miss.clone());
-            let miss = doubt.clone().map(Miss::Unknown).or(miss).or_else(|| unseen_taints.clone());
-            misses[need].extend(miss.map(|miss| (host.id, miss)));
+    let doubt = stock_gap(cluster).or_else(|| details_gap(cluster)).map(Doubt::Gap).or(unmodelled);
+    let mut misses = if doubt.is_some() {
+        Arc::new(vec![HashMap::default(); demand.needs.len()])
+    } else {
+        misses(context, &demand)
+    };
+    if let Some(doubt) = doubt.or_else(|| taints_gap(cluster).map(Doubt::Gap)) {
+        for host in cluster.nodes().iter() {
+            for (need, _) in demand.on(cluster, host) {
+                Arc::make_mut(&mut misses)[need]
+                    .entry(host.id)
+                    .or_insert_with(|| Miss::Unknown(doubt.clone()));
+            }
         }
     }
     let ending = first_failure(context, rules, &misses);
-    for (need, misses) in misses.into_iter().enumerate() {
+    for need in 0..demand.needs.len() {
         let place = demand.needs[need].place;
         match &ending {
             Some((failing, failure, true)) if *failing == need => {
@@ -57,68 +54,8 @@ pub fn prepare(context: Context, rules: &mut Rules) {
             }
             _ => {}
         }
-        rules.add(place, Allocatable { demand: demand.clone(), need, misses });
+        rules.add(place, Allocatable { demand: demand.clone(), need, misses: misses.clone() });
     }
-}
-
-/// The needs that do not pass on a node. Each competes with those before it that do, so a clash is
-/// laid to the later one.
-fn judge(context: Context, demand: &Demand, host: &Host) -> Vec<(usize, Miss)> {
-    let (offer, needs) = (demand.stock.on(host.id), demand.on(context.cluster, host).collect_vec());
-    let solve = |chosen: &[usize]| {
-        let claims = chosen.iter().map(|need| &demand.needs[*need].pending).collect_vec();
-        let last = *chosen.last()?;
-        match search::solve(&offer, &claims) {
-            Outcome::Found(_) => None,
-            Outcome::Unknown(doubt) => Some((last, Miss::Unknown(doubt))),
-            Outcome::NotFound => {
-                let skips_invalid = offer
-                    .pools
-                    .iter()
-                    .any(|pool| pool.flaw.is_some() && !demand.stock.inventory.offers(pool));
-                Some((
-                    last,
-                    Miss::NoDevices(if skips_invalid {
-                        FilterStatus::InvalidPools
-                    } else {
-                        FilterStatus::NoDevices
-                    }),
-                ))
-            }
-            Outcome::Fails { claim, request, error, is_certain } => {
-                let failure = DeviceFailure {
-                    claim: claims[claim].claim.key(),
-                    request,
-                    node: host.name().clone(),
-                    error,
-                };
-                Some((chosen[claim], Miss::Fails(Box::new(failure), is_certain)))
-            }
-        }
-    };
-    let (on, off): (Vec<usize>, Vec<usize>) =
-        needs.iter().map(|(need, _)| *need).partition(|need| demand.needs[*need].is_on);
-    // Only the search for all together is one that the scheduler makes, and can fail in.
-    let alongside = |kept: &[usize], need: usize| {
-        solve(&[kept, &[need]].concat()).map(|(_, miss)| {
-            (need, if let Miss::Fails(..) = miss { Miss::NoDevices(FilterStatus::NoDevices) } else { miss })
-        })
-    };
-    let (mut misses, mut kept) = (Vec::new(), Vec::new());
-    match solve(&on) {
-        Some((_, Miss::NoDevices(_))) if on.len() > 1 => {
-            for need in on {
-                match alongside(&kept, need).filter(|(_, miss)| matches!(miss, Miss::NoDevices(_))) {
-                    Some(miss) => misses.push(miss),
-                    None => kept.push(need),
-                }
-            }
-        }
-        Some(miss) => misses.push(miss),
-        None => kept = on,
-    }
-    misses.extend(off.into_iter().filter_map(|need| alongside(&kept, need)));
-    misses
 }
 
 /// The error that ends the attempt, with its need and whether it is certain. It takes a node that
@@ -164,25 +101,42 @@ fn first_failure(
 struct Allocatable {
     demand: Arc<Demand>,
     need: usize,
-    misses: HashMap<NodeId, Miss>,
+    misses: Arc<Misses>,
+}
+
+impl Allocatable {
+    fn problem(&self, cluster: &Cluster, node: NodeId) -> DeviceProblem {
+        shortage::explain(&self.demand.stock(cluster, node).on(node), &self.demand.needs[self.need].pending)
+    }
 }
 
 impl Rule for Allocatable {
+    fn nearest_miss(&self, cluster: &Cluster, among: &NodeSet) -> Option<NodeId> {
+        let missed = self.misses[self.need].iter().filter(|(node, _)| among.contains(**node)).filter_map(
+            |(&node, miss)| match miss {
+                Miss::NoDevices(_, nearness) => Some((
+                    nearness.get_or_init(|| self.problem(cluster, node).nearness()),
+                    Reverse(cluster.nodes()[node].name()),
+                    node,
+                )),
+                _ => None,
+            },
+        );
+        missed.max().map(|(.., node)| node)
+    }
+
     fn check(&self, site: &Site) -> Verdict {
-        match self.misses.get(&site.id) {
+        match self.misses[self.need].get(&site.id) {
             None => Verdict::Match,
-            Some(Miss::NoDevices(status)) => Verdict::Mismatch(*status),
+            Some(Miss::NoDevices(status, _)) => Verdict::Mismatch(*status),
             Some(Miss::Fails(_, true)) => Verdict::Mismatch(FilterStatus::Rejected),
             Some(Miss::Unknown(_) | Miss::Fails(_, false)) => Verdict::Unknown,
         }
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
-        Some(match self.misses.get(&site.id)?.clone() {
-            Miss::NoDevices(_) => Reason::Device(shortage::explain(
-                &self.demand.stock.on(site.id),
-                &self.demand.needs[self.need].pending,
-            )),
+        Some(match self.misses[self.need].get(&site.id)?.clone() {
+            Miss::NoDevices(..) => Reason::Device(self.problem(site.cluster, site.id)),
             Miss::Unknown(doubt) => Reason::Unknown(doubt),
             Miss::Fails(failure, true) => Reason::Rejected(PreFilterFailure::DeviceFailure(failure)),
             Miss::Fails(failure, false) => Reason::Unknown(Doubt::MayFail(failure)),

@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::{mounted, reach};
+use super::{mounted, only_node, reach};
 use crate::cluster::api::{
     CsiDriver, CsiStorageCapacity, PersistentVolume, PersistentVolumeClaim, SELECTED_NODE_ANNOTATION,
     StorageClass,
 };
 use crate::cluster::{
-    Gap, Host, Key, Kind, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement, Str,
+    Gap, Heading, Host, Key, Kind, NodeId, NodeSelector, NodeSet, NodeTerm, Operator, Quantity, Requirement,
+    Str,
 };
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, FilterStatus, LabelMiss, Reason, VolumeProblem};
@@ -44,6 +45,11 @@ pub(super) fn prepare(context: Context, rules: &mut Rules, mut claims: Vec<LateC
     for late in &claims {
         let mut served = nodes.none();
         for volume in candidates(context, late.claim).into_iter().filter(|_| late.promised_node().is_none()) {
+            // Local volumes come by the thousand, and one claim has nothing to share them with.
+            if let Some(node) = only_node(nodes, volume).filter(|_| claims.len() == 1) {
+                served.insert(node);
+                continue;
+            }
             let mut here = reach(nodes, volume);
             here.difference_with(&served);
             let taken = taken.entry(&volume.metadata.name).or_insert_with(|| nodes.none());
@@ -136,13 +142,17 @@ fn is_at(volume: &PersistentVolume, host: &Host) -> bool {
 /// The volumes that suit a claim, smallest first. One reserved for it is the only choice.
 fn candidates<'a>(context: Context<'a>, claim: &PersistentVolumeClaim) -> Vec<&'a Arc<PersistentVolume>> {
     let is_block = |mode: &Str| mode == "Block";
-    let possible = context.cluster.all::<PersistentVolume>().filter(|volume| {
-        volume.class_name() == claim.class_name()
-            && volume.size() >= claim.size()
-            && is_block(&volume.spec.volume_mode) == is_block(&claim.spec.volume_mode)
-            && volume.spec.volume_attributes_class_name == claim.spec.volume_attributes_class_name
-            && volume.metadata.deletion_timestamp.is_none()
-    });
+    let headings = [Heading::Claim(claim.key()), Heading::Unclaimed(claim.class_name().into())];
+    let possible = headings
+        .iter()
+        .flat_map(|heading| context.cluster.filed::<PersistentVolume>(heading))
+        .filter(|volume| {
+            volume.class_name() == claim.class_name()
+                && volume.size() >= claim.size()
+                && is_block(&volume.spec.volume_mode) == is_block(&claim.spec.volume_mode)
+                && volume.spec.volume_attributes_class_name == claim.spec.volume_attributes_class_name
+                && volume.metadata.deletion_timestamp.is_none()
+        });
     let (reserved, free): (Vec<_>, Vec<_>) = possible.partition(|volume| volume.spec.claim_ref.is_some());
     let is_ours = |volume: &&Arc<PersistentVolume>| {
         volume.spec.claim_ref.as_ref().is_some_and(|owner| {

@@ -2,11 +2,11 @@
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use crate::cluster::api::{
-    CsiDriver, CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume, VolumeAttachment,
+    CsiDriver, CsiNode, Disk, PersistentVolume, PersistentVolumeClaim, StorageClass, Volume,
 };
 use crate::cluster::{Behaviour, Cluster, Gap, Host, Key, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods, Within};
@@ -50,12 +50,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
     if of_pod.is_empty() {
         return;
     }
-    let mut attachments: HashMap<Str, Vec<Arc<VolumeAttachment>>> = HashMap::default();
     let counts_attachments = cluster.release().has(Behaviour::AttachmentsCount);
-    for attachment in cluster.all::<VolumeAttachment>().filter(|_| counts_attachments) {
-        attachments.entry(attachment.spec.node_name.clone()).or_default().push(attachment.clone());
-    }
-    let attachments = Arc::new(attachments);
     let needed =
         [Kind::PersistentVolumeClaim, Kind::PersistentVolume, Kind::StorageClass, Kind::VolumeAttachment];
     let gap = needed
@@ -79,7 +74,7 @@ pub fn prepare(context: Context, rules: &mut Rules) {
                     .get(context.sourced(*place).index)
                     .is_some_and(|volume| is_in_tree(cluster, pod, volume)),
                 all_new: beside.map(|(_, volume)| volume.clone()).collect(),
-                attachments: attachments.clone(),
+                counts_attachments,
                 gap: gap.clone(),
                 unseen: context.unseen.clone(),
             },
@@ -219,14 +214,17 @@ struct Slot {
     is_in_tree: bool,
     /// All the pod's volumes of the same driver.
     all_new: HashSet<Attachable>,
-    attachments: Arc<HashMap<Str, Vec<Arc<VolumeAttachment>>>>,
+    counts_attachments: bool,
     gap: Option<Gap>,
     unseen: Arc<UnseenPods>,
 }
 
 impl Slot {
     fn limit(&self, site: &Site) -> Result<Option<usize>, Gap> {
-        let node = site.cluster.find::<CsiNode>(&Key::global(site.host().name().clone()))?;
+        let node = match &site.host().csi_node {
+            None => site.cluster.find::<CsiNode>(&Key::global(site.host().name().clone()))?,
+            known => known.as_ref(),
+        };
         let driver =
             node.and_then(|node| node.spec.drivers.iter().find(|driver| driver.name == self.volume.driver));
         let (release, name) = (site.cluster.release(), &self.volume.driver);
@@ -245,7 +243,7 @@ impl Slot {
 
     fn excess(&self, site: &Site, limit: usize) -> Option<VolumeProblem> {
         let (cluster, host, driver) = (site.cluster, site.host(), &self.volume.driver);
-        let attachments = self.attachments.get(host.name()).map_or(&[][..], Vec::as_slice);
+        let attachments = if self.counts_attachments { &host.attachments[..] } else { &[] };
         let pods = site.with_changes(&host.volume_users);
         // Most nodes are far from the limit, and need no claim looked up to show it.
         if pods.clone().map(|pod| pod.spec().volumes.len()).sum::<usize>()

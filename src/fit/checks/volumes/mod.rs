@@ -13,7 +13,7 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim};
-use crate::cluster::{Behaviour, Gap, HOSTNAME_LABEL, Key, NodeSet, NodeTerm, Nodes, Operator, Str};
+use crate::cluster::{Behaviour, Gap, HOSTNAME_LABEL, Key, NodeId, NodeSet, NodeTerm, Nodes, Operator, Str};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -41,6 +41,13 @@ fn reach(nodes: &Nodes, volume: &PersistentVolume) -> NodeSet {
     let Some(required) = &volume.spec.node_affinity.required else { return nodes.all().clone() };
     let usable = required.terms.iter().filter(|term| !term.is_empty() && term.is_valid());
     usable.fold(nodes.none(), |set, term| &set | &nodes.meeting_all(term.match_expressions.iter().cloned()))
+}
+
+/// Where its affinity plainly names one node.
+fn only_node(nodes: &Nodes, volume: &PersistentVolume) -> Option<NodeId> {
+    let [term] = &volume.spec.node_affinity.required.as_ref()?.terms[..] else { return None };
+    let [rule] = &term.match_expressions[..] else { return None };
+    nodes.only_one_meeting(rule)
 }
 
 /// For each bound volume that narrows the search, the place of its claim and the names that it allows.

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::mounted;
 use crate::cluster::api::{Disk, Volume};
-use crate::cluster::{Gap, Kind, Pod, Str};
+use crate::cluster::{Gap, Heading, Key, Kind, Pod, Str};
 use crate::fit::rule::{Context, Rule, Rules, Site, UnseenPods};
 use crate::fit::{FilterStatus, PreFilterFailure, Reason, Verdict, VolumeProblem};
 use crate::merge::Constraint;
@@ -43,8 +43,9 @@ impl SoleUser {
         let is_placed = |pod: &Pod| {
             !pod.is_finished() && pod.node.as_ref().is_some_and(|node| cluster.nodes().find(node).is_some())
         };
-        let holders =
-            cluster.in_namespace::<Pod>(namespace).filter(|pod| uses(pod, claim) > 0 && is_placed(pod));
+        let holders = cluster
+            .filed::<Pod>(&Heading::Claim(Key::new(namespace.clone(), claim.clone())))
+            .filter(|pod| uses(pod, claim) > 0 && is_placed(pod));
         Self {
             claim: claim.clone(),
             holders: holders.cloned().collect(),
