@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 
 use color_eyre::Result;
 use color_eyre::eyre::ensure;
+use generator::Format;
 use podfit::bench::Subject;
 
 const LARGE: usize = 5_000;
@@ -26,6 +27,7 @@ const GROUPS: [(&str, Group); 8] = [
     ("explain", explain),
     ("dashboard", dashboard),
     ("advice", advice),
+    ("planning", planning),
     ("pools", pools),
     ("queues", queued),
     ("idle", idle),
@@ -49,18 +51,18 @@ fn main() -> Result<()> {
     let folder = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR"))?;
     let [large, small, recording] =
         ["large.json", "small.json", "large.podfit"].map(|name| folder.path().join(name));
-    generator::write(&large, LARGE, false)?;
-    generator::write(&small, SMALL, false)?;
+    generator::write(&large, LARGE, Format::Json)?;
+    generator::write(&small, SMALL, Format::Json)?;
     Subject::open(&large)?.record(&recording)?;
     let files = Files { folder, large, small, recording };
 
-    println!("| Measure | Result | Goal |\n|---|---|---|");
+    println!("| Measure | Result |\n|---|---|");
     let is_wanted = |name: &str| words.is_empty() || words.iter().any(|word| name.contains(word));
     GROUPS.iter().filter(|(name, _)| is_wanted(name)).try_for_each(|(_, group)| group(&files))
 }
 
-fn row(measure: &str, result: String, goal: &str) {
-    println!("| {measure} | {result} | {goal} |");
+fn row(measure: &str, result: String) {
+    println!("| {measure} | {result} |");
 }
 
 fn percentile(mut times: Vec<Duration>, percent: usize) -> f64 {
@@ -102,19 +104,26 @@ fn opening(path: &Path) -> Result<(f64, f64, f64)> {
 }
 
 fn open(files: &Files) -> Result<()> {
-    let indented = files.folder.path().join("indented.json");
-    generator::write(&indented, LARGE, true)?;
+    let written_as = |format, name: &str| {
+        let path = files.folder.path().join(name);
+        generator::write(&path, LARGE, format)?;
+        let figures = opening(&path);
+        std::fs::remove_file(path)?;
+        figures
+    };
     let large = opening(&files.large)?;
-    for (name, (seconds, peak, size)) in [("JSON", large), ("indented JSON", opening(&indented)?)] {
+    let (indented, yaml) =
+        (written_as(Format::IndentedJson, "indented.json")?, written_as(Format::Yaml, "large.yaml")?);
+    for (name, (seconds, peak, size)) in [("JSON", large), ("indented JSON", indented), ("YAML", yaml)] {
         let result = format!("{seconds:.2} s, {:.0} MB/s, peak {peak:.0} MB", size / seconds);
-        row(&format!("Open {size:.0} MB of {name}"), result, "300 MB/s, under 300 MB");
+        row(&format!("Open {size:.0} MB of {name}"), result);
     }
     let (seconds, peak, size) = opening(&files.recording)?;
     let result = format!("{seconds:.2} s, {:.1} times faster, peak {peak:.0} MB", large.0 / seconds);
-    row(&format!("Open it as a recording of {size:.1} MB"), result, "5 times faster");
+    row(&format!("Open it as a recording of {size:.1} MB"), result);
     let small = opening(&files.small)?;
     let result = format!("time ×{:.1}, memory ×{:.1}", large.0 / small.0, large.1 / small.1);
-    row("Growth of opening, 500 to 5,000 nodes", result, "×10 at most");
+    row("Growth of opening, 500 to 5,000 nodes", result);
     Ok(())
 }
 
@@ -124,7 +133,7 @@ fn explain(files: &Files) -> Result<()> {
         let time = |subject: &Subject| median(101, subject.explain(app)?);
         let (large, small) = (time(&large)?, time(&small)?);
         let result = format!("{large:.2} ms, ×{:.1} from 500 nodes", large / small);
-        row(&format!("Check and score one {shape} pod on all nodes"), result, "×10 at most");
+        row(&format!("Check and score one {shape} pod on all nodes"), result);
     }
     Ok(())
 }
@@ -135,10 +144,12 @@ fn dashboard(files: &Files) -> Result<()> {
     let summary = |times: Vec<_>| {
         format!("median {:.1} ms, p99 {:.1} ms", percentile(times.clone(), 50), percentile(times, 99))
     };
+    let first = runtime.block_on(subject.first_problems())?;
+    row("From a loaded cluster to its problems on screen", format!("{:.0} ms", first.as_secs_f64() * 1e3));
     let keys = runtime.block_on(subject.keys_to_frames(300))?;
-    row("Key to frame, with find, at 500 pod updates a second", summary(keys), "p99 under 16 ms");
+    row("Key to frame, with find, at 500 pod updates a second", summary(keys));
     let changes = runtime.block_on(subject.changes_to_screen(100))?;
-    row("Change to screen, with 1,000 pending pods of 100 shapes", summary(changes), "p99 under 250 ms");
+    row("Change to screen, with 1,000 pending pods of 200 shapes", summary(changes));
     Ok(())
 }
 
@@ -148,17 +159,23 @@ fn advice(files: &Files) -> Result<()> {
         row(
             &format!("Fixes for one {shape} workload, proven in the twin"),
             format!("{:.0} ms", median(5, || subject.fix(app))?),
-            "under 500 ms",
         );
     }
-    row("Drain one node", format!("{:.0} ms", median(5, || subject.drain("node-00007"))?), "under 200 ms");
+    row("Drain one node", format!("{:.0} ms", median(5, || subject.drain("node-00007"))?));
     let drain = median(1, || subject.drain("topology.kubernetes.io/zone=zone-0"))?;
-    row("Drain one zone of three", format!("{:.1} s", drain / 1e3), "under 5 s");
-    row(
-        "Check every running pod for violations",
-        format!("{:.0} ms", median(5, || subject.audit())?),
-        "none set",
-    );
+    row("Drain one zone of three", format!("{:.1} s", drain / 1e3));
+    row("Check every running pod for violations", format!("{:.0} ms", median(5, || subject.audit())?));
+    Ok(())
+}
+
+fn planning(files: &Files) -> Result<()> {
+    let subject = Subject::open(&files.recording)?;
+    let start = Instant::now();
+    let risks = subject.risks()?;
+    row("Every risk of every workload", format!("{:.1} s, {risks} found", start.elapsed().as_secs_f64()));
+    let start = Instant::now();
+    let nodes = subject.shrink()?;
+    row("Which nodes can go together", format!("{:.1} s, {nodes} found", start.elapsed().as_secs_f64()));
     Ok(())
 }
 
@@ -169,7 +186,7 @@ fn pools(files: &Files) -> Result<()> {
         [("NodePools", open()?.with_node_pools(POOLS)?), ("node groups", open()?.with_node_groups(POOLS)?)]
     {
         let time = median(101, subject.scale_up(0, POOLS)?)?;
-        row(&format!("One pod against {POOLS} {what}"), format!("{time:.2} ms"), "under 5 ms");
+        row(&format!("One pod against {POOLS} {what}"), format!("{time:.2} ms"));
     }
     Ok(())
 }
@@ -191,11 +208,7 @@ fn queued(files: &Files) -> Result<()> {
 
 fn idle(files: &Files) -> Result<()> {
     let (share, bytes) = process::idle(&files.recording)?;
-    row(
-        "Idle dashboard",
-        format!("{:.2}% of a core, {bytes} bytes drawn", share * 100.0),
-        "under 1%, nothing drawn",
-    );
+    row("Idle dashboard", format!("{:.2}% of a core, {bytes} bytes drawn", share * 100.0));
     Ok(())
 }
 
@@ -208,7 +221,6 @@ fn churn(files: &Files) -> Result<()> {
     row(
         "Most memory in each third of an hour at 500 pod updates a second",
         format!("{} MB", peaks.join(", ")),
-        "flat",
     );
     Ok(())
 }

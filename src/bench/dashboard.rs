@@ -44,6 +44,12 @@ impl Subject {
         Ok((driver, workers))
     }
 
+    /// From a loaded cluster to the first frame that lists problems.
+    pub async fn first_problems(&self) -> Result<Duration> {
+        let start = Instant::now();
+        self.dashboard().await.map(|_| start.elapsed())
+    }
+
     /// Each key comes at the worst moment: together with a new picture of the cluster.
     pub async fn keys_to_frames(&self, count: usize) -> Result<Vec<Duration>> {
         let ((mut driver, _), mut churn) = (self.dashboard().await?, Churn::new(self.cluster.clone()));

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use color_eyre::Result;
 use color_eyre::eyre::{OptionExt, ensure, eyre};
 use jiff::{SignedDuration, Timestamp};
+use strum::VariantArray;
 
 use crate::answer::Inquiry;
 use crate::audit::Audit;
@@ -18,7 +19,7 @@ use crate::cluster::{Cluster, Pod};
 use crate::fit::{Fit, Settings};
 use crate::merge::{Question, lift};
 use crate::runtime::timeline::Timeline;
-use crate::simulate::{Change, Departure, Forecast, Pick};
+use crate::simulate::{Change, Departure, Forecast, Pick, Progress, RiskKind, Shrink, Survey};
 use crate::source::files;
 use churn::{Churn, UPDATES_PER_SECOND};
 
@@ -68,6 +69,21 @@ impl Subject {
         Ok(())
     }
 
+    /// Gives how many risks there are.
+    pub fn risks(&self) -> Result<usize> {
+        let survey = Survey::default();
+        survey.run(&self.cluster, &self.settings, RiskKind::VARIANTS, None, &|| {});
+        ensure!(survey.is_complete(), "the survey ended early");
+        Ok(survey.risks().all.len())
+    }
+
+    /// Gives how many nodes can go.
+    pub fn shrink(&self) -> Result<usize> {
+        let shrink = Shrink::of(&self.cluster, &self.settings, None, &Progress::default());
+        ensure!(!shrink.remove.is_empty(), "no node can go");
+        Ok(shrink.remove.len())
+    }
+
     pub fn audit(&self) -> Result<()> {
         ensure!(
             black_box(Audit::of(&self.cluster, &self.settings)).is_conclusive(),
@@ -93,7 +109,7 @@ impl Subject {
     }
 
     fn replica(&self, app: usize, is_waiting: bool) -> Result<&Arc<Pod>> {
-        let name = format!("app-{app}");
+        let name = format!("{}-{app}", if is_waiting { "wait" } else { "app" });
         let mut pods = self.cluster.all::<Pod>();
         pods.find(|pod| pod.labels().has("app", &name) && pod.is_waiting() == is_waiting)
             .ok_or_eyre("no such pod")
