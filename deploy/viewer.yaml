@@ -97,7 +97,7 @@ rules:
     resources: [podgroups]
     verbs: [get, list, watch]
   - apiGroups: [metrics.k8s.io]
-    resources: [nodes]
+    resources: [nodes, pods]
     verbs: [list]
   # Each metric is a subresource of nodes, and RBAC has no pattern for all of those.
   - apiGroups: [custom.metrics.k8s.io]

@@ -58,6 +58,11 @@ pub trait Finding: Send + Sync {
         None
     }
 
+    /// The cause in some 26 letters, for a list.
+    fn brief(&self) -> Option<String> {
+        None
+    }
+
     /// The cause in a word, in place of the explanation's.
     fn tag(&self) -> Option<&'static str> {
         None
@@ -211,7 +216,8 @@ impl Answer {
             suggestions.stand_alone |= more.stand_alone;
         }
         let is_finding = self.standing() != Standing::Well;
-let trouble = Trouble { cluster: &self.cluster, settled, lack, is_finding, suggestions: &suggestions };
+        let trouble =
+            Trouble { cluster: &self.cluster, settled, lack, is_finding, suggestions: &suggestions };
         Remedies::of(&self.explanation, settings, trouble)
     }
 

@@ -25,7 +25,7 @@ pub struct NodeAnswer {
 impl Inquiry<'_> {
     /// `None` where there is no such node.
     pub fn answer_node(self, name: &str) -> Option<NodeAnswer> {
-        let (cluster, host) = (self.cluster, self.cluster.nodes().find(name)?);
+        let (cluster, host) = (self.cluster, self.cluster.nodes().find_as_typed(name)?);
         let stalled = host.pods.iter().filter_map(|pod| {
             Some((pod.clone(), Stall::of(cluster, pod).filter(|stall| !stall.is_passing())?))
         });

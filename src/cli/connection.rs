@@ -27,9 +27,9 @@ pub struct Flags {
     #[arg(long, global = true, value_name = "FILE")]
     kubeconfig: Option<PathBuf>,
 
-    /// The kubeconfig context to use
-    #[arg(long, global = true, value_name = "NAME")]
-    context: Option<String>,
+    /// The kubeconfig context to use (status takes several)
+    #[arg(long = "context", global = true, value_name = "NAME")]
+    pub contexts: Vec<String>,
 
     /// Show only this namespace; pods elsewhere still count
     #[arg(short, long, global = true, value_name = "NAME")]
@@ -182,7 +182,7 @@ impl Flags {
         Options {
             connection: Settings {
                 kubeconfig: self.kubeconfig.clone(),
-                context: given(&self.context),
+                context: given(&self.contexts.last().cloned()),
                 as_user: given(&self.as_user),
                 as_uid: given(&self.login.as_uid),
                 overrides: self.login.overrides(),
@@ -203,7 +203,10 @@ impl Flags {
 
     /// For the commands that an answer prints.
     pub fn shell(&self) -> Shell {
-        let options = self.options();
+        self.shell_for(&self.options())
+    }
+
+    pub fn shell_for(&self, options: &Options) -> Shell {
         let kubectl_flags = options.connection.kubectl_flags();
         let program = super::invocation().split(' ').map(String::from);
         let release = self.kubernetes.map(|release| format!("--kubernetes={release}"));
@@ -228,6 +231,7 @@ impl Flags {
         options.connection.namespaces.extend(namespace.map(Str::from));
         let mut loaded = runtime::load(&options).await?;
         loaded.cluster.assume_release(self.kubernetes);
+        Output::shorten_names_of(loaded.cluster.nodes());
         loaded.origin.warnings.iter().for_each(Output::warn);
         Ok(loaded)
     }

@@ -27,6 +27,7 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 use color_eyre::Result;
+use color_eyre::eyre::ensure;
 
 pub use connection::Flags as Connection;
 pub use extension::Extension;
@@ -64,6 +65,11 @@ fn parse() -> Result<Args> {
 
 fn execute(Args { globals, dashboard, command }: Args) -> Result<Outcome> {
     color_eyre::install()?;
+    let takes_several = matches!(command, Some(Command::Status(_)));
+    ensure!(
+        takes_several || globals.connection.contexts.len() < 2,
+        "--context is given more than once, and only `status` takes several"
+    );
     globals.log_file.as_deref().map(log::start).transpose()?;
     let runtime = tokio::runtime::Runtime::new()?;
     let outcome = runtime.block_on(async {

@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::{Format, Globals, Outcome, Output};
 use crate::answer::{Blocker, Inquiry, ScaleDown};
-use crate::cluster::near_miss::misspelt;
+use crate::cluster::near_miss::likely_node;
 use crate::cluster::{Key, Kind};
 use crate::simulate::{Mistake, Pick, pool_of};
 use crate::words::simulate::{budget, forecast, mistake};
@@ -29,7 +29,7 @@ pub async fn explain(text: &str, globals: &Globals) -> Result<Option<Outcome>> {
         if let Some(gap) = cluster.coverage_gap(Kind::Node, None) {
             bail!("cannot look for the node {name}: {}", words::gap(&gap));
         }
-        let likely = misspelt(name, cluster.nodes().iter().map(|host| host.name())).map(ToString::to_string);
+        let likely = likely_node(cluster.nodes(), name).map(String::from);
         bail!(mistake(&Mistake::Nodes(Pick::Node(name.into()), likely)));
     };
     let flags = globals.connection.options().connection.kubectl_flags();
@@ -37,7 +37,7 @@ pub async fn explain(text: &str, globals: &Globals) -> Result<Option<Outcome>> {
         let waiting = answer.waiting.iter().filter(|(.., failed)| !failed.is_empty());
         let refuses = waiting.map(|((kind, key), pods, failed)| json!({ "subject": subject(*kind, key), "pods": pods, "why": node::refusal(failed) }));
         Output::print_json(&json!({
-            "node": name,
+            "node": answer.host.name(),
             "pool": pool_of(cluster, &answer.host),
             "cause": node::cause(&answer),
             "pods": answer.host.pods.iter().map(|pod| pod.key().to_string()).sorted().collect_vec(),

@@ -2,16 +2,21 @@
 
 use std::io::{self, BufWriter, ErrorKind, Write};
 use std::process::ExitCode;
+use std::sync::OnceLock;
 
 use color_eyre::Report;
 use serde::Serialize;
 
+use crate::cluster::{Nodes, ShortNames};
 use crate::diagnose::Standing;
 use crate::document::Document;
 use crate::words::{printable, render};
 
 const ERROR_CODE: u8 = 2;
 const WIDEST_PROSE: usize = 100;
+
+/// Those of the cluster that the command has opened.
+static NODE_NAMES: OnceLock<ShortNames> = OnceLock::new();
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
 pub enum Format {
@@ -66,6 +71,11 @@ impl Output {
         Self { lines }.print()
     }
 
+    /// From here on, prose in text leaves out what the names of these nodes share.
+    pub fn shorten_names_of(nodes: &Nodes) {
+        NODE_NAMES.get_or_init(|| ShortNames::of(nodes));
+    }
+
     /// As text on stderr.
     pub fn note_document(document: &Document) {
         Self::text(document).iter().for_each(Self::note);
@@ -73,11 +83,19 @@ impl Output {
 
     fn text(document: &Document) -> Vec<String> {
         let width = crossterm::terminal::window_size().map_or(WIDEST_PROSE, |size| usize::from(size.columns));
-        render::text(document, width.clamp(40, WIDEST_PROSE))
+        let mut document = document.clone();
+        if let Some(names) = NODE_NAMES.get() {
+            document.rewrite_prose(&|text| *text = names.in_text(text).into_owned());
+        }
+        render::text(&document, width.clamp(40, WIDEST_PROSE))
     }
 
     pub fn print(self) -> io::Result<()> {
         to_stdout(|out| self.lines.iter().try_for_each(|line| writeln!(out, "{line}")))
+    }
+
+    pub fn print_blank_line() -> io::Result<()> {
+        to_stdout(|out| writeln!(out))
     }
 
     pub fn print_json(value: &impl Serialize) -> io::Result<()> {

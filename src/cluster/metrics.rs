@@ -1,4 +1,4 @@
-//! Node metrics, with a short history of each.
+//! Metrics, with a short history of each.
 
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use super::{Map, Quantity, Str};
+use super::{LabelSelector, Map, Pod, Quantity, Str};
 
 const READINGS_KEPT: usize = 24;
 
@@ -19,6 +19,18 @@ pub enum MetricId {
     CpuUsage,
     /// From `metrics.k8s.io`, in bytes.
     MemoryUsage,
+    /// From `metrics.k8s.io`, of the pods of a namespace that have a label and its value. Its values are
+    /// by resource, not by node: the most that one pod uses.
+    PodUsage(Str, Str, Str),
+}
+
+impl MetricId {
+    /// That of a pod's replicas. `None` for one without a controller or labels.
+    pub fn of_replicas(pod: &Pod) -> Option<Self> {
+        let (key, value) =
+            pod.controller().and(LabelSelector::of_labels(pod.template().labels.clone()).telling_label())?;
+        Some(Self::PodUsage(pod.namespace().clone(), key, value))
+    }
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

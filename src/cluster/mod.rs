@@ -26,6 +26,7 @@ mod quantity;
 mod release;
 mod release_signs;
 
+mod short_names;
 mod topology;
 
 pub use api::selector::{
@@ -54,6 +55,7 @@ pub use programs::container_running;
 pub use quantity::Quantity;
 pub use release::{Behaviour, Release};
 pub use release_signs::ReleaseSource;
+pub use short_names::ShortNames;
 pub use topology::{DomainId, Topology};
 
 /// Text from a cluster: inline when short, shared when long.

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cluster::{Nodes, Operator, Requirement, Str};
+use crate::cluster::{Nodes, Operator, Requirement, ShortNames, Str};
 
 /// Keys that Kubernetes has retired, with what replaced each.
 const RETIRED_KEYS: [(&str, &str); 6] = [
@@ -36,6 +36,18 @@ pub fn misspelt<'a>(text: &str, candidates: impl IntoIterator<Item = &'a Str>) -
             .then_some((distance, candidate))
     });
     slips.min().map(|(_, candidate)| candidate)
+}
+
+/// The node that a name which none has most likely means, be it written in full or short.
+pub fn likely_node(nodes: &Nodes, text: &str) -> Option<Str> {
+    let names = ShortNames::of(nodes);
+    let typed = names.short(text).to_lowercase();
+    let distances =
+        nodes.iter().map(|host| (strsim::osa_distance(&typed, names.short(host.name())), host.name()));
+    distances
+        .min()
+        .filter(|(distance, _)| *distance <= 1 + usize::from(typed.len() > 12))
+        .map(|(_, name)| names.short(name).into())
 }
 
 /// The key that nodes have in place of one that none has.

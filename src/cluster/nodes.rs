@@ -83,6 +83,19 @@ impl Nodes {
         self.slots.get(name).filter(|id| self.present.contains(**id)).map(|id| &self[*id])
     }
 
+    /// By its name, or by whole words at the end of the part before the domain, if only one node has those.
+    pub fn find_as_typed(&self, text: &str) -> Option<&Host> {
+        let is_meant = |host: &&Host| {
+            let ends = host.name().match_indices('.').map(|(at, _)| at).chain([host.name().len()]);
+            ends.filter_map(|end| host.name()[..end].strip_suffix(text))
+                .any(|before| before.is_empty() || before.ends_with('-'))
+        };
+        // A bare number is too easily the end of another name.
+        self.find(text).or_else(|| {
+            self.iter().filter(|_| text.parse::<u64>().is_err()).filter(is_meant).exactly_one().ok()
+        })
+    }
+
     /// Also of a node that does not exist.
     pub(super) fn slot_of(&self, name: &str) -> Option<&Host> {
         self.slots.get(name).map(|id| &self[*id])

@@ -3,5 +3,6 @@
 
 mod block;
 mod builder;
+mod rewriting;
 
 pub use block::{Align, Block, Branch, Document, Item, Line, Marker, Table, Tone};

@@ -1,5 +1,7 @@
 //! Makes a fix in the twin, by the very actions that its command holds.
 
+use std::sync::Arc;
+
 use itertools::Itertools;
 use json_patch::PatchOperation;
 
@@ -7,10 +9,23 @@ use super::action::Action;
 use super::edited::ObjectRef;
 use super::fix::Fix;
 use crate::cluster::api::{Node, UNSCHEDULABLE_TAINT};
-use crate::cluster::{Cluster, Kind, Object, Str};
-use crate::simulate::Twin;
+use crate::cluster::{Cluster, Key, Kind, Object, Str};
+use crate::simulate::{Deed, Twin};
 
 impl Fix {
+    /// For a what-if, which then tells how this workload ends.
+    pub fn deed(&self, summary: &str, kind: Kind, workload: Key) -> Deed {
+        let (fix, replicas) = (
+            self.clone(),
+            self.proof.as_ref().and_then(|proof| i32::try_from(proof.outcome.health.wanted).ok()),
+        );
+        let make = move |twin: &mut Twin| {
+            fix.make(twin, replicas);
+            twin.focus(kind, &workload);
+        };
+        Deed { summary: summary.into(), make: Arc::new(make) }
+    }
+
     /// A workload that is known only by its pods keeps their number, `replicas`.
     pub fn make(&self, twin: &mut Twin, replicas: Option<i32>) -> Option<()> {
         self.actions.iter().try_for_each(|action| self.perform(twin, action, replicas))

@@ -140,7 +140,7 @@ impl Case<'_> {
             settled: None,
             lack: None,
             is_finding: true,
-            
+
             suggestions: &Suggestions::default(),
         };
         let keeps_nodes = self.risk.scenario.lost().is_none();

@@ -9,7 +9,7 @@ use super::edited::{EditedObject, ObjectRef};
 use super::trial::{Case, on_pod};
 use super::{Edit, Fate, Hazard, Manager, RequestChange, Side, victims};
 use crate::cluster::api::{DaemonSet, Meta, PodDisruptionBudget};
-use crate::cluster::{CPU, Key, Kind, MEMORY, Pod, Str, owner_of};
+use crate::cluster::{CPU, Key, Kind, MEMORY, MetricId, Pod, Resources, Str, owner_of};
 use crate::fit::{Fit, budget_covers};
 use crate::merge::Note;
 
@@ -36,6 +36,12 @@ pub enum SideEffect {
     StillRefused,
     GivesUp(Guarantee),
     LessCpu,
+    /// The most that one of its running pods uses now, and what it would request.
+    Usage {
+        resource: Str,
+        used: i64,
+        request: i64,
+    },
     OtherDevice,
     TaintedDevice,
     StartsDaemons {
@@ -103,7 +109,7 @@ impl SideEffect {
 
 pub(super) fn of(case: &Case, edits: &[Edit], drafts: &[EditedObject], after: &Fit) -> Vec<SideEffect> {
     let hazards = edits.iter().filter_map(Edit::hazard).unique().map(SideEffect::Hazard);
-    let of_edits = edits.iter().filter_map(|edit| of_edit(case, edit));
+    let of_edits = edits.iter().flat_map(|edit| chain(of_edit(case, edit), usage(case, edit)));
     let shared = drafts.iter().filter(|draft| draft.target.kind == Kind::SchedulingClass);
     let shared = shared.filter_map(|draft| shared_class(case, &draft.target.key.name));
     let guarantee = loses_guarantee(case.pod(), after.pod()).then_some(SideEffect::LosesGuarantee);
@@ -145,6 +151,16 @@ fn of_edit(case: &Case, edit: &Edit) -> Option<SideEffect> {
             false => SideEffect::GivesUp(Guarantee::Nodes),
         }),
     }
+}
+
+fn usage(case: &Case, edit: &Edit) -> Option<SideEffect> {
+    let Edit::Lower { resource, to, .. } = edit else { return None };
+    let sample = case.cluster().metrics().latest(&MetricId::of_replicas(case.pod())?)?.sample(resource)?;
+    Some(SideEffect::Usage {
+        resource: resource.clone(),
+        used: Resources::amount(resource, sample.value),
+        request: *to,
+    })
 }
 
 fn loses_guarantee(before: &Pod, after: &Pod) -> bool {

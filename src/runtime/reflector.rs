@@ -9,9 +9,9 @@ use tokio::sync::{mpsc, watch};
 use tokio::time::{Instant, sleep, timeout_at};
 
 use super::health::{Health, State, missing_rights};
+use super::metric_reader::readers;
 use super::outlet::{Arrival, Outlet};
 use crate::cluster::{Cluster, Coverage, Delta, Kind, Object, Outage};
-use crate::installed;
 use crate::source::live::{Mode, News, RequestError, Server, Trouble, follow};
 
 const BATCH: usize = 4096;
@@ -60,15 +60,13 @@ impl Reflector {
                 None => drop(receiving.await),
             }
             let revisions = |cluster: &Cluster| {
-                Vec::from_iter(installed::metrics().map(|reader| cluster.revision_of(reader.kind())))
+                Vec::from_iter(readers().map(|reader| cluster.revision_of(reader.kind())))
             };
             let before = revisions(&self.cluster);
             let changes = self.take_in(batch, mode);
-            if revisions(&self.cluster) != before
-                && !installed::metrics().any(|reader| self.is_unlisted(reader.kind()))
+            if revisions(&self.cluster) != before && !readers().any(|reader| self.is_unlisted(reader.kind()))
             {
-                let now =
-                    Some(installed::metrics().flat_map(|reader| reader.wanted(&self.cluster)).collect());
+                let now = Some(readers().flat_map(|reader| reader.wanted(&self.cluster)).collect());
                 wanted.send_if_modified(|old| std::mem::replace(old, now.clone()) != now);
             }
             self.publish(&outlet, changes);

@@ -1,10 +1,12 @@
 //! The changes that can be tried, and how each is written.
 
 use std::fmt;
+use std::sync::Arc;
 
 use itertools::Itertools;
 
 use super::capacity::MOST_REPLICAS;
+use super::twin::Twin;
 use crate::cluster::api::{Taint, TaintEffect};
 use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
 
@@ -78,6 +80,7 @@ pub enum Change {
         kind: Kind,
         workload: Key,
     },
+    Fix(Deed),
     /// `from` names the file.
     Apply {
         from: Str,
@@ -86,6 +89,27 @@ pub enum Change {
         unplayed: Vec<Str>,
     },
 }
+
+/// What a fix does, for a layer that knows no fixes.
+#[derive(Clone)]
+pub struct Deed {
+    pub summary: Str,
+    pub make: Arc<dyn Fn(&mut Twin) + Send + Sync>,
+}
+
+impl fmt::Debug for Deed {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.summary.fmt(out)
+    }
+}
+
+impl PartialEq for Deed {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.make, &other.make)
+    }
+}
+
+impl Eq for Deed {}
 
 /// Each parser's error is the whole message.
 impl Change {
@@ -203,7 +227,7 @@ impl Pick {
     pub(super) fn hosts<'a>(&self, cluster: &'a Cluster) -> Vec<&'a Host> {
         let nodes = cluster.nodes();
         match self {
-            Self::Node(name) => Vec::from_iter(nodes.find(name)),
+            Self::Node(name) => Vec::from_iter(nodes.find_as_typed(name)),
             Self::Labelled(labels) => nodes.sorted(&nodes.filter(|host| host.labels().includes(labels))),
         }
     }

@@ -1,6 +1,6 @@
 //! The room that is left on the nodes that take new pods.
 
-use crate::cluster::{CPU, Cluster, Host, MEMORY};
+use crate::cluster::{CPU, Cluster, Host, MEMORY, PODS};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Headroom {
@@ -31,4 +31,16 @@ impl Headroom {
             })
         })
     }
+}
+
+/// The CPU and memory that are free on the node in service where the scarcer of the two is most plentiful.
+pub fn largest_pod(hosts: &[&Host]) -> Option<[i64; 2]> {
+    let open = hosts
+        .iter()
+        .filter(|host| !host.node.is_down() && !host.node.spec.unschedulable && host.free(PODS) > 0);
+    let rooms: Vec<_> = open.map(|host| [CPU, MEMORY].map(|resource| host.free(resource).max(0))).collect();
+    let most =
+        [0, 1].map(|resource| rooms.iter().map(|room| room[resource]).max().unwrap_or(0).max(1) as f64);
+    let share = |room: &[i64; 2]| (room[0] as f64 / most[0]).min(room[1] as f64 / most[1]);
+    rooms.into_iter().max_by(|a, b| share(a).total_cmp(&share(b)).then(a.cmp(b)))
 }

@@ -21,19 +21,19 @@ mod twin;
 
 pub use capacity::{Capacity, Growth, MOST_REPLICAS, Stop};
 pub use caveat::Caveat;
-pub use change::{Change, Departure, Pick, SCALABLE};
+pub use change::{Change, Deed, Departure, Pick, SCALABLE};
 pub use forecast::{Chance, Forecast, Upgrade, least};
-pub use headroom::Headroom;
+pub use headroom::{Headroom, largest_pod};
 pub use new_node::NewNode;
 pub use outlook::{Outlook, Rollout};
 pub use progress::Progress;
 pub use queueing::{Gang, Keeper, Move, Queueing};
 pub use rehoming::Rehoming;
 pub use risks::{Peril, Risk, RiskKind, Risks, Scenario, Survey};
-pub use shrink::{Keep, Reserve, Shrink};
+pub use shrink::{Comeback, Keep, Reserve, Shrink};
 pub use staging::Mistake;
 pub use supply::{
-    NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for, pool_of,
-    waiting_shapes,
+    Minimum, NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for,
+    pool_of, waiting_shapes,
 };
 pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Preempted, Tally, Together, Twin};

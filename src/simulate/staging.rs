@@ -8,7 +8,7 @@ use super::change::{Change, Departure, Pick};
 use super::new_node::NewNode;
 use super::twin::Twin;
 use crate::cluster::api::{Node, Taint, TaintEffect};
-use crate::cluster::near_miss::{likely_requirement, misspelt};
+use crate::cluster::near_miss::{likely_node, likely_requirement};
 use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str, ZONE_LABEL};
 
 /// What a change names, and this cluster lacks.
@@ -102,6 +102,7 @@ impl<'a> Staging<'a> {
                 self.rolled += names.len();
                 self.twin.roll(&names, *surge);
             }
+            Change::Fix(deed) => (deed.make)(&mut self.twin),
             Change::Restart { kind, workload } => self.twin.restart(&self.find(*kind, workload)?.clone()),
             Change::Apply { objects, unplayed, .. } => {
                 let classes = objects.iter().filter(|object| object.kind() == Kind::SchedulingClass);
@@ -127,7 +128,7 @@ impl<'a> Staging<'a> {
     fn no_such(&self, pick: &Pick) -> Mistake {
         let nodes = self.twin.cluster().nodes();
         let likely = match pick {
-            Pick::Node(name) => misspelt(name, nodes.iter().map(|host| host.name())).map(Str::to_string),
+            Pick::Node(name) => likely_node(nodes, name).map(String::from),
             Pick::Labelled(labels) => labels.iter().find_map(|(key, value)| {
                 likely_requirement(nodes, &Requirement::equals(key, value)).map(|likely| likely.to_string())
             }),

@@ -23,8 +23,20 @@ pub trait NodeSupply: Sync {
 
     fn supply(&self, order: Order) -> Supply;
 
+    /// Its pools that are kept at a least size.
+    fn minimums<'a>(&self, _cluster: &'a Cluster) -> Vec<Minimum<'a>> {
+        Vec::new()
+    }
+
     /// Its own objects as they are once these nodes are gone.
     fn without(&self, cluster: &Cluster, gone: &[&Host]) -> Vec<Object>;
+}
+
+pub struct Minimum<'a> {
+    /// The pool's short name.
+    pub pool: Str,
+    pub least: usize,
+    pub members: Vec<&'a Host>,
 }
 
 /// Alike pods that fit no node.
@@ -99,7 +111,7 @@ pub fn waiting_shapes(cluster: &Cluster) -> Vec<(&Arc<Pod>, usize)> {
     let waiting = cluster
         .waiting_pods()
         .filter(|pod| is_for_autoscalers(pod) && !pod.is_terminating() && scheduler_refusal(pod).is_some());
-    let shapes = waiting.into_group_map_by(|pod| pod.template()).into_values();
+    let shapes = waiting.into_group_map_by(|pod| cluster.shape_of(pod)).into_values();
     shapes.map(|alike| (alike[0], alike.len())).sorted_by_cached_key(|(pod, _)| pod.key()).collect()
 }
 

@@ -25,6 +25,29 @@ slim! {
         pub timestamp: Option<Timestamp>,
         pub usage: ResourceList,
     }
+
+    pub struct PodMetrics {
+        pub timestamp: Option<Timestamp>,
+        pub containers: Vec<ContainerMetrics>,
+    }
+
+    pub struct ContainerMetrics {
+        pub usage: ResourceList,
+    }
+}
+
+impl PodMetrics {
+    pub fn sample(&self, resource: &str) -> Sample {
+        Sample {
+            value: self
+                .containers
+                .iter()
+                .filter_map(|container| container.usage.get(resource))
+                .copied()
+                .sum(),
+            at: self.timestamp,
+        }
+    }
 }
 
 impl MetricValue {

@@ -53,6 +53,7 @@ impl App {
     pub fn new(origin: Origin, settings: Settings, look: Look, keymap: Keymap, workers: Workers) -> Self {
         let scene = Scene {
             cluster: Cluster::default(),
+            node_names: Default::default(),
             targets: Vec::new(),
             health: Health::default(),
             origin: Arc::new(origin),

@@ -15,7 +15,8 @@ use crate::runtime::State;
 use crate::words::{age, count, list};
 
 /// From this width, the tabs share the header's row.
-const ONE_ROW_HEADER: u16 = 150;
+const ONE_ROW_HEADER: u16 = 160;
+const LONGEST_TIGHT_TAB: usize = 8;
 const SMALLEST: (u16, u16) = (24, 6);
 
 impl App {
@@ -61,33 +62,23 @@ fn draw(app: &App, canvas: &mut Canvas, mut area: Rect) {
     }
 }
 
+/// Where they are many, the blanks go first, and then the end of a long name.
 fn tabs(app: &App, canvas: &mut Canvas, row: &mut Rect) {
-    let shown = app
-        .tabs
+    let offered = app.tabs.iter().enumerate();
+    let offered =
+        offered.filter(|(index, tab)| *index == app.tab || tab.screen.is_offered(&app.scene)).collect_vec();
+    let tight: usize = offered
         .iter()
-        .enumerate()
-        .filter(|(index, tab)| *index == app.tab || tab.screen.is_offered(&app.scene));
-    // Where the row is too short, the gaps go first, and then the ends of the longest names.
-    let name = |index: usize, hint: &str, (gap, most): (&str, usize)| match hint
-        .get(..4)
-        .filter(|_| index != app.tab && hint.len() > most)
-    {
-        Some(start) => format!(" {start}.{gap}"),
-        None => format!(" {hint}{gap}"),
-    };
-    let width = |cut| {
-        shown
-            .clone()
-            .map(|(index, tab)| {
-                1 + canvas.key(tab.action).width() + name(index, tab.action.binding().hint, cut).len()
-            })
-            .sum::<usize>()
-    };
-    let mut cuts =
-        [(" ", usize::MAX), ("", usize::MAX)].into_iter().chain((5..10).rev().map(|most| ("", most)));
-    let cut = cuts.find(|cut| width(*cut) <= usize::from(row.width)).unwrap_or(("", 5));
-    for (index, tab) in shown {
-        let name = name(index, tab.action.binding().hint, cut);
+        .map(|(_, tab)| canvas.key(tab.action).width() + tab.action.binding().hint.len() + 2)
+        .sum();
+    let spare = usize::from(row.width).checked_sub(tight);
+    let is_roomy = spare.is_some_and(|spare| spare >= offered.len());
+    for (index, tab) in offered {
+        let name = match tab.action.binding().hint {
+            name if is_roomy => format!(" {name} "),
+            name if spare.is_none() && name.len() > LONGEST_TIGHT_TAB => format!(" {name:.4}."),
+            name => format!(" {name}"),
+        };
         let name = if index == app.tab { Tone::Strong.paint(name) } else { Tone::Muted.paint(name) };
         let place = canvas.push(row, vec![" ".into(), canvas.key(tab.action), name]);
         canvas.on_click(place, tab.action);

@@ -132,6 +132,13 @@ impl Prompt {
         let mut chars = self.text().chars();
         let before: String = chars.by_ref().take(cursor).skip(hidden).collect();
         let at = chars.next().unwrap_or(' ').to_string();
-        canvas.line(row, Line::from(vec![before.into(), Span::from(at).reversed(), chars.as_str().into()]));
+        canvas.line(
+            row,
+            Line::from(vec![
+                Tone::Verbatim.paint(before),
+                Span::from(at).reversed(),
+                Tone::Verbatim.paint(chars.as_str()),
+            ]),
+        );
     }
 }

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::keys::Keymap;
 use crate::answer::Inquiry;
-use crate::cluster::{Cluster, Str};
+use crate::cluster::{Cluster, Kind, ShortNames, Str};
 use crate::fit::Settings;
 use crate::runtime::evaluation::{Latest, Workers};
 use crate::runtime::timeline::History;
@@ -18,6 +18,7 @@ use crate::words::remedy::Shell;
 #[derive(Clone)]
 pub struct Scene {
     pub cluster: Cluster,
+    pub node_names: ShortNames,
     pub targets: Vec<AttachedCluster>,
     pub health: Health,
     pub origin: Arc<Origin>,
@@ -40,6 +41,9 @@ pub struct Scene {
 
 impl Scene {
     pub(super) fn show(&mut self, Picture { cluster, health, targets }: Picture) {
+        if !cluster.mark(Kind::Node).names_as(&self.cluster.mark(Kind::Node)) {
+            self.node_names = ShortNames::of(cluster.nodes());
+        }
         (self.cluster, self.health, self.targets) = (cluster, health, targets);
         self.cluster.assume_release(self.settings.release);
         self.revision += 1;

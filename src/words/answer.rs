@@ -49,6 +49,13 @@ fn own_cause(answer: &Answer) -> String {
     }
 }
 
+/// The cause in a few words, for a list.
+pub fn brief(answer: &Answer) -> String {
+    let of_systems = answer.findings.iter().find_map(|finding| finding.brief().or_else(|| finding.cause()));
+    let of_lack = || health::brief_of_lack(answer.checkup.as_ref()?.lack.as_ref()?);
+    of_systems.or_else(of_lack).unwrap_or_else(|| super::cause::brief(&answer.explanation))
+}
+
 /// The cause in a word.
 pub fn tag(answer: &Answer) -> &str {
     answer

@@ -107,6 +107,17 @@ pub(super) fn cause_of_workload(answer: &Answer, checkup: &Checkup) -> String {
     }
 }
 
+pub(super) fn brief_of_lack(lack: &Lack) -> Option<String> {
+    Some(match lack {
+        Lack::JobFailed(end) => format!("failed: {}", end.reason),
+        Lack::BackingOff(_) => "backs off after failures".into(),
+        Lack::SelectsNoNode => "selects no node".into(),
+        Lack::Rolling => "its rollout is under way".into(),
+        Lack::Unmade => "no pod is being made".into(),
+        other => tag_of_lack(other)?.into(),
+    })
+}
+
 pub(super) fn tag_of_lack(lack: &Lack) -> Option<&'static str> {
     Some(match lack {
         Lack::Pod(_) | Lack::NotCreated(_) => return None,

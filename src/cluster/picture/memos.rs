@@ -33,6 +33,11 @@ impl Memos {
 }
 
 impl Mark {
+    /// Whether both have objects of the same names.
+    pub fn names_as(&self, other: &Self) -> bool {
+        self.0.ptr_eq(&other.0) || self.0.diff(&other.0).all(|item| matches!(item, DiffItem::Update { .. }))
+    }
+
     /// Each object that differs, as it is at either moment. The work follows their number.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a Object> {
         if self.0.ptr_eq(&other.0) {

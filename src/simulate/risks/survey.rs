@@ -90,7 +90,6 @@ impl Survey {
         );
         *self.found() = Risks {
             single: single.filter(|_| kinds.contains(&RiskKind::NodeLoss)).collect(),
-
             zones: zones.len(),
             caveats: unseen.map(Caveat::Unseen).collect(),
             start: start.clone(),

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, VecDeque};
 use foldhash::HashSet;
 use itertools::Itertools;
 
+use super::comeback::{Comeback, comebacks};
 use super::keep::{Anchors, Keep, Reserve};
 use super::proof::{Prover, pool_of};
 use crate::cluster::{CPU, Cluster, Host, Key, Kind, MEMORY, PODS, Str};
@@ -33,6 +34,7 @@ pub struct Shrink {
     pub plays: usize,
     pub reserve: Option<Reserve>,
     pub waiting: usize,
+    pub comebacks: Vec<Comeback>,
     pub caveats: Vec<Caveat>,
 }
 
@@ -55,7 +57,7 @@ struct Search<'a> {
 impl Shrink {
     pub fn of(cluster: &Cluster, settings: &Settings, reserve: Option<Reserve>, progress: &Progress) -> Self {
         // A node that a pool would have to replace is no saving.
-        let settings = &settings.without_new_nodes();
+        let (with_pools, settings) = (settings, &settings.without_new_nodes());
         let start = Twin::new(cluster, settings).cluster().clone();
         let gaps = [Kind::Node, Kind::Pod, Kind::PodDisruptionBudget]
             .into_iter()
@@ -98,6 +100,7 @@ impl Shrink {
         let [_, with_empty_dir] = end.refused_by_kubectl();
         Self {
             pools: pools_left(end.cluster(), &going),
+            comebacks: comebacks(end.cluster(), with_pools, &going),
             remove: going,
             keep,
             with_empty_dir,

@@ -10,9 +10,7 @@ use super::Twin;
 use super::queue::Entry;
 use super::tracked::Holdup;
 use crate::cluster::api::Node;
-use crate::cluster::{
-    Cluster, HOSTNAME_LABEL, Key, Object, Pod, Shared, Str, Template, ZONE_LABEL, workload_of,
-};
+use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, Object, Pod, Shape, Str, ZONE_LABEL, workload_of};
 use crate::fit::{Prepared, Settings};
 use crate::installed;
 use crate::merge::Question;
@@ -36,7 +34,7 @@ pub(super) struct Pools {
     made: HashMap<Str, Str>,
     closed_zones: Vec<Str>,
     /// The shapes that have been turned down, each with a pool that may have a node for it after all.
-    refused: HashMap<Shared<Template>, Option<Str>>,
+    refused: HashMap<Shape, Option<Str>>,
     /// By the first of some alike pods, and their number.
     tries: HashMap<(Key, usize), usize>,
     takes_doubt_for_no: bool,
@@ -127,12 +125,14 @@ impl Twin<'_> {
         let keys: HashSet<_> = waiting.iter().map(|entry| entry.pod.key()).collect();
         self.pools.tries.retain(|(key, _), _| keys.contains(key));
         let shapes =
-            waiting.into_iter().into_group_map_by(|entry| entry.pod.template().clone()).into_values();
+            waiting.into_iter().into_group_map_by(|entry| self.cluster.shape_of(&entry.pod)).into_values();
         let shapes = shapes
             .sorted_by_cached_key(|alike| (Reverse(alike[0].pod.demand().requests.cpu), alike[0].pod.key()))
             .collect_vec();
-        let open =
-            shapes.iter().filter(|alike| !self.pools.refused.contains_key(alike[0].pod.template())).count();
+        let open = shapes
+            .iter()
+            .filter(|alike| !self.pools.refused.contains_key(&self.cluster.shape_of(&alike[0].pod)))
+            .count();
         let mut has_grown = false;
         for alike in shapes {
             has_grown |= self.serve(&alike);
@@ -145,8 +145,8 @@ impl Twin<'_> {
 
     fn serve(&mut self, alike: &[Entry]) -> bool {
         let pod = &alike[0].pod;
-        let state = (pod.key(), alike.len());
-        let doubt = match self.pools.refused.get(pod.template()) {
+        let (state, shape) = ((pod.key(), alike.len()), self.cluster.shape_of(pod));
+        let doubt = match self.pools.refused.get(&shape) {
             _ if self.pools.tries.get(&state).is_some_and(|tries| *tries >= MOST_TRIES) => return false,
             // Where its like have come or gone, another domain may be open to it.
             Some(doubt) if !minds_domains(pod) || alike[0].workload.is_none() => doubt.clone(),
@@ -166,7 +166,7 @@ impl Twin<'_> {
                 Supply::Nothing => None,
             },
         };
-        self.pools.refused.insert(pod.template().clone(), doubt.clone());
+        self.pools.refused.insert(shape, doubt.clone());
         let Some(pool) = doubt.filter(|_| !self.pools.takes_doubt_for_no) else { return false };
         for Entry { pod, workload } in alike {
             let id = workload.or_else(|| self.ids.get(&workload_of(&self.cluster, pod)).copied());

@@ -1,4 +1,4 @@
-//! Polls node metrics from `custom.metrics.k8s.io` and `metrics.k8s.io`.
+//! Polls metrics from `custom.metrics.k8s.io` and `metrics.k8s.io`.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -14,9 +14,10 @@ use super::news::News;
 use super::server::{Server, escaped};
 use super::shared::Shared;
 use crate::cluster::{Delta, MetricId, Reading};
-use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
+use crate::source::metrics::{MetricValue, NodeMetrics, PodMetrics, USAGE};
 
 const PERIOD: Duration = Duration::from_secs(5);
+const PERIOD_OF_PODS: Duration = Duration::from_secs(60);
 const CUSTOM_GROUP: &str = "custom.metrics.k8s.io";
 const USAGE_GROUP: &str = "metrics.k8s.io";
 
@@ -29,15 +30,26 @@ pub(super) async fn poll(shared: Arc<Shared>, mut wanted: watch::Receiver<Option
     let Shared { server, news, .. } = &*shared;
     while let Ok(ids) = wanted.wait_for(Option::is_some).await.map(|ids| ids.clone().unwrap_or_default()) {
         let discovery = shared.discovered().await;
-        let (usage, custom) = tokio::join!(
+        let (usage, of_pods, custom) = tokio::join!(
             read_usage(server, &discovery, &ids),
+            join_all(ids.iter().map(|id| read_pods(server, &discovery, id))),
             join_all(ids.iter().map(|id| read_custom(server, &discovery, id)))
         );
-        for (id, reading) in usage.into_iter().chain(custom.into_iter().flatten()) {
+        for (id, reading) in usage.into_iter().chain(custom.into_iter().chain(of_pods).flatten()) {
             let _ = news.send(News::Changed(Delta::Measured(id, Arc::new(reading)))).await;
         }
         let _ = news.send(News::Polled).await;
-        let period = if ids.is_empty() { Duration::MAX } else { PERIOD };
+        let is_of_pods = |id: &MetricId| matches!(id, MetricId::PodUsage(..));
+        let period = if ids.is_empty() {
+            Duration::MAX
+        } else if ids.iter().all(is_of_pods) {
+            PERIOD_OF_PODS
+        } else {
+            PERIOD
+        };
+        // The pods that wait may change many times a second.
+        tokio::time::sleep(if ids.iter().any(is_of_pods) { PERIOD } else { Duration::ZERO }).await;
+        let period = if ids.iter().any(is_of_pods) { period - PERIOD } else { period };
         let _ = tokio::time::timeout(period, wanted.changed()).await;
     }
 }
@@ -66,6 +78,21 @@ async fn read_custom(server: &Server, discovery: &Discovery, id: &MetricId) -> O
         Err(why) => Reading::Failed(why.into()),
     };
     Some((id.clone(), reading))
+}
+
+/// Only a remark rests on it, so a failure is not reported.
+async fn read_pods(server: &Server, discovery: &Discovery, id: &MetricId) -> Option<(MetricId, Reading)> {
+    let MetricId::PodUsage(namespace, key, value) = id else { return None };
+    let path = format!(
+        "namespaces/{}/pods?labelSelector={}",
+        escaped(namespace),
+        escaped(&format!("{key}={value}"))
+    );
+    let pods = items::<PodMetrics>(server, discovery, USAGE_GROUP, &path).await.ok()?;
+    let most = |(_, resource): (MetricId, &'static str)| {
+        Some((resource, pods.iter().map(|pod| pod.sample(resource)).max_by_key(|sample| sample.value)?))
+    };
+    Some((id.clone(), Reading::Values(USAGE.into_iter().filter_map(most).collect())))
 }
 
 /// One request serves both CPU and memory.

@@ -160,7 +160,13 @@ impl<W: Write> Writer<W> {
     }
 
     fn measurement(&mut self, id: MetricId, reading: &Reading) -> Line<(KindName, Value), Value> {
-        let id = if let MetricId::Custom(name) = id { MetricId::Custom(self.name(&name)) } else { id };
+        let id = match id {
+            MetricId::Custom(name) => MetricId::Custom(self.name(&name)),
+            MetricId::PodUsage(namespace, key, value) => {
+                MetricId::PodUsage(self.name(&namespace), self.name(&key), self.name(&value))
+            }
+            other => other,
+        };
         let reading = match reading {
             Reading::Values(samples) => {
                 Reading::Values(samples.iter().map(|(node, it)| (self.node_name(node), *it)).collect())

@@ -12,7 +12,7 @@ use crate::cluster::{Cluster, Host, Object, Pod, Str};
 use crate::document::Tone;
 use crate::fit::Settings;
 use crate::remedy::Suggestions;
-use crate::simulate::{NodeSupply, Order, Supply};
+use crate::simulate::{Minimum, NodeSupply, Order, Supply};
 use crate::words::scaling::as_sentence;
 
 pub struct ClusterAutoscaler;
@@ -28,6 +28,15 @@ impl NodeSupply for ClusterAutoscaler {
 
     fn supply(&self, order: Order) -> Supply {
         supply::supply(order)
+    }
+
+    fn minimums<'a>(&self, cluster: &'a Cluster) -> Vec<Minimum<'a>> {
+        let each = Groups::of(cluster).into_iter().flat_map(|groups| groups.all).map(|group| Minimum {
+            pool: group.short_name,
+            least: usize::try_from(group.status.health.min_size).unwrap_or(0),
+            members: group.members,
+        });
+        each.collect()
     }
 
     fn without(&self, cluster: &Cluster, gone: &[&Host]) -> Vec<Object> {

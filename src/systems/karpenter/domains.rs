@@ -40,7 +40,7 @@ pub fn rules(fleet: &Fleet, pod: &Pod, attempt: &Attempt) -> Vec<DomainRule> {
     }
     for term in &attempt.affinity {
         let (taken, scope) = (occupied(cluster, pod, term), TermScope { term, home: pod.namespace() });
-        if !taken.is_empty() || scope.matches(cluster, pod.template()) != Ok(true) {
+        if !taken.is_empty() || scope.matches(cluster, pod) != Ok(true) {
             add(Reason::Affinity(term.clone()), &term.topology_key, Values::Only(taken));
         }
     }
@@ -50,7 +50,7 @@ pub fn rules(fleet: &Fleet, pod: &Pod, attempt: &Attempt) -> Vec<DomainRule> {
             add(Reason::AntiAffinity(term.clone()), &term.topology_key, Values::none_of(taken));
         }
     }
-    for cohort in cluster.cohorts_with_terms_on(pod.namespace()) {
+    for cohort in cluster.cohorts_with_terms_on(pod) {
         for term in cohort
             .template
             .spec
@@ -61,8 +61,7 @@ pub fn rules(fleet: &Fleet, pod: &Pod, attempt: &Attempt) -> Vec<DomainRule> {
             .filter(|term| term.topology_key != HOSTNAME_LABEL)
         {
             let taken = || domains_of(cluster, &term.topology_key, cohort.members.iter());
-            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod.template())
-                == Ok(true)
+            if (TermScope { term, home: &cohort.template.namespace }).matches(cluster, pod) == Ok(true)
                 && !taken().is_empty()
             {
                 add(Reason::Repelled, &term.topology_key, Values::none_of(taken()));

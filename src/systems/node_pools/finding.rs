@@ -155,6 +155,15 @@ impl Finding for Scaling {
         self.sentence().filter(|_| self.is_an_aside)
     }
 
+    fn brief(&self) -> Option<String> {
+        let pool = &awaited(self.best())?.short_name;
+        self.tag().map(|_| match self.best().prospect {
+            Prospect::Coming => format!("a node of {pool} is coming"),
+            Prospect::Stalled => format!("new node of {pool} stalls"),
+            _ => format!("{pool} is at its limit"),
+        })
+    }
+
     fn tag(&self) -> Option<&'static str> {
         let is_full = |pool: &PoolVerdict| pool.failures.iter().all(|(hurdle, _)| *hurdle == Hurdle::Limits);
         match self.best().prospect {

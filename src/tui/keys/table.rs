@@ -15,6 +15,7 @@ pub enum Scope {
     Labels,
     #[strum(to_string = "What-if sandbox")]
     Sandbox,
+    #[strum(to_string = "Nodes and the map")]
     Map,
     Timeline,
 }
@@ -142,6 +143,7 @@ actions! {
         SwitchAllOn "u" "all on" "Switch every step back on";
         Steps "t" "steps" "Walk through the constraints";
         Fixes "f" "fixes" "Show proven fixes, with commands and diffs";
+        TryFix "e" "try" "Try the fix in the sandbox";
         CopyDiff "D" "copy diff" "Copy the fix as a YAML diff";
         Matrix "m" "matrix" "Show every node against every check";
         Scores "b" "scores" "Rank the nodes that fit, best first";

@@ -74,7 +74,7 @@ impl Theme {
 
     pub(super) fn color(&self, tone: Tone) -> Color {
         let paint = match tone {
-            Tone::Plain | Tone::Strong => self.text,
+            Tone::Plain | Tone::Strong | Tone::Verbatim => self.text,
             Tone::Muted => self.muted,
             Tone::Rule => self.rule,
             Tone::Accent => self.accent,

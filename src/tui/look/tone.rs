@@ -9,6 +9,8 @@ use ratatui::text::Span;
 pub enum Tone {
     #[default]
     Plain,
+    /// Plain, and shown word for word. So is `Accent`, in which commands are drawn.
+    Verbatim,
     Strong,
     Muted,
     Rule,
@@ -23,7 +25,8 @@ pub enum Tone {
 /// The background of the selected row.
 pub const SELECTED: Style = Style::new().bg(Color::Indexed(0));
 
-const NAMED: [Tone; 6] = [Tone::Muted, Tone::Rule, Tone::Accent, Tone::Good, Tone::Warn, Tone::Bad];
+const NAMED: [Tone; 7] =
+    [Tone::Muted, Tone::Rule, Tone::Accent, Tone::Good, Tone::Warn, Tone::Bad, Tone::Verbatim];
 const FIRST_SERIES: u8 = 128;
 
 impl Tone {
@@ -35,7 +38,11 @@ impl Tone {
     pub(super) fn of(color: Color) -> Self {
         match color {
             Color::Indexed(code @ FIRST_SERIES..) => Self::Series(code - FIRST_SERIES),
-            Color::Indexed(code) => NAMED.get(usize::from(code)).copied().unwrap_or_default(),
+            Color::Indexed(code) => NAMED
+                .get(usize::from(code))
+                .copied()
+                .filter(|tone| *tone != Self::Verbatim)
+                .unwrap_or_default(),
             _ => Self::Plain,
         }
     }

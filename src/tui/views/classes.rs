@@ -157,7 +157,7 @@ impl Listed for ClassRow {
     const TITLE: &'static str = "Classes";
     const WIDTH: u16 = 64;
 
-    fn all(scene: &Scene) -> Arc<[Self]> {
+    fn all(scene: &Scene, _: Option<(Str, Str)>) -> Arc<[Self]> {
         rows(scene)
     }
 

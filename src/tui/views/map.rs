@@ -6,7 +6,7 @@ use ratatui::layout::Rect;
 use ratatui::text::Line;
 
 use super::node;
-use super::node_grid::{Coloring, Grid, NodeGroups, groupings};
+use super::node_grid::{Coloring, Grid, NodeGroups};
 use super::pod::{Analysis, PodQuery, Why};
 use super::risk_watch::RiskWatch;
 use super::sandbox::Sandbox;
@@ -16,8 +16,8 @@ use crate::diagnose::nearest_first;
 use crate::fit::Fit;
 use crate::simulate::{Caveat, Change, Departure, Risk, RiskKind, Risks, Scenario};
 use crate::tui::widgets::{Canvas, Slices};
-use crate::tui::{Action, Derived, Input, Prompt, Reply, Scene, Screen, Tone};
-use crate::words::{self, count};
+use crate::tui::{Action, Derived, Input, Reply, Scene, Screen, Tone};
+use crate::words;
 
 const MOST_NOTES: usize = 40;
 
@@ -221,11 +221,7 @@ impl Screen for Map {
             (Input::Action(Action::ColorBy), ..) => {
                 self.mode = self.pod.clone().map_or(Mode::Load, Mode::Fit)
             }
-            (Input::Action(Action::GroupBy), ..) => {
-                let labels =
-                    groupings(&scene.cluster).map(|(label, values)| (label.into(), count(values, "value")));
-                return Reply::Ask(Prompt::new(Action::GroupBy, "Group by").with_choices(labels));
-            }
+            (Input::Action(Action::GroupBy), ..) => return super::node_groups::ask_for_label(scene),
             (Input::Answer(Action::GroupBy, label), ..) => self.label = Some(label.into()),
             _ => {
                 return self.grid.moved(self.cursor, input).map(|cursor| self.go_to(cursor)).is_some().into();

@@ -9,6 +9,7 @@ mod map;
 mod marks;
 mod node;
 mod node_grid;
+mod node_groups;
 mod nodes;
 mod object_page;
 mod pod;

@@ -7,13 +7,14 @@ use jiff::Timestamp;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::catalog::Listed;
+use super::catalog::{Catalog, Listed};
+use super::node_groups::{GroupList, ask_for_label};
 use super::object_page::ObjectPage;
 use super::{node, sees_all_pods};
 use crate::cluster::api::Node;
-use crate::cluster::{CPU, Host, Kind, MEMORY, PODS, Str, ZONE_LABEL};
+use crate::cluster::{CPU, Host, Kind, MEMORY, PODS, Str};
 use crate::tui::widgets::{Canvas, Column, Row, Sort, Table, load};
-use crate::tui::{Scene, Tone};
+use crate::tui::{Action, Input, Reply, Scene, Tone};
 
 const MEASURED: [&str; 3] = [CPU, MEMORY, PODS];
 
@@ -32,7 +33,15 @@ impl NodeRow {
     }
 
     fn zone(&self) -> &str {
-        self.node.metadata.labels.get(ZONE_LABEL).map_or("", Str::as_str)
+        self.node.zone().map_or("", Str::as_str)
+    }
+
+    fn pool(&self) -> &str {
+        self.node.pool().map_or("", Str::as_str)
+    }
+
+    fn instance_type(&self) -> &str {
+        self.node.instance_type().map_or("", Str::as_str)
     }
 
     fn created(&self) -> Option<Timestamp> {
@@ -56,6 +65,8 @@ impl Row for NodeRow {
         ("Pods", |a, b| b.usage[2].cmp(&a.usage[2])),
         ("State", |a, b| b.state_rank().cmp(&a.state_rank())),
         ("Zone", |a, b| a.zone().cmp(b.zone())),
+        ("Pool", |a, b| a.pool().cmp(b.pool())),
+        ("Type", |a, b| a.instance_type().cmp(b.instance_type())),
         ("Age", |a, b| b.created().cmp(&a.created())),
         ("Node", |a, b| a.name().cmp(b.name())),
     ];
@@ -65,7 +76,17 @@ impl Row for NodeRow {
     }
 
     fn write_text(&self, text: &mut String) {
-        text.extend([self.name(), " ", self.zone(), " ", &state(&self.node).content]);
+        text.extend([
+            self.name(),
+            " ",
+            self.zone(),
+            " ",
+            self.pool(),
+            " ",
+            self.instance_type(),
+            " ",
+            &state(&self.node).content,
+        ]);
     }
 }
 
@@ -82,15 +103,38 @@ pub fn state(node: &Node) -> Span<'static> {
     }
 }
 
+/// The node's page names its taints.
+fn short_state(node: &Node) -> Span<'static> {
+    let is_only_tainted =
+        node.not_ready().is_none() && !node.spec.unschedulable && !node.spec.taints.is_empty();
+    if is_only_tainted { "tainted".into() } else { state(node) }
+}
+
 impl Listed for NodeRow {
     const KIND: Kind = Kind::Node;
     const TITLE: &'static str = "Nodes";
-    const WIDTH: u16 = 100;
+    const WIDTH: u16 = 125;
+    const ACTIONS: &'static [Action] = &[Action::GroupBy];
+
+    fn update(input: &Input, scene: &Scene) -> Reply {
+        match input {
+            Input::Action(Action::GroupBy) => ask_for_label(scene),
+            Input::Answer(Action::GroupBy, label) => {
+                Reply::open(GroupList::new(label.into(), |key, value| {
+                    Reply::open(Catalog::<Self>::labelled(key, value))
+                }))
+            }
+            _ => Reply::Ignored,
+        }
+    }
 
     /// Those that are out of service first.
-    fn all(scene: &Scene) -> Arc<[Self]> {
+    fn all(scene: &Scene, label: Option<(Str, Str)>) -> Arc<[Self]> {
         let nodes = scene.cluster.nodes();
-        let mut hosts = nodes.sorted(nodes.all());
+        let has_label = |host: &Host| {
+            label.as_ref().is_none_or(|(key, value)| host.labels().get(key).map_or("", Str::as_str) == value)
+        };
+        let mut hosts = nodes.sorted(&nodes.filter(has_label));
         hosts.sort_by_cached_key(|host| (host.node.not_ready().is_none(), !host.node.spec.unschedulable));
         hosts.into_iter().map(Self::of).collect()
     }
@@ -112,12 +156,14 @@ impl Listed for NodeRow {
             Column::name("Node"),
             Column::text("CPU"),
             Column::text("Memory"),
-            Column::number("Pods"),
-            Column::prose("State"),
+            Column::text("State"),
             Column::text("Zone").optional(),
+            Column::text("Pool").optional(),
+            Column::number("Pods").optional(),
+            Column::text("Type").optional(),
             Column::number("Age").optional(),
         ];
-        let (scene, bar_width) = (canvas.scene, if area.width < 115 { 5 } else { 8 });
+        let (scene, bar_width) = (canvas.scene, if area.width < 115 { 3 } else { 8 });
         table.draw(canvas, area, true, &columns, |row| {
             let [cpu, memory, pods] = row.usage;
             let known =
@@ -126,9 +172,11 @@ impl Listed for NodeRow {
                 Line::from(row.name().as_str()),
                 known(load(cpu.0, cpu.1, bar_width)),
                 known(load(memory.0, memory.1, bar_width)),
-                known(format!("{}/{}", pods.0, pods.1).into()),
-                state(&row.node).into(),
+                short_state(&row.node).into(),
                 Tone::Muted.paint(row.zone()).into(),
+                Tone::Muted.paint(row.pool()).into(),
+                known(format!("{}/{}", pods.0, pods.1).into()),
+                Tone::Muted.paint(row.instance_type()).into(),
                 Tone::Muted.paint(scene.age(row.created())).into(),
             ]
         });

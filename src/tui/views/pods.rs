@@ -81,16 +81,16 @@ impl Pods {
             Column::name("Workload"),
             Column::number("Ready"),
             Column::text("Held by"),
+            Column::prose("Cause"),
             Column::number("Age").optional(),
-            Column::prose("Cause").optional(),
         ];
         self.problems.draw(canvas, area, true, &columns, |row| {
             vec![
                 row.name.clone(),
                 row.ready.as_str().into(),
                 marks::marked(row.is_well, marks::tone(row.is_well).paint(row.held_by)),
+                row.brief.as_str().into(),
                 Tone::Muted.paint(scene.age(row.since)).into(),
-                Tone::Muted.paint(&row.cause).into(),
             ]
         });
     }
@@ -123,7 +123,7 @@ impl Screen for Pods {
             Input::Action(Action::Map) => {
                 super::open_map(self.subject().map(|(kind, key)| PodQuery::new(kind, key)))
             }
-            Input::Action(Action::Copy) => {
+            Input::Action(Action::Copy | Action::TryFix) => {
                 self.preview.as_mut().map_or(Reply::Ignored, |page| page.update(input, scene))
             }
             Input::Action(Action::Open) if let Some(place) = self.selected_outage().cloned() => {
@@ -152,12 +152,7 @@ impl Screen for Pods {
 
     fn draw(&self, canvas: &mut Canvas, area: Rect) {
         let rows = if self.shows_all { self.all.len() } else { self.problems.len() };
-        let (list, details) = side_by_side(
-            canvas,
-            area,
-            if area.width >= 180 { area.width / 2 } else { area.width * 2 / 5 },
-            rows,
-        );
+        let (list, details) = side_by_side(canvas, area, area.width / 2, rows);
         if self.shows_all {
             let list = canvas.panel(list, self.all.title("All pods"), true);
             all_pods::draw(canvas, list, &self.all);

@@ -28,7 +28,8 @@ pub struct ProblemRow {
     pub ready: String,
     pub held_by: &'static str,
     tag: String,
-    pub cause: String,
+    cause: String,
+    pub brief: String,
 }
 
 impl Row for ProblemRow {
@@ -79,6 +80,7 @@ pub fn rows(scene: &Scene, unfolded: Vec<Str>) -> Arc<[ProblemRow]> {
             ready: String::new(),
             held_by: "node",
             cause: format!("{}: {}", count(problems.len(), "workload"), each.join(", ")),
+            brief: format!("{} short", count(problems.len(), "workload")),
             ..row(worst, "")
         });
         rows.extend(problems.iter().filter(|_| is_unfolded).map(|problem| row(problem, "  ")));
@@ -115,5 +117,6 @@ fn row(problem: &Problem, indent: &'static str) -> ProblemRow {
         held_by: status::held_by(problem),
         tag: words::answer::tag(answer).to_owned(),
         cause: words::answer::cause(answer),
+        brief: words::answer::brief(answer),
     }
 }

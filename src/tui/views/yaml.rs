@@ -50,7 +50,7 @@ fn highlight(yaml: &str) -> impl Iterator<Item = Line<'static>> {
             false => vec![
                 Tone::Muted.paint(indent.to_owned()),
                 Tone::Accent.paint(key.to_owned()),
-                value.to_owned().into(),
+                Tone::Verbatim.paint(value.to_owned()),
             ]
             .into(),
         }

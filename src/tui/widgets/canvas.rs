@@ -30,8 +30,26 @@ impl<'a> Canvas<'a> {
 
     /// Draws on the first row of `area`, by the line's alignment. Returns the cells used.
     pub fn line<'t>(&mut self, area: Rect, line: impl Into<Line<'t>>) -> Rect {
+        self.row(area, self.with_short_names(line.into()))
+    }
+
+    pub(super) fn with_short_names<'t>(&self, mut line: Line<'t>) -> Line<'t> {
+        let is_prose = |span: &&mut Span| {
+            ![Tone::Verbatim, Tone::Accent].iter().any(|tone| Style::from(*tone).fg == span.style.fg)
+                && !span.content.contains("kubectl ")
+        };
+        for span in line.spans.iter_mut().filter(is_prose) {
+            if let std::borrow::Cow::Owned(short) = self.scene.node_names.in_text(&span.content) {
+                span.content = short.into();
+            }
+        }
+        line
+    }
+
+    /// A line that is laid out already.
+    pub(super) fn row(&mut self, area: Rect, line: Line) -> Rect {
         let area = area.intersection(self.frame.area).take_top(1);
-        let line = cut_end(made_printable(line.into()), area.width.into());
+        let line = cut_end(made_printable(line), area.width.into());
         let width = u16::try_from(line.width()).unwrap_or(u16::MAX).min(area.width);
         let x = match line.alignment {
             Some(ratatui::layout::Alignment::Right) => area.right() - width,
@@ -53,13 +71,13 @@ impl<'a> Canvas<'a> {
     /// Wraps the lines at the top of `area`, and takes the rows used off it. What does not fit in
     /// `most` rows gives way to an ellipsis.
     pub fn text<'t>(&mut self, area: &mut Rect, lines: impl IntoIterator<Item = Line<'t>>, most: u16) {
-        let mut rows = wrap(lines, area.width);
+        let mut rows = wrap(lines.into_iter().map(|line| self.with_short_names(line)), area.width);
         let room = usize::from(most.min(area.height));
         if let (true, Some(last)) = (rows.len() > room, room.checked_sub(1)) {
             rows[last].push_span(" …");
         }
         for row in rows.into_iter().take(room) {
-            self.line(area.take_top(1), row);
+            self.row(area.take_top(1), row);
         }
     }
 

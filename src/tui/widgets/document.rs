@@ -10,7 +10,8 @@ pub fn lines(document: &Document) -> Vec<Line<'static>> {
     let line = |Row { lead, text, role }| {
         let (lead_tone, text_tone) = match role {
             Role::Heading => (Tone::Accent, Tone::Accent),
-            Role::Verbatim | Role::Prose(document::Tone::Plain) => (Tone::Muted, Tone::Plain),
+            Role::Verbatim => (Tone::Muted, Tone::Verbatim),
+            Role::Prose(document::Tone::Plain) => (Tone::Muted, Tone::Plain),
             Role::Prose(document::Tone::Strong) => (Tone::Muted, Tone::Strong),
             Role::Prose(document::Tone::Muted) => (Tone::Muted, Tone::Muted),
             Role::Prose(document::Tone::Good) => (Tone::Good, Tone::Plain),

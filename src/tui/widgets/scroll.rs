@@ -60,13 +60,13 @@ impl Scroll {
     }
 
     pub fn draw<'a>(&self, canvas: &mut Canvas, mut area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
-        let rows = wrap(lines, area.width);
+        let rows = wrap(lines.into_iter().map(|line| canvas.with_short_names(line)), area.width);
         self.height.set(area.height.into());
         self.go_to(self.offset.get().min(rows.len().saturating_sub(self.height.get())));
         canvas.on_wheel(area, self.pane);
         scrollbar(canvas, area, self.offset.get(), rows.len());
         for row in rows.into_iter().skip(self.offset.get()).take(self.height.get()) {
-            canvas.line(area.take_top(1), row);
+            canvas.row(area.take_top(1), row);
         }
     }
 }

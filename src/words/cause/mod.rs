@@ -1,6 +1,7 @@
 //! The cause of a pod's state in a sentence, and in a word.
 
 mod admission;
+mod brief;
 mod conflict;
 mod neighbours;
 mod nodes;
@@ -12,6 +13,7 @@ mod storage;
 mod tag;
 
 pub use admission::refusal;
+pub use brief::brief;
 pub use root::node_outage;
 pub use stall::stall;
 pub use tag::tag;

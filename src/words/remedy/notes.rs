@@ -62,6 +62,12 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         }
         SideEffect::OtherDevice => "The pod may then get a device that it was not written for.".into(),
         SideEffect::TaintedDevice => "Find out first why the device is tainted.".into(),
+        SideEffect::Usage { resource, used, request } => format!(
+            "Its busiest running pod uses {} {} now, which is {} than that.",
+            crate::words::amount(resource, *used),
+            super::summary::resource_name(resource),
+            if used > request { "more" } else { "no more" }
+        ),
         SideEffect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
         SideEffect::StartsDaemons { node, sets } => {
             format!("The label also starts {} on {node}.", list(sets, MOST_NAMED))

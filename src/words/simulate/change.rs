@@ -33,6 +33,7 @@ pub fn change(change: &Change) -> String {
             format!("Replace {} one by one, with a surge of {surge}", nodes(pick))
         }
         Change::Restart { kind, workload } => format!("Restart {kind} {workload} in a rolling update"),
+        Change::Fix(deed) => deed.summary.to_string(),
         Change::Apply { from, objects, unplayed } => {
             let named = objects.iter().map(|object| format!("{} {}", object.kind(), object.key()));
             format!("Apply {} from {from}", list(named.chain(unplayed.iter().map(ToString::to_string)), 2))

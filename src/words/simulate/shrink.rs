@@ -12,7 +12,7 @@ use super::holdup::holdup;
 use crate::cluster::Str;
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::fit::Settings;
-use crate::simulate::{Keep, Shrink};
+use crate::simulate::{Comeback, Keep, Shrink};
 use crate::words::remedy::{kubectl, operand};
 use crate::words::{amount, count, list, subject};
 
@@ -74,9 +74,20 @@ pub fn commands(shrink: &Shrink, flags: &[String]) -> Vec<String> {
     if names.is_empty() { Vec::new() } else { vec![on(&["drain"], options), on(&["delete", "node"], &[])] }
 }
 
+fn comeback(comeback: &Comeback) -> String {
+    match comeback {
+        Comeback::Minimum { pool, least, staying } => format!(
+            "{pool} has a minimum of {}, and {staying} would stay. Lower it first, or nodes come back.",
+            count(*least, "node")
+        ),
+        Comeback::Waiting { pool, pod } => format!("{pool} would bring a node back for {pod}, which waits."),
+    }
+}
+
 pub fn notes(shrink: &Shrink) -> Vec<String> {
     let goes = !shrink.remove.is_empty();
     chain!(
+        shrink.comebacks.iter().map(comeback),
         (goes && shrink.plays == 1)
             .then(|| "It was played once, for its size: ties and order may fall otherwise.".into()),
         (!shrink.with_empty_dir.is_empty())

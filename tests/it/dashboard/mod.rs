@@ -138,7 +138,7 @@ fn a_policy_file_holds_at_every_moment_of_a_recording() {
     let policy = "{apiVersion: telemetry.intel.com/v1alpha1, kind: TASPolicy, metadata: {name: from-a-file}}";
     std::fs::write(&file, policy).unwrap();
     let mut pty = Pty::start(&[PODFIT, "demo", "--policy", file.to_str().unwrap()], &[("TZ", "UTC")]);
-    pty.sees("shop/checkout").press("5").sees("from-a-file");
+    pty.sees("Problems").press("5").sees("from-a-file");
     pty.sees("03:03:00")
         .press("[")
         .loses("03:03:00")

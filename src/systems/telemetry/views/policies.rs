@@ -93,6 +93,10 @@ impl Policies {
 }
 
 impl Screen for Policies {
+    fn is_offered(&self, scene: &Scene) -> bool {
+        scene.cluster.all::<TasPolicy>().next().is_some()
+    }
+
     fn refresh(&mut self, scene: &Scene) {
         scene.derive(&mut self.rows, (), |scene, ()| {
             let (policies, orphans) = (Policy::all(&scene.cluster), Orphan::all(&scene.cluster));

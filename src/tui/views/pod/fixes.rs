@@ -10,8 +10,12 @@ use super::analysis::{Analysis, PodQuery};
 use super::remedy::Remedy;
 use super::section::Section;
 use crate::answer::Answer;
+use crate::cluster::workload_of;
 use crate::diagnose::Cause;
+use crate::remedy::Fix;
 use crate::runtime::evaluation::Latest;
+use crate::simulate::Change;
+use crate::tui::views::sandbox::Sandbox;
 use crate::tui::widgets::{Canvas, Column, Scroll, Slices, Table, wrap};
 use crate::tui::{Action, Input, Reply, Scene, Tone};
 use crate::words::remedy::{FixText, RemediesText};
@@ -105,12 +109,22 @@ impl Section for Fixes {
             || {
                 let (analysis, scene) = (analysis.clone(), scene.clone());
                 move || {
-                    let report = find(&analysis.whole, &scene);
+                    let remedies = analysis.whole.remedies(&scene.settings);
+                    let report = RemediesText::new(&remedies, &scene.shell().kubectl_flags);
+                    let (kind, workload) =
+                        workload_of(&analysis.whole.cluster, &analysis.whole.explanation.pod);
+                    let is_here = analysis.whole.elsewhere().is_none();
+                    let tried = |(text, fix): (&FixText, &Fix)| {
+                        Remedy::Fix(
+                            text.clone(),
+                            is_here.then(|| fix.deed(&text.summary, kind, workload.clone())),
+                        )
+                    };
                     let (before, after) = report.advice_around_fixes();
                     let has_fixes = !report.fixes.is_empty();
                     let all = chain!(
                         before.iter().cloned().map(if has_fixes { Remedy::First } else { Remedy::Advice }),
-                        report.fixes.iter().cloned().map(Remedy::Fix),
+                        report.fixes.iter().zip(&remedies.fixes).map(tried),
                         after.iter().cloned().map(Remedy::Advice),
                         report.last_resorts.iter().cloned().map(Remedy::LastResort)
                     );
@@ -134,6 +148,15 @@ impl Section for Fixes {
             }
             (Input::Action(Action::CopyDiff), Some(fix)) if !fix.diff.is_empty() => {
                 return Reply::Copy("the diff", fix.diff.clone());
+            }
+            (Input::Action(Action::TryFix), _) => {
+                // On advice, the best fix is the one that is meant.
+                let deed = chain([selected], self.table.iter())
+                    .find_map(|remedy| if let Remedy::Fix(_, deed) = remedy { deed.clone() } else { None });
+                return deed.map_or_else(
+                    || Reply::Say(Tone::Muted, "There is no fix to try.".into()),
+                    |deed| Reply::open(Sandbox::with(vec![Change::Fix(deed)])),
+                );
             }
             (Input::Action(Action::NextPane | Action::Open), _) => self.is_on_text ^= true,
             (Input::Action(Action::Back), _) if self.is_on_text => self.is_on_text = false,
@@ -179,6 +202,7 @@ impl Section for Fixes {
         let diff = selected.fix().filter(|fix| !fix.diff.is_empty()).map(|_| (Action::CopyDiff, ""));
         chain!(
             [(Action::Copy, "copy command")],
+            matches!(selected, Remedy::Fix(_, Some(_))).then_some((Action::TryFix, "")),
             diff,
             [(Action::NextPane, if self.is_on_text { "list" } else { "scroll" })]
         )

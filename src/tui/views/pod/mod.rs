@@ -177,7 +177,7 @@ impl Screen for PodPage {
             Action::SwitchAllOn => self.query.switched.clear(),
             Action::Map => return super::open_map(Some(self.query.clone())),
             Action::Report => return Reply::open(report::ReportPage::new(self.query.clone())),
-            Action::Copy => return self.fixes.update(input),
+            Action::Copy | Action::TryFix => return self.fixes.update(input),
             Action::Open => {
                 let why = |spot: &analysis::PodOnNode| {
                     Reply::open(why::Why::new(self.query.clone(), spot.host().name().clone()))

@@ -3,13 +3,15 @@
 use itertools::chain;
 use ratatui::text::{Line, Span};
 
+use crate::simulate::Deed;
 use crate::tui::Tone;
 use crate::tui::widgets::{Row, heading};
 use crate::words::list;
 use crate::words::remedy::{AdviceText, FixText};
 
 pub enum Remedy {
-    Fix(FixText),
+    /// With what tries it in the sandbox, unless it is for another cluster.
+    Fix(FixText, Option<Deed>),
     /// Advice that goes before the fixes.
     First(AdviceText),
     Advice(AdviceText),
@@ -19,21 +21,21 @@ pub enum Remedy {
 impl Remedy {
     pub fn fix(&self) -> Option<&FixText> {
         match self {
-            Self::Fix(fix) | Self::LastResort(fix) => Some(fix),
+            Self::Fix(fix, _) | Self::LastResort(fix) => Some(fix),
             Self::First(_) | Self::Advice(_) => None,
         }
     }
 
     pub fn text(&self) -> &str {
         match self {
-            Self::Fix(fix) | Self::LastResort(fix) => &fix.summary,
+            Self::Fix(fix, _) | Self::LastResort(fix) => &fix.summary,
             Self::First(advice) | Self::Advice(advice) => &advice.text,
         }
     }
 
     pub fn command(&self) -> Option<&str> {
         match self {
-            Self::Fix(fix) | Self::LastResort(fix) => Some(&fix.command),
+            Self::Fix(fix, _) | Self::LastResort(fix) => Some(&fix.command),
             Self::First(advice) | Self::Advice(advice) => advice.command.as_deref(),
         }
     }
@@ -41,8 +43,8 @@ impl Remedy {
     pub fn label(&self) -> Span<'static> {
         match self {
             Self::First(_) => Tone::Good.paint("First"),
-            Self::Fix(fix) if fix.drastic => Tone::Warn.paint("Drastic"),
-            Self::Fix(_) => Tone::Good.paint("Fix"),
+            Self::Fix(fix, _) if fix.drastic => Tone::Warn.paint("Drastic"),
+            Self::Fix(..) => Tone::Good.paint("Fix"),
             Self::Advice(_) => Tone::Accent.paint("Advice"),
             Self::LastResort(_) => Tone::Warn.paint("Last resort"),
         }

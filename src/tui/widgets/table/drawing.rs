@@ -41,8 +41,12 @@ impl<R: Row> Table<R> {
         scrollbar(canvas, area, offset, self.len());
 
         let visible = self.arranged.shown.iter().skip(offset).take(area.height.into());
-        let rows =
-            visible.map(|row| cells(&self.arranged.rows[*row]).into_iter().map(made_printable).collect_vec());
+        let rows = visible.map(|row| {
+            cells(&self.arranged.rows[*row])
+                .into_iter()
+                .map(|cell| made_printable(canvas.with_short_names(cell)))
+                .collect_vec()
+        });
         let (rows, titles) =
             (rows.collect_vec(), columns.iter().map(|column| self.heading(column)).collect_vec());
         let widths =
