@@ -28,8 +28,9 @@ steps:
   - {nodes: [general-a5], with: {metadata: {labels: {telemetry.aware.scheduling.old-power/draw: high}}}}
 
   apps:
-  - {name: kube-system/cilium, kind: DaemonSet, cpu: 100m, memory: 256Mi}
-  - {name: ops/node-exporter, kind: DaemonSet, cpu: 50m, memory: 64Mi,
+  - {name: kube-system/cilium, kind: DaemonSet, cpu: 100m, memory: 256Mi,
+     spec: &linux {nodeSelector: {kubernetes.io/os: linux}}}
+  - {name: ops/node-exporter, kind: DaemonSet, cpu: 50m, memory: 64Mi, spec: *linux,
      container: {ports: [{containerPort: 9100, hostPort: 9100}]}}
   - {name: kube-system/coredns, running: 3, pool: control, cpu: 200m, memory: 170Mi}
   - {name: ingress/gateway, running: 3, pool: edge, cpu: 1, memory: 1Gi, container: &https

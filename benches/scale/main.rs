@@ -22,7 +22,7 @@ const SHAPES: [(&str, usize); 3] = [("plain", 0), ("anti-affinity", 1), ("spread
 
 type Group = fn(&Files) -> Result<()>;
 
-const GROUPS: [(&str, Group); 8] = [
+const GROUPS: [(&str, Group); 9] = [
     ("open", open),
     ("explain", explain),
     ("dashboard", dashboard),
@@ -202,7 +202,7 @@ fn queued(files: &Files) -> Result<()> {
         ensure!(String::from_utf8(output.stdout)?.contains(&in_line), "not all work was found waiting");
         Ok(())
     })?;
-    row("`status` over 10,000 waiting Workloads in 200 queues", format!("{:.2} s", time / 1e3), "under 2 s");
+    row("`status` over 10,000 waiting Workloads in 200 queues", format!("{:.2} s", time / 1e3));
     Ok(())
 }
 

@@ -27,7 +27,7 @@ fn command() -> clap::Command {
     let with_pods =
         |arg: clap::Arg| if takes_pod(&arg) { arg.add(ArgValueCandidates::new(pods)) } else { arg };
     args::command()
-        .mut_arg("context", |arg| arg.add(ArgValueCandidates::new(contexts)))
+        .mut_arg("contexts", |arg| arg.add(ArgValueCandidates::new(contexts)))
         .mut_subcommands(|command| command.mut_args(with_pods))
 }
 

@@ -1,14 +1,16 @@
 //! The pods that hold room on a node, grouped by template and indexed by label.
 //! A selector is thus tested once for a set of replicas, and only on sets that may match.
 
-use std::hash::Hash;
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use foldhash::fast::FixedState;
+use imbl::OrdMap;
 use itertools::{Either, Itertools};
 
+use super::small_set::SmallSet;
 use super::{
-    FastMap, FastSet, Key, LabelSelector, Labels, NodeId, Operator, Pod, Shared, Str, Template,
-    is_identity_label,
+    FastMap, Key, LabelSelector, Labels, NodeId, Operator, Pod, Shared, Str, Template, is_identity_label,
 };
 
 #[derive(Clone, Debug)]
@@ -36,19 +38,26 @@ impl<'a> Cohort<'a> {
     }
 }
 
-type Templates = FastSet<Shared<Template>>;
+type Templates = SmallSet<Shared<Template>>;
 
-const ANY_LABEL: (Str, Str) = (Str::new_static(""), Str::new_static(""));
+/// The hash of a label. What is found under it is tested, so two labels may share one.
+type LabelId = u64;
+
+const ANY_LABEL: LabelId = 0;
+
+fn label_id(key: &str, value: &str) -> LabelId {
+    FixedState::default().hash_one((key, value))
+}
 
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cohorts {
     members: FastMap<Shared<Template>, Arc<Vec<Member>>>,
-    by_namespace: FastMap<Str, Templates>,
-    by_label: FastMap<(Str, Str), Templates>,
+    by_namespace: OrdMap<Str, Templates>,
+    by_label: OrdMap<LabelId, Templates>,
     /// By the name of their controller, and by that of the Deployment which it is named after.
-    by_owner: FastMap<Key, Templates>,
+    by_owner: OrdMap<Key, Templates>,
     /// By a label that a pod must have for one of their terms to match it, or else under [`ANY_LABEL`].
-    by_term: FastMap<(Str, Str), Templates>,
+    by_term: OrdMap<LabelId, Templates>,
     /// How many have a rule that tells replicas apart.
     naming_identity: usize,
 }
@@ -61,7 +70,7 @@ impl Cohorts {
         }
         self.by_namespace.entry(template.namespace.clone()).or_default().insert(template.clone());
         for (key, value) in template.labels.iter() {
-            self.by_label.entry((key.clone(), value.clone())).or_default().insert(template.clone());
+            self.by_label.entry(label_id(key, value)).or_default().insert(template.clone());
         }
         for label in labels_of_terms(template) {
             self.by_term.entry(label).or_default().insert(template.clone());
@@ -88,7 +97,7 @@ impl Cohorts {
         template.owner_names().for_each(|owner| unlist(&mut self.by_owner, &owner, template));
         unlist(&mut self.by_namespace, &template.namespace, template);
         for (key, value) in template.labels.iter() {
-            unlist(&mut self.by_label, &(key.clone(), value.clone()), template);
+            unlist(&mut self.by_label, &label_id(key, value), template);
         }
     }
 
@@ -97,13 +106,13 @@ impl Cohorts {
     }
 
     pub fn under(&self, owner: &Key) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
-        self.by_owner.get(owner).into_iter().flatten().map(|template| self.cohort(template))
+        self.by_owner.get(owner).into_iter().flat_map(SmallSet::iter).map(|template| self.cohort(template))
     }
 
     pub fn with_terms_on(&self, pod: &Pod) -> Vec<Cohort<'_>> {
-        let labels = pod.labels().iter().map(|(key, value)| (key.clone(), value.clone())).chain([ANY_LABEL]);
+        let labels = pod.labels().iter().map(|(key, value)| label_id(key, value)).chain([ANY_LABEL]);
         let found = labels.filter(|_| !self.by_term.is_empty()).filter_map(|label| self.by_term.get(&label));
-        found.flatten().unique().map(|template| self.cohort(template)).collect()
+        found.flat_map(SmallSet::iter).unique().map(|template| self.cohort(template)).collect()
     }
 
     pub fn names_identity(&self) -> bool {
@@ -119,10 +128,9 @@ impl Cohorts {
         let with_a_value = selector
             .requirements()
             .filter(|rule| rule.operator == Operator::In && !is_identity_label(&rule.key))
-            .map(|mut rule| {
-                rule.values.sort_unstable();
-                rule.values.dedup();
-                let labels = rule.values.into_iter().map(|value| (rule.key.clone(), value));
+            .map(|rule| {
+                let labels =
+                    rule.values.iter().map(|value| label_id(&rule.key, value)).sorted_unstable().dedup();
                 labels.filter_map(|label| self.by_label.get(&label)).collect::<Vec<_>>()
             });
         let in_namespace = namespace.map(|name| Vec::from_iter(self.by_namespace.get(name)));
@@ -130,7 +138,7 @@ impl Cohorts {
             .chain(in_namespace)
             .min_by_key(|sets| sets.iter().map(|set| set.len()).sum::<usize>());
         let candidates = match fewest {
-            Some(sets) => Either::Left(sets.into_iter().flatten()),
+            Some(sets) => Either::Left(sets.into_iter().flat_map(SmallSet::iter)),
             None => Either::Right(self.members.keys()),
         };
         let candidates =
@@ -154,15 +162,16 @@ impl Cohorts {
     }
 }
 
-fn labels_of_terms(template: &Template) -> impl Iterator<Item = (Str, Str)> {
+fn labels_of_terms(template: &Template) -> impl Iterator<Item = LabelId> {
     let selectors = template.spec.affinity.pod_terms().flat_map(|term| &term.label_selector);
-    selectors.map(|selector| selector.telling_label().unwrap_or(ANY_LABEL))
+    selectors
+        .map(|selector| selector.telling_label().map_or(ANY_LABEL, |(key, value)| label_id(&key, &value)))
 }
 
-fn unlist<K: Hash + Eq + Clone>(index: &mut FastMap<K, Templates>, key: &K, template: &Shared<Template>) {
+fn unlist<K: Ord + Clone>(index: &mut OrdMap<K, Templates>, key: &K, template: &Shared<Template>) {
     let Some(templates) = index.get_mut(key) else { return };
     templates.remove(template);
-    if templates.is_empty() {
+    if templates.len() == 0 {
         index.remove(key);
     }
 }

@@ -27,6 +27,7 @@ mod release;
 mod release_signs;
 
 mod short_names;
+mod small_set;
 mod topology;
 
 pub use api::selector::{
@@ -67,7 +68,6 @@ pub type Shared<T> = internment::ArcIntern<T>;
 
 type FastMap<K, V> =
     imbl::GenericHashMap<K, V, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
-type FastSet<T> = imbl::GenericHashSet<T, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;
 
 pub const HOSTNAME_LABEL: &str = "kubernetes.io/hostname";
 pub const ZONE_LABEL: &str = "topology.kubernetes.io/zone";

@@ -76,6 +76,13 @@ impl Fit {
         Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
     }
 
+    /// The cheapest on the first [`MOST_NODES_COUNTED`] nodes where evicting would work. The scheduler, too, looks
+    /// only at some.
+    pub fn likely_eviction(&self) -> Option<Eviction> {
+        let tied = self.cheapest_evictions(self.overall().failed.ones(), MOST_NODES_COUNTED).ok()?;
+        tied.into_iter().min_by_key(|eviction| self.cluster.nodes()[eviction.node].name())
+    }
+
     /// On how many nodes evicting would work, up to [`MOST_NODES_COUNTED`], without working out the victims.
     pub fn preemptible_nodes(&self) -> usize {
         let priority = self.pod().priority();

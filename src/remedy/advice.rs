@@ -117,7 +117,10 @@ fn devices(fit: &Fit) -> Vec<Advice> {
         may_need_devices && fit.cluster().nodes().all().is_subset(&fit.sweep(*place).failed)
     });
     let nearest = claims.filter_map(|(place, _)| {
-        let failed_checks = fit.sweep(place).failed.ones().flat_map(|node| fit.failed_checks_of(place, node));
+        let failed = &fit.sweep(place).failed;
+        let nodes =
+            fit.nearest_miss(place, failed).map_or_else(|| failed.ones().collect(), |node| vec![node]);
+        let failed_checks = nodes.into_iter().flat_map(|node| fit.failed_checks_of(place, node));
         let shortages = failed_checks.filter_map(|failure| match failure.reason {
             Reason::Device(DeviceProblem::TooFew(shortage)) => Some(shortage),
             _ => None,

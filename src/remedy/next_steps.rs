@@ -249,10 +249,11 @@ fn for_placement(explanation: &Explanation) -> Vec<NextStep> {
             steps.push(NextStep::CorrectRequest { container, resource, written: *written, meant: *meant });
         }
         Feasibility::Conflict(conflict) => {
-            let cheapest = placement.preemption().and_then(|preemption| preemption.as_ref().ok()?.first());
-            steps.extend(cheapest.map(|Eviction { node, victims, .. }| NextStep::AwaitPreemption {
-                node: fit.cluster().nodes()[*node].name().clone(),
-                victims: victims.iter().map(|victim| victim.key()).collect(),
+            steps.extend(fit.likely_eviction().map(|Eviction { node, victims, .. }| {
+                NextStep::AwaitPreemption {
+                    node: fit.cluster().nodes()[node].name().clone(),
+                    victims: victims.iter().map(|victim| victim.key()).collect(),
+                }
             }));
             steps.extend(chain(nodes_that_are_down(fit, conflict), for_conflict(fit, conflict)));
         }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use super::edited::ObjectRef;
 use super::fix::{Fix, Proof};
 use crate::cluster::{Cluster, Kind, Labels, Object, Pod, workload_of};
-use crate::diagnose::Explanation;
-use crate::simulate::{NewNode, Outcome, Preempted, Twin};
+use crate::diagnose::{Explanation, Stage};
+use crate::simulate::{Holdup, NewNode, Outcome, Twin};
 
 /// Dozens of fixes are played for one answer, so each scores only a few pods of a large cluster.
 const SCORED_NODES: usize = 15_000;
@@ -88,23 +88,13 @@ impl<'a> Prover<'a> {
         let outcome =
             twin.outcome(self.subject.kind, &self.subject.key).filter(|outcome| !outcome.is_unknown())?;
         let (before, is_daemon) = (&self.baseline, outcome.kind == Kind::DaemonSet);
+        let stage = |outcome: &Outcome| outcome.holdup.as_ref().map(Holdup::stage);
         let helps = (outcome.health.ready > 0
             && (outcome.is_whole() || outcome.health.missing() < before.health.missing()))
-            || (!is_daemon && outcome.updated > before.updated);
-        // A new node has every waiting pod tried again. What others then evict, they would have evicted anyway.
-        let is_by_another = |found: &&Preempted| {
-            twin.has_new_nodes()
-                && workload_of(twin.cluster(), &found.preemptor) != (outcome.kind, outcome.key.clone())
-        };
-        let bystanders = twin
-            .preempted()
-            .iter()
-            .filter(is_by_another)
-            .map(|found| workload_of(twin.cluster(), &found.victim))
-            .collect_vec();
+            || (!is_daemon && outcome.updated > before.updated)
+            || (stage(before) == Some(Stage::Admission) && stage(&outcome) == Some(Stage::Scheduler));
         let others = twin
             .outcomes()
-            .filter(|other| !bystanders.contains(&(other.kind, other.key.clone())))
             .filter(|other| other.is_worse() && (other.kind, &other.key) != (outcome.kind, &outcome.key));
         Some(Proof { helps, worse: others.sorted_by(|a, b| a.key.cmp(&b.key)).collect(), outcome })
     }

@@ -140,7 +140,10 @@ impl Remedies {
     /// Whether a next step goes before the fixes.
     pub fn leads_with(&self, step: &NextStep) -> bool {
         let has_cure = self.fixes.first().is_some_and(|best| best.cures() && !best.is_drastic());
-        step.outranks_cures() || (step.comes_first() && !has_cure)
+        let mends_refusal = |fix: &Fix| fix.proof.as_ref().is_some_and(|proof| proof.helps);
+        let is_outdone =
+            has_cure || (*step == NextStep::MendRefusal && self.fixes.first().is_some_and(mends_refusal));
+        step.outranks_cures() || (step.comes_first() && !is_outdone)
     }
 
     /// Whether even the best fix does so much harm, or so little good, that the advice should be read first.

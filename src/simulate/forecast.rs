@@ -1,7 +1,7 @@
 //! What would happen to the workloads after a stack of changes.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, PoisonError};
 
 use foldhash::HashMap;
 use itertools::Itertools;
@@ -13,7 +13,7 @@ use super::headroom::Headroom;
 use super::misplaced::misplaced;
 use super::staging::{Mistake, Staging};
 use super::supply::NewNodes;
-use super::twin::{Affected, Budget, Fate, Holdup, Outcome, Preempted, Twin};
+use super::twin::{Affected, Budget, Outcome, Preempted, Twin};
 use crate::cluster::{Cluster, Key, Kind, Pod, Shape, Str};
 use crate::diagnose::Standing;
 use crate::fit::{Fit, Settings};
@@ -72,7 +72,9 @@ pub struct Forecast {
     pub caveats: Vec<Caveat>,
     /// As it would be in the end.
     pub cluster: Cluster,
-    messages: HashMap<Shape, String>,
+    settings: Settings,
+    /// Each takes a look at every node, so only those that are shown are worked out.
+    messages: Arc<Mutex<HashMap<Shape, Option<String>>>>,
 }
 
 impl Forecast {
@@ -107,7 +109,7 @@ impl Forecast {
         for (place, change) in changes.iter().enumerate() {
             staging.make(change, cluster).map_err(|mistake| (place, mistake))?;
         }
-        let plays = play(&staging.twin);
+        let plays = play(std::mem::replace(&mut staging.twin, start.clone()));
         let results = plays.iter().map(|twin| twin.outcomes().collect_vec()).collect_vec();
         let harm = |at: &usize| {
             let short: usize = results[*at]
@@ -130,7 +132,8 @@ impl Forecast {
         let [without_owner, with_empty_dir] = twin.refused_by_kubectl();
         Ok(Self {
             workloads,
-            messages: messages(twin, &pods),
+            settings: twin.settings().clone(),
+            messages: Arc::default(),
             new_nodes: twin.new_among(
                 pods.iter()
                     .filter(|affected| !affected.pod.is_tied_to_node())
@@ -160,8 +163,10 @@ impl Forecast {
     }
 
     /// What the scheduler would write on a pod that finds no node.
-    pub fn message(&self, pod: &Pod) -> Option<&str> {
-        self.messages.get(&self.cluster.shape_of(pod)).map(String::as_str)
+    pub fn message(&self, pod: &Arc<Pod>) -> Option<String> {
+        let mut known = self.messages.lock().unwrap_or_else(PoisonError::into_inner);
+        let work_out = || Fit::new(&self.cluster, &self.settings, &Question::new(pod.clone())).message();
+        known.entry(self.cluster.shape_of(pod)).or_insert_with(work_out).clone()
     }
 
     pub fn standing(&self) -> Standing {
@@ -189,7 +194,12 @@ pub fn least(most: usize, passes: impl Fn(usize) -> bool) -> usize {
 }
 
 /// At least one.
-fn play<'a>(staged: &Twin<'a>) -> Vec<Twin<'a>> {
+fn play(mut staged: Twin) -> Vec<Twin> {
+    // Without a copy, it takes half the memory.
+    if staged.is_large() {
+        staged.settle();
+        return vec![staged];
+    }
     let settled = |number: usize| {
         let mut twin = staged.play(number as u64);
         twin.settle();
@@ -209,18 +219,4 @@ fn chances(results: &[Vec<Outcome>]) -> Vec<Chance> {
         .counts_by(|outcome| (outcome.key.clone(), outcome.kind));
     let by_chance = short.into_iter().filter(|(_, short_in)| *short_in < results.len()).sorted();
     by_chance.map(|((key, kind), short_in)| Chance { kind, key, short_in }).collect()
-}
-
-/// One evaluation for each shape, side by side.
-fn messages(twin: &Twin, pods: &[Affected]) -> HashMap<Shape, String> {
-    let without_node = pods.iter().filter_map(|affected| match &affected.fate {
-        Fate::Stranded(Holdup::NoNode(pod)) => Some(pod),
-        _ => None,
-    });
-    let samples = without_node.unique_by(|pod| twin.cluster().shape_of(pod)).collect_vec();
-    let (cluster, settings) = (twin.cluster(), twin.settings());
-    let message = |pod: &Arc<Pod>| {
-        Some((cluster.shape_of(pod), Fit::new(cluster, settings, &Question::new(pod.clone())).message()?))
-    };
-    samples.into_par_iter().filter_map(message).collect::<Vec<_>>().into_iter().collect()
 }

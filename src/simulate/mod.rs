@@ -27,7 +27,7 @@ pub use headroom::{Headroom, largest_pod};
 pub use new_node::NewNode;
 pub use outlook::{Outlook, Rollout};
 pub use progress::Progress;
-pub use queueing::{Gang, Keeper, Move, Queueing};
+pub use queueing::{Gang, Move, QueueController, Queueing};
 pub use rehoming::Rehoming;
 pub use risks::{Peril, Risk, RiskKind, Risks, Scenario, Survey};
 pub use shrink::{Comeback, Keep, Reserve, Shrink};
@@ -36,4 +36,4 @@ pub use supply::{
     Minimum, NewNodes, NodeSupply, Offer, Order, Supply, is_for_autoscalers, pods_per_node, pool_for,
     pool_of, waiting_shapes,
 };
-pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Preempted, Tally, Together, Twin};
+pub use twin::{Affected, Budget, Fate, Hold, Holdup, Outcome, Tally, Together, Twin};

@@ -10,7 +10,7 @@ pub trait Queueing: Sync {
     fn kinds(&self) -> &'static [Kind];
 
     /// Its controller, for one twin.
-    fn keeper(&self) -> Option<Box<dyn Keeper>> {
+    fn queue_controller(&self) -> Option<Box<dyn QueueController>> {
         None
     }
 
@@ -25,8 +25,8 @@ pub trait Queueing: Sync {
 }
 
 /// Decides which work may start. What it has decided in a twin, only it remembers.
-pub trait Keeper: Send + Sync {
-    fn copy(&self) -> Box<dyn Keeper>;
+pub trait QueueController: Send + Sync {
+    fn copy(&self) -> Box<dyn QueueController>;
 
     /// Whether a workload, or a pod without a node, has to wait for a [`Move`] about it.
     fn takes(&mut self, cluster: &Cluster, object: &Object, is_new: bool) -> bool;
@@ -41,7 +41,7 @@ pub trait Keeper: Send + Sync {
     fn moves(&mut self, cluster: &Cluster) -> Vec<Move>;
 }
 
-impl Clone for Box<dyn Keeper> {
+impl Clone for Box<dyn QueueController> {
     fn clone(&self) -> Self {
         self.copy()
     }

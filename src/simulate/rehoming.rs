@@ -13,7 +13,7 @@ use crate::merge::{Question, lift};
 pub struct Rehoming {
     pub moved: Vec<(Arc<Pod>, Str)>,
     /// They fit no other node. Each is without its node.
-    pub homeless: Vec<Arc<Pod>>,
+    pub stranded: Vec<Arc<Pod>>,
     /// A check has no answer for them.
     pub unknown: Vec<Arc<Pod>>,
     /// Without the node, and with the pods that have moved.
@@ -34,7 +34,7 @@ impl Rehoming {
         host.pods.iter().for_each(|pod| cluster.remove(Kind::Pod, &pod.key()));
         cluster.remove(Kind::Node, &Key::global(host.name().clone()));
         let usable = cluster.nodes().filter(may_use);
-        let (mut moved, mut homeless, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
+        let (mut moved, mut stranded, mut unknown) = (Vec::new(), Vec::new(), Vec::new());
         let size =
             |pod: &Arc<Pod>| (Reverse((pod.demand().requests.cpu, pod.demand().requests.memory)), pod.key());
         for pod in lifted.into_iter().sorted_by_cached_key(size) {
@@ -49,10 +49,10 @@ impl Rehoming {
                     cluster.put(pod.placed_on(node.clone()));
                     moved.push((pod, node));
                 }
-                None if is_sure => homeless.push(pod),
+                None if is_sure => stranded.push(pod),
                 None => unknown.push(pod),
             }
         }
-        Self { moved, homeless, unknown, cluster }
+        Self { moved, stranded, unknown, cluster }
     }
 }

@@ -9,6 +9,8 @@ use crate::cluster::Cluster;
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 
 const INCIDENTS_SHOWN: usize = 20;
+/// Each fix looks at every node, so a very large cluster shows fewer.
+const NODES_FOR_ALL_SHOWN: usize = 50_000;
 const WORKLOADS_SHOWN: usize = 15;
 
 pub fn name(problem: &Problem) -> String {
@@ -50,7 +52,9 @@ pub fn document(
                 .map(|names| Tone::Warning.line(format!("Not ready: the node {names}."))),
         );
     }
-    for Incident { outage: shared, problems } in incidents.iter().take(INCIDENTS_SHOWN) {
+    let shown =
+        (NODES_FOR_ALL_SHOWN / cluster.nodes().len().max(1)).clamp(INCIDENTS_SHOWN / 2, INCIDENTS_SHOWN);
+    for Incident { outage: shared, problems } in incidents.iter().take(shown) {
         let Some(worst) = problems.first() else { continue };
         match shared {
             Some(shared) => {
@@ -97,7 +101,7 @@ pub fn document(
     if let Some(worst) = incidents.first().and_then(|incident| incident.problems.first()) {
         let rest = incidents
             .len()
-            .checked_sub(INCIDENTS_SHOWN + 1)
+            .checked_sub(shown + 1)
             .map(|more| format!("{} more are not shown: narrow it with -n, or use -o json.", more + 1));
         document.heading("More").paragraphs(rest).command(shell.podfit(&["explain", &name(worst)]));
     }

@@ -24,7 +24,7 @@ items:
 kind: Case
 name: an old revision in the way of a new one should go first
 args: web-3-a
-advice: "Set maxUnavailable: 1 on Deployment web"
+first: "Set maxUnavailable: 1"
 ---
 kind: Case
 name: a newer revision in the way is no stuck rollout

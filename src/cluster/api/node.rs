@@ -9,6 +9,8 @@ use crate::cluster::{ResourceList, Shared, Str, ZONE_LABEL};
 pub const UNSCHEDULABLE_TAINT: &str = "node.kubernetes.io/unschedulable";
 
 pub const UNREACHABLE_TAINT: &str = "node.kubernetes.io/unreachable";
+/// As a taint and as a label.
+pub const VIRTUAL_KUBELET: &str = "virtual-kubelet.io/provider";
 pub const OUT_OF_SERVICE_TAINT: &str = "node.kubernetes.io/out-of-service";
 
 /// The labels by which clouds and autoscalers name a pool, the most telling first.
@@ -89,6 +91,11 @@ impl Node {
     /// Its kubelet does not answer, so no pod on it starts or ends.
     pub fn is_unreachable(&self) -> bool {
         self.not_ready().is_some_and(|ready| ready.status == "Unknown") || self.has_taint(UNREACHABLE_TAINT)
+    }
+
+    /// A stand-in for another cluster or a cloud service, which decides for itself what runs.
+    pub fn is_virtual(&self) -> bool {
+        self.metadata.labels.has("type", "virtual-kubelet") || self.has_taint(VIRTUAL_KUBELET)
     }
 
     /// Such a node is made for one pod, and takes no other.

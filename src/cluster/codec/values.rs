@@ -1,7 +1,9 @@
 //! Text, numbers, times and the containers.
 
+use std::cell::RefCell;
 use std::hash::Hash;
 
+use foldhash::HashSet;
 use internment::ArcIntern;
 use jiff::Timestamp;
 use serde_json::Value;
@@ -110,6 +112,23 @@ impl<T: Slim + Default + 'static> Slim for Vec<T> {
     }
 }
 
+/// Every node and pod has the same long label keys, which one allocation can serve.
+fn shared_key(key: &str) -> SmolStr {
+    const LONGEST_INLINE: usize = 23;
+    const MOST_KEYS: usize = 4096;
+    thread_local!(static KNOWN: RefCell<HashSet<SmolStr>> = RefCell::default());
+    if key.len() <= LONGEST_INLINE {
+        return key.into();
+    }
+    KNOWN.with_borrow_mut(|known| {
+        known.get(key).cloned().unwrap_or_else(|| {
+            let key = SmolStr::new(key);
+            known.extend((known.len() < MOST_KEYS).then(|| key.clone()));
+            key
+        })
+    })
+}
+
 /// The entries whose keys are kept, in their order.
 pub fn read_mapping<V: Slim + Default>(
     input: Input<'_>,
@@ -117,7 +136,7 @@ pub fn read_mapping<V: Slim + Default>(
 ) -> Result<Vec<(SmolStr, V)>, Problem> {
     let Input::Mapping(entries) = input else { return Err(Problem::Unexpected) };
     let (mut kept, mut found) = (Vec::new(), None);
-    while entries.key(&mut |key| found = keeps(key).then(|| SmolStr::new(key)))? {
+    while entries.key(&mut |key| found = keeps(key).then(|| shared_key(key)))? {
         let Some(key) = found.take() else {
             entries.skip()?;
             continue;

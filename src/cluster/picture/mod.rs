@@ -1,7 +1,6 @@
 //! The cluster itself: its objects and indexes, and what is not known of it.
 
 mod change;
-mod derived;
 mod filing;
 mod memos;
 mod shelves;
@@ -50,7 +49,6 @@ pub struct Cluster {
     outage: Option<Outage>,
     attached: Arc<BTreeMap<Str, Cluster>>,
     revision: u64,
-    derived: derived::Derived,
 }
 
 impl Default for Cluster {
@@ -74,7 +72,6 @@ impl Default for Cluster {
             outage: None,
             attached: Arc::default(),
             revision: 0,
-            derived: Default::default(),
         }
     }
 }
@@ -264,7 +261,7 @@ impl Cluster {
     /// An index that `build` works out from the objects of these kinds alone, and that is kept until
     /// one of them changes. A type has one list of kinds, and holds no `Cluster`.
     pub fn derived<T: Send + Sync + 'static>(&self, kinds: &[Kind], build: impl Fn() -> T) -> Arc<T> {
-        self.derived.get(&Vec::from_iter(kinds.iter().map(|kind| self.shelf(*kind))), build)
+        self.memos.derive(kinds.iter().map(|kind| self.mark(*kind)).collect(), build)
     }
 
     /// The pods that have not ended, by what their template says. Those for which it says nothing are left out.

@@ -18,6 +18,8 @@ pub enum Reserve {
 #[derive(Clone)]
 pub enum Keep {
     ControlPlane,
+    /// It is no machine.
+    Virtual,
     /// Its pods cannot end, so it cannot be drained.
     Down,
     /// Nothing would make this pod again.
@@ -63,6 +65,8 @@ impl<'a> Anchors<'a> {
         let hostname = host.labels().get(HOSTNAME_LABEL).unwrap_or(host.name());
         if host.node.is_control_plane() {
             Some(Keep::ControlPlane)
+        } else if host.node.is_virtual() || host.node.is_fargate() {
+            Some(Keep::Virtual)
         } else if host.node.is_down() && host.pods.iter().any(|pod| !pod.is_tied_to_node()) {
             Some(Keep::Down)
         } else if let Some(claim) = self.local_data.get(hostname) {

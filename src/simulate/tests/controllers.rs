@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, ZONE_LABEL};
 use crate::fit::Settings;
 use crate::simulate::{Change, Departure, Forecast};
 use crate::testing::{cluster, objects};
@@ -10,7 +10,7 @@ use crate::words::simulate::forecast as words;
 
 fn nodes(names: &[&str]) -> Cluster {
     let node = |name: &&str| {
-        let labels = format!("{{zone: {}, kubernetes.io/hostname: {name}}}", &name[..1]);
+        let labels = format!("{{zone: {0}, {ZONE_LABEL}: {0}, kubernetes.io/hostname: {name}}}", &name[..1]);
         format!(
             "{{kind: Node, metadata: {{name: {name}, labels: {labels}}}, status: {{allocatable: {{cpu: 4, pods: 20}}}}}}"
         )
@@ -18,23 +18,23 @@ fn nodes(names: &[&str]) -> Cluster {
     cluster(&names.iter().map(node).join("\n---\n"))
 }
 
-fn app(kind: &str, name: &str, fields: &str, cpu: &str, spec: &str) -> String {
+pub(super) fn app(kind: &str, name: &str, fields: &str, cpu: &str, spec: &str) -> String {
     format!(
         "{{kind: {kind}, metadata: {{name: {name}}}, spec: {{template: {{metadata: {{labels: {{app: {name}}}}}, \
          spec: {{containers: [{{name: c, image: app, resources: {{requests: {{cpu: {cpu}}}}}}}], {spec}}}}}, {fields}}}}}"
     )
 }
 
-fn applying(documents: &[&str]) -> Change {
+pub(super) fn applying(documents: &[&str]) -> Change {
     Change::Apply { from: "file".into(), objects: objects(&documents.join("\n---\n")), unplayed: Vec::new() }
 }
 
-fn play(cluster: &Cluster, changes: &[Change]) -> Forecast {
+pub(super) fn play(cluster: &Cluster, changes: &[Change]) -> Forecast {
     Forecast::of(cluster, &Settings::default(), changes).map_err(|(_, mistake)| mistake).unwrap()
 }
 
 /// The cluster once each of these has been applied and has settled.
-fn running(nodes_named: &[&str], documents: &[&str]) -> Cluster {
+pub(super) fn running(nodes_named: &[&str], documents: &[&str]) -> Cluster {
     documents
         .iter()
         .fold(nodes(nodes_named), |cluster, document| play(&cluster, &[applying(&[document])]).cluster)
@@ -48,6 +48,13 @@ fn ends(forecast: &Forecast) -> String {
             format!("{} {} lowest {} updated {}", found.key.name, found.health, found.lowest, found.updated)
         })
         .join(", ")
+}
+
+#[test]
+fn an_old_revision_that_is_refused_does_not_hold_up_the_mended_one() {
+    let web = |spec| app("Deployment", "web", "replicas: 1", "1", spec);
+    let refused = running(&["a1"], &[&web("priorityClassName: missing")]);
+    assert_eq!(ends(&play(&refused, &[applying(&[&web("")])])), "web 1/1 lowest 0 updated 1");
 }
 
 #[test]

@@ -1,3 +1,4 @@
 mod capacity;
 mod controllers;
 mod forecast;
+mod planning;

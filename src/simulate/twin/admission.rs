@@ -33,7 +33,7 @@ impl Twin<'_> {
         let (state, revision) = (State::Waiting, revision.clone());
         let replica =
             Replica { pod: pod.clone(), state, revision, holdup: None, was, is_new: true, is_stuck: false };
-        tracked.replicas.insert(pod.name.clone(), replica);
+        tracked.replicas.insert(pod.name.clone(), Arc::new(replica));
         self.queue.add(pod, Some(id));
         Ok(())
     }
@@ -97,7 +97,7 @@ impl Twin<'_> {
             return self.admit(copy_of(&ended.pod, None), true);
         }
         if let Some(known) = tracked.patterns.get(revision) {
-            return known.clone();
+            return known.clone().map_err(|refusal| *refusal);
         }
         let maker = maker_of(&self.cluster, tracked, revision);
         let sample = tracked
@@ -119,7 +119,7 @@ impl Twin<'_> {
         let pattern = self.admit(manifest, is_copy);
         // A refusal that podfit can work out is one whose end it can tell.
         self.workloads[id].create_failure.take_if(|_| pattern.is_err());
-        self.workloads[id].patterns.insert(revision.clone(), pattern.clone());
+        self.workloads[id].patterns.insert(revision.clone(), pattern.clone().map_err(Box::new));
         pattern
     }
 

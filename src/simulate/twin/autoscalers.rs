@@ -175,9 +175,9 @@ impl Twin<'_> {
                 continue;
             };
             tracked
-                .replicas
-                .entry(pod.name.clone())
-                .and_modify(|replica| replica.holdup = Some(Holdup::Unknown(pod.clone())));
+                .replica_mut(&pod.name)
+                .into_iter()
+                .for_each(|replica| replica.hold(Holdup::Unknown(pod.clone())));
             self.note(Caveat::Pool(pool.clone()));
         }
         false

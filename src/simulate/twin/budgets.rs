@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 
 use super::Twin;
-use super::tracked::{Controller, Replica, TrackedId};
+use super::tracked::{Controller, TrackedId};
 use crate::cluster::api::{IntOrPercent, PodDisruptionBudget};
 use crate::cluster::{Key, Kind, Pod, Shape};
 
@@ -107,7 +107,7 @@ impl Twin<'_> {
         let (mut healthy, mut pods, mut scale, mut unscalable) = (0, 0, 0, None);
         for tracked in workloads.iter().map(|id| &self.workloads[*id]) {
             let covered = || tracked.replicas.values().filter(|replica| covers(budget, &replica.pod));
-            healthy += covered().filter(|replica: &&Replica| replica.is_ready()).count();
+            healthy += covered().filter(|replica| replica.is_ready()).count();
             pods += covered().count();
             match tracked.kind {
                 Kind::Job | Kind::DaemonSet => unscalable = unscalable.or_else(|| covered().next()),

@@ -93,7 +93,7 @@ impl Twin<'_> {
                 let names = self.workloads[id].active().map(|replica| replica.pod.name.clone()).collect_vec();
                 names.iter().for_each(|name| self.delete(id, name));
                 self.cluster.put(job.with_workload(|job| job.status = Default::default()));
-                self.tell_keepers(kind, key);
+                self.tell_queue_controllers(kind, key);
             }
             _ => {
                 self.cluster.remove(kind, key);
@@ -135,7 +135,7 @@ impl Twin<'_> {
     /// Wakes what may have been waiting for an object that makes no pods and is no node.
     fn reconsider(&mut self, kind: Kind, key: &Key) {
         self.pools.ask_again();
-        self.tell_keepers(kind, key);
+        self.tell_queue_controllers(kind, key);
         let is_webhook =
             matches!(kind, Kind::MutatingWebhookConfiguration | Kind::ValidatingWebhookConfiguration);
         let namespace = if kind == Kind::Namespace { &key.name } else { &key.namespace };
@@ -207,7 +207,7 @@ impl Twin<'_> {
                     &pod.name,
                     if pod.is_terminating() { State::Terminating } else { State::Failing },
                 ) {
-                    replica.holdup = Some(Holdup::DeadNode(pod.clone()));
+                    replica.hold(Holdup::DeadNode(pod.clone()));
                 }
             }
             let (name, goes_down) = (node.metadata.name.clone(), node.is_down());
@@ -268,7 +268,7 @@ impl Twin<'_> {
     fn put_pod(&mut self, pod: &Arc<Pod>) {
         let id = self.track_owner(pod);
         self.touch(id);
-        match self.workloads[id].replicas.get_mut(&pod.name).filter(|replica| replica.is_active()) {
+        match self.workloads[id].replica_mut(&pod.name).filter(|replica| replica.is_active()) {
             // The API server lets little of a running pod change, so its manifest changes nothing.
             Some(replica) if replica.pod.node.is_some() && pod.node.is_none() => {}
             Some(replica) => {
@@ -314,7 +314,7 @@ impl Twin<'_> {
                     is_new: true,
                     is_stuck: false,
                 };
-                tracked.replicas.insert(pod.name.clone(), replica);
+                tracked.replicas.insert(pod.name.clone(), Arc::new(replica));
                 self.queue.add(pod, Some(id));
             }
             Err(refusal) => tracked.refusal = Some(Holdup::Refused(refusal)),

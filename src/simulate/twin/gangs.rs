@@ -123,10 +123,8 @@ impl Twin<'_> {
     }
 
     fn set_aside(&mut self, entry: Entry, holdup: Holdup) {
-        if let Some(replica) =
-            entry.workload.and_then(|id| self.workloads[id].replicas.get_mut(&entry.pod.name))
-        {
-            replica.holdup = Some(holdup);
+        if let Some(replica) = entry.workload.and_then(|id| self.workloads[id].replica_mut(&entry.pod.name)) {
+            replica.hold(holdup);
         }
         self.queue.remove(&entry.pod.key());
         self.queue.park(entry);
@@ -163,7 +161,7 @@ impl Twin<'_> {
 
     fn try_members(&self, bound: &[Arc<Pod>], waiting: &[Arc<Pod>], domain: Option<Str>) -> (Self, Together) {
         let (mut twin, mut placed, mut next, mut is_unknown) = (self.clone(), bound.to_vec(), None, false);
-        for mut run in waiting.chunk_by(|a, b| are_alike(a, b)) {
+        for mut run in waiting.chunk_by(|a, b| are_alike(&self.cluster, a, b)).collect_vec() {
             while !run.is_empty() {
                 let (pods, miss) = twin.place(run);
                 run = &run[pods.len()..];

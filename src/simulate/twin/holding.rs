@@ -38,7 +38,9 @@ impl Twin<'_> {
     }
 
     fn is_taken(&mut self, object: &Object, is_new: bool) -> bool {
-        self.keepers.iter_mut().any(|keeper| keeper.takes(&self.cluster, object, is_new))
+        self.queue_controllers
+            .iter_mut()
+            .any(|queue_controller| queue_controller.takes(&self.cluster, object, is_new))
     }
 
     /// A Job that its queue has suspended lacks its pods, and did so before the play.
@@ -67,19 +69,23 @@ impl Twin<'_> {
         entries
     }
 
-    pub(super) fn tell_keepers(&mut self, kind: Kind, key: &Key) {
+    pub(super) fn tell_queue_controllers(&mut self, kind: Kind, key: &Key) {
         let has_ended = matches!(kind, Kind::Pod | Kind::Job);
-        for keeper in &mut self.keepers {
+        for queue_controller in &mut self.queue_controllers {
             if has_ended {
-                keeper.forget(&self.cluster, kind, key)
+                queue_controller.forget(&self.cluster, kind, key)
             } else {
-                keeper.notice(&self.cluster, kind, key)
+                queue_controller.notice(&self.cluster, kind, key)
             }
         }
     }
 
-    pub(super) fn run_keepers(&mut self) -> bool {
-        let moves = self.keepers.iter_mut().flat_map(|keeper| keeper.moves(&self.cluster)).collect_vec();
+    pub(super) fn run_queue_controllers(&mut self) -> bool {
+        let moves = self
+            .queue_controllers
+            .iter_mut()
+            .flat_map(|queue_controller| queue_controller.moves(&self.cluster))
+            .collect_vec();
         let mut has_moved = false;
         for step in moves {
             has_moved |= matches!(step, Move::Start(_));
@@ -97,7 +103,7 @@ impl Twin<'_> {
     fn ungate(&mut self, pod: Arc<Pod>) {
         let id = self.track_owner(&pod);
         if let Some(replica) =
-            self.workloads[id].replicas.get_mut(&pod.name).filter(|replica| replica.state == State::Waiting)
+            self.workloads[id].replica_mut(&pod.name).filter(|replica| replica.state == State::Waiting)
         {
             replica.pod = pod.clone();
             self.cluster.put(Object::Pod(pod.clone()));
@@ -127,10 +133,9 @@ impl Twin<'_> {
         }
         let id = self.track_owner(&pod);
         self.queue.remove(key);
-        self.workloads[id]
-            .replicas
-            .entry(pod.name.clone())
-            .and_modify(|replica| replica.holdup = Some(Holdup::Queued(why)));
+        if let Some(replica) = self.workloads[id].replica_mut(&pod.name) {
+            replica.hold(Holdup::Queued(why));
+        }
         false
     }
 

@@ -7,7 +7,7 @@ use itertools::Itertools;
 use super::Twin;
 use super::queue::Entry;
 use super::tracked::{Controller, Holdup, State, TrackedId};
-use crate::cluster::api::OUT_OF_SERVICE_TAINT;
+use crate::cluster::api::{OUT_OF_SERVICE_TAINT, VIRTUAL_KUBELET};
 use crate::cluster::{Field, Host, Kind, Object, Pod, Str};
 use crate::diagnose::{is_overdue, scheduler_refusal, volume_holder};
 use crate::merge::quota;
@@ -18,12 +18,21 @@ impl Twin<'_> {
     /// Queues the waiting pods, ends those that are terminating, and evicts those that taints will.
     pub(super) fn take_up_what_is_under_way(&mut self) {
         let cluster = self.cluster.clone();
-        for pod in cluster
-            .waiting_pods()
-            .filter(|pod| !pod.is_terminating() && self.settings.knows(pod.scheduler_name()))
-        {
+        let lowest_priority = cluster.nodes().iter().filter_map(|host| host.lowest_priority).min();
+        let is_played = |pod: &&Arc<Pod>| {
+            !pod.is_terminating()
+                && self.settings.knows(pod.scheduler_name())
+                && !pod.spec().node_selector.contains(VIRTUAL_KUBELET)
+        };
+        for pod in cluster.waiting_pods().filter(is_played) {
+            // A refusal that does not rule out preemption may be the step before it. No change is to blame for that.
+            let may_preempt = |said: &str| {
+                lowest_priority.is_some_and(|lowest| lowest < pod.priority()) && !said.contains("preemption:")
+            };
             // The scheduler's own refusal stands until something changes, which spares a look at every node.
-            match scheduler_refusal(pod).filter(|_| pod.nominated_node().is_none()) {
+            match scheduler_refusal(pod)
+                .filter(|said| pod.nominated_node().is_none() && !may_preempt(&said.message))
+            {
                 Some(_) => self.queue.park(Entry { pod: pod.clone(), workload: None }),
                 None => self.queue.add(pod.clone(), None),
             }
@@ -60,7 +69,7 @@ impl Twin<'_> {
     pub(super) fn evict(&mut self, pod: &Pod) -> TrackedId {
         let id = self.track_owner(pod);
         let tracked = &mut self.workloads[id];
-        if let Some(replica) = tracked.replicas.get_mut(&pod.name).filter(|replica| replica.is_active()) {
+        if let Some(replica) = tracked.replica_mut(&pod.name).filter(|replica| replica.is_active()) {
             let was = replica.was.take();
             match tracked.controller {
                 Controller::Node => {
@@ -87,7 +96,7 @@ impl Twin<'_> {
     /// Deletes a pod that its controller no longer wants.
     pub(super) fn delete(&mut self, id: TrackedId, name: &Str) {
         let tracked = &mut self.workloads[id];
-        let was = tracked.replicas.get_mut(name).and_then(|replica| replica.was.take());
+        let was = tracked.replica_mut(name).and_then(|replica| replica.was.take());
         match tracked.controller {
             // An update makes it again under its name.
             Controller::StatefulSet => tracked.displaced.extend(was),
@@ -110,7 +119,7 @@ impl Twin<'_> {
         // A quota stops counting a pod once its grace period is over, even if it never ends.
         if self.host_of(&pod).is_some_and(|host| host.node.is_unreachable()) {
             self.release_quota(&pod);
-            self.workloads[id].replicas.entry(name.clone()).and_modify(|replica| replica.is_stuck = true);
+            self.workloads[id].replica_mut(name).into_iter().for_each(|replica| replica.is_stuck = true);
         }
         self.queue.stir(&pod);
         self.cluster.put(Object::Pod(pod));
@@ -150,7 +159,7 @@ impl Twin<'_> {
         self.queue.remove(&pod.key());
         self.cluster.remove(Kind::Pod, &pod.key());
         self.storage.release(&mut self.cluster, &pod);
-        self.tell_keepers(Kind::Pod, &pod.key());
+        self.tell_queue_controllers(Kind::Pod, &pod.key());
         if matches!(self.workloads[id].controller, Controller::StatefulSet | Controller::Names) {
             self.workloads[id].ended.insert(name.clone(), replica);
         }
@@ -217,7 +226,7 @@ impl Twin<'_> {
             },
         };
         if let Some(replica) = self.workloads[id].set_state(name, state) {
-            replica.holdup = holdup;
+            replica.holdup = holdup.map(Box::new);
         }
         if state != State::Starting {
             self.dirty.insert(id);

@@ -50,6 +50,7 @@ use tracked::{Controller, Tracked, TrackedId};
 
 /// A rollout of one pod at a time takes a few rounds for each pod.
 const MOST_ROUNDS: usize = 30_000;
+const MANY_WORKLOADS: usize = 2_000;
 
 /// A pod that the scheduler evicts, and the pod that takes its room.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -71,7 +72,7 @@ pub struct Twin<'a> {
     in_motion: BTreeSet<TrackedId>,
     /// The namespaces whose admission has changed, so that a running pod no longer shows what a new one gets.
     readmitted: Vec<Str>,
-    keepers: Vec<Box<dyn super::queueing::Keeper>>,
+    queue_controllers: Vec<Box<dyn super::queueing::QueueController>>,
     /// The members of gangs that found no node when their gang was last tried.
     left_over: BTreeSet<Key>,
     queue: queue::Queue,
@@ -106,7 +107,9 @@ impl<'a> Twin<'a> {
             dirty: BTreeSet::new(),
             in_motion: BTreeSet::new(),
             readmitted: Vec::new(),
-            keepers: crate::installed::queueing().filter_map(|system| system.keeper()).collect(),
+            queue_controllers: crate::installed::queueing()
+                .filter_map(|system| system.queue_controller())
+                .collect(),
             left_over: BTreeSet::new(),
             queue: Default::default(),
             scored_nodes: scheduler::SCORED_NODES,
@@ -141,6 +144,11 @@ impl<'a> Twin<'a> {
         Self { chooser: self.chooser.for_play(number, self.scored_nodes), ..self.clone() }
     }
 
+    /// Whether so many workloads are in play that a second play would cost too much.
+    pub fn is_large(&self) -> bool {
+        self.workloads.len() > MANY_WORKLOADS
+    }
+
     pub fn cluster(&self) -> &Cluster {
         &self.cluster
     }
@@ -172,7 +180,7 @@ impl<'a> Twin<'a> {
             }
             has_moved |= self.run_scheduler();
             has_moved |= self.run_kubelets();
-            has_moved |= self.run_keepers();
+            has_moved |= self.run_queue_controllers();
             if !has_moved
                 && self.dirty.is_empty()
                 && !self.run_autoscalers()
@@ -193,17 +201,20 @@ impl<'a> Twin<'a> {
             if self.workloads[id].controller != Controller::None {
                 self.workloads[id].refusal = None;
             }
+            // Each revision has a controller of its own, which one refusal stops.
+            let mut refused = Vec::new();
+            let is_held = self.workloads[id].refusal.is_some() || self.workloads[id].queued.is_some();
             for step in steps {
                 match step {
                     Step::Delete(name) => self.delete(id, &name),
-                    Step::Create(..)
-                        if self.workloads[id].refusal.is_some() || self.workloads[id].queued.is_some() =>
-                    {
-                        continue;
-                    }
+                    Step::Create(revision, _) if is_held || refused.contains(&revision) => continue,
                     Step::Create(revision, slot) => {
                         if let Err(refusal) = self.create(id, &revision, &slot) {
-                            self.workloads[id].refusal = Some(refusal);
+                            let tracked = &mut self.workloads[id];
+                            if tracked.refusal.is_none() || revision == tracked.revision {
+                                tracked.refusal = Some(refusal);
+                            }
+                            refused.push(revision);
                             continue;
                         }
                     }

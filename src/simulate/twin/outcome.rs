@@ -168,7 +168,9 @@ impl Twin<'_> {
     fn holdup_of(&self, tracked: &Tracked) -> Option<Holdup> {
         let is_outdated = |replica: &&Replica| replica.revision != tracked.revision;
         let unready = tracked.active().filter(|replica| !replica.is_ready()).min_by_key(is_outdated);
-        unready.and_then(|replica| replica.holdup.clone()).or_else(|| self.why_not_made(tracked, None))
+        unready
+            .and_then(|replica| replica.holdup.as_deref().cloned())
+            .or_else(|| self.why_not_made(tracked, None))
     }
 
     /// Why a pod does not exist, with its name if its controller goes by names.
@@ -226,7 +228,7 @@ impl Twin<'_> {
         let unready = unready.map(|replica| Affected {
             pod: replica.was.clone().unwrap_or_else(|| replica.pod.clone()),
             fate: Fate::short_of(
-                replica.holdup.clone().unwrap_or_else(|| Holdup::NoNode(replica.pod.clone())),
+                replica.holdup.as_deref().cloned().unwrap_or_else(|| Holdup::NoNode(replica.pod.clone())),
             ),
         });
         let set = tracked.workload().filter(|_| tracked.controller == Controller::StatefulSet);
@@ -259,7 +261,7 @@ fn is_rolling(tracked: &Tracked) -> bool {
     };
     let is_due = |replica: &Replica| {
         let is_passed_over = tracked.controller == Controller::DaemonSet
-            && matches!(replica.holdup, Some(Holdup::DeadNode(_)));
+            && matches!(replica.holdup.as_deref(), Some(Holdup::DeadNode(_)));
         replica.revision != tracked.revision && !workload.keeps_outdated(&replica.pod.name) && !is_passed_over
     };
     tracked.active().any(is_due)

@@ -23,8 +23,6 @@ const CANDIDATES_PAST_SCORING: usize = 3;
 /// Once so many nodes in turn have failed, it is quicker to test them all together.
 const NODES_TRIED_SINGLY: usize = 24;
 const SIFTS_FOR_A_SCORE: usize = 10;
-/// A backlog that no change has touched is tried for about this many nodes in one play.
-const NODES_FOR_THE_BACKLOG: usize = 500_000;
 
 /// Why a pod was not placed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -222,7 +220,8 @@ impl Twin<'_> {
             return false;
         }
         chooser.backlog_effort += cluster.nodes().id_limit();
-        let has_time = chooser.backlog_effort <= NODES_FOR_THE_BACKLOG;
+        // A backlog that no change has touched gets as many looks at nodes as the scores do.
+        let has_time = chooser.backlog_effort <= chooser.scored_nodes;
         if !has_time {
             self.note(Caveat::Backlog);
         }
@@ -276,9 +275,9 @@ impl Twin<'_> {
     }
 
     fn park(&mut self, entry: &Entry, miss: Miss) {
-        let replica = entry.workload.and_then(|id| self.workloads[id].replicas.get_mut(&entry.pod.name));
+        let replica = entry.workload.and_then(|id| self.workloads[id].replica_mut(&entry.pod.name));
         if let Some(replica) = replica {
-            replica.holdup = Some(miss.holding(&entry.pod));
+            replica.hold(miss.holding(&entry.pod));
         }
         self.queue.park(entry.clone());
     }

@@ -73,7 +73,7 @@ pub(super) struct Replica {
     pub state: State,
     pub revision: Str,
     /// Why it is not ready, once that is known.
-    pub holdup: Option<Holdup>,
+    pub holdup: Option<Box<Holdup>>,
     /// The pod as it was at the beginning: itself, or the one that it replaces.
     pub was: Option<Arc<Pod>>,
     pub is_new: bool,
@@ -104,7 +104,8 @@ pub(super) struct Tracked {
     pub object: Option<Object>,
     pub controller: Controller,
     pub wanted: usize,
-    pub replicas: BTreeMap<Str, Replica>,
+    /// Plays share those that they do not change.
+    pub replicas: BTreeMap<Str, Arc<Replica>>,
     /// That of its present template.
     pub revision: Str,
     /// A Deployment's ReplicaSets with their sizes, the oldest first.
@@ -115,11 +116,11 @@ pub(super) struct Tracked {
     /// A real pod of each revision, which shows what webhooks add.
     pub samples: HashMap<Str, Arc<Pod>>,
     /// A new pod of each revision, past admission.
-    pub patterns: HashMap<Str, Result<Arc<Pod>, AdmissionError>>,
+    pub patterns: HashMap<Str, Result<Arc<Pod>, Box<AdmissionError>>>,
     /// The revisions whose pods do not turn ready, each with one that shows it.
     pub failing: HashMap<Str, Arc<Pod>>,
     /// Pods that have gone, by name, for a controller that uses names again.
-    pub ended: BTreeMap<Str, Replica>,
+    pub ended: BTreeMap<Str, Arc<Replica>>,
     /// Pods from the beginning that were taken from it, and have no replacement yet.
     pub displaced: VecDeque<Arc<Pod>>,
     /// Pods from the beginning that its own controller has given up.
@@ -143,6 +144,10 @@ pub(super) struct Tracked {
 }
 
 impl Replica {
+    pub fn hold(&mut self, holdup: Holdup) {
+        self.holdup = Some(Box::new(holdup));
+    }
+
     pub fn is_active(&self) -> bool {
         self.state != State::Terminating
     }
@@ -199,17 +204,21 @@ impl Tracked {
         self.lowest_before_strides = None;
         self.displaced.clear();
         self.removed.clear();
-        for replica in self.replicas.values_mut() {
+        for replica in self.replicas.values_mut().map(Arc::make_mut) {
             (replica.was, replica.is_new) = (Some(replica.pod.clone()), false);
         }
     }
 
     pub fn active(&self) -> impl Iterator<Item = &Replica> + Clone {
-        self.replicas.values().filter(|replica| replica.is_active())
+        self.replicas.values().map(Arc::as_ref).filter(|replica| replica.is_active())
+    }
+
+    pub fn replica_mut(&mut self, name: &str) -> Option<&mut Replica> {
+        self.replicas.get_mut(name).map(Arc::make_mut)
     }
 
     pub fn set_state(&mut self, name: &str, state: State) -> Option<&mut Replica> {
-        let replica = self.replicas.get_mut(name)?;
+        let replica = Arc::make_mut(self.replicas.get_mut(name)?);
         self.ready = self.ready + usize::from(state == State::Ready) - usize::from(replica.is_ready());
         self.lowest = self.lowest.min(self.ready);
         (replica.state, replica.holdup) = (state, None);

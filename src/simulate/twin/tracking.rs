@@ -46,7 +46,7 @@ fn read(cluster: &Cluster, kind: Kind, key: &Key) -> Tracked {
         if pod.created > sample.created {
             *sample = pod.clone();
         }
-        tracked.replicas.insert(pod.name.clone(), replica);
+        tracked.replicas.insert(pod.name.clone(), Arc::new(replica));
     }
     note_failing_revisions(cluster, &mut tracked);
     let newest = || pods.iter().max_by_key(|pod| pod.created).map(|pod| revision_of(pod)).unwrap_or_default();
@@ -95,12 +95,12 @@ fn replica(cluster: &Cluster, pod: &Arc<Pod>) -> Replica {
         Some(_) => (State::Failing, Some(Holdup::Failing(pod.clone()))),
     };
     let (revision, was, is_stuck) = (revision_of(pod), Some(pod.clone()), is_overdue(cluster, pod));
-    Replica { pod: pod.clone(), state, revision, holdup, was, is_new: false, is_stuck }
+    Replica { pod: pod.clone(), state, revision, holdup: holdup.map(Box::new), was, is_new: false, is_stuck }
 }
 
 /// A revision with a ready pod is taken to work: its failing pods are then the trouble of their nodes.
 fn note_failing_revisions(cluster: &Cluster, tracked: &mut Tracked) {
-    let is_its_own_fault = |replica: &&Replica| {
+    let is_its_own_fault = |replica: &&Arc<Replica>| {
         replica.state == State::Failing
             && Stall::of(cluster, &replica.pod).is_some_and(|stall| stall.follows_the_template())
     };

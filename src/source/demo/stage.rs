@@ -159,5 +159,22 @@ impl<'a> Stage<'a> {
             let reading = Reading::Values(samples.collect());
             self.emit(Delta::Measured(id, Arc::new(reading)));
         }
+        let running = |id: &MetricId| {
+            let mut cohorts = self.cluster.cohorts().filter_map(|cohort| cohort.members.first());
+            cohorts.find(|member| MetricId::of_replicas(&member.pod).as_ref() == Some(id))
+        };
+        let waiting = self.cluster.waiting_pods().filter_map(|pod| MetricId::of_replicas(pod)).dedup();
+        let readings = waiting.filter_map(|id| {
+            let requests = &running(&id)?.pod.demand().requests;
+            let sample = |resource| {
+                let value = Resources::quantity(resource, requests.get(resource) * 2 / 3);
+                (resource, Sample { value, at: Some(self.now) })
+            };
+            Some(Delta::Measured(
+                id,
+                Arc::new(Reading::Values([CPU, MEMORY].map(sample).into_iter().collect())),
+            ))
+        });
+        readings.collect_vec().into_iter().for_each(|reading| self.emit(reading));
     }
 }

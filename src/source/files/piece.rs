@@ -59,10 +59,11 @@ impl Header {
         self.kind.ends_with("List")
     }
 
-    /// Whether it is known to be of a kind that podfit does not read, or a list of those.
+    /// Whether it is known to be of a kind of which podfit reads nothing, or one object only, or a list of those.
     pub fn is_foreign(&self) -> bool {
         let kind = self.kind.strip_suffix("List").unwrap_or(&self.kind);
-        !["", "MetricValue", "NodeMetrics"].contains(&kind) && Kind::find(&self.api_version, kind).is_none()
+        !["", "MetricValue", "NodeMetrics"].contains(&kind)
+            && Kind::find(&self.api_version, kind).is_none_or(|kind| kind.row().sole_object.is_some())
     }
 
     /// For a typed list, what its items are.

@@ -44,6 +44,11 @@ impl Finding for Chain {
         words::cause(self)
     }
 
+    fn brief(&self) -> Option<String> {
+        let (cluster, _) = self.elsewhere()?;
+        Some(format!("stuck in {cluster}"))
+    }
+
     fn tag(&self) -> Option<&'static str> {
         self.is_stand_in().then_some("remote")
     }

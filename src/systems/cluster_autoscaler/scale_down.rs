@@ -57,9 +57,9 @@ pub fn scale_down(groups: &Groups, settings: &Settings, host: &Host) -> Option<S
         .collect_vec();
     let rehoming = Rehoming::of(cluster, settings, host, &pods, |other| !other.node.has_taint(TO_BE_DELETED));
     let mut blockers = blockers(groups, group, host);
-    if !rehoming.homeless.is_empty() {
+    if !rehoming.stranded.is_empty() {
         let why =
-            format!("no other node has room for {}", list(rehoming.homeless.iter().map(|pod| pod.key()), 2));
+            format!("no other node has room for {}", list(rehoming.stranded.iter().map(|pod| pod.key()), 2));
         blockers.push(Blocker::new(why, "Make room elsewhere, or loosen what ties the pod here; podfit whatif --drain shows what stands in its way."));
     }
     let (used, unseen) = (

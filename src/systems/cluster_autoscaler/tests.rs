@@ -6,7 +6,7 @@ use super::naming::Naming;
 use super::status::StatusMap;
 use crate::cluster::{Coverage, Delta, Object, Pod};
 use crate::diagnose::Standing;
-use crate::simulate::{Change, Departure, pool_of};
+use crate::simulate::{Change, Comeback, Departure, Shrink, pool_of};
 use crate::systems::node_pools::testing::{
     assert_prospect, assert_removal, at_noon, autoscaling, forecast, remedies, requesting, running,
     scaled_to, web,
@@ -349,5 +349,19 @@ fn each_blocker_keeps_a_node() {
         ),
     ] {
         assert_removal(groups(more), "n1", state, words);
+    }
+}
+
+#[test]
+fn shrinking_says_where_a_minimum_would_bring_a_node_back() {
+    for (least, comes_back) in [(1, false), (2, true)] {
+        let nodes = [node("a", ""), node("b", ""), running("old-1", "a", "")];
+        let cluster = at_noon(nodes.into_iter().chain([main_at([2, 2, least, 5], "NoActivity")]));
+        let shrink = Shrink::of(&cluster, &Default::default(), None, &Default::default());
+        let comeback = Comeback::Minimum { pool: "main".into(), least: 2, staying: 1 };
+        assert_eq!(
+            (shrink.remove.len(), shrink.comebacks),
+            (1, Vec::from_iter(comes_back.then_some(comeback)))
+        );
     }
 }

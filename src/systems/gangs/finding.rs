@@ -200,6 +200,14 @@ impl Finding for InGang {
         })
     }
 
+    fn brief(&self) -> Option<String> {
+        let Assessment { obstacle, fitting, group, .. } = &*self.assessment;
+        self.tag().map(|tag| match obstacle {
+            None => format!("gang: {fitting} of {} fit", group.gang.needs),
+            Some(_) => format!("gang: {tag}"),
+        })
+    }
+
     fn held(&self) -> Option<Held> {
         let Assessment { group, obstacle, squatter, .. } = &*self.assessment;
         let namespace = group.gang.members.first().filter(|_| self.is_the_cause())?.namespace();

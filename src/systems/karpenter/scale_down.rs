@@ -120,7 +120,7 @@ impl Disruptions<'_> {
             ));
         }
         let mut blockers = self.blockers(host);
-        let homeless = list(rehoming.homeless.iter().map(|pod| pod.key()), 2);
+        let stranded = list(rehoming.stranded.iter().map(|pod| pod.key()), 2);
         let is_spot_again = host.labels().has(CAPACITY_TYPE, "spot")
             && self
                 .fleet
@@ -131,14 +131,14 @@ impl Disruptions<'_> {
                 .setting("FEATURE_GATES")
                 .is_none_or(|gates| !gates.contains("SpotToSpotConsolidation=true"));
         let otherwise = match replacement {
-            _ if rehoming.homeless.is_empty() && !rehoming.unknown.is_empty() => (
+            _ if rehoming.stranded.is_empty() && !rehoming.unknown.is_empty() => (
                 Removal::Unknown,
                 format!(
                     "a check has no answer for {}",
                     list(rehoming.unknown.iter().map(|pod| pod.key()), 2)
                 ),
             ),
-            _ if rehoming.homeless.is_empty()
+            _ if rehoming.stranded.is_empty()
                 && !pods.is_empty()
                 && pool.spec.disruption.consolidation_policy == "Balanced" =>
             {
@@ -150,14 +150,14 @@ impl Disruptions<'_> {
                     ),
                 )
             }
-            _ if rehoming.homeless.is_empty() => (Removal::Removable, rehomed(&rehoming)),
+            _ if rehoming.stranded.is_empty() => (Removal::Removable, rehomed(&rehoming)),
             Err(found) => {
                 blockers.push(found);
                 (Removal::Blocked, String::new())
             }
             Ok(_) if is_spot_again => {
                 let why = format!(
-                    "no other node has room for {homeless}, and Karpenter replaces no spot node with a spot node"
+                    "no other node has room for {stranded}, and Karpenter replaces no spot node with a spot node"
                 );
                 blockers.push(Blocker::new(
                     why,
@@ -168,7 +168,7 @@ impl Disruptions<'_> {
             Ok(_) => (
                 Removal::Unknown,
                 format!(
-                    "no other node has room for {homeless}, and only the cloud knows whether a new one would be cheaper"
+                    "no other node has room for {stranded}, and only the cloud knows whether a new one would be cheaper"
                 ),
             ),
         };
@@ -179,7 +179,7 @@ impl Disruptions<'_> {
     fn replacement(&self, rehoming: &Rehoming) -> Result<bool, Blocker> {
         let fleet = Fleet::with_types_of(&rehoming.cluster, self.fleet.cluster);
         let (mut common, mut is_known) = (None::<Vec<Str>>, true);
-        for pod in rehoming.homeless.iter().unique_by(|pod| pod.template()) {
+        for pod in rehoming.stranded.iter().unique_by(|pod| pod.template()) {
             let stranded = |why: String| {
                 Blocker::new(
                     format!("{} fits no other node, nor a new one: {why}", pod.key()),

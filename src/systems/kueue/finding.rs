@@ -208,6 +208,11 @@ impl Finding for Queued {
         self.is_the_cause().then_some(Stage::Queue)
     }
 
+    fn brief(&self) -> Option<String> {
+        let queue = self.verdict.seat.as_ref().map_or(&self.verdict.work.local_queue, |seat| seat.name());
+        self.tag().map(|tag| format!("{queue}: {tag}"))
+    }
+
     fn tag(&self) -> Option<&'static str> {
         self.is_the_cause().then(|| words::tag(&self.verdict))
     }

@@ -11,12 +11,12 @@ mod faults;
 mod finding;
 mod fixes;
 mod flavors;
-mod keeper;
 mod keys;
 mod limits;
 mod pod_set;
 mod pods;
 mod preemption;
+mod queue_controller;
 mod recording;
 mod register;
 #[cfg(test)]
@@ -34,7 +34,7 @@ pub const SYSTEM: System = System {
     kinds: api::KINDS,
     annotations: keys::ANNOTATIONS,
     merge: Some(&pods::Pods),
-    queueing: Some(&keeper::Queues),
+    queueing: Some(&queue_controller::Queues),
     answer: Some(&finding::Answers),
     recording: Some(&recording::Recording),
     tui: Some(&views::Views),

@@ -150,3 +150,28 @@ fn the_demo_replays_and_names_the_change_that_stopped_a_pod_fitting() {
     assert!((0..40).any(|_| driver.press("j").screen().contains("Stopped fitting")));
     assert_ne!(driver.press("g p").sees(&["pause"]).screen().lines().nth(1), at_end.lines().nth(1));
 }
+
+#[test]
+fn a_search_finds_a_workload_inside_an_outage_and_one_key_a_step_leads_to_its_fix_in_the_sandbox() {
+    let mut driver = Driver::on(demo::open(None).unwrap().cluster);
+    driver.lacks("shop/checkout").press("/ c h e c k o u t enter");
+    assert!(driver.selected().contains("shop/checkout"));
+    driver.press("enter").sees(&["Nodes left"]).press("f").sees(&["kubectl", "uses 1 CPU now"]);
+    driver.press("e").sees(&["SANDBOX", "1. Request 1750m CPU", "ends up whole"]);
+    driver.press("esc").sees(&["kubectl"]).press("esc").sees(&["Problems"]);
+}
+
+#[test]
+fn tabs_are_those_of_the_cluster_and_nodes_go_by_short_names_and_in_groups() {
+    let node = |number: usize| {
+        format!(
+            "{{kind: Node, metadata: {{name: ip-10-0-{number}.ec2.internal, labels: {{topology.kubernetes.io/zone: z{}}}}}, \
+             status: {{allocatable: {{cpu: 4, memory: 8Gi, pods: 9}}}}}}",
+            number % 2
+        )
+    };
+    let mut driver = Driver::on(crate::testing::cluster(&[1, 2, 3].map(node).join("\n---\n")));
+    driver.sees(&["0 Risks"]).lacks("Classes").lacks("Pools");
+    driver.press("2").sees(&["ip-10-0-2 "]).lacks("internal");
+    driver.press("z enter").sees(&["Largest pod", "8 of 8", "4 CPU, 8Gi"]);
+}

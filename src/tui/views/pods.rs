@@ -18,7 +18,7 @@ pub struct Pods {
     shows_all: bool,
     /// The outages whose workloads are listed.
     unfolded: Vec<Str>,
-    problem_rows: Derived<Vec<Str>, Arc<[ProblemRow]>>,
+    problem_rows: Derived<Option<Vec<Str>>, Arc<[ProblemRow]>>,
     problems: Table<ProblemRow>,
     all_rows: Derived<(), Arc<[Arc<Pod>]>>,
     all: Table<Arc<Pod>>,
@@ -102,7 +102,8 @@ impl Screen for Pods {
             scene.derive(&mut self.all_rows, (), all_pods::rows);
             self.all.show(&scene.workers, self.all_rows.get());
         } else {
-            scene.derive(&mut self.problem_rows, self.unfolded.clone(), problem_rows::rows);
+            let unfolded = (!self.problems.is_searched()).then(|| self.unfolded.clone());
+            scene.derive(&mut self.problem_rows, unfolded, problem_rows::rows);
             self.problems.show(&scene.workers, self.problem_rows.get());
         }
         match self.subject() {

@@ -56,12 +56,13 @@ impl Row for ProblemRow {
     }
 }
 
-/// `unfolded` are the outages whose workloads get rows of their own.
-pub fn rows(scene: &Scene, unfolded: Vec<Str>) -> Arc<[ProblemRow]> {
+/// `unfolded` are the outages whose workloads get rows of their own. With `None`, for a search, there is a row
+/// for every workload and none for an outage.
+pub fn rows(scene: &Scene, unfolded: Option<Vec<Str>>) -> Arc<[ProblemRow]> {
     let problems = scene.inquiry().problems(|checkup| scene.shows(&checkup.key.namespace));
     let mut rows = Vec::new();
     for Incident { outage, problems } in Incident::group(problems) {
-        let (Some(outage), Some(worst)) = (outage, problems.first()) else {
+        let (Some(outage), Some(worst), Some(unfolded)) = (outage, problems.first(), &unfolded) else {
             rows.extend(problems.iter().map(|problem| row(problem, "")));
             continue;
         };

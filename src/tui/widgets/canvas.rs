@@ -33,7 +33,7 @@ impl<'a> Canvas<'a> {
         self.row(area, self.with_short_names(line.into()))
     }
 
-    pub(super) fn with_short_names<'t>(&self, mut line: Line<'t>) -> Line<'t> {
+    pub fn with_short_names<'t>(&self, mut line: Line<'t>) -> Line<'t> {
         let is_prose = |span: &&mut Span| {
             ![Tone::Verbatim, Tone::Accent].iter().any(|tone| Style::from(*tone).fg == span.style.fg)
                 && !span.content.contains("kubectl ")
@@ -95,7 +95,7 @@ impl<'a> Canvas<'a> {
         let mut top = area.take_top(1);
         let (rule, tone) = if is_focused { ("━", Tone::Accent) } else { ("─", Tone::Rule) };
         self.line(top, tone.paint(rule.repeat(top.width.into())));
-        let mut title = title.into();
+        let mut title = self.with_short_names(title.into());
         if title.width() > 0 {
             title.spans.insert(0, " ".into());
             title.push_span(" ");

@@ -17,7 +17,7 @@ pub fn brief(explanation: &Explanation) -> String {
         Cause::NotCreated(_) if tag(explanation) == "refused" => "its pods are refused".into(),
         Cause::NotCreated(_) => format!("a {} refuses its pods", tag(explanation)),
         Cause::Provisioning(_) => "its volume is not made yet".into(),
-        Cause::KubeletRefused { reason, .. } => format!("turned out: {reason}"),
+        Cause::KubeletRefused { reason, .. } => format!("refused: {reason}"),
         Cause::Unserved(scheduler) => format!("no sign of {scheduler}"),
         Cause::Overlooked => "fits, but is not scheduled".into(),
         Cause::Disagreement(_) => "fits, but was turned down".into(),
@@ -34,7 +34,7 @@ fn bare(key: &Str) -> &str {
 
 fn refused(error: &AdmissionError) -> String {
     match error {
-        AdmissionError::QuotaExceeded { quota, .. } => format!("quota {quota} is spent"),
+        AdmissionError::QuotaExceeded { quota, .. } => format!("quota {quota} is short"),
         AdmissionError::QuotaNeeds { quota, .. } => format!("quota {quota} needs amounts"),
         AdmissionError::Missing(kind, name) => format!("no {kind} {name}"),
         AdmissionError::OutOfRange(_) => "outside its LimitRange".into(),
@@ -120,13 +120,13 @@ fn conflicting(explanation: &Explanation, conflict: &Conflict) -> String {
         (ConflictKind::Taints(taints), _) => match taints.first() {
             Some((taint, _)) if taint.marks_outage() => "its nodes are down".into(),
             Some((taint, _)) if !taint.key.ends_with("/unschedulable") => {
-                format!("kept off by taint {}", bare(&taint.key))
+                format!("taint {}", bare(&taint.key))
             }
             _ => "its nodes are cordoned".into(),
         },
-        (ConflictKind::Held { is_own_rollout: true, .. }, _) => "its old pods are in the way".into(),
+        (ConflictKind::Held { is_own_rollout: true, .. }, _) => "old pods are in the way".into(),
         (_, Constraint::Port(port)) => format!("host port {} is taken", port.host_port),
-        (ConflictKind::Held { .. }, _) => "anti-affinity leaves no node".into(),
+        (ConflictKind::Held { .. }, _) => "kept off by anti-affinity".into(),
         (_, Constraint::Spread(spread)) => format!("{} spread allows no more", bare(&spread.topology_key)),
         (ConflictKind::NoCompanion { .. }, _) => "no pod to run beside".into(),
         (ConflictKind::Example(_, Reason::Volume(VolumeProblem::Elsewhere { .. })), _) => {
@@ -137,6 +137,6 @@ fn conflicting(explanation: &Explanation, conflict: &Conflict) -> String {
         }
         (ConflictKind::Example(_, Reason::Device(_)), _) => "no free device suits it".into(),
         (_, Constraint::Claim(_)) => "no node suits its claim".into(),
-        _ => format!("its {} rule leaves no node", tag(explanation)),
+        _ => format!("no node passes: {}", tag(explanation)),
     }
 }

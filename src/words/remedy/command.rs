@@ -68,8 +68,9 @@ pub(super) fn line(actions: &[Action], flags: &[String]) -> String {
             let names = pods.iter().map(|pod| pod.name.clone()).collect_vec();
             on(pods.first().map_or("", |pod| &pod.namespace), &["delete", "pod"], &names, &["--wait=false"])
         }
+        // Its StatefulSet makes it again at once, and kubectl would then wait for the new one to go.
         Action::DeleteClaim(claim) => {
-            on(&claim.namespace, &["delete", "pvc"], one(&claim.name), &["--timeout=1m"])
+            on(&claim.namespace, &["delete", "pvc"], one(&claim.name), &["--wait=false"])
         }
         Action::DropFinalizers(pod) => on(
             &pod.namespace,

@@ -7,6 +7,7 @@ use super::{FirstText, command, diff, measure, notes, summary};
 use crate::cluster::Str;
 use crate::diagnose::Health;
 use crate::remedy::{Fix, ObjectChange, Proof};
+use crate::simulate::Holdup;
 use crate::words::{count, list, subject};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -93,6 +94,9 @@ fn outcome(fix: &Fix) -> String {
 
 fn shortcomings(proof: &Proof) -> impl Iterator<Item = String> {
     let partly = (!proof.is_whole()).then_some(match proof.helps {
+        true if matches!(proof.outcome.holdup, Some(Holdup::NoNode(_))) => {
+            "It helps only in part: the pods that are still missing fit no node."
+        }
         true => "It helps only in part.",
         false => "On its own it does not help: something else holds the workload too.",
     });

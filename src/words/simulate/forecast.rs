@@ -253,7 +253,7 @@ pub fn label(fate: &Fate) -> &'static str {
 /// What there is to say of a fate without evaluating the pod again.
 pub fn detail(forecast: &Forecast, fate: &Fate) -> String {
     match fate {
-        Fate::Stranded(Holdup::NoNode(pod)) if let Some(message) = forecast.message(pod) => message.into(),
+        Fate::Stranded(Holdup::NoNode(pod)) if let Some(message) = forecast.message(pod) => message,
         Fate::Stranded(found) => in_brief(found, &forecast.cluster),
         Fate::Lost => in_brief(&Holdup::NoController, &forecast.cluster),
         Fate::Held(budgets) => format!("The budget {} keeps the drain from evicting it.", list(budgets, 2)),

@@ -35,6 +35,7 @@ pub fn reasons<'a>(shrink: &'a Shrink, settings: &Settings) -> Vec<(&'a Str, Str
 fn reason(keep: &Keep, settings: &Settings) -> String {
     match keep {
         Keep::ControlPlane => "It is a control-plane node.".into(),
+        Keep::Virtual => "It is a virtual node, with no machine of the cluster to save.".into(),
         Keep::Down => "It is down, so its pods cannot end and a drain would hang.".into(),
         Keep::Ownerless(pod) => format!("{pod} has no owner, so nothing would make it again."),
         Keep::LocalData(claim) => format!("The data of the claim {claim} is on it."),

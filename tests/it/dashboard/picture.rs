@@ -14,9 +14,9 @@ const MARGIN: u16 = 14;
 #[test]
 fn the_demo_opens_and_makes_a_picture() {
     let mut pty = Pty::start(&[PODFIT, "demo"], &[("COLORTERM", "truecolor")]);
-    pty.sees("ci/builder").resize(150, 36).sees("┬").sees("shop/checkout");
-    pty.sees("Fix: Request").sees("nothing else fails").sees("p play");
-    // The map and the pod's history come in last.
+    pty.sees("Node general-c1 is down").resize(150, 36).sees("┬").press("j\r").sees("shop/checkout");
+    pty.press("jj").sees("→ 6/6 ready").sees("nothing else fails").sees("p play");
+    // The pod's history comes in last.
     std::thread::sleep(std::time::Duration::from_secs(3));
     let picture = pty.look(svg).unwrap();
     assert!(picture.contains("checkout") && picture.contains("fill=\"#16181d\""), "{picture}");

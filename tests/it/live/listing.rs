@@ -216,3 +216,28 @@ fn a_refusal_in_protobuf_is_read() {
     let log = std::fs::read_to_string(log).unwrap();
     assert!(log.contains("nodes is forbidden: User \"system:anonymous\""), "{log}");
 }
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn advice_to_cut_a_request_comes_with_what_the_replicas_use() {
+    let plane = Plane::without_crds();
+    plane.put(&node("only", 4));
+    for (key, node) in [("shop/web-1", "only"), ("shop/web-2", "")] {
+        let mut replica = pod(key, "2500m", node);
+        replica["metadata"]["labels"] = json!({ "app": "web" });
+        replica["metadata"]["ownerReferences"] = json!([{ "apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "1", "controller": true }]);
+        plane.put(&replica);
+    }
+    let proxy = plane.proxy();
+    proxy.serve_metrics(json!({}));
+    proxy.answer(|line| {
+        match line.contains("metrics.k8s.io/v1beta1/namespaces/shop/pods?labelSelector=app") {
+            true => {
+                Answer::Json(json!({ "items": [{ "containers": [{ "usage": { "cpu": "300000000n" } }] }] }))
+            }
+            false => Answer::Forward,
+        }
+    });
+    let run = plane.podfit_with(&proxy.kubeconfig, &["explain", "shop/web-2"]);
+    assert!(run.stdout.contains("Its busiest running pod uses 300m CPU now"), "{run:?}");
+}

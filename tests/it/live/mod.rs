@@ -7,6 +7,7 @@ mod login;
 mod queues;
 mod recorded;
 mod rights;
+mod status;
 #[cfg(unix)]
 mod watching;
 

@@ -17,7 +17,7 @@ fn run_first(cluster: &Living, subject: &str, summary: &str) {
     let first = &said.json()["first"];
     assert!(
         said.code == 1 && first["summary"].as_str().is_some_and(|text| text.starts_with(summary)),
-        "{subject}: {first}"
+        "{summary}: {first}"
     );
     assert_eq!(first["proven"], true, "{first}");
     let run = cluster.shell(&format!("export KUBECONFIG=/none; {}", first["command"].as_str().unwrap()));

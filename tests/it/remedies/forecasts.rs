@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 
-use super::HOST;
 use super::estate::{apart, app, deploy, deployment, ground, is_whole, quota, rolling, with_disks};
+use super::{HOST, node};
 use crate::plane::{Living, MISSING_IMAGE};
 
 /// Asks, makes the change, and checks the ready pods of every workload. Gives podfit's answer.
@@ -149,4 +149,29 @@ fn preemption_takes_the_node_that_podfit_names() {
             cluster.pods().into_iter().find(|pod| pod["metadata"]["labels"]["app"] == "urgent").unwrap();
         assert_eq!([&said["added"]["default/urgent-new-1"], &real["spec"]["nodeName"]], [chosen; 2]);
     }
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn an_upgrade_hangs_where_podfit_says_and_ends_with_the_surge_that_it_names() {
+    let cluster = Living::start();
+    ground(&cluster, &["a1", "a2"]);
+    deploy(&cluster, &[deployment("web", 4, "2", &json!({}))]);
+    cluster.apply("{apiVersion: policy/v1, kind: PodDisruptionBudget, metadata: {name: web}, spec: {maxUnavailable: 1, selector: {matchLabels: {app: web}}}}");
+    cluster.settle();
+    let roll = |surge: &str| cluster.podfit(&["whatif", "--roll", "zone=a", "--surge", surge, "-o", "json"]);
+    let (hung, through) = (roll("0"), roll("1"));
+    let expected = json!({"nodes": 2, "replaced": 0, "hangsOn": "a1", "leastSurge": 1});
+    assert_eq!((hung.code, &hung.json()["upgrade"], through.code), (1, &expected, 0));
+
+    assert_ne!(cluster.shell("kubectl drain a1 --timeout=8s").code, 0);
+    cluster.settle();
+    assert_eq!(json!(cluster.ready()["web"]), hung.json()["workloads"][0]["ready"]);
+
+    for (new, old) in [("a3", "a1"), ("a4", "a2")] {
+        cluster.put(&node(new, "a", "4"));
+        let run = cluster.shell(&format!("kubectl drain {old} && kubectl delete node {old}"));
+        assert_eq!(run.code, 0, "{run:?}");
+    }
+    cluster.until("all replicas", || is_whole(&cluster, "Deployment", "web"));
 }

@@ -68,7 +68,7 @@ impl Fixes {
             .filter(|_| analysis.whole.explanation.cause != Cause::Running);
         let Some(first) = first else { return };
         let lines = first.in_full().into_iter().take_while(|line| line.width() > 0);
-        let rows = wrap(lines, area.width.saturating_sub(2));
+        let rows = wrap(lines.map(|line| canvas.with_short_names(line)), area.width.saturating_sub(2));
         if rows.len() + 2 <= area.height.into() {
             let mut room = canvas.panel(area.take_top(rows.len() as u16 + 2), first.label(), false);
             canvas.text(&mut room, rows, u16::MAX);
@@ -123,7 +123,11 @@ impl Section for Fixes {
                     let (before, after) = report.advice_around_fixes();
                     let has_fixes = !report.fixes.is_empty();
                     let all = chain!(
-                        before.iter().cloned().map(if has_fixes { Remedy::First } else { Remedy::Advice }),
+                        before.iter().cloned().enumerate().map(|(at, step)| if has_fixes && at == 0 {
+                            Remedy::First(step)
+                        } else {
+                            Remedy::Advice(step)
+                        }),
                         report.fixes.iter().zip(&remedies.fixes).map(tried),
                         after.iter().cloned().map(Remedy::Advice),
                         report.last_resorts.iter().cloned().map(Remedy::LastResort)

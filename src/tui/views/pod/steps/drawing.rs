@@ -115,7 +115,10 @@ impl Steps {
         if let Some(spot) =
             self.nodes.selected().filter(|spot| area.width < 100 && has_room && says_more(spot, listing))
         {
-            let reasons = wrap(verdict::reasons(spot), area.width);
+            let reasons = wrap(
+                verdict::reasons(spot).into_iter().map(|line| canvas.with_short_names(line)),
+                area.width,
+            );
             let spare =
                 usize::from(area.height).saturating_sub(self.nodes.len()).max(usize::from(area.height / 2));
             let mut foot = area.take_bottom(reasons.len().min(spare) as u16);

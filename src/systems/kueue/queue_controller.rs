@@ -14,7 +14,7 @@ use super::verdict::{State, Verdict};
 use super::work::Work;
 use super::{cycle, faults, keys, pods, words};
 use crate::cluster::{Cluster, Coverage, Key, Kind, Labels, Object, Shared, Str, owner_of};
-use crate::simulate::{Keeper, Move, Queueing};
+use crate::simulate::{Move, QueueController, Queueing};
 
 const MOST_ADMISSIONS: usize = 2_000;
 
@@ -25,7 +25,7 @@ impl Queueing for Queues {
         super::api::KINDS
     }
 
-    fn keeper(&self) -> Option<Box<dyn Keeper>> {
+    fn queue_controller(&self) -> Option<Box<dyn QueueController>> {
         Some(Box::<Manager>::default())
     }
 }
@@ -47,8 +47,8 @@ struct Manager {
     inherited: HashMap<Key, Labels>,
 }
 
-impl Keeper for Manager {
-    fn copy(&self) -> Box<dyn Keeper> {
+impl QueueController for Manager {
+    fn copy(&self) -> Box<dyn QueueController> {
         Box::new(self.clone())
     }
 
