@@ -97,6 +97,10 @@ behaviours! {
     DeviceAlternatives: Gated(34);
     DeviceTaintRules: Gated(37);
     CountRepeatsShares: To(35);
+    /// A device that a taint or a constraint rules out uses up its counters for the rest of the search. Seen in 1.34.3.
+    RefusedDeviceKeepsCounters: To(34);
+    /// A pod with a claim needs devices for an extended resource even where a device plugin offers it. Seen in 1.34.3.
+    ClaimsMakeExtendedFromDevices: To(34);
     /// Before, `distinctAttribute` refused only the same device twice.
     DistinctByValue: From(35);
     /// Before, it remembered only the last device of each request.

@@ -191,6 +191,8 @@ impl DeviceFailure {
     /// As the scheduler words it.
     pub(super) fn text(&self) -> String {
         let Self { claim, request, error, .. } = self;
+        // An alternative goes by its own name alone.
+        let request = request.rsplit('/').next().unwrap_or_default();
         let text = match error {
             DeviceError::Selector { class, index, problem, .. } => {
                 let holder =

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 
 use super::rule::Site;
-use super::{Prepared, Sweep, checks};
+use super::{Plugin, Prepared, Sweep, checks};
 use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim, ResourceClaim};
 use crate::cluster::{Cluster, NodeId, NodeSet, Object, Pod};
 
 /// About how many times quicker a rule is for each node when it tests them all at once.
 const SWEEP_GAIN: usize = 8;
+
+const FIXED_BY_NODE: [Plugin; 4] =
+    [Plugin::NodeUnschedulable, Plugin::TaintToleration, Plugin::NodeAffinity, Plugin::VolumeBinding];
 
 impl Prepared {
     /// Binds a pod with the same template as this one to a node, in the cluster that the rules see.
@@ -20,10 +23,22 @@ impl Prepared {
         replica
     }
 
+    /// The nodes that its labels, tolerations and volumes may let it use. No eviction opens another.
+    pub fn reachable(&self) -> NodeSet {
+        let mut left = self.cluster.nodes().all().clone();
+        for bound in self.active_rules().filter(|bound| FIXED_BY_NODE.contains(&bound.plugin)) {
+            left.difference_with(&self.sweep_of(bound).failed);
+        }
+        left
+    }
+
     /// The nodes that fit, and whether some other is not known to fail. Each rule sees only what the earlier ones have left.
     pub fn sift(&self) -> (NodeSet, bool) {
         let nodes = self.cluster.nodes();
-        let (mut left, mut unknown) = (nodes.all().clone(), nodes.none());
+        let has_volumes = self.pod().claim_names().next().is_some();
+        // Its volumes often leave few nodes, and their attach limits are costly to test on all.
+        let (mut left, mut unknown) =
+            (if has_volumes { self.reachable() } else { nodes.all().clone() }, nodes.none());
         for bound in self.active_rules() {
             let count = left.count_ones(..);
             let sweep = if count * SWEEP_GAIN > nodes.id_limit() {

@@ -10,7 +10,7 @@ use crate::document::{Align, Document, Item, Marker, Table, Tone};
 
 const INCIDENTS_SHOWN: usize = 20;
 /// Each fix looks at every node, so a very large cluster shows fewer.
-const NODES_FOR_ALL_SHOWN: usize = 50_000;
+const NODES_FOR_ALL_SHOWN: usize = 30_000;
 const WORKLOADS_SHOWN: usize = 15;
 
 pub fn name(problem: &Problem) -> String {
@@ -53,7 +53,7 @@ pub fn document(
         );
     }
     let shown =
-        (NODES_FOR_ALL_SHOWN / cluster.nodes().len().max(1)).clamp(INCIDENTS_SHOWN / 2, INCIDENTS_SHOWN);
+        (NODES_FOR_ALL_SHOWN / cluster.nodes().len().max(1)).clamp(INCIDENTS_SHOWN / 4, INCIDENTS_SHOWN);
     for Incident { outage: shared, problems } in incidents.iter().take(shown) {
         let Some(worst) = problems.first() else { continue };
         match shared {

@@ -171,17 +171,22 @@ impl<'a> Twin<'a> {
     }
 
     pub fn settle(&mut self) {
+        let mut was_quiet = false;
         for _ in 0..MOST_ROUNDS {
+            // In a large play, the pods that have failed wait until all else has come to rest.
+            let retries = was_quiet || !self.is_large();
             let mut has_moved = self.evict_for_drain();
             has_moved |= self.run_controllers();
             // A replacement usually meets the scheduler while the old pod is still shutting down.
             if self.chooser.pods_end_quickly() {
                 has_moved |= self.run_kubelets();
             }
-            has_moved |= self.run_scheduler();
+            has_moved |= self.run_scheduler(retries);
             has_moved |= self.run_kubelets();
             has_moved |= self.run_queue_controllers();
+            was_quiet = !has_moved;
             if !has_moved
+                && retries
                 && self.dirty.is_empty()
                 && !self.run_autoscalers()
                 && !self.drain.move_on()

@@ -81,6 +81,11 @@ impl Queue {
                 })
             }));
         }
+        self.take_new()
+    }
+
+    /// Takes out the pods that have had no try yet.
+    pub fn take_new(&mut self) -> Vec<Entry> {
         std::mem::take(&mut self.active).into_values().collect()
     }
 }

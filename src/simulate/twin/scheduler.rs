@@ -3,12 +3,13 @@
 use std::cmp::Reverse;
 use std::sync::{Arc, OnceLock};
 
+use foldhash::HashSet;
 use itertools::Itertools;
 
 use super::queue::Entry;
 use super::tracked::{Holdup, State};
 use super::{Preempted, Twin};
-use crate::cluster::{CPU, Cluster, Kind, MEMORY, NodeId, Nodes, Object, Pod};
+use crate::cluster::{CPU, Cluster, Kind, MEMORY, NodeId, NodeSet, Nodes, Object, Pod, Shape};
 use crate::fit::{Eviction, Fit, PreemptionFailure, Prepared};
 use crate::merge::{Constraint, Question};
 use crate::simulate::caveat::Caveat;
@@ -20,6 +21,7 @@ pub(super) const SCORED_NODES: usize = 500_000;
 const CANDIDATE_PERCENTAGE: usize = 10;
 const LEAST_CANDIDATES: usize = 100;
 const CANDIDATES_PAST_SCORING: usize = 3;
+const LOOKS_PAST_SCORING: usize = 100;
 /// Once so many nodes in turn have failed, it is quicker to test them all together.
 const NODES_TRIED_SINGLY: usize = 24;
 const SIFTS_FOR_A_SCORE: usize = 10;
@@ -48,6 +50,8 @@ pub(super) struct Chooser {
     cursor: usize,
     pub effort: usize,
     backlog_effort: usize,
+    /// Past the scores, a shape for which no eviction was found is not searched for again.
+    without_victims: HashSet<Shape>,
     /// As one pass of the scheduler began: the most CPU and memory free on a node, and the lowest priority.
     room: Option<([i64; 2], Option<i32>)>,
     scored_nodes: usize,
@@ -61,6 +65,7 @@ impl Chooser {
             cursor: 0,
             effort: 0,
             backlog_effort: 0,
+            without_victims: HashSet::default(),
             room: None,
             scored_nodes: SCORED_NODES,
         }
@@ -69,7 +74,7 @@ impl Chooser {
     pub fn for_play(&self, play: u64, scored_nodes: usize) -> Self {
         let mut dice = (play > 0).then(|| fastrand::Rng::with_seed(play));
         let cursor = dice.as_mut().map_or(0, |dice| dice.usize(..SCORED_NODES));
-        Self { dice, ring: self.ring.clone(), cursor, effort: 0, backlog_effort: 0, room: None, scored_nodes }
+        Self { dice, ring: self.ring.clone(), cursor, scored_nodes, ..Self::new() }
     }
 
     pub fn pods_end_quickly(&mut self) -> bool {
@@ -145,13 +150,15 @@ impl Chooser {
         chosen.ok_or(if has_doubt { Miss::Unknown } else { Miss::NoRoom })
     }
 
-    fn eviction_for(&mut self, fit: &Fit) -> Result<Eviction, Miss> {
+    fn eviction_for(&mut self, fit: &Fit, reachable: &NodeSet) -> Result<Eviction, Miss> {
         let nodes = fit.cluster().nodes();
         let most = match self.scores() {
             true => (nodes.len() * CANDIDATE_PERCENTAGE / 100).max(LEAST_CANDIDATES),
             false => CANDIDATES_PAST_SCORING,
         };
-        let cheapest = fit.cheapest_evictions(self.lap(nodes).map(|(_, node)| node), most);
+        let in_turn = self.lap(nodes).map(|(_, node)| node).filter(|node| reachable.contains(*node));
+        let looks = if self.scores() { usize::MAX } else { LOOKS_PAST_SCORING };
+        let cheapest = fit.cheapest_evictions(in_turn.take(looks), most);
         self.cursor += most;
         // Finding a node's victims costs about as much as scoring this many nodes.
         self.effort += most.min(nodes.len()) * 30;
@@ -164,8 +171,8 @@ impl Chooser {
 }
 
 impl Twin<'_> {
-    pub(super) fn run_scheduler(&mut self) -> bool {
-        let entries = self.queue.take(self.cluster.nodes());
+    pub(super) fn run_scheduler(&mut self, retries: bool) -> bool {
+        let entries = if retries { self.queue.take(self.cluster.nodes()) } else { self.queue.take_new() };
         self.chooser.room = None;
         let mut entries = self.past_the_queues(entries);
         let mut has_placed = self.place_gangs(&mut entries);
@@ -291,9 +298,23 @@ impl Twin<'_> {
             return Err(Miss::NoRoom);
         }
         drop(hosts);
-        self.show_budgets();
+        let shape = self.cluster.shape_of(pod);
+        if self.chooser.without_victims.contains(&shape) {
+            return Err(Miss::NoRoom);
+        }
+        let reachable = Prepared::new(&self.cluster, self.settings, &question(pod)).reachable();
+        if reachable.is_clear() {
+            return Err(Miss::NoRoom);
+        }
+        if self.chooser.scores() || !self.is_large() {
+            self.show_budgets();
+        }
         let fit = Fit::new(&self.cluster, self.settings, &question(pod));
-        let Eviction { victims, .. } = self.chooser.eviction_for(&fit)?;
+        let found = self.chooser.eviction_for(&fit, &reachable);
+        if matches!(found, Err(Miss::NoRoom)) && !self.chooser.scores() {
+            self.chooser.without_victims.insert(shape);
+        }
+        let Eviction { victims, .. } = found?;
         drop(fit);
         let mut has_freed_room = false;
         for victim in victims {

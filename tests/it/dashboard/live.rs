@@ -31,7 +31,7 @@ fn the_screen_follows_a_new_pod_a_label_a_taint_and_a_class_edit() {
     plane.apply(CLUSTER);
     plane.patch("/api/v1/nodes/node-1", &json!({"spec": {"taints": null}}));
     let mut pty = Pty::start(&[PODFIT], &plane.environment(&plane.kubeconfig()));
-    pty.sees("● live").sees("No pod is waiting");
+    pty.sees("● live").sees("Every workload is whole");
 
     plane.apply(POD);
     pty.sees("shop/web").sees("disk=ssd").press("\r").sees("1 node fails here");

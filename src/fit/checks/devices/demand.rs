@@ -11,7 +11,7 @@ use super::request::PendingClaim;
 use super::search::{self, Outcome, Pick};
 use super::taints::TaintRules;
 use crate::cluster::api::{AllocatedDevice, AllocatedDevices, Allocation, ResourceClaim};
-use crate::cluster::{Cluster, Host, NodeId, NodeSelector, Pod};
+use crate::cluster::{Behaviour, Cluster, Host, NodeId, NodeSelector, Pod};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -83,8 +83,15 @@ impl Demand {
 
     /// Those that the node would meet from its devices, with their places among the needs.
     pub fn on<'a>(&'a self, cluster: &'a Cluster, host: &'a Host) -> impl Iterator<Item = (usize, &'a Need)> {
+        let takes_all = cluster.release().has(Behaviour::ClaimsMakeExtendedFromDevices)
+            && !self.pod.spec().resource_claims.is_empty();
         self.needs.iter().enumerate().filter(move |(_, need)| {
-            need.pending.stands_for.as_ref().is_none_or(|resource| is_from_devices(cluster, host, resource))
+            takes_all
+                || need
+                    .pending
+                    .stands_for
+                    .as_ref()
+                    .is_none_or(|resource| is_from_devices(cluster, host, resource))
         })
     }
 

@@ -62,6 +62,8 @@ struct Search<'a> {
     /// A device on which a selector fails is passed over, as by a scheduler that never comes to it.
     skips_failures: bool,
     taken: Vec<Taken<'a>>,
+    /// Those that were turned down, and whose counters were never given back.
+    leaked: Vec<DeviceId>,
     tries: usize,
 }
 
@@ -94,7 +96,16 @@ pub fn solve(offer: &Offer, claims: &[&PendingClaim]) -> Outcome {
         return Outcome::NotFound;
     }
     let run = |skips_failures| {
-        Search { offer, claims, requests: &requests, skips_failures, taken: Vec::new(), tries: 0 }.run()
+        Search {
+            offer,
+            claims,
+            requests: &requests,
+            skips_failures,
+            taken: Vec::new(),
+            leaked: Vec::new(),
+            tries: 0,
+        }
+        .run()
     };
     let outcome = run(false);
     let has_order = offer.stock.release.has(Behaviour::WholePools)
@@ -245,9 +256,9 @@ impl<'a> Search<'a> {
             }
             let Some(taken) = self.take(choice, candidate)? else { continue };
             self.taken.push(taken);
-            // The order of a request's devices matters only to the faulty test for distinct values.
+            // The order of a request's devices matters only to the faulty test for distinct values, and to leaks.
             let next = match choice.ask.wants_all() {
-                false if self.remembers_only_the_last(choice) => 0,
+                false if self.remembers_only_the_last(choice) || !self.leaked.is_empty() => 0,
                 false if may_repeat(self.offer, candidate) => index,
                 _ => index + 1,
             };
@@ -268,7 +279,7 @@ impl<'a> Search<'a> {
 
     /// `None` where the device cannot join those that are taken.
     fn take(
-        &self,
+        &mut self,
         choice: &'a Choice<'a>,
         candidate: &'a Candidate,
     ) -> Result<Option<Taken<'a>>, Interrupted> {
@@ -290,8 +301,14 @@ impl<'a> Search<'a> {
                 <= left_of(listed, name)
         });
         let pays_counters = !(self.offer.has_paid(candidate) || (is_shared && same().next().is_some()));
-        if !has_capacity || !candidate.untolerated.is_empty() || (pays_counters && !self.has_counters(listed))
-        {
+        if !has_capacity || (pays_counters && !self.has_counters(listed)) {
+            return Ok(None);
+        }
+        let leaks = pays_counters
+            && !listed.consumes.is_empty()
+            && self.offer.stock.release.has(Behaviour::RefusedDeviceKeepsCounters);
+        if !candidate.untolerated.is_empty() {
+            self.leaked.extend(leaks.then_some(candidate.id));
             return Ok(None);
         }
         for place in &ask.constraints {
@@ -300,7 +317,10 @@ impl<'a> Search<'a> {
                 false if ask.wants_all() => {
                     return Err(choice.failure(DeviceError::AllBreakConstraint(listed.full_name()), true));
                 }
-                false => return Ok(None),
+                false => {
+                    self.leaked.extend(leaks.then_some(candidate.id));
+                    return Ok(None);
+                }
             }
         }
         Ok(Some(Taken { choice, candidate, pays_counters }))
@@ -308,9 +328,11 @@ impl<'a> Search<'a> {
 
     fn has_counters(&self, listed: &Listed) -> bool {
         listed.consumes.iter().all(|(counter, amount)| {
-            let paying = self.taken.iter().filter(|taken| taken.pays_counters);
+            let paying =
+                self.taken.iter().filter(|taken| taken.pays_counters).map(|taken| &taken.candidate.id);
             let paid = paying
-                .flat_map(|taken| &self.offer.listed(taken.candidate).consumes)
+                .chain(&self.leaked)
+                .flat_map(|id| &self.offer.stock.inventory.devices[*id].consumes)
                 .filter(|(other, _)| other == counter);
             paid.map(|(_, amount)| *amount).sum::<Quantity>() + *amount
                 <= self.offer.stock.inventory.counters[*counter].left
