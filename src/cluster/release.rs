@@ -101,6 +101,8 @@ behaviours! {
     RefusedDeviceKeepsCounters: To(34);
     /// A pod with a claim needs devices for an extended resource even where a device plugin offers it. Seen in 1.34.3.
     ClaimsMakeExtendedFromDevices: To(34);
+    /// While claims hold more of one counter than there is, no partition of that slice is allocated. Seen in 1.34.3.
+    OverdrawnCounterBlocksSlice: To(34);
     /// Before, `distinctAttribute` refused only the same device twice.
     DistinctByValue: From(35);
     /// Before, it remembered only the last device of each request.

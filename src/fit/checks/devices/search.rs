@@ -327,15 +327,29 @@ impl<'a> Search<'a> {
     }
 
     fn has_counters(&self, listed: &Listed) -> bool {
+        let inventory = &self.offer.stock.inventory;
+        let is_overdrawn = || {
+            let devices =
+                self.offer.pools.iter().flat_map(|pool| &pool.devices).map(|id| &inventory.devices[*id]);
+            let mut used = devices
+                .filter(|other| other.slice_name() == listed.slice_name())
+                .flat_map(|other| &other.consumes);
+            used.any(|(counter, _)| inventory.counters[*counter].left < Quantity::default())
+        };
+        if !listed.consumes.is_empty()
+            && self.offer.stock.release.has(Behaviour::OverdrawnCounterBlocksSlice)
+            && is_overdrawn()
+        {
+            return false;
+        }
         listed.consumes.iter().all(|(counter, amount)| {
             let paying =
                 self.taken.iter().filter(|taken| taken.pays_counters).map(|taken| &taken.candidate.id);
             let paid = paying
                 .chain(&self.leaked)
-                .flat_map(|id| &self.offer.stock.inventory.devices[*id].consumes)
+                .flat_map(|id| &inventory.devices[*id].consumes)
                 .filter(|(other, _)| other == counter);
-            paid.map(|(_, amount)| *amount).sum::<Quantity>() + *amount
-                <= self.offer.stock.inventory.counters[*counter].left
+            paid.map(|(_, amount)| *amount).sum::<Quantity>() + *amount <= inventory.counters[*counter].left
         })
     }
 
