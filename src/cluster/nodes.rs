@@ -134,26 +134,23 @@ impl Nodes {
             return self.set_of([node]);
         }
         let topology = self.topology(&rule.key);
-        if rule.operator == Operator::Exists {
-            let mut labelled = self.none();
-            labelled.union_with(topology.nodes());
-            return labelled;
+        let mut set = self.none();
+        if rule.admits(None) {
+            set.extend(self.present.difference(topology.nodes()));
         }
-        let mut admitted = vec![false; topology.id_limit()];
-        if rule.operator == Operator::In {
-            rule.values
-                .iter()
-                .filter_map(|value| topology.find(value))
-                .for_each(|domain| admitted[domain] = true);
-        } else {
-            for (domain, admits) in admitted.iter_mut().enumerate() {
-                *admits = rule.admits(Some(topology.value(domain)));
+        match rule.operator {
+            Operator::Exists => set.union_with(topology.nodes()),
+            Operator::In => {
+                let mut named = vec![false; topology.id_limit()];
+                rule.values
+                    .iter()
+                    .filter_map(|value| topology.find(value))
+                    .for_each(|domain| named[domain] = true);
+                topology.add_nodes_where(&mut set, &|domain| named[domain]);
             }
+            _ => topology.add_nodes_where(&mut set, &|domain| rule.admits(Some(topology.value(domain)))),
         }
-        let admits_unlabelled = rule.admits(None);
-        let passes =
-            |id: &NodeId| topology.domain_of(*id).map_or(admits_unlabelled, |domain| admitted[domain]);
-        self.set_of(self.present.ones().filter(passes))
+        set
     }
 
     /// The one node that meets it, where a single value names a single node. That takes no search.

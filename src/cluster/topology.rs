@@ -1,5 +1,7 @@
 //! One label key across all nodes.
 
+use std::sync::OnceLock;
+
 use foldhash::HashMap;
 
 use super::{NodeId, NodeSet, Str};
@@ -8,6 +10,8 @@ use super::{NodeId, NodeSet, Str};
 pub type DomainId = usize;
 
 const UNLABELLED: u32 = u32::MAX;
+/// Up to this many domains, joining their sets is quicker than a look at each node.
+const FEW_DOMAINS: usize = 64;
 
 /// Which domain each node is in, as an array, so that a check costs no label look-up.
 #[derive(Clone, Debug, Default)]
@@ -20,6 +24,8 @@ pub struct Topology {
     labelled: NodeSet,
     ids: HashMap<Str, DomainId>,
     vacant: Vec<DomainId>,
+    /// The nodes of each domain, worked out on request where domains are few.
+    members: OnceLock<Vec<NodeSet>>,
 }
 
 impl Topology {
@@ -43,6 +49,38 @@ impl Topology {
     /// Those that have the key.
     pub(super) fn nodes(&self) -> &NodeSet {
         &self.labelled
+    }
+
+    pub fn has_few_domains(&self) -> bool {
+        self.domains.len() <= FEW_DOMAINS
+    }
+
+    /// Adds to `set` the nodes of the domains that pass.
+    pub fn add_nodes_where(&self, set: &mut NodeSet, passes: &dyn Fn(DomainId) -> bool) {
+        if self.has_few_domains() {
+            let members = self.members().iter().enumerate();
+            members.filter(|(domain, _)| passes(*domain)).for_each(|(_, nodes)| set.union_with(nodes));
+        } else {
+            set.extend(self.labelled.ones().filter(|node| self.domain_of(*node).is_some_and(passes)));
+        }
+    }
+
+    /// Whether each domain has one of these nodes.
+    pub fn domains_among(&self, nodes: &NodeSet) -> Vec<bool> {
+        if self.has_few_domains() {
+            return self.members().iter().map(|members| !members.is_disjoint(nodes)).collect();
+        }
+        let mut found = vec![false; self.domains.len()];
+        nodes.ones().filter_map(|node| self.domain_of(node)).for_each(|domain| found[domain] = true);
+        found
+    }
+
+    fn members(&self) -> &[NodeSet] {
+        self.members.get_or_init(|| {
+            let mut members = vec![NodeSet::with_capacity(self.labelled.len()); self.domains.len()];
+            self.labelled.ones().for_each(|node| members[self.domain_of[node] as DomainId].insert(node));
+            members
+        })
     }
 
     /// Every domain id is below this.
@@ -69,6 +107,7 @@ impl Topology {
             self.domains[id].0 = value.clone();
             id
         });
+        self.members.take();
         self.domains[id].1 += 1;
         self.folded[id] ^= node;
         self.labelled.grow_and_insert(node);
@@ -80,6 +119,7 @@ impl Topology {
 
     pub(super) fn remove(&mut self, node: NodeId) {
         let Some(id) = self.domain_of(node) else { return };
+        self.members.take();
         self.domain_of[node] = UNLABELLED;
         self.domains[id].1 -= 1;
         self.folded[id] ^= node;

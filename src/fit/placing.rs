@@ -2,16 +2,13 @@
 
 use std::sync::Arc;
 
-use super::rule::Site;
-use super::{Plugin, Prepared, Sweep, checks};
+use super::rule::{Rule, Site};
+use super::{Prepared, Sweep, checks};
 use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim, ResourceClaim};
 use crate::cluster::{Cluster, NodeId, NodeSet, Object, Pod};
 
 /// About how many times quicker a rule is for each node when it tests them all at once.
 const SWEEP_GAIN: usize = 8;
-
-const FIXED_BY_NODE: [Plugin; 4] =
-    [Plugin::NodeUnschedulable, Plugin::TaintToleration, Plugin::NodeAffinity, Plugin::VolumeBinding];
 
 impl Prepared {
     /// Binds a pod with the same template as this one to a node, in the cluster that the rules see.
@@ -23,25 +20,31 @@ impl Prepared {
         replica
     }
 
-    /// The nodes that its labels, tolerations and volumes may let it use. No eviction opens another.
-    pub fn reachable(&self) -> NodeSet {
+    /// Every node that fits is among these, which cost little to find.
+    pub fn shortlist(&self) -> NodeSet {
+        self.left_by(&|rule| rule.sweeps_quickly())
+    }
+
+    /// No eviction opens a node outside these.
+    pub fn open_to_eviction(&self) -> NodeSet {
+        self.left_by(&|rule| rule.outlasts_eviction(&self.cluster, self.pod().priority()))
+    }
+
+    fn left_by(&self, counts: &dyn Fn(&dyn Rule) -> bool) -> NodeSet {
         let mut left = self.cluster.nodes().all().clone();
-        for bound in self.active_rules().filter(|bound| FIXED_BY_NODE.contains(&bound.plugin)) {
+        for bound in self.active_rules().filter(|bound| counts(&*bound.rule)) {
             left.difference_with(&self.sweep_of(bound).failed);
         }
         left
     }
 
-    /// The nodes that fit, and whether some other is not known to fail. Each rule sees only what the earlier ones have left.
-    pub fn sift(&self) -> (NodeSet, bool) {
-        let nodes = self.cluster.nodes();
-        let has_volumes = self.pod().claim_names().next().is_some();
-        // Its volumes often leave few nodes, and their attach limits are costly to test on all.
-        let (mut left, mut unknown) =
-            (if has_volumes { self.reachable() } else { nodes.all().clone() }, nodes.none());
+    /// The nodes of a shortlist that fit, and whether some other is not known to fail. Each rule sees only what the
+    /// earlier ones have left.
+    pub fn sift(&self, mut left: NodeSet) -> (NodeSet, bool) {
+        let (nodes, mut unknown) = (self.cluster.nodes(), self.cluster.nodes().none());
         for bound in self.active_rules() {
             let count = left.count_ones(..);
-            let sweep = if count * SWEEP_GAIN > nodes.id_limit() {
+            let sweep = if bound.rule.sweeps_quickly() || count * SWEEP_GAIN > nodes.id_limit() {
                 self.sweep_of(bound)
             } else {
                 let mut sweep = Sweep::empty(&self.cluster);

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
-use super::{Fit, Plugin, Verdict};
+use super::{Fit, Plugin, Prepared, Verdict};
 use crate::cluster::api::{PodDisruptionBudget, PreemptionPolicy};
 use crate::cluster::{Gap, Host, Key, Kind, NodeId, Pod};
 
@@ -68,14 +68,6 @@ impl Fit {
         Ok(evictions)
     }
 
-    /// As the scheduler does in a large cluster, looks at nodes in turn until it has `most` on which
-    /// evicting would work. Returns those of them that cost the least.
-    pub fn cheapest_evictions(&self, in_turn: impl Iterator<Item = NodeId>, most: usize) -> Preemption {
-        let candidates =
-            self.candidates(in_turn.filter(|node| self.overall().failed.contains(*node)), most)?;
-        Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
-    }
-
     /// The cheapest on the first [`MOST_NODES_COUNTED`] nodes where evicting would work. The scheduler, too, looks
     /// only at some.
     pub fn likely_eviction(&self) -> Option<Eviction> {
@@ -91,6 +83,15 @@ impl Fit {
         };
         self.candidates(self.overall().failed.ones().filter(has_lower), MOST_NODES_COUNTED)
             .map_or(0, |candidates| candidates.len())
+    }
+}
+
+impl Prepared {
+    /// As the scheduler does in a large cluster, looks at nodes in turn until it has `most` on which
+    /// evicting would work. Returns those of them that cost the least.
+    pub fn cheapest_evictions(&self, in_turn: impl Iterator<Item = NodeId>, most: usize) -> Preemption {
+        let candidates = self.candidates(in_turn, most)?;
+        Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
     }
 
     /// The nodes that would fit without their pods of lower priority, with those pods.

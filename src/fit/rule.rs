@@ -52,6 +52,16 @@ pub trait Rule: Send + Sync {
         Sweep::of(cluster, |node| self.check(&Site::plain(cluster, node)))
     }
 
+    /// Whether `sweep` costs far less than a look at each node.
+    fn sweeps_quickly(&self) -> bool {
+        false
+    }
+
+    /// Whether it is sure to fail wherever it fails now, with all pods below this priority evicted.
+    fn outlasts_eviction(&self, _cluster: &Cluster, _priority: i32) -> bool {
+        false
+    }
+
     fn rejection(&self) -> Option<&PreFilterFailure> {
         None
     }
@@ -73,6 +83,10 @@ impl Rule for PreFilterFailure {
 
     fn reason(&self, _: &Site) -> Option<Reason> {
         Some(Reason::Rejected(self.clone()))
+    }
+
+    fn outlasts_eviction(&self, _: &Cluster, _: i32) -> bool {
+        true
     }
 
     fn rejection(&self) -> Option<&PreFilterFailure> {
@@ -110,6 +124,14 @@ impl<F: Fn(&Host) -> Reason + Send + Sync> Rule for Within<F> {
         let mut failed = cluster.nodes().all().clone();
         failed.difference_with(&self.nodes);
         Sweep { failed, unknown: cluster.nodes().none() }
+    }
+
+    fn sweeps_quickly(&self) -> bool {
+        true
+    }
+
+    fn outlasts_eviction(&self, _: &Cluster, _: i32) -> bool {
+        true
     }
 }
 

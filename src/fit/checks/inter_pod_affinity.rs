@@ -48,6 +48,10 @@ impl PodsByDomain {
         Some(self.pods.get(&domain).map_or(0, |(pods, _)| pods.len() as i64) + site.change(weigh))
     }
 
+    fn has_none_below(&self, priority: i32) -> bool {
+        self.pods.values().flat_map(|(pods, _)| pods).all(|pod| pod.priority() >= priority)
+    }
+
     fn add(&mut self, site: &Site, pod: &Arc<Pod>) {
         if let Some(domain) = self.topology.domain_of(site.id) {
             let (pods, crowd) = self.pods.entry(domain).or_default();
@@ -192,6 +196,10 @@ impl Rule for AntiAffinityRule {
                 Verdict::passing_if(count <= 0, FilterStatus::AntiAffinity).unless_unseen(self.gap.as_ref())
             }
         }
+    }
+
+    fn outlasts_eviction(&self, _: &Cluster, priority: i32) -> bool {
+        self.presence.has_none_below(priority)
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {

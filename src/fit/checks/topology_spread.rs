@@ -6,9 +6,9 @@ use std::sync::{Arc, OnceLock};
 use itertools::Itertools;
 
 use crate::cluster::api::Spread;
-use crate::cluster::{DomainId, Gap, Kind, NodeSet, Pod, Str, Topology};
+use crate::cluster::{Cluster, DomainId, Gap, Kind, NodeSet, Pod, Str, Topology};
 use crate::fit::rule::{Context, Rule, Rules, Site};
-use crate::fit::{Domain, FilterStatus, Reason, Skew, Verdict, spread_domains};
+use crate::fit::{Domain, FilterStatus, Reason, Skew, Sweep, Verdict, spread_domains};
 use crate::merge::{Constraint, Note, Origin};
 
 pub fn prepare(context: Context, rules: &mut Rules) {
@@ -51,11 +51,11 @@ impl SpreadRule {
     fn new(context: Context, place: usize, spread: &Spread, counted_nodes: NodeSet) -> Self {
         let (cluster, pod) = (context.cluster, context.pod);
         let topology = cluster.nodes().topology(&spread.topology_key);
-        let mut counts = vec![None; topology.id_limit()];
-        counted_nodes
-            .ones()
-            .filter_map(|node| topology.domain_of(node))
-            .for_each(|domain| counts[domain] = Some(0));
+        let mut counts = topology
+            .domains_among(&counted_nodes)
+            .into_iter()
+            .map(|is_counted| is_counted.then_some(0))
+            .collect_vec();
         let members =
             spread_domains::counted(context, spread).filter(|member| counted_nodes.contains(member.node));
         for domain in members.filter_map(|member| topology.domain_of(member.node)) {
@@ -90,16 +90,24 @@ impl SpreadRule {
         }
     }
 
-    /// The domain's count, and count + self - minimum, which may not exceed `maxSkew`.
+    /// How the site's supposed pods change the count of its domain.
     #[inline]
-    fn count_and_skew(&self, site: &Site, domain: DomainId) -> (i64, i64) {
+    fn change(&self, site: &Site) -> i64 {
         // Unlike the first count, the scheduler's adjustments go by labels alone.
         let matches = |pod: &Pod| {
             *pod.namespace() == self.namespace
                 && self.spread.label_selector.as_ref().is_some_and(|selector| selector.matches(pod.labels()))
         };
-        let change =
-            if self.counted_nodes.contains(site.id) { site.change(|pod| matches(pod).into()) } else { 0 };
+        if self.counted_nodes.contains(site.id) { site.change(|pod| matches(pod).into()) } else { 0 }
+    }
+
+    fn allows(&self, domain: DomainId, change: i64) -> bool {
+        self.count_and_skew(domain, change).1 <= self.spread.max_skew.into()
+    }
+
+    /// The domain's count, and count + self - minimum, which may not exceed `maxSkew`.
+    #[inline]
+    fn count_and_skew(&self, domain: DomainId, change: i64) -> (i64, i64) {
         let here = self.counts[domain].map(|count| count + change);
         let others = self.emptiest.iter().find(|(_, other)| *other != domain).map(|(count, _)| *count);
         let minimum =
@@ -140,11 +148,27 @@ impl Rule for SpreadRule {
         match self.topology.domain_of(site.id) {
             None => Verdict::Mismatch(FilterStatus::SpreadLabel),
             Some(_) if self.gap.is_some() => Verdict::Unknown,
-            Some(domain) => Verdict::passing_if(
-                self.count_and_skew(site, domain).1 <= self.spread.max_skew.into(),
-                FilterStatus::Skew,
-            ),
+            Some(domain) => Verdict::passing_if(self.allows(domain, self.change(site)), FilterStatus::Skew),
         }
+    }
+
+    fn sweep(&self, cluster: &Cluster) -> Sweep {
+        let mut open = cluster.nodes().none();
+        self.topology.add_nodes_where(&mut open, &|domain| self.gap.is_some() || self.allows(domain, 0));
+        let mut failed = cluster.nodes().all().clone();
+        failed.difference_with(&open);
+        Sweep { failed, unknown: if self.gap.is_some() { open } else { cluster.nodes().none() } }
+    }
+
+    fn sweeps_quickly(&self) -> bool {
+        self.topology.has_few_domains()
+    }
+
+    fn outlasts_eviction(&self, cluster: &Cluster, priority: i32) -> bool {
+        let selectors = self.spread.label_selector.iter();
+        let mut cohorts =
+            selectors.flat_map(|selector| cluster.cohorts_matching(Some(&self.namespace), selector));
+        cohorts.all(|cohort| cohort.template.spec.priority.unwrap_or(0) >= priority)
     }
 
     fn reason(&self, site: &Site) -> Option<Reason> {
@@ -155,7 +179,7 @@ impl Rule for SpreadRule {
         if let Some(gap) = &self.gap {
             return Some(gap.clone().into());
         }
-        let (count, skew) = self.count_and_skew(site, domain);
+        let (count, skew) = self.count_and_skew(domain, self.change(site));
         Some(Reason::Skew(Skew {
             domain: Domain { key, value: self.topology.value(domain).clone() },
             count,

@@ -10,7 +10,7 @@ use super::queue::Entry;
 use super::tracked::{Holdup, State};
 use super::{Preempted, Twin};
 use crate::cluster::{CPU, Cluster, Kind, MEMORY, NodeId, NodeSet, Nodes, Object, Pod, Shape};
-use crate::fit::{Eviction, Fit, PreemptionFailure, Prepared};
+use crate::fit::{Eviction, PreemptionFailure, Prepared};
 use crate::merge::{Constraint, Question};
 use crate::simulate::caveat::Caveat;
 
@@ -97,15 +97,20 @@ impl Chooser {
         Some(tied.swap_remove(at))
     }
 
-    /// Every node once, from where the last search ended.
-    fn lap(&self, nodes: &Nodes) -> impl Iterator<Item = (usize, NodeId)> + use<'_> {
+    /// Each of some nodes once, from where the last search ended.
+    fn lap<'a>(
+        &'a self,
+        nodes: &Nodes,
+        among: &'a NodeSet,
+    ) -> impl Iterator<Item = (usize, NodeId)> + use<'a> {
         let ring = self.ring.get_or_init(|| {
             let mut ring = nodes.sorted(nodes.all()).iter().map(|host| host.id).collect_vec();
             fastrand::Rng::with_seed(0).shuffle(&mut ring);
             ring
         });
         let first = self.cursor % ring.len().max(1);
-        (first..ring.len()).chain(0..first).map(|turn| (turn, ring[turn]))
+        let turns = (first..ring.len()).chain(0..first).map(|turn| (turn, ring[turn]));
+        turns.filter(|(_, node)| among.contains(*node)).take(among.count_ones(..))
     }
 
     fn node_for(&mut self, prepared: &Prepared) -> Result<NodeId, Miss> {
@@ -126,7 +131,7 @@ impl Chooser {
         } else if let Some(node) = nominated.filter(&mut fits) {
             Some(node)
         } else if self.scores() {
-            let (fitting, is_open) = prepared.sift();
+            let (fitting, is_open) = prepared.sift(prepared.shortlist());
             has_doubt |= is_open;
             // The scores look at the pods placed so far, too.
             self.effort += if fitting.is_clear() {
@@ -137,11 +142,12 @@ impl Chooser {
             let leaders = prepared.scores_among(fitting.ones().collect()).leaders();
             self.pick(leaders, nodes, |node| *node)
         } else {
-            let near = self.lap(nodes).take(NODES_TRIED_SINGLY).find(|(_, node)| fits(node));
+            let shortlist = prepared.shortlist();
+            let near = self.lap(nodes, &shortlist).take(NODES_TRIED_SINGLY).find(|(_, node)| fits(node));
             let found = near.or_else(|| {
-                let (fitting, is_open) = prepared.sift();
+                let (fitting, is_open) = prepared.sift(shortlist);
                 has_doubt |= is_open;
-                fitting.minimum().and_then(|_| self.lap(nodes).find(|(_, node)| fitting.contains(*node)))
+                self.lap(nodes, &fitting).next()
             });
             self.cursor = found.map_or(self.cursor, |(turn, _)| turn + 1);
             self.effort += 1;
@@ -150,15 +156,15 @@ impl Chooser {
         chosen.ok_or(if has_doubt { Miss::Unknown } else { Miss::NoRoom })
     }
 
-    fn eviction_for(&mut self, fit: &Fit, reachable: &NodeSet) -> Result<Eviction, Miss> {
-        let nodes = fit.cluster().nodes();
+    fn eviction_for(&mut self, prepared: &Prepared, open: &NodeSet) -> Result<Eviction, Miss> {
+        let nodes = prepared.cluster().nodes();
         let most = match self.scores() {
             true => (nodes.len() * CANDIDATE_PERCENTAGE / 100).max(LEAST_CANDIDATES),
             false => CANDIDATES_PAST_SCORING,
         };
-        let in_turn = self.lap(nodes).map(|(_, node)| node).filter(|node| reachable.contains(*node));
+        let in_turn = self.lap(nodes, open).map(|(_, node)| node);
         let looks = if self.scores() { usize::MAX } else { LOOKS_PAST_SCORING };
-        let cheapest = fit.cheapest_evictions(in_turn.take(looks), most);
+        let cheapest = prepared.cheapest_evictions(in_turn.take(looks), most);
         self.cursor += most;
         // Finding a node's victims costs about as much as scoring this many nodes.
         self.effort += most.min(nodes.len()) * 30;
@@ -302,20 +308,19 @@ impl Twin<'_> {
         if self.chooser.without_victims.contains(&shape) {
             return Err(Miss::NoRoom);
         }
-        let reachable = Prepared::new(&self.cluster, self.settings, &question(pod)).reachable();
-        if reachable.is_clear() {
+        let open = Prepared::new(&self.cluster, self.settings, &question(pod)).open_to_eviction();
+        if open.is_clear() {
             return Err(Miss::NoRoom);
         }
         if self.chooser.scores() || !self.is_large() {
             self.show_budgets();
         }
-        let fit = Fit::new(&self.cluster, self.settings, &question(pod));
-        let found = self.chooser.eviction_for(&fit, &reachable);
+        let found =
+            self.chooser.eviction_for(&Prepared::new(&self.cluster, self.settings, &question(pod)), &open);
         if matches!(found, Err(Miss::NoRoom)) && !self.chooser.scores() {
             self.chooser.without_victims.insert(shape);
         }
         let Eviction { victims, .. } = found?;
-        drop(fit);
         let mut has_freed_room = false;
         for victim in victims {
             self.watch_budgets_of(&victim);
