@@ -21,6 +21,10 @@ fn is_known(name: &str) -> bool {
     crate::installed::settings().any(|known| known == name)
 }
 
+fn mentions_one(text: &str) -> bool {
+    crate::installed::settings().any(|known| text.contains(known))
+}
+
 fn text(value: &Value) -> Str {
     value.as_str().map_or_else(|| value.to_string().into(), Str::from)
 }
@@ -46,7 +50,7 @@ impl KnownVariables {
 }
 
 impl Slim for KnownFlags {
-    const EXPECTS: Expects = Expects::Other("a list");
+    const EXPECTS: Expects = Expects::Mentions(mentions_one);
 
     fn read(input: Input<'_>) -> Result<Self, Problem> {
         let items: Vec<Str> = items::<Value>(input)?.iter().map(text).collect();
@@ -96,7 +100,7 @@ impl Slim for Variable {
 }
 
 impl Slim for KnownVariables {
-    const EXPECTS: Expects = Expects::Other("a list");
+    const EXPECTS: Expects = Expects::Mentions(mentions_one);
 
     fn read(input: Input<'_>) -> Result<Self, Problem> {
         Ok(Self(items::<Variable>(input)?.into_iter().filter_map(|variable| variable.0).collect()))

@@ -34,9 +34,10 @@ macro_rules! slim {
 
             const NAMES: &[&str] =
                 &[$(const { &codec::FieldName::of(&[stringify!($field) $(, $rename)?]) }.as_str()),*];
+            const FIELDS: &[codec::Expects] = &[$(<$type as codec::Slim>::EXPECTS),*];
 
             impl codec::Slim for $name {
-                const EXPECTS: codec::Expects = codec::Expects::Record(stringify!($name), NAMES);
+                const EXPECTS: codec::Expects = codec::Expects::Record(stringify!($name), NAMES, || FIELDS);
 
                 #[allow(unused_mut, reason = "a struct may have no fields")]
                 fn read(input: codec::Input<'_>) -> Result<Self, codec::Problem> {

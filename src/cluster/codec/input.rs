@@ -29,10 +29,12 @@ pub trait Entries {
 pub enum Expects {
     Text,
     Flag,
-    List,
+    List(&'static Self),
+    /// A list that reads as empty unless its text passes this test.
+    Mentions(fn(&str) -> bool),
     Mapping,
-    /// A type's name and those of its fields.
-    Record(&'static str, &'static [&'static str]),
+    /// A type's name, those of its fields, and what each expects.
+    Record(&'static str, &'static [&'static str], fn() -> &'static [Self]),
     /// A number, or one of several forms, as an error describes it.
     Other(&'static str),
 }

@@ -94,7 +94,7 @@ wrappers! {
 }
 
 impl<T: Slim + Default + 'static> Slim for Vec<T> {
-    const EXPECTS: Expects = Expects::List;
+    const EXPECTS: Expects = Expects::List(&T::EXPECTS);
 
     fn read(input: Input<'_>) -> Result<Self, Problem> {
         let Input::List(items) = input else { return Err(Problem::Unexpected) };

@@ -76,7 +76,7 @@ impl<'de> Visitor<'de> for Filling<'_> {
         out.write_str(match self.slot.expects() {
             Expects::Text => "a string",
             Expects::Flag => "true or false",
-            Expects::List => "a list",
+            Expects::List(_) | Expects::Mentions(_) => "a list",
             Expects::Mapping | Expects::Record(..) => "a mapping",
             Expects::Other(description) => description,
         })
@@ -94,10 +94,10 @@ impl<'de> Visitor<'de> for Filling<'_> {
         match self.slot.expects() {
             Expects::Text => from.deserialize_str(self),
             Expects::Flag => from.deserialize_bool(self),
-            Expects::List => from.deserialize_seq(self),
+            Expects::List(_) => from.deserialize_seq(self),
             Expects::Mapping => from.deserialize_map(self),
-            Expects::Record(name, fields) => from.deserialize_struct(name, fields, self),
-            Expects::Other(_) => from.deserialize_any(self),
+            Expects::Record(name, fields, _) => from.deserialize_struct(name, fields, self),
+            Expects::Mentions(_) | Expects::Other(_) => from.deserialize_any(self),
         }
     }
 

@@ -12,6 +12,7 @@ mod piece;
 mod split;
 #[cfg(test)]
 mod tests;
+mod thinning;
 
 use std::path::{Path, PathBuf};
 

@@ -9,6 +9,7 @@ use serde_json::error::Category;
 use serde_saphyr::DuplicateKeyPolicy;
 use serde_saphyr::budget::BudgetBreach;
 
+use super::thinning::thinned;
 use super::{Error, Place};
 use crate::cluster::codec::{Expects, Filling, Input, Problem, Slim, Slot};
 use crate::cluster::{Kind, Object, Str};
@@ -119,6 +120,13 @@ impl Piece {
     /// A flaw names its field.
     fn fill(&self, slot: &mut dyn Slot) -> Result<(), Flaw> {
         let mut path = String::new();
+        if self.syntax == Syntax::Yaml && matches!(slot.expects(), Expects::Record(..)) {
+            // A flaw's line is that of the whole text, so a flawed piece is read again.
+            let text = thinned(&self.text, slot.expects());
+            if self.parse_yaml(&text, Filling { slot, path: &mut String::new() }).is_ok() {
+                return Ok(());
+            }
+        }
         self.parse(Filling { slot, path: &mut path }).map_err(|flaw| match path.is_empty() {
             true => flaw,
             false => Flaw { problem: format!("{path}: {}", flaw.problem), ..flaw },
@@ -131,13 +139,16 @@ impl Piece {
                 let mut parser = serde_json::Deserializer::from_str(&self.text);
                 seed.deserialize(&mut parser).map_err(|error| self.json_flaw(&error))
             }
-            Syntax::Yaml => serde_saphyr::with_deserializer_from_str_with_options(
-                &self.text,
-                yaml_options(&self.text),
-                |parser| seed.deserialize(parser),
-            )
-            .map_err(|error| self.yaml_flaw(&error)),
+            Syntax::Yaml => self.parse_yaml(&self.text, seed),
         }
+    }
+
+    fn parse_yaml<'de, S: DeserializeSeed<'de>>(&self, text: &'de str, seed: S) -> Result<S::Value, Flaw> {
+        let options = yaml_options(&self.text);
+        serde_saphyr::with_deserializer_from_str_with_options(text, options, |parser| {
+            seed.deserialize(parser)
+        })
+        .map_err(|error| self.yaml_flaw(&error))
     }
 
     fn json_flaw(&self, error: &serde_json::Error) -> Flaw {

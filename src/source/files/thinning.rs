@@ -1,0 +1,190 @@
+//! Takes out of an object in YAML the fields that its slim type would skip. They are about half of a dump, and the
+//! parser is as slow to skip a field as to read it.
+//!
+//! It goes by indentation. From the first line that is not laid out as kubectl does it, all the rest stays.
+
+use crate::cluster::codec::Expects;
+
+/// A line that starts with a plain key, perhaps after the dash of a list.
+struct Entry<'a> {
+    /// That of its key.
+    column: usize,
+    starts_item: bool,
+    key: &'a str,
+    /// What stands after the colon.
+    inline: &'a str,
+}
+
+pub fn thinned(text: &str, expects: Expects) -> String {
+    let (mut kept, mut rest) = (String::with_capacity(text.len()), text);
+    // The records around the line, each with the column of its own key.
+    let mut within: Vec<(usize, Expects)> = Vec::new();
+    let mut is_first = true;
+    while let Some(line) = rest.split_inclusive('\n').next() {
+        let Some(entry) = Entry::of(line) else { break };
+        within.retain(|(column, _)| *column < entry.column);
+        let field = field_of(within.last().map_or(expects, |(_, record)| *record), entry.key);
+        let record = field.and_then(record_in).filter(|_| entry.inline.is_empty());
+        let length = line.len() + if record.is_some() { 0 } else { entry.length_below(&rest[line.len()..]) };
+        let (whole, after) = rest.split_at(length);
+        let is_read = match field {
+            Some(Expects::Mentions(passes)) => passes(whole),
+            // A second `kind` is how the parser comes upon two documents without `---` between them.
+            other => other.is_some() || entry.key == "kind",
+        };
+        if is_read || !(entry.inline.is_empty() || (length == line.len() && entry.ends_on_its_line())) {
+            kept.push_str(whole);
+        } else if is_first || entry.starts_item {
+            // Its key alone keeps the mapping from reading as null.
+            kept.extend([&line[..entry.column + entry.key.len()], ":\n"]);
+        }
+        within.extend(record.map(|record| (entry.column, record)));
+        (rest, is_first) = (after, record.is_some());
+    }
+    kept + rest
+}
+
+fn field_of(record: Expects, key: &str) -> Option<Expects> {
+    let Expects::Record(_, names, fields) = record else { return Some(record) };
+    fields().get(names.iter().position(|name| *name == key)?).copied()
+}
+
+/// The record that a value is, or that its items are.
+fn record_in(expects: Expects) -> Option<Expects> {
+    match expects {
+        Expects::Record(..) => Some(expects),
+        Expects::List(item) => record_in(*item),
+        _ => None,
+    }
+}
+
+impl<'a> Entry<'a> {
+    fn of(line: &'a str) -> Option<Self> {
+        let indented = line.trim_start_matches(' ');
+        let text = indented.strip_prefix("- ").unwrap_or(indented);
+        let (key, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        let inline = rest.strip_prefix(':').filter(|inline| inline.starts_with([' ', '\r', '\n']))?;
+        (!key.is_empty()).then(|| Self {
+            column: line.len() - text.len(),
+            starts_item: text.len() < indented.len(),
+            key,
+            inline: inline.trim_ascii(),
+        })
+    }
+
+    /// How much of the text after its line belongs to it. A list may stand in the column of its key.
+    fn length_below(&self, text: &str) -> usize {
+        let belongs = |line: &&str| {
+            let indent = line.bytes().take_while(|byte| *byte == b' ').count();
+            let rest = line[indent..].trim_ascii_end();
+            indent > self.column
+                || rest.is_empty()
+                || rest.starts_with('#')
+                || (indent == self.column && (rest == "-" || rest.starts_with("- ")))
+        };
+        text.split_inclusive('\n').take_while(belongs).map(str::len).sum()
+    }
+
+    fn ends_on_its_line(&self) -> bool {
+        match self.inline.as_bytes() {
+            b"{}" | b"[]" => true,
+            [quote @ (b'"' | b'\''), inner @ .., last] => {
+                quote == last && !inner.contains(quote) && !inner.contains(&b'\\')
+            }
+            text => text.first().is_some_and(|first| !b"\"'[{|>&*!#".contains(first)),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::cluster::Kind;
+    use crate::cluster::codec::Slot;
+
+    const POD: &str = "\
+kind: Pod
+metadata:
+  managedFields:
+  - fieldsV1:
+      name: not the pod's
+  name: web
+  annotations:
+    podfit/note: |
+      unread: looks like a field
+
+      name: other
+  resourceVersion: '7'
+spec:
+  containers:
+  - env:
+    - name: MODE
+      value: fast
+    # A comment.
+    image: web
+    livenessProbe:
+      periodSeconds: 10
+  - args:
+    - --max-nodes-total=5
+    name: scaler
+  hostname: a name that
+    goes on
+  volumes:
+    - hostPath:
+        path: /var
+      name: logs
+  nodeName: a
+";
+
+    fn thin(text: &str) -> String {
+        thinned(text, Kind::Pod.slot().expects())
+    }
+
+    fn read(text: &str) -> Option<crate::cluster::Object> {
+        serde_saphyr::with_deserializer_from_str(text, |parser| {
+            Kind::Pod.decode(parser).map_err(|misread| misread.error)
+        })
+        .ok()
+    }
+
+    #[test]
+    fn what_is_not_read_goes_and_the_pod_stays_the_same() {
+        for text in [POD.to_owned(), POD.replace('\n', "\r\n"), textwrap::indent(POD, "  ")] {
+            let left = thin(&text);
+            for gone in ["fieldsV1", "resourceVersion", "MODE", "periodSeconds", "/var"] {
+                assert!(!left.contains(gone), "{gone} in {left}");
+            }
+            assert_eq!(read(&left).unwrap(), read(&text).unwrap());
+        }
+    }
+
+    #[test]
+    fn no_edit_of_one_line_makes_a_valid_pod_read_otherwise() {
+        let lines: Vec<_> = POD.lines().collect();
+        let mut valid = 0;
+        for (at, line) in lines.iter().enumerate() {
+            let (indent, key) =
+                (&line[..line.len() - line.trim_start().len()], line.split(':').next().unwrap());
+            for other in [
+                String::new(),
+                format!("  {line}"),
+                line.replacen("  ", "", 1),
+                format!("{line} # note"),
+                format!("{line}\n# note"),
+                format!("{key}: {{}}"),
+                format!("{indent}'extra': 1\n{line}"),
+                format!("{indent}extra: [1,\n{indent} 2]\n{line}"),
+                format!("{indent}extra: \"a\n{indent} name: b\"\n{line}"),
+                format!("{indent}extra: >\n{indent} name: b\n{line}"),
+                format!("{indent}<<: {{name: merged}}\n{line}"),
+            ] {
+                let text = [&lines[..at], &[&other], &lines[at + 1..]].concat().join("\n");
+                if let Some(whole) = read(&text) {
+                    valid += 1;
+                    assert_eq!(read(&thin(&text)), Some(whole), "{text}");
+                }
+            }
+        }
+        assert!(valid > 200, "{valid}");
+    }
+}
