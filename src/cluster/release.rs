@@ -80,6 +80,8 @@ behaviours! {
 
     // Scores.
     InitImagesScore: From(30);
+    /// NodeAffinity gives 0 to a pod that prefers no nodes, and is not skipped. Seen in 1.29.4.
+    ScoresWithoutPreferences: To(29);
     /// A bound pod's sidecars add to its containers in the score for room.
     SidecarsScore: From(32);
     BalancesPodsWithoutRequests: To(32);

@@ -1,8 +1,8 @@
 //! TaintToleration and NodeAffinity as scores.
 
 use super::{MAX_SCORE, share_of_largest};
-use crate::cluster::NodeId;
 use crate::cluster::api::TaintEffect;
+use crate::cluster::{Behaviour, NodeId};
 use crate::fit::rule::Context;
 use crate::merge::Constraint;
 
@@ -26,7 +26,8 @@ pub fn taints(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
 }
 
 pub fn affinity(context: Context, nodes: &[NodeId]) -> Option<Vec<i64>> {
-    let mut raw = None;
+    let mut raw =
+        context.cluster.release().has(Behaviour::ScoresWithoutPreferences).then(|| vec![0; nodes.len()]);
     for constraint in context.merged.active() {
         let Constraint::PreferNodes(term) = constraint else { continue };
         let liked = context.cluster.nodes().matching_term(&term.preference);

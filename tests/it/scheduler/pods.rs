@@ -4,12 +4,14 @@ use serde_json::{Value, json};
 
 use super::clusters::{CLAIMS, Cluster, DEVICE_CLAIMS};
 use super::dice::Dice;
+use crate::plane::minor_version;
 
 pub const HOST: &str = "kubernetes.io/hostname";
 pub const ZONE: &str = "topology.kubernetes.io/zone";
 pub const ZONES: [&str; 3] = ["north", "south", "west"];
 pub const NAMESPACES: [&str; 2] = ["alpha", "beta"];
 pub const ROLES: [&str; 4] = ["front", "back", "store", "worker"];
+const FIRST_WITH_RESIZES: u32 = 33;
 const REQUIRED: &str = "requiredDuringSchedulingIgnoredDuringExecution";
 const PREFERRED: &str = "preferredDuringSchedulingIgnoredDuringExecution";
 
@@ -121,8 +123,8 @@ pub fn running(dice: &mut Dice, cluster: &Cluster, index: usize) -> Value {
     pod["spec"]["nodeName"] = dice.pick(&cluster.nodes).into();
     dice.sometimes(40, &mut pod, |_| json!({ "spec": { "priorityClassName": "better" } }));
     pod["status"] = json!({ "phase": "Running", "startTime": format!("2030-01-01T00:{index:02}:00Z") });
-    // In the middle of a resize.
-    dice.sometimes(20, &mut pod, |dice| {
+    // In the middle of a resize. An older server may store these fields, but its kubelets never write them.
+    dice.sometimes(if minor_version() >= FIRST_WITH_RESIZES { 20 } else { 0 }, &mut pod, |dice| {
         let container = json!({
             "name": "main", "image": "any", "imageID": "", "ready": true, "restartCount": 0,
             "resources": { "requests": { "cpu": "700m" } }, "allocatedResources": { "memory": "2G" },
