@@ -1,4 +1,4 @@
-//! All that podfit knows of one kind, as a row of the table in `kinds.rs` or of a system's.
+//! All that podfit knows of one kind, as a row of the table in `kinds/` or of a system's.
 
 #[derive(Clone, Copy, Debug)]
 pub struct KindRow {

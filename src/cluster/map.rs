@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Deref;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use serde_json::Value;
@@ -9,62 +10,79 @@ use serde_json::Value;
 use super::codec::{Expects, Input, Problem, Slim, read_mapping};
 use super::{Quantity, Str};
 
+/// Copies share their entries, and an empty one is `None`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub struct Map<V>(Vec<(Str, V)>);
+pub struct Map<V>(Option<Arc<[(Str, V)]>>);
 
 pub type Labels = Map<Str>;
 pub type ResourceList = Map<Quantity>;
 
 impl<V> Map<V> {
+    fn entries(&self) -> &[(Str, V)] {
+        self.0.as_deref().unwrap_or_default()
+    }
+
     fn position(&self, key: &str) -> Result<usize, usize> {
-        self.0.binary_search_by(|(stored, _)| stored.as_str().cmp(key))
+        self.entries().binary_search_by(|(stored, _)| stored.as_str().cmp(key))
     }
 
     pub fn get(&self, key: &str) -> Option<&V> {
+        let entries = self.entries();
         // Comparing lengths first makes a scan quicker than a search at the usual sizes.
-        if self.0.len() <= 16 {
-            return self.0.iter().find(|(stored, _)| stored == key).map(|(_, value)| value);
+        if entries.len() <= 16 {
+            return entries.iter().find(|(stored, _)| stored == key).map(|(_, value)| value);
         }
-        self.position(key).ok().map(|index| &self.0[index].1)
+        self.position(key).ok().map(|index| &entries[index].1)
     }
 
     pub fn contains(&self, key: &str) -> bool {
         self.get(key).is_some()
     }
 
-    pub fn insert(&mut self, key: impl Into<Str>, value: V) {
-        let key = key.into();
-        match self.position(&key) {
-            Ok(index) => self.0[index].1 = value,
-            Err(index) => self.0.insert(index, (key, value)),
-        }
-    }
-
-    pub fn remove(&mut self, key: &str) -> Option<V> {
-        self.position(key).ok().map(|index| self.0.remove(index).1)
-    }
-
     pub fn iter(&self) -> impl Iterator<Item = (&Str, &V)> + Clone {
-        self.0.iter().map(|(key, value)| (key, value))
+        self.entries().iter().map(|(key, value)| (key, value))
     }
 
     pub fn keys(&self) -> impl Iterator<Item = &Str> + Clone {
-        self.0.iter().map(|(key, _)| key)
+        self.entries().iter().map(|(key, _)| key)
     }
 
     pub fn len(&self) -> usize {
-        self.0.len()
+        self.entries().len()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.0.is_none()
     }
 }
 
 impl<V: Clone> Map<V> {
+    pub fn insert(&mut self, key: impl Into<Str>, value: V) {
+        self.set(key.into(), value);
+    }
+
+    fn set(&mut self, key: Str, value: V) {
+        match (self.position(&key), &mut self.0) {
+            (Ok(index), Some(entries)) => Arc::make_mut(entries)[index].1 = value,
+            (Ok(index) | Err(index), _) => {
+                let (before, after) = self.entries().split_at(index);
+                *self = Self::of_sorted([before, &[(key, value)], after].concat());
+            }
+        }
+    }
+
+    pub fn remove(&mut self, key: &str) -> Option<V> {
+        let (index, mut entries) = (self.position(key).ok()?, self.entries().to_vec());
+        let (_, value) = entries.remove(index);
+        *self = Self::of_sorted(entries);
+        Some(value)
+    }
+
     /// Takes from `defaults` the keys that this map lacks.
     pub fn fill_from(&mut self, defaults: &Self) {
-        *self = defaults.0.iter().chain(&self.0).cloned().collect();
+        if defaults.keys().any(|key| !self.contains(key)) {
+            *self = Self::sorted([defaults.entries(), self.entries()].concat());
+        }
     }
 }
 
@@ -85,7 +103,7 @@ impl Labels {
 
 impl<V> Default for Map<V> {
     fn default() -> Self {
-        Self(Vec::new())
+        Self(None)
     }
 }
 
@@ -104,8 +122,11 @@ impl<V> Map<V> {
             entries.sort_by(|a, b| a.0.cmp(&b.0));
             entries.dedup_by(|a, b| a.0 == b.0);
         }
-        entries.shrink_to_fit();
-        Self(entries)
+        Self::of_sorted(entries)
+    }
+
+    fn of_sorted(entries: Vec<(Str, V)>) -> Self {
+        Self((!entries.is_empty()).then(|| entries.into()))
     }
 }
 
@@ -117,7 +138,7 @@ impl<V: Serialize> Serialize for Map<V> {
 
 impl<'de, V: Deserialize<'de>> Deserialize<'de> for Map<V> {
     fn deserialize<D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
-        BTreeMap::<Str, V>::deserialize(from).map(|entries| Self(entries.into_iter().collect()))
+        BTreeMap::<Str, V>::deserialize(from).map(Self::from_iter)
     }
 }
 

@@ -27,17 +27,19 @@ pub fn fingerprint(template: &PodTemplate) -> Str {
 
 /// podfit keeps only some fields, so a change to another one, such as an env value, goes unnoticed.
 pub fn same_template(a: &PodTemplate, b: &PodTemplate) -> bool {
+    fn labels(template: &PodTemplate) -> impl Iterator<Item = (&Str, &Str)> {
+        template.metadata.labels.iter().filter(|(key, _)| !HASH_LABELS.contains(&key.as_str()))
+    }
     let comparable = |template: &PodTemplate| {
         let mut pod = PodManifest { spec: template.spec.clone(), ..PodManifest::default() };
         apply_defaults(&mut pod.spec);
         // An older recording has no empty directories or host paths, and a manifest may have some.
         pod.spec.volumes.iter_mut().for_each(|volume| (volume.empty_dir, volume.host_path) = (None, None));
-        pod.metadata.annotations = template.metadata.annotations.clone();
-        pod.metadata.labels = template.metadata.labels.clone();
-        HASH_LABELS.iter().for_each(|key| drop(pod.metadata.labels.remove(key)));
         Pod::from(pod)
     };
-    a == b || comparable(a) == comparable(b)
+    labels(a).eq(labels(b))
+        && a.metadata.annotations == b.metadata.annotations
+        && (a.spec == b.spec || comparable(a) == comparable(b))
 }
 
 /// The revision of the template that a stored workload has. `None` where no pod has been made of it.

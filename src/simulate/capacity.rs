@@ -127,7 +127,9 @@ impl Capacity {
             (Some((admitted, refusal)), _) => {
                 found(&nodes[..admitted + counted], nodes.len(), Stop::Refused(refusal))
             }
-            (_, Some(Holdup::Refused(refusal))) => found(&nodes, nodes.len(), Stop::Refused(refusal)),
+            (_, Some(Holdup::Refused(refusal))) => {
+                found(&nodes, nodes.len(), Stop::Refused(Arc::unwrap_or_clone(refusal)))
+            }
             (_, Some(Holdup::NoNode(pod) | Holdup::Unknown(pod))) => {
                 let next = Explanation::of_pod(twin.cluster(), settings, &pod, &[]);
                 let admitted = quota::room(cluster, &first).map(|(admitted, _)| admitted + counted);

@@ -110,7 +110,7 @@ impl Forecast {
             staging.make(change, cluster).map_err(|mistake| (place, mistake))?;
         }
         let plays = play(std::mem::replace(&mut staging.twin, start.clone()));
-        let results = plays.iter().map(|twin| twin.outcomes().collect_vec()).collect_vec();
+        let mut results = plays.iter().map(|twin| twin.outcomes().collect_vec()).collect_vec();
         let harm = |at: &usize| {
             let short: usize = results[*at]
                 .iter()
@@ -120,14 +120,15 @@ impl Forecast {
             (short, plays[*at].budgets().iter().filter(|budget| budget.blocks()).count())
         };
         let worst = (0..plays.len()).min_by_key(|at| Reverse(harm(at))).unwrap_or_default();
-        let (twin, mut workloads) = (&plays[worst], results[worst].clone());
+        let chances = chances(&results);
+        let (twin, mut workloads) = (&plays[worst], results.swap_remove(worst));
         workloads.sort_by_cached_key(|outcome| {
             let share = outcome.health.ready * 100 / outcome.health.wanted.max(1);
             (!outcome.is_finding(), share, outcome.lowest, outcome.key.clone())
         });
         let mut pods = twin.fates();
         pods.extend(misplaced(&staging, cluster, twin.cluster()));
-        pods.sort_by_cached_key(|affected| (affected.fate.rank(), affected.pod.key()));
+        pods.sort_by(Affected::reading_order);
         let gaps = [Kind::Node, Kind::Pod].into_iter().filter_map(|kind| cluster.gap(kind, None));
         let [without_owner, with_empty_dir] = twin.refused_by_kubectl();
         Ok(Self {
@@ -154,7 +155,7 @@ impl Forecast {
             with_empty_dir,
             headroom: [cluster, twin.cluster()].map(Headroom::of),
             plays: if twin.effort() == 0 { 0 } else { plays.len() },
-            chances: chances(&results),
+            chances,
             staying: staging.staying,
             still_waiting: twin.still_waiting(cluster),
             caveats: gaps.map(Caveat::Unseen).chain(twin.caveats().iter().cloned()).collect(),

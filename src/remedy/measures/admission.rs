@@ -13,7 +13,7 @@ use crate::remedy::delivery::Delivery;
 use crate::remedy::edited::{EditedObject, child};
 use crate::remedy::fix::Fix;
 use crate::remedy::measure::Measure;
-use crate::simulate::{Holdup, Outcome};
+use crate::simulate::Outcome;
 
 /// Each round finds the next limit that is in the way.
 const MOST_ROUNDS: usize = 8;
@@ -35,8 +35,8 @@ pub(super) fn measures(situation: &Situation) -> Vec<Fix> {
 }
 
 fn raise_quota(situation: &Situation) -> Option<Fix> {
-    let needed = |outcome: &Outcome| match &outcome.holdup {
-        Some(Holdup::Refused(AdmissionError::QuotaExceeded { quota, resource, wanted, used, .. })) => {
+    let needed = |outcome: &Outcome| match outcome.holdup.as_ref()?.refusal()? {
+        AdmissionError::QuotaExceeded { quota, resource, wanted, used, .. } => {
             let more = std::iter::repeat_n(*wanted, outcome.health.missing().max(1)).sum();
             Some(((quota.clone(), resource.clone()), *used + more))
         }
@@ -69,7 +69,7 @@ fn with_limits(situation: &Situation, limits: &BTreeMap<(Str, Str), Quantity>) -
 
 /// What a container states of a resource serves as both its request and its limit.
 fn state_resources(situation: &Situation) -> Option<Fix> {
-    let Some(Holdup::Refused(AdmissionError::QuotaNeeds { .. })) = situation.prover.baseline.holdup else {
+    let AdmissionError::QuotaNeeds { .. } = situation.prover.baseline.holdup.as_ref()?.refusal()? else {
         return None;
     };
     let names = quota::covering(situation.cluster, situation.pod())

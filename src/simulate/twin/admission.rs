@@ -16,10 +16,10 @@ use crate::simulate::caveat::Caveat;
 
 impl Twin<'_> {
     pub(super) fn create(&mut self, id: TrackedId, revision: &Str, slot: &Slot) -> Result<(), Holdup> {
-        let pod = self.make(id, revision, slot).map_err(Holdup::Refused)?;
+        let pod = self.make(id, revision, slot).map_err(|refusal| Holdup::Refused(refusal.into()))?;
         if let Some(refusal) = quota::refusal(&self.cluster, &pod) {
             self.workloads[id].create_failure = None;
-            return Err(Holdup::Refused(refusal));
+            return Err(Holdup::Refused(refusal.into()));
         }
         let tracked = &mut self.workloads[id];
         // podfit counts quotas itself, so a message about one that has room by now is an old one.

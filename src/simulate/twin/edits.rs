@@ -5,19 +5,12 @@ use std::sync::Arc;
 use itertools::Itertools;
 
 use super::Twin;
-use super::controllers::deployment;
 use super::storage;
 use super::tracked::{Controller, Holdup, Replica, State, TrackedId};
-use super::tracking::{autoscaler_of, controller_of, retries, wanted};
-use crate::cluster::api::{
-    Condition, DaemonSet, HorizontalPodAutoscaler, Meta, Node, PodTemplate, REVISION_ANNOTATION, ReplicaSet,
-    Taint, TaintEffect, UNREACHABLE_TAINT, Workload,
-};
-use crate::cluster::{Field, Key, Kind, Object, Pod, Str, replica_sets_of, workload_of};
+use crate::cluster::api::{HorizontalPodAutoscaler, Meta, Node, Workload};
+use crate::cluster::{Key, Kind, Object, Pod, Str};
 use crate::diagnose::{Configured, failing_to_create, failing_webhook, pod_webhooks};
-use crate::merge::{self, DaemonRules, controllers, quota, same_template};
-use crate::simulate::caveat::Caveat;
-use crate::simulate::new_node::NewNode;
+use crate::merge::{self, quota};
 use crate::simulate::queueing::Gang;
 
 impl Twin<'_> {
@@ -161,7 +154,7 @@ impl Twin<'_> {
         for (id, tracked) in
             self.workloads.iter_mut().enumerate().filter(|(_, tracked)| is_concerned(&tracked.key))
         {
-            tracked.patterns.clear();
+            tracked.patterns = Default::default();
             let pod = Meta {
                 namespace: tracked.key.namespace.clone(),
                 ..tracked.workload().map(|workload| workload.template().metadata.clone()).unwrap_or_default()
@@ -174,94 +167,6 @@ impl Twin<'_> {
             });
             self.dirty.extend(tracked.refusal.is_some().then_some(id));
         }
-    }
-
-    pub fn put_nodes(&mut self, nodes: Vec<Node>) {
-        let rules = self
-            .cluster
-            .all::<DaemonSet>()
-            .filter(|_| !nodes.is_empty())
-            .map(|set| (set.key(), DaemonRules::of(set)));
-        let mut rules = rules.collect_vec();
-        for node in nodes {
-            let old = self.cluster.nodes().find(&node.metadata.name).cloned();
-            let differs = |(_, rules): &mut (Key, DaemonRules)| match &old {
-                Some(old) if old.node.is_down() == node.is_down() || old.node.is_down() => {
-                    (rules.runs_on(&node) && !rules.runs_on(&old.node))
-                        || (!rules.stays_on(&node) && rules.stays_on(&old.node))
-                }
-                // A DaemonSet's pod on a node that goes down is no loss to any other node.
-                Some(_) => false,
-                None => rules.runs_on(&node),
-            };
-            for (key, _) in rules.extract_if(.., differs).collect_vec() {
-                let id = self.track(Kind::DaemonSet, &key);
-                self.touch(id);
-            }
-            let pods = old.iter().flat_map(|host| &host.pods).filter(|pod| !pod.is_tied_to_node());
-            for pod in pods.filter(|pod| node.is_down() || pod.is_terminating()) {
-                let id = self.track_owner(pod);
-                self.touch(id);
-                self.in_motion.insert(id);
-                if let Some(replica) = self.workloads[id].set_state(
-                    &pod.name,
-                    if pod.is_terminating() { State::Terminating } else { State::Failing },
-                ) {
-                    replica.hold(Holdup::DeadNode(pod.clone()));
-                }
-            }
-            let (name, goes_down) = (node.metadata.name.clone(), node.is_down());
-            if old.is_none() {
-                self.chooser.forget_nodes();
-            }
-            self.cluster.put(node);
-            if let Some(mut host) = self.cluster.nodes().find(&name).cloned() {
-                host.pods.retain(|pod| !(goes_down && pod.is_tied_to_node()));
-                self.evict_by_taints(&host);
-            }
-            self.queue.retry_all();
-        }
-    }
-
-    /// An outage: the nodes stay listed, as unreachable.
-    pub fn lose(&mut self, names: &[Str]) {
-        let hosts = names.iter().filter_map(|name| self.cluster.nodes().find(name));
-        let mut nodes = hosts.map(|host| Node::clone(&host.node)).collect_vec();
-        for node in &mut nodes {
-            node.status.conditions =
-                vec![Condition { kind: "Ready".into(), status: "Unknown".into(), ..Condition::default() }];
-            for effect in [TaintEffect::NoSchedule, TaintEffect::NoExecute] {
-                node.set_taint(Taint { key: UNREACHABLE_TAINT.into(), effect, ..Taint::default() });
-            }
-        }
-        self.put_nodes(nodes);
-    }
-
-    /// Named `PREFIX-new-1` and so on.
-    pub fn add_nodes(&mut self, pattern: &NewNode, prefix: &str, count: usize) {
-        let names = (1..).map(|number| Str::from(format!("{prefix}-new-{number}")));
-        let names = names.filter(|name| self.cluster.nodes().find(name).is_none()).take(count);
-        let (nodes, parts): (Vec<_>, Vec<_>) = names.map(|name| pattern.named(&name)).unzip();
-        self.put_nodes(nodes);
-        parts.into_iter().flatten().for_each(|part| self.cluster.put(part));
-    }
-
-    pub fn remove_nodes(&mut self, names: &[Str]) {
-        self.return_to_pools(names);
-        for name in names {
-            for pod in self.cluster.nodes().find(name).map(|host| host.pods.clone()).unwrap_or_default() {
-                if pod.is_tied_to_node() && !self.ids.contains_key(&workload_of(&self.cluster, &pod)) {
-                    quota::release(&mut self.cluster, &pod);
-                    self.cluster.remove(Kind::Pod, &pod.key());
-                } else {
-                    let id = self.evict(&pod);
-                    self.end(id, &pod.name);
-                }
-            }
-            self.cluster.remove(Kind::Node, &Key::global(name.clone()));
-        }
-        self.queue.retry_all();
-        self.chooser.forget_nodes();
     }
 
     /// A pod that exists is changed in place. Any other is created, once.
@@ -317,124 +222,7 @@ impl Twin<'_> {
                 tracked.replicas.insert(pod.name.clone(), Arc::new(replica));
                 self.queue.add(pod, Some(id));
             }
-            Err(refusal) => tracked.refusal = Some(Holdup::Refused(refusal)),
+            Err(refusal) => tracked.refusal = Some(Holdup::Refused(refusal.into())),
         }
     }
-
-    fn put_workload(&mut self, written: &Object) {
-        let (kind, key) = (written.kind(), written.key());
-        let id = self.track(kind, &key);
-        let stored = self.cluster.object(kind, &key).cloned();
-        let old = stored.as_ref().and_then(Object::workload);
-        // `kubectl apply` keeps what the manifest does not mention.
-        let object = written.with_workload(|new| {
-            let Some(old) = old else { return };
-            new.spec.replicas = new.spec.replicas.or(old.spec.replicas);
-            new.spec.paused = new.spec.paused.or(old.spec.paused);
-            (new.status, new.metadata.uid) = (old.status.clone(), old.metadata.uid.clone());
-        });
-        let Some(workload) = object.workload() else { return };
-        self.cluster.put(object.clone());
-        let is_changed = old.is_none_or(|old| !same_template(old.template(), workload.template()));
-        let tracked = &mut self.workloads[id];
-        let (was_wanted, was_revision) = (tracked.wanted, tracked.revision.clone());
-        (tracked.object, tracked.controller) = (Some(object.clone()), controller_of(kind, true, None));
-        tracked.retries = retries(kind, workload);
-        // A CronJob that stays as it is starts nothing now.
-        if kind != Kind::CronJob || is_changed {
-            tracked.wanted = wanted(&self.cluster, &object, workload);
-        }
-        if tracked.controller == Controller::Deployment && old.is_none() {
-            tracked.sets =
-                tracked.active().counts_by(|replica| replica.revision.clone()).into_iter().sorted().collect();
-        }
-        if tracked.controller == Controller::Deployment
-            && tracked.wanted != was_wanted
-            && tracked.active().next().is_some()
-        {
-            let mut sets = std::mem::take(&mut tracked.sets);
-            deployment::scale(&mut sets, tracked, workload);
-            tracked.sets = sets;
-        }
-        if is_changed {
-            tracked.previous = tracked.previous.take().or(stored.clone());
-            tracked.create_failure.take_if(|message| !message.contains("webhook"));
-            self.change_revision(id, workload);
-            let tracked = &mut self.workloads[id];
-            // The same images with other requests or rules fail as they did.
-            let failing = tracked
-                .failing
-                .get(&was_revision)
-                .filter(|witness| has_images_of(workload.template(), witness));
-            if let Some(witness) =
-                failing.filter(|_| !tracked.samples.contains_key(&tracked.revision)).cloned()
-            {
-                tracked.failing.insert(tracked.revision.clone(), witness);
-            }
-        }
-        self.note_limits(id, &object, is_changed && old.is_some());
-        self.enqueue(id, old.is_none());
-        self.focus(kind, &key);
-    }
-
-    /// A template that an old ReplicaSet has brings that one back.
-    fn change_revision(&mut self, id: TrackedId, workload: &Workload) {
-        let tracked = &mut self.workloads[id];
-        let sets = replica_sets_of(&self.cluster, tracked.kind, &tracked.key);
-        let known = sets.iter().rfind(|set| same_template(set.template(), workload.template()));
-        tracked.revision = known.map_or_else(
-            || controllers::new_revision(tracked.kind, workload),
-            |set| set.metadata.name.clone(),
-        );
-        if tracked.controller == Controller::Deployment && known.is_none() {
-            let next = sets.last().and_then(|set| set.revision()).unwrap_or(0) + 1;
-            let mut set = controllers::replica_set(tracked.kind, workload, &tracked.revision);
-            set.metadata.annotations.insert(REVISION_ANNOTATION, next.to_string());
-            self.cluster.put(set);
-        }
-    }
-
-    /// `kubectl rollout restart`.
-    pub fn restart(&mut self, workload: &Object) {
-        self.put_workload(&controllers::restarted(workload));
-    }
-
-    /// `kubectl rollout undo`, to the revision of this ReplicaSet.
-    pub fn roll_back(&mut self, deployment: &Key, to: &ReplicaSet) {
-        let Some(object) = self.cluster.object(Kind::Deployment, deployment) else { return };
-        self.put_workload(
-            &object.with_workload(|workload| workload.spec.template = to.spec.template.clone()),
-        );
-        // Two revisions may differ only in what podfit does not keep.
-        let id = self.track(Kind::Deployment, deployment);
-        self.workloads[id].revision = to.metadata.name.clone();
-    }
-
-    fn note_limits(&mut self, id: TrackedId, object: &Object, rolls: bool) {
-        let (kind, key, wanted) = (object.kind(), object.key(), self.workloads[id].wanted);
-        if let Some(autoscaler) = autoscaler_of(&self.cluster, object)
-            .filter(|_| object.workload().is_some_and(|workload| workload.wanted() != wanted))
-        {
-            self.note(Caveat::Autoscaled { autoscaler: autoscaler.key(), replicas: wanted });
-        }
-        let gap = match kind {
-            Kind::Rollout if rolls => return self.note(Caveat::RolloutSteps(key)),
-            Kind::StatefulSet => {
-                self.cluster.field_gap(if rolls { Field::Partition } else { Field::PodManagementPolicy })
-            }
-            Kind::Job => self.cluster.field_gap(Field::JobProgress),
-            _ => None,
-        };
-        let autoscalers = self.cluster.gap(Kind::HorizontalPodAutoscaler, Some(&key.namespace));
-        let is_scalable = matches!(kind, Kind::Deployment | Kind::StatefulSet | Kind::Rollout);
-        gap.into_iter()
-            .chain(autoscalers.filter(|_| is_scalable))
-            .for_each(|gap| self.note(Caveat::Unseen(gap)));
-    }
-}
-
-fn has_images_of(template: &PodTemplate, pod: &Pod) -> bool {
-    template.spec.all_containers().all(|written| {
-        pod.spec().all_containers().any(|running| running.image.ends_with(written.image.as_str()))
-    })
 }

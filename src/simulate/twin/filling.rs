@@ -40,7 +40,9 @@ impl Twin<'_> {
             while pods.len() < batch.min(most - nodes.len()) {
                 match make(self) {
                     Ok(pod) => pods.push(pod),
-                    Err(refusal) => return Ok(Filled { nodes, first, next: Some(Holdup::Refused(refusal)) }),
+                    Err(refusal) => {
+                        return Ok(Filled { nodes, first, next: Some(Holdup::Refused(refusal.into())) });
+                    }
                 }
             }
             let (bound, miss) = self.place(&pods);

@@ -119,8 +119,7 @@ impl Twin<'_> {
         // Its queue may have admitted fewer pods than it asked for.
         tracked.wanted = tracked.wanted.min(workload.workload().map_or(0, |workload| workload.wanted()));
         (tracked.object, tracked.queued) = (Some(workload), None);
-        tracked.patterns.clear();
-        tracked.samples.clear();
+        (tracked.patterns, tracked.samples) = Default::default();
         self.touch(id);
     }
 

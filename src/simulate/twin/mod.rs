@@ -21,6 +21,7 @@ mod filling;
 mod gangs;
 mod holding;
 mod kubelet;
+mod node_edits;
 mod outcome;
 mod queue;
 mod scheduler;
@@ -28,6 +29,7 @@ mod storage;
 mod tracked;
 mod tracking;
 mod upgrade;
+mod workload_edits;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

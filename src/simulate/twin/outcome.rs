@@ -1,5 +1,6 @@
 //! How each workload and each pod has come out of a play.
 
+use std::cmp::Ordering;
 use std::sync::Arc;
 
 use foldhash::HashSet;
@@ -75,6 +76,14 @@ pub struct Affected {
     /// With the node that it had at the beginning.
     pub pod: Arc<Pod>,
     pub fate: Fate,
+}
+
+impl Affected {
+    /// By fate, then by name.
+    pub fn reading_order(&self, other: &Self) -> Ordering {
+        let [ours, theirs] = [self, other].map(|one| (one.fate.rank(), one.pod.namespace(), &one.pod.name));
+        ours.cmp(&theirs)
+    }
 }
 
 impl Fate {
@@ -216,7 +225,7 @@ impl Twin<'_> {
             all.extend(gone.map(|pod| Affected { pod: pod.clone(), fate: Fate::Removed }));
             all.extend(short);
         }
-        all.sort_by_cached_key(|affected| (affected.fate.rank(), affected.pod.key()));
+        all.sort_by(Affected::reading_order);
         all
     }
 

@@ -193,7 +193,11 @@ impl Twin<'_> {
         }
         // A new node gets its daemons before it is ready for other pods.
         runs.sort_by_key(|run| !run[0].pod.is_tied_to_node());
-        for mut run in runs {
+        // Run by run, the waiting copies of the pods give their memory to the placed ones.
+        let runs = runs.into_iter().map(<[Entry]>::to_vec).collect_vec();
+        drop(entries);
+        for run in runs {
+            let mut run = &run[..];
             while let [first, ..] = run {
                 if first.workload.is_none() && !self.has_time_for(&first.pod) {
                     run.iter().for_each(|entry| self.queue.park(entry.clone()));

@@ -3,10 +3,8 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 
-use foldhash::HashMap;
-
 use crate::cluster::api::Workload;
-use crate::cluster::{Key, Kind, Object, Pod, Str};
+use crate::cluster::{Key, Kind, Map, Object, Pod, Str};
 use crate::diagnose::{Health, Stage};
 use crate::merge::AdmissionError;
 
@@ -19,7 +17,7 @@ pub enum Holdup {
     NoNode(Arc<Pod>),
     /// A check has no answer for this pod.
     Unknown(Arc<Pod>),
-    Refused(AdmissionError),
+    Refused(Arc<AdmissionError>),
     /// Its controller says that it cannot create pods, for a reason that podfit cannot work out.
     StillRefused(Str),
     /// A queue or a gang holds it, for this cause.
@@ -42,6 +40,10 @@ pub enum Holdup {
 }
 
 impl Holdup {
+    pub fn refusal(&self) -> Option<&AdmissionError> {
+        if let Self::Refused(refusal) = self { Some(refusal) } else { None }
+    }
+
     pub fn stage(&self) -> Stage {
         match self {
             Self::NoNode(_) | Self::Unknown(_) => Stage::Scheduler,
@@ -114,11 +116,11 @@ pub(super) struct Tracked {
     /// The workload as it was before its template changed.
     pub previous: Option<Object>,
     /// A real pod of each revision, which shows what webhooks add.
-    pub samples: HashMap<Str, Arc<Pod>>,
+    pub samples: Map<Arc<Pod>>,
     /// A new pod of each revision, past admission.
-    pub patterns: HashMap<Str, Result<Arc<Pod>, Box<AdmissionError>>>,
+    pub patterns: Map<Result<Arc<Pod>, Box<AdmissionError>>>,
     /// The revisions whose pods do not turn ready, each with one that shows it.
-    pub failing: HashMap<Str, Arc<Pod>>,
+    pub failing: Map<Arc<Pod>>,
     /// Pods that have gone, by name, for a controller that uses names again.
     pub ended: BTreeMap<Str, Arc<Replica>>,
     /// Pods from the beginning that were taken from it, and have no replacement yet.
@@ -170,9 +172,9 @@ impl Tracked {
             sets: Vec::new(),
             has_resized: false,
             previous: None,
-            samples: HashMap::default(),
-            patterns: HashMap::default(),
-            failing: HashMap::default(),
+            samples: Map::default(),
+            patterns: Map::default(),
+            failing: Map::default(),
             ended: BTreeMap::new(),
             displaced: VecDeque::new(),
             removed: Vec::new(),

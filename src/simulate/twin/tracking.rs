@@ -42,9 +42,8 @@ fn read(cluster: &Cluster, kind: Kind, key: &Key) -> Tracked {
     for pod in &pods {
         let replica = replica(cluster, pod);
         tracked.ready += usize::from(replica.is_ready());
-        let sample = tracked.samples.entry(replica.revision.clone()).or_insert_with(|| pod.clone());
-        if pod.created > sample.created {
-            *sample = pod.clone();
+        if tracked.samples.get(&replica.revision).is_none_or(|sample| pod.created > sample.created) {
+            tracked.samples.insert(replica.revision.clone(), pod.clone());
         }
         tracked.replicas.insert(pod.name.clone(), Arc::new(replica));
     }

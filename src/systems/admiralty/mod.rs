@@ -24,7 +24,7 @@ pub const SYSTEM: System = System {
     annotations: &[marks::PREFIX, marks::CILIUM_GLOBAL],
     fit: Some(&schedulers::Schedulers),
     answer: Some(&finding::Follower),
-    recording: Some(&recording::Recording),
+    recording: Some(&recording::Anonymizing),
     tui: Some(&view::Views),
     cli: Some(&command::Commands),
     ..System::NOTHING

@@ -4,9 +4,9 @@ use super::marks::{PROXY_CONSTRAINTS, SOURCE_MANIFEST};
 use crate::cluster::api::{PodManifest, PodSpec};
 use crate::source::recording::{Extension, slimmed};
 
-pub struct Recording;
+pub struct Anonymizing;
 
-impl Extension for Recording {
+impl Extension for Anonymizing {
     fn vocabulary(&self) -> &'static str {
         "multicluster.admiralty.io multicluster-scheduler enabled virtual-kubelet.io/provider admiralty-proxy \
          admiralty-candidate elect no-reservation proxy-pod-scheduling-constraints \

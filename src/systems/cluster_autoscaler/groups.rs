@@ -8,8 +8,7 @@ use jiff::{SignedDuration, Timestamp};
 use super::flags::Flags;
 use super::naming::{GKE_POOL, Naming, Roster};
 use super::status::{self, GroupStatus, Status, StatusMap};
-use crate::cluster::{Cluster, Host, Str};
-
+use crate::cluster::{Cluster, Host, Kind, NodeId, Str};
 use crate::words::scaling::ago;
 
 pub const NAME: &str = "Cluster Autoscaler";
@@ -35,6 +34,20 @@ pub struct Group<'a> {
     pub short_name: Str,
     /// None where the match disagrees with the autoscaler's own count.
     pub members: Vec<&'a Host>,
+}
+
+/// The nodes that seem to be of each group, in the order of the status.
+struct Membership(Vec<Vec<NodeId>>);
+
+impl Membership {
+    fn of(cluster: &Cluster, status: &Status) -> Self {
+        let roster = Roster::of(status.node_groups.iter().map(|group| &group.name));
+        let mut members = vec![Vec::new(); status.node_groups.len()];
+        for host in cluster.nodes().iter() {
+            roster.group_of(host).into_iter().for_each(|place| members[place].push(host.id));
+        }
+        Self(members)
+    }
 }
 
 pub fn is_older(cluster: &Cluster, time: Option<Timestamp>, than: SignedDuration) -> bool {
@@ -68,12 +81,11 @@ impl<'a> Groups<'a> {
             status_map(cluster).and_then(|map| Some((map, map.data.status.0.as_ref()?)))
         };
         let ((map, status), (_, counted)) = (parsed(cluster)?, parsed(before)?);
-        let roster = Roster::of(status.node_groups.iter().map(|group| &group.name));
-        let mut members = vec![Vec::new(); status.node_groups.len()];
-        before
-            .nodes()
-            .iter()
-            .for_each(|host| roster.group_of(host).into_iter().for_each(|place| members[place].push(host)));
+        let membership = before.derived(&[Kind::Node, StatusMap::KIND], || Membership::of(before, counted));
+        let hosts_of =
+            |place: usize| membership.0.get(place).into_iter().flatten().map(|id| &before.nodes()[*id]);
+        let mut members =
+            (0..status.node_groups.len()).map(|place| hosts_of(place).collect_vec()).collect_vec();
         for (members, group) in members.iter_mut().zip(&counted.node_groups) {
             // The status lags a little, so the counts may differ a little.
             let registered = usize::try_from(group.health.node_counts.registered.total).unwrap_or(0);

@@ -32,6 +32,6 @@ pub const SYSTEM: System = System {
     ],
     settings: flags::NAMES,
     autoscaler: Some(&autoscaler::ClusterAutoscaler),
-    recording: Some(&recording::Recording),
+    recording: Some(&recording::Vocabulary),
     ..System::NOTHING
 };

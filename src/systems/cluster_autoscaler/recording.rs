@@ -2,9 +2,9 @@
 
 use crate::source::recording::{Extension, redacted};
 
-pub struct Recording;
+pub struct Vocabulary;
 
-impl Extension for Recording {
+impl Extension for Vocabulary {
     fn vocabulary(&self) -> &'static str {
         "cluster-autoscaler-status last-updated UTC pod-scale-up-delay scale-down-disabled-enabled safe-to-evict-local-volumes \
          on-completion startup-taint status-taint ignore-taint utilization-threshold gpu ignore-daemonsets-mirror-pods \

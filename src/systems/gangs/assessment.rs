@@ -8,7 +8,7 @@ use super::api::{KINDS, VolcanoJob};
 use super::group::{Group, Lookup};
 use super::membership::Membership;
 use super::obstacle::Obstacle;
-use super::volcano_queue::Refusal;
+use super::volcano_queue::QueueBlock;
 use super::words;
 use crate::cluster::{Cluster, Key, Kind, Object, Pod, Str};
 use crate::diagnose::Explanation;
@@ -64,7 +64,7 @@ impl Assessment {
         let obstacle =
             Obstacle::of(cluster, &group).filter(|obstacle| fits == Some(true) || !obstacle.is_about_room());
         let squatter = match &obstacle {
-            Some(Obstacle::Queue(_, Refusal::Full(excess)))
+            Some(Obstacle::Queue(_, QueueBlock::Full(excess)))
                 if let Some((holder, _, true)) = &excess.holder =>
             {
                 Some(holder.clone()).filter(|holder| cannot_run(cluster, settings, holder))

@@ -9,7 +9,7 @@ use super::assessment::{Assessment, unmade_members};
 use super::group::Lookup;
 use super::membership::Membership;
 use super::obstacle::Obstacle;
-use super::volcano_queue::Refusal;
+use super::volcano_queue::QueueBlock;
 use super::{fixes, words};
 use crate::answer::{Extension, Finding, Held, Inquiry};
 use crate::cluster::{Cluster, DEFAULT_SCHEDULER, Gap, Key, Kind, Object};
@@ -193,7 +193,7 @@ impl Finding for InGang {
 
     fn tag(&self) -> Option<&'static str> {
         self.is_the_cause().then_some(match &self.assessment.obstacle {
-            Some(Obstacle::Queue(_, Refusal::Full(_))) => "no quota",
+            Some(Obstacle::Queue(_, QueueBlock::Full(_))) => "no quota",
             Some(Obstacle::Queue(..)) => "no queue",
             Some(Obstacle::FewPods | Obstacle::FewOfRole { .. }) => "few pods",
             _ => "gang",
@@ -213,7 +213,7 @@ impl Finding for InGang {
         let namespace = group.gang.members.first().filter(|_| self.is_the_cause())?.namespace();
         let (queue, waits_its_turn) = match obstacle {
             Some(Obstacle::Queue(queue, refusal)) => {
-                let may_pass = matches!(refusal, Refusal::Full(excess) if excess.wanted <= excess.most)
+                let may_pass = matches!(refusal, QueueBlock::Full(excess) if excess.wanted <= excess.most)
                     && squatter.is_none();
                 (format!("Volcano queue {queue}"), Some(may_pass))
             }

@@ -4,7 +4,7 @@ use super::api::{PluginGroup, VolcanoGroup, VolcanoJob, VolcanoQueue};
 use super::assessment::Assessment;
 use super::membership::Membership;
 use super::obstacle::Obstacle;
-use super::volcano_queue::{Bound, Excess, Refusal};
+use super::volcano_queue::{Bound, Excess, QueueBlock};
 use super::words::{group_name, narrowed};
 use crate::cluster::{Cluster, Key, Kind, Resources, Str};
 use crate::remedy::{EditedObject, Proposal, SystemStep, child};
@@ -30,7 +30,7 @@ fn is_bare(cluster: &Cluster, group: &Key) -> bool {
 
 pub fn proposals(cluster: &Cluster, assessment: &Assessment) -> Vec<Proposal> {
     match &assessment.obstacle {
-        Some(Obstacle::Queue(queue, Refusal::Full(excess))) => {
+        Some(Obstacle::Queue(queue, QueueBlock::Full(excess))) => {
             let released =
                 assessment.squatter.as_ref().filter(|group| is_bare(cluster, group)).and_then(|group| {
                     let summary =
@@ -110,12 +110,12 @@ pub fn step(
         }
         (Some(Obstacle::Queue(queue, refusal)), _) => {
             let text = match refusal {
-                Refusal::Missing => format!("Create the queue {queue}, or submit it to another."),
-                Refusal::NotOpen(_) => format!("Have the queue {queue} opened, or submit it to another."),
-                Refusal::Full(excess) if excess.wanted > excess.most => {
+                QueueBlock::Missing => format!("Create the queue {queue}, or submit it to another."),
+                QueueBlock::NotOpen(_) => format!("Have the queue {queue} opened, or submit it to another."),
+                QueueBlock::Full(excess) if excess.wanted > excess.most => {
                     "Waiting does not help: make the gang smaller, or use another queue.".into()
                 }
-                Refusal::Full(_) => "Wait: it gets its turn as other work ends.".into(),
+                QueueBlock::Full(_) => "Wait: it gets its turn as other work ends.".into(),
             };
             (text, run(&Str::default(), &["get", "queues.scheduling.volcano.sh", "-o", "wide"]))
         }

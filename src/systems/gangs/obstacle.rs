@@ -4,13 +4,13 @@ use itertools::Itertools;
 
 use super::group::Group;
 use super::membership::Membership;
-use super::volcano_queue::{self, Amount, Bound, Refusal};
+use super::volcano_queue::{self, Amount, Bound, QueueBlock};
 use crate::cluster::{Cluster, Resources, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Obstacle {
     /// With the name of the Volcano queue.
-    Queue(Str, Refusal),
+    Queue(Str, QueueBlock),
     FewPods,
     FewOfRole {
         role: Str,
@@ -50,7 +50,7 @@ impl Obstacle {
             gang.members.iter().map(|pod| Str::from(pod.scheduler_name())).unique().collect_vec();
         let is_native = matches!(group.membership, Membership::Native(_) | Membership::OfWorkload { .. });
         Some(match of_queue {
-            Some(closed @ Self::Queue(_, Refusal::Missing | Refusal::NotOpen(_))) => closed,
+            Some(closed @ Self::Queue(_, QueueBlock::Missing | QueueBlock::NotOpen(_))) => closed,
             _ if gang.members.len() < gang.needs => Self::FewPods,
             _ if let Some((role, needs, has)) = gang.short_role(&gang.members) => {
                 Self::FewOfRole { role: role.clone(), needs, has }
@@ -64,7 +64,7 @@ impl Obstacle {
     /// Whether it only says in sums what the nodes say better, if they do not hold the gang.
     pub fn is_about_room(&self) -> bool {
         match self {
-            Self::Queue(_, Refusal::Full(excess)) => {
+            Self::Queue(_, QueueBlock::Full(excess)) => {
                 excess.bound != Bound::Capability
                     && !excess.holder.as_ref().is_some_and(|(.., is_idle)| *is_idle)
             }

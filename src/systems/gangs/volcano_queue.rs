@@ -19,7 +19,7 @@ pub type Amount = i128;
 const OVERCOMMIT_PERCENT: Amount = 120;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Refusal {
+pub enum QueueBlock {
     Missing,
     NotOpen(Str),
     Full(Excess),
@@ -133,12 +133,12 @@ pub fn refusal(
     group: &VolcanoGroup,
     members: &[Arc<Pod>],
     starting: &[Arc<Pod>],
-) -> Option<Refusal> {
+) -> Option<QueueBlock> {
     let Some(queue) = cluster.get::<VolcanoQueue>(&Key::global(group.queue())) else {
-        return Some(Refusal::Missing);
+        return Some(QueueBlock::Missing);
     };
     if !matches!(queue.status.state.as_str(), "Open" | "") {
-        return Some(Refusal::NotOpen(queue.status.state.clone()));
+        return Some(QueueBlock::NotOpen(queue.status.state.clone()));
     }
     let (claims, key) = (Claims::of(cluster), group.key());
     let asked = starting
@@ -168,7 +168,7 @@ pub fn refusal(
         .find_map(|scale| scale.at_entry(listed(&group.spec.min_resources, scale.resource)?));
     at_entry
         .or_else(|| scales.iter().find_map(|scale| scale.at_allocation(members, starting)))
-        .map(Refusal::Full)
+        .map(QueueBlock::Full)
 }
 
 impl Scale<'_> {

@@ -2,7 +2,7 @@
 
 use super::api::VolcanoJob;
 use super::obstacle::Obstacle;
-use super::volcano_queue::{Amount, Bound, Excess, Refusal};
+use super::volcano_queue::{Amount, Bound, Excess, QueueBlock};
 use crate::cluster::{Cluster, Key, Kind};
 use crate::diagnose::Explanation;
 use crate::simulate::{Gang, Together};
@@ -25,13 +25,13 @@ pub fn group_name(cluster: &Cluster, group: &Key) -> Key {
 pub fn obstacle(cluster: &Cluster, gang: &Gang, obstacle: &Obstacle, holder_cannot_run: bool) -> String {
     let (name, needs) = (&gang.name, count(gang.needs, "pod"));
     match obstacle {
-        Obstacle::Queue(queue, Refusal::Missing) => {
+        Obstacle::Queue(queue, QueueBlock::Missing) => {
             format!("The gang {name} is in the Volcano queue {queue}, which does not exist.")
         }
-        Obstacle::Queue(queue, Refusal::NotOpen(state)) => {
+        Obstacle::Queue(queue, QueueBlock::NotOpen(state)) => {
             format!("The gang {name} is in the Volcano queue {queue}, which is {state}.")
         }
-        Obstacle::Queue(queue, Refusal::Full(excess)) => {
+        Obstacle::Queue(queue, QueueBlock::Full(excess)) => {
             format!("The gang {name} needs {}.", full(cluster, queue, excess, holder_cannot_run))
         }
         Obstacle::FewPods => format!("The gang {name} needs {needs}, and has {}.", gang.members.len()),

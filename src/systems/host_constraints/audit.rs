@@ -7,7 +7,7 @@ use itertools::Itertools;
 use rayon::prelude::*;
 
 use super::check::{constraint_of, is_host_constraint, tree_of};
-use super::tree::{Constraint, EXCLUSIVE_LABEL, Invalid, Refusal};
+use super::tree::{Constraint, EXCLUSIVE_LABEL, FailedStep, Invalid};
 use super::words;
 use crate::audit::{Description, Extension, PodFilter, SystemAudit, SystemViolation, Urgency, running};
 use crate::cluster::api::SchedulingClass;
@@ -86,7 +86,7 @@ fn broken(
     {
         Err(invalid) => described(words::invalid(invalid)),
         Ok(judgement) => match &judgement.refusal {
-            Some(Refusal::Exclusive(value)) => uninvited(pod, value),
+            Some(FailedStep::Exclusive(value)) => uninvited(pod, value),
             _ => Description { evidence: words::tree(&judgement), ..described(words::refusal(&judgement)) },
         },
     }

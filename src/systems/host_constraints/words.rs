@@ -3,7 +3,8 @@
 use itertools::Itertools;
 
 use super::tree::{
-    Among, Branch, Condition, Constraint, EXCLUSIVE_LABEL, HostPass, Invalid, Judgement, Leaf, Refusal, Test,
+    Among, Branch, Condition, Constraint, EXCLUSIVE_LABEL, FailedStep, HostPass, Invalid, Judgement, Leaf,
+    Test,
 };
 use crate::cluster::Str;
 use crate::document::{Document, Tone};
@@ -59,7 +60,7 @@ pub fn refusal(judgement: &Judgement) -> String {
         failed.iter().map(|(failing, count)| format!("{} (it has {count})", leaf(failing))).join("; ");
     match &judgement.refusal {
         None => String::new(),
-        Some(Refusal::Exclusive(value)) => exclusive(value),
+        Some(FailedStep::Exclusive(value)) => exclusive(value),
         Some(_) if failed.is_empty() => "an empty or never holds".into(),
         Some(_) if judgement.is_refused_despite_pods() => {
             format!("needs {needs}; host labels are judged first, so a pod count cannot make up for it")
@@ -83,7 +84,7 @@ pub fn loosely_admitted(nodes: &str) -> String {
 /// Parents before their children.
 pub fn tree(judgement: &Judgement) -> Document {
     let (mut document, mut open) = (Document::default(), vec![(0, &judgement.tree)]);
-    if let Some(Refusal::Exclusive(value)) = &judgement.refusal {
+    if let Some(FailedStep::Exclusive(value)) = &judgement.refusal {
         document.branch("", Tone::Bad.line(exclusive(value)));
     }
     while let Some((depth, branch)) = open.pop() {

@@ -13,7 +13,7 @@ use crate::cluster::api::{
 use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, NodeTerm, Pod, Str};
 
 /// Why Karpenter tries no pool at all.
-pub enum Refusal {
+pub enum Unsupported {
     MatchFields,
     Label(Str),
     OptedOut,
@@ -50,26 +50,26 @@ pub struct Wishes {
 }
 
 impl Wishes {
-    pub fn of(fleet: &Fleet, pod: &Pod) -> Result<Self, Refusal> {
+    pub fn of(fleet: &Fleet, pod: &Pod) -> Result<Self, Unsupported> {
         let spec = pod.spec();
         let terms =
             spec.affinity.node_affinity.required.iter().flat_map(|required| &required.terms).collect_vec();
         if terms.iter().any(|term| !term.match_fields.is_empty()) {
-            return Err(Refusal::MatchFields);
+            return Err(Unsupported::MatchFields);
         }
         let keys = terms.iter().flat_map(|term| &term.match_expressions).map(|rule| &rule.key);
         if let Some(key) = spec.node_selector.keys().chain(keys).find(|key| is_restricted(key)) {
-            return Err(Refusal::Label(key.clone()));
+            return Err(Unsupported::Label(key.clone()));
         }
         if !spec.resource_claims.is_empty()
             && fleet.setting("IGNORE_DRA_REQUESTS").is_none_or(|value| value != "false")
         {
-            return Err(Refusal::ResourceClaims);
+            return Err(Unsupported::ResourceClaims);
         }
         let attempts =
             attempts(pod, &terms, fleet.setting("PREFERENCE_POLICY").is_none_or(|policy| policy != "Ignore"));
         if attempts.iter().all(|attempt| attempt.required.get(NODEPOOL).is_some_and(Values::is_empty)) {
-            return Err(Refusal::OptedOut);
+            return Err(Unsupported::OptedOut);
         }
         let volumes = pod.claim_names().filter_map(|claim| volume(fleet.cluster, pod, claim).transpose());
         Ok(Self { attempts, volumes: volumes.try_collect()? })
@@ -119,8 +119,8 @@ fn attempts(pod: &Pod, terms: &[&NodeTerm], minds_preferences: bool) -> Vec<Atte
 }
 
 /// `None` for one that may be anywhere, or cannot be seen.
-fn volume(cluster: &Cluster, pod: &Pod, name: Str) -> Result<Option<Volume>, Refusal> {
-    let refused = |why| Err(Refusal::Volume(name.clone(), why));
+fn volume(cluster: &Cluster, pod: &Pod, name: Str) -> Result<Option<Volume>, Unsupported> {
+    let refused = |why| Err(Unsupported::Volume(name.clone(), why));
     let claim = match cluster.find::<PersistentVolumeClaim>(&Key::new(pod.namespace().clone(), name.clone()))
     {
         Err(_) => return Ok(None),

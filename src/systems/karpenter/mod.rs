@@ -44,6 +44,6 @@ pub const SYSTEM: System = System {
     reporters: fleet::REPORTERS,
     settings: &["PREFERENCE_POLICY", "MIN_VALUES_POLICY", "IGNORE_DRA_REQUESTS", "FEATURE_GATES"],
     autoscaler: Some(&autoscaler::Karpenter),
-    recording: Some(&recording::Recording),
+    recording: Some(&recording::Vocabulary),
     ..System::NOTHING
 };

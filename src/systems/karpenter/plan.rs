@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::api::NodeClaim;
-use super::attempts::{Attempt, Refusal, Wishes};
+use super::attempts::{Attempt, Unsupported, Wishes};
 use super::domains;
 use super::failure::Failure;
 use super::fleet::{Daemon, Fleet};
@@ -34,7 +34,7 @@ pub struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    pub fn of(fleet: &'a Fleet<'a>, pod: &Pod, closed_zones: &[Str]) -> Result<Self, Refusal> {
+    pub fn of(fleet: &'a Fleet<'a>, pod: &Pod, closed_zones: &[Str]) -> Result<Self, Unsupported> {
         let Wishes { mut attempts, volumes } = Wishes::of(fleet, pod)?;
         if fleet
             .pools

@@ -2,9 +2,9 @@
 
 use crate::source::recording::Extension;
 
-pub struct Recording;
+pub struct Vocabulary;
 
-impl Extension for Recording {
+impl Extension for Vocabulary {
     fn vocabulary(&self) -> &'static str {
         "karpenter.sh karpenter.k8s.aws karpenter.azure.com kubernetes.azure.com eks.amazonaws.com eks-auto-mode/compute \
          nodepool nodeclaim ec2nodeclass aksnodeclass nodeclass capacity-type spot on-demand reserved initialized \

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::api::NodeClaim;
-use super::attempts::Refusal;
+use super::attempts::Unsupported;
 use super::domains::{DomainRule, Reason};
 use super::failure::Failure;
 use super::fleet::Fleet;
@@ -28,13 +28,15 @@ fn said(condition: &Condition) -> &str {
     if condition.message.is_empty() { &condition.reason } else { condition.message.trim_end_matches('.') }
 }
 
-pub fn refusal(refusal: &Refusal) -> String {
+pub fn refusal(refusal: &Unsupported) -> String {
     match refusal {
-        Refusal::MatchFields => "Karpenter ignores a pod whose node affinity has matchFields".into(),
-        Refusal::Label(key) => format!("Karpenter ignores a pod that selects on {key}"),
-        Refusal::OptedOut => format!("it keeps off Karpenter's nodes, by its rule on {NODEPOOL}"),
-        Refusal::ResourceClaims => "Karpenter ignores a pod with resource claims".into(),
-        Refusal::Volume(claim, why) => format!("Karpenter ignores it while its volume claim {claim} {why}"),
+        Unsupported::MatchFields => "Karpenter ignores a pod whose node affinity has matchFields".into(),
+        Unsupported::Label(key) => format!("Karpenter ignores a pod that selects on {key}"),
+        Unsupported::OptedOut => format!("it keeps off Karpenter's nodes, by its rule on {NODEPOOL}"),
+        Unsupported::ResourceClaims => "Karpenter ignores a pod with resource claims".into(),
+        Unsupported::Volume(claim, why) => {
+            format!("Karpenter ignores it while its volume claim {claim} {why}")
+        }
     }
 }
 

@@ -36,7 +36,7 @@ pub const SYSTEM: System = System {
     merge: Some(&pods::Pods),
     queueing: Some(&queue_controller::Queues),
     answer: Some(&finding::Answers),
-    recording: Some(&recording::Recording),
+    recording: Some(&recording::Vocabulary),
     tui: Some(&views::Views),
     ..System::NOTHING
 };

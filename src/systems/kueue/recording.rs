@@ -2,9 +2,9 @@
 
 use crate::source::recording::Extension;
 
-pub struct Recording;
+pub struct Vocabulary;
 
-impl Extension for Recording {
+impl Extension for Vocabulary {
     fn vocabulary(&self) -> &'static str {
         "kueue.x-k8s.io/queue-name priority-class managed workload podset admission-gated-by job-min-parallelism \
          pod-group-name pod-group-total-count role-hash required preferred unconstrained slice topology main default \

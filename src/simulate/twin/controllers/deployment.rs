@@ -35,7 +35,7 @@ pub(in crate::simulate::twin) fn scale(sets: &mut Sets, tracked: &Tracked, deplo
     let allowed = match sets.iter().filter(|(_, size)| *size > 0).count() {
         // With none, a paused Deployment starts its newest ReplicaSet, and makes no first one.
         0 => {
-            let has_run = tracked.samples.contains_key(&tracked.revision) || deployment.revision().is_some();
+            let has_run = tracked.samples.contains(&tracked.revision) || deployment.revision().is_some();
             *sets = Vec::from_iter(has_run.then(|| (tracked.revision.clone(), tracked.wanted)));
             return;
         }

@@ -19,7 +19,7 @@ pub enum HostPass {
 
 /// The first step that a node fails.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub enum Refusal {
+pub enum FailedStep {
     /// The node is exclusive, with this value, and the tree does not mention the key.
     Exclusive(Str),
     HostPass,
@@ -28,7 +28,7 @@ pub enum Refusal {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Judgement {
-    pub refusal: Option<Refusal>,
+    pub refusal: Option<FailedStep>,
     pub tree: Branch,
     /// The value of an exclusive node that is admitted although no leaf asks for that value.
     pub loosely_admitted: Option<Str>,
@@ -110,11 +110,11 @@ impl Constraint {
         &self,
         node: &Node,
         pods: &(impl Iterator<Item = &'a Arc<Pod>> + Clone),
-    ) -> Option<Refusal> {
+    ) -> Option<FailedStep> {
         match node.metadata.labels.get(EXCLUSIVE_LABEL) {
-            Some(value) if !self.unlocks_exclusive_hosts() => Some(Refusal::Exclusive(value.clone())),
-            _ if self.host_pass(node) == HostPass::Mismatch => Some(Refusal::HostPass),
-            _ => (!self.holds(node, pods)).then_some(Refusal::FullPass),
+            Some(value) if !self.unlocks_exclusive_hosts() => Some(FailedStep::Exclusive(value.clone())),
+            _ if self.host_pass(node) == HostPass::Mismatch => Some(FailedStep::HostPass),
+            _ => (!self.holds(node, pods)).then_some(FailedStep::FullPass),
         }
     }
 
@@ -175,7 +175,7 @@ impl Judgement {
     /// The leaves to blame for a refusal by either pass, with their counts.
     pub fn failed_leaves(&self) -> Vec<(&Leaf, usize)> {
         let failed = |branch: &&Branch| match self.refusal {
-            Some(Refusal::HostPass) => branch.host_pass == HostPass::Mismatch,
+            Some(FailedStep::HostPass) => branch.host_pass == HostPass::Mismatch,
             _ => !branch.holds,
         };
         let (mut leaves, mut open) = (Vec::new(), Vec::from_iter(Some(&self.tree).filter(failed)));
@@ -190,6 +190,6 @@ impl Judgement {
 
     /// The host pass refused a node that ordinary logic would admit, as in `or(host leaf, pod leaf)`.
     pub fn is_refused_despite_pods(&self) -> bool {
-        self.refusal == Some(Refusal::HostPass) && self.tree.holds
+        self.refusal == Some(FailedStep::HostPass) && self.tree.holds
     }
 }

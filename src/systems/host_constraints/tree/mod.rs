@@ -7,7 +7,7 @@ mod parse;
 #[cfg(test)]
 mod tests;
 
-pub use evaluate::{Branch, HostPass, Judgement, Refusal, Test};
+pub use evaluate::{Branch, FailedStep, HostPass, Judgement, Test};
 pub use field::Invalid;
 pub use job::{is_job, tasks_of};
 

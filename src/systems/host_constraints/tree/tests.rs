@@ -46,7 +46,7 @@ fn judged(constraint: &Constraint, labels: &str, apps: &[&str]) -> Judgement {
 
 #[test]
 fn a_node_must_pass_exclusivity_the_host_pass_and_the_full_pass() {
-    let (by_host, by_full) = (Some(Refusal::HostPass), Some(Refusal::FullPass));
+    let (by_host, by_full) = (Some(FailedStep::HostPass), Some(FailedStep::FullPass));
     let ssd_and_cache = vec![host("disk=ssd == 1"), pods("app=cache > 0")];
     let (not_ml, ml) = (host("peloton/exclusive=ml < 1"), "zone: b, peloton/exclusive: ml");
     for (constraint, labels, apps, host_pass, refusal) in [
@@ -65,8 +65,8 @@ fn a_node_must_pass_exclusivity_the_host_pass_and_the_full_pass() {
         (Or(vec![host("a=b == 1"), host("a=b == 0")]), "", &[], Match, &None),
         (And(vec![]), "", &[], NotApplicable, &None),
         (Or(vec![]), "", &[], NotApplicable, &by_full),
-        (host("zone=b == 1"), ml, &[], Match, &Some(Refusal::Exclusive("ml".into()))),
-        (pods("peloton/exclusive=ml < 1"), ml, &[], NotApplicable, &Some(Refusal::Exclusive("ml".into()))),
+        (host("zone=b == 1"), ml, &[], Match, &Some(FailedStep::Exclusive("ml".into()))),
+        (pods("peloton/exclusive=ml < 1"), ml, &[], NotApplicable, &Some(FailedStep::Exclusive("ml".into()))),
         (not_ml.clone(), ml, &[], Mismatch, &by_host),
         (not_ml.clone(), "peloton/exclusive: db", &[], Match, &None),
         (not_ml, "", &[], Match, &None),

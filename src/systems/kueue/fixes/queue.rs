@@ -11,7 +11,7 @@ use crate::remedy::{EditedObject, Proposal, child};
 use crate::systems::kueue::api::{ClusterQueue, Cohort, LocalQueue, ResourceFlavor, ResourceGroup};
 use crate::systems::kueue::books::Seat;
 use crate::systems::kueue::faults::{Fault, Inactivity};
-use crate::systems::kueue::flavors::{Attempt, Refusal, Why};
+use crate::systems::kueue::flavors::{Attempt, FlavorMiss, Why};
 use crate::systems::kueue::limits::Limit;
 use crate::systems::kueue::pod_set::{Amount, narrowed};
 use crate::systems::kueue::verdict::{State, Verdict, Wait};
@@ -202,7 +202,7 @@ fn cover(case: Case, seat: &Seat, attempt: &Attempt) -> Option<Proposal> {
     Some(idea(summary, Some("That is enough for this one job at a time."), 15, patches))
 }
 
-fn shortages(attempt: &Attempt) -> impl Iterator<Item = (&Refusal, usize, Amount)> {
+fn shortages(attempt: &Attempt) -> impl Iterator<Item = (&FlavorMiss, usize, Amount)> {
     attempt.refusals.iter().chain(&attempt.overlooked).filter_map(|refusal| match refusal.why {
         Why::Short { slot, wanted, .. } | Why::TooLarge { slot, wanted, .. } => Some((refusal, slot, wanted)),
         _ => None,

@@ -39,7 +39,7 @@ pub struct Choice {
 
 /// Why a flavor does not serve a pod set as things are.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Refusal {
+pub struct FlavorMiss {
     pub set: usize,
     /// Empty where no flavor has the resource.
     pub flavor: Str,
@@ -77,9 +77,9 @@ pub type Resume = Vec<((usize, usize), usize)>;
 pub struct Attempt {
     pub choices: Vec<Choice>,
     /// Those that Kueue's message tells.
-    pub refusals: Vec<Refusal>,
+    pub refusals: Vec<FlavorMiss>,
     /// Those of a flavor that Kueue has wrongly taken for a fit.
-    pub overlooked: Vec<Refusal>,
+    pub overlooked: Vec<FlavorMiss>,
     /// Some resource has no flavor, even with preemption.
     pub has_failed: bool,
     /// For each pod set.

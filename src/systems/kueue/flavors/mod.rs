@@ -4,5 +4,5 @@ mod attempt;
 mod search;
 mod suitability;
 
-pub use attempt::{Attempt, Refusal, Resume, Why};
+pub use attempt::{Attempt, FlavorMiss, Resume, Why};
 pub use search::Search;

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::attempt::{Attempt, Choice, Grade, Mode, Refusal, Resume, Why};
+use super::attempt::{Attempt, Choice, FlavorMiss, Grade, Mode, Resume, Why};
 use super::suitability::objection;
 use crate::cluster::{Cluster, Key, PODS, Str};
 use crate::systems::kueue::api::{ClusterQueue, ResourceFlavor, ResourceGroup, TopologyAssignment};
@@ -28,7 +28,7 @@ pub struct Search<'a> {
 #[derive(Default)]
 struct Offer {
     choices: Vec<Choice>,
-    refusals: Vec<Refusal>,
+    refusals: Vec<FlavorMiss>,
     grade: Grade,
 }
 
@@ -119,14 +119,14 @@ impl Search<'_> {
     }
 
     /// The error tells of the first resource group that no flavor can serve.
-    fn assign(&self, set: usize, resume: &Resume, attempt: &mut Attempt) -> Result<(), Vec<Refusal>> {
+    fn assign(&self, set: usize, resume: &Resume, attempt: &mut Attempt) -> Result<(), Vec<FlavorMiss>> {
         let (groups, count) = (&self.queue.spec.resource_groups, Amount::from(attempt.counts[set]));
         let is_covered =
             |name: &str| groups.iter().any(|group| group.covered_resources.iter().any(|it| it == name));
         let mut requests =
             self.work.sets[set].each.iter().map(|(name, each)| (name.clone(), each * count)).collect_vec();
         if let Some((name, _)) = requests.iter().find(|(name, amount)| *amount > 0 && !is_covered(name)) {
-            return Err(vec![Refusal { set, flavor: Str::default(), why: Why::Uncovered(name.clone()) }]);
+            return Err(vec![FlavorMiss { set, flavor: Str::default(), why: Why::Uncovered(name.clone()) }]);
         }
         requests.push((Str::new_static(PODS), count));
         for (place, group) in groups.iter().enumerate() {
@@ -149,7 +149,7 @@ impl Search<'_> {
         first: usize,
         wanted: &[(Str, Amount)],
         attempt: &mut Attempt,
-    ) -> Result<usize, Vec<Refusal>> {
+    ) -> Result<usize, Vec<FlavorMiss>> {
         let rules = &self.queue.spec.flavor_fungibility;
         let rank = |grade: Grade| grade.rank(rules.prefers_preemption());
         let (mut best, mut refusals, mut next) = (None::<Offer>, Vec::new(), first);
@@ -181,7 +181,7 @@ impl Search<'_> {
     }
 
     fn offer(&self, set: usize, name: &Str, wanted: &[(Str, Amount)], attempt: &Attempt) -> Offer {
-        let refusal = |why| Refusal { set, flavor: name.clone(), why };
+        let refusal = |why| FlavorMiss { set, flavor: name.clone(), why };
         let refused = |why| Offer {
             refusals: vec![refusal(why)],
             grade: Grade { mode: Mode::NoFit, distance: 0 },
@@ -256,7 +256,7 @@ impl Search<'_> {
         &self,
         attempt: &Attempt,
         gone: &[usize],
-    ) -> Result<Vec<Option<TopologyAssignment>>, Box<Refusal>> {
+    ) -> Result<Vec<Option<TopologyAssignment>>, Box<FlavorMiss>> {
         let mut all: Vec<Option<TopologyAssignment>> = Vec::new();
         for (place, set) in self.work.sets.iter().enumerate() {
             let mut flavors = attempt
@@ -284,7 +284,7 @@ impl Search<'_> {
             occupancy.promises.extend(earlier);
             let domains =
                 topology::place(self.cluster, flavor, levels, set, attempt.counts[place], &occupancy);
-            all.push(Some(domains.map_err(|no_room| Refusal {
+            all.push(Some(domains.map_err(|no_room| FlavorMiss {
                 set: place,
                 flavor: flavor.metadata.name.clone(),
                 why: Why::NoRoom(no_room.into()),

@@ -71,7 +71,7 @@ pub fn cause(cluster: &Cluster, verdict: &Verdict) -> String {
     }
 }
 
-fn shortage(verdict: &Verdict, refusals: &[crate::systems::kueue::flavors::Refusal]) -> String {
+fn shortage(verdict: &Verdict, refusals: &[crate::systems::kueue::flavors::FlavorMiss]) -> String {
     verdict
         .seat
         .as_ref()

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::cluster::{Quantity, Resources};
 use crate::systems::kueue::books::Seat;
 use crate::systems::kueue::faults::Fault;
-use crate::systems::kueue::flavors::{Attempt, Refusal, Why};
+use crate::systems::kueue::flavors::{Attempt, FlavorMiss, Why};
 use crate::systems::kueue::pod_set::{Amount, narrowed};
 use crate::systems::kueue::topology::NoRoom;
 use crate::systems::kueue::verdict::{State, Verdict, Wait};
@@ -67,7 +67,7 @@ fn quantity(resource: &str, amount: Amount) -> Quantity {
     exact.to_string().parse().unwrap_or(exact)
 }
 
-fn reason(seat: &Seat, Refusal { flavor, why, .. }: &Refusal) -> String {
+fn reason(seat: &Seat, FlavorMiss { flavor, why, .. }: &FlavorMiss) -> String {
     match why {
         Why::Uncovered(resource) => format!("resource {resource} unavailable in ClusterQueue"),
         Why::NoTopology => format!("Flavor \"{flavor}\" does not support TopologyAwareScheduling"),

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use crate::cluster::is_extended_resource;
 use crate::systems::kueue::api::Policy;
 use crate::systems::kueue::books::Seat;
-use crate::systems::kueue::flavors::{Refusal, Why};
+use crate::systems::kueue::flavors::{FlavorMiss, Why};
 use crate::systems::kueue::limits::Limit;
 use crate::systems::kueue::pod_set::{Amount, narrowed};
 use crate::systems::kueue::topology::NoRoom;
@@ -26,7 +26,7 @@ pub struct Shortage<'a> {
 
 impl Shortage<'_> {
     /// It tells of the last pod set that was tried, and of one reason for each flavor.
-    pub fn sentence(&self, refusals: &[Refusal]) -> String {
+    pub fn sentence(&self, refusals: &[FlavorMiss]) -> String {
         let of_last_set = refusals.iter().filter(|it| Some(it.set) == refusals.last().map(|last| last.set));
         let by_flavor = of_last_set.chunk_by(|it| &it.flavor);
         let gravest =
@@ -45,7 +45,7 @@ impl Shortage<'_> {
         }
     }
 
-    fn gravity(&self, refusal: &Refusal) -> (bool, bool) {
+    fn gravity(&self, refusal: &FlavorMiss) -> (bool, bool) {
         match refusal.why {
             Why::TooLarge { slot, .. } => (false, !is_extended_resource(self.resource(slot))),
             Why::Short { slot, .. } => (true, !is_extended_resource(self.resource(slot))),
@@ -61,7 +61,7 @@ impl Shortage<'_> {
         demand(self.resource(slot), narrowed(wanted))
     }
 
-    fn alone(&self, refusal: &Refusal) -> String {
+    fn alone(&self, refusal: &FlavorMiss) -> String {
         let queue = self.seat.name();
         match refusal.why {
             Why::Uncovered(ref resource) => format!("It asks for {resource}, which {queue} does not cover"),
@@ -94,7 +94,7 @@ impl Shortage<'_> {
         }
     }
 
-    pub fn clause(&self, Refusal { flavor, why, set }: &Refusal) -> String {
+    pub fn clause(&self, FlavorMiss { flavor, why, set }: &FlavorMiss) -> String {
         match why {
             Why::Uncovered(resource) => format!("{} does not cover {resource}", self.seat.name()),
             Why::NoTopology => format!("{flavor} has no topology"),
