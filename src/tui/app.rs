@@ -1,7 +1,9 @@
 //! The dashboard's state. It does no I/O: what it needs done, it leaves as an [`Effect`].
 
+use std::collections::VecDeque;
 use std::sync::Arc;
 
+use crossterm::event::KeyEvent;
 use jiff::Timestamp;
 use ratatui::layout::Rect;
 
@@ -43,6 +45,8 @@ pub struct App {
     /// Screens opened over the tab. The last one shows.
     pub(super) stack: Vec<Box<dyn Screen>>,
     pub(super) prompt: Option<Prompt>,
+    /// Keys that wait for the result of a search, so that they act on the row that was meant.
+    pub(super) typed_ahead: VecDeque<KeyEvent>,
     pub(super) message: Option<(Tone, String)>,
     pub(super) effects: Vec<Effect>,
     /// What the mouse meets on the last frame.
@@ -78,6 +82,7 @@ impl App {
             tab: 0,
             stack,
             prompt: None,
+            typed_ahead: VecDeque::new(),
             message: None,
             effects,
             hits,
@@ -97,7 +102,7 @@ impl App {
     }
 
     /// Brings the screen that shows up to date with the scene and with finished work.
-    pub fn refresh(&mut self) {
+    pub(super) fn refresh_screen(&mut self) {
         let (screen, scene) = self.screen_mut();
         if !scene.is_loading() {
             screen.refresh(scene);

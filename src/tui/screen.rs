@@ -61,6 +61,11 @@ pub trait Screen {
         None
     }
 
+    /// Whether its rows are not yet those of the search that has been typed. Keys wait until they are.
+    fn lags_behind_search(&self) -> bool {
+        false
+    }
+
     /// While it is, no key leaves the screen but by its own [`Reply::Close`], or by ctrl-c.
     fn is_modal(&self) -> bool {
         false

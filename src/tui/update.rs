@@ -17,12 +17,31 @@ const WHEEL_ROWS: isize = 1;
 impl App {
     pub fn handle(&mut self, event: &Event) {
         match event {
-            Event::Key(key) if key.kind != KeyEventKind::Release => self.press(*key),
+            Event::Key(key) if key.kind == KeyEventKind::Release => return,
+            Event::Key(key) if self.holds_keys() && Chord::from(*key) != Chord::INTERRUPT => {
+                self.typed_ahead.push_back(*key)
+            }
+            Event::Key(key) => self.press(*key),
             Event::Mouse(mouse) => self.point(*mouse),
             Event::Paste(_) => self.edit(event),
             _ => return,
         }
         self.refresh();
+    }
+
+    /// Takes in finished work, and the keys that have waited for it.
+    pub fn refresh(&mut self) {
+        self.refresh_screen();
+        while !self.holds_keys()
+            && let Some(key) = self.typed_ahead.pop_front()
+        {
+            self.press(key);
+            self.refresh_screen();
+        }
+    }
+
+    fn holds_keys(&self) -> bool {
+        self.prompt.is_none() && !self.scene.is_loading() && self.screen().lags_behind_search()
     }
 
     fn press(&mut self, key: KeyEvent) {

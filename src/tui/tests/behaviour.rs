@@ -175,3 +175,16 @@ fn tabs_are_those_of_the_cluster_and_nodes_go_by_short_names_and_in_groups() {
     driver.press("2").sees(&["ip-10-0-2 "]).lacks("internal");
     driver.press("z enter").sees(&["Largest pod", "8 of 8", "4 CPU, 8Gi"]);
 }
+
+#[tokio::test]
+async fn keys_typed_ahead_of_a_search_act_on_its_result() {
+    let workers = crate::runtime::evaluation::Workers::default();
+    let mut driver = Driver::new(shop(), workers.clone()).unwrap();
+    driver.press("/ train enter enter");
+    while !driver.app.typed_ahead.is_empty() {
+        workers.finished().await;
+        driver.frame();
+    }
+    let (_, opened) = driver.app.stack.last().unwrap().subject().unwrap();
+    assert_eq!(opened.namespace, "ml");
+}

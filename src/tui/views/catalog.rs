@@ -101,6 +101,10 @@ impl<R: Listed> Screen for Catalog<R> {
         actions.concat().into_iter().map(|action| (action, "")).collect()
     }
 
+    fn lags_behind_search(&self) -> bool {
+        self.table.lags_behind_search()
+    }
+
     fn query(&mut self) -> Option<&mut String> {
         Some(self.table.query())
     }

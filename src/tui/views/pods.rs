@@ -189,6 +189,14 @@ impl Screen for Pods {
         Some(if self.shows_all { self.all.query() } else { self.problems.query() })
     }
 
+    fn lags_behind_search(&self) -> bool {
+        let lacks_rows = || self.problem_rows.get_if(|(_, unfolded)| unfolded.is_none()).is_none();
+        match self.shows_all {
+            true => self.all.lags_behind_search(),
+            false => self.problems.lags_behind_search() || (self.problems.is_searched() && lacks_rows()),
+        }
+    }
+
     fn subject(&self) -> Option<(Kind, Key)> {
         match self.shows_all {
             true => Some((Kind::Pod, self.all.selected()?.key())),

@@ -177,6 +177,10 @@ impl Screen for RiskList {
             .collect()
     }
 
+    fn lags_behind_search(&self) -> bool {
+        self.table.lags_behind_search()
+    }
+
     fn query(&mut self) -> Option<&mut String> {
         Some(self.table.query())
     }

@@ -170,6 +170,10 @@ impl Screen for Violations {
         to_open.iter().copied().chain(others.map(|action| (*action, ""))).collect()
     }
 
+    fn lags_behind_search(&self) -> bool {
+        self.table.lags_behind_search()
+    }
+
     fn query(&mut self) -> Option<&mut String> {
         Some(self.table.query())
     }

@@ -260,6 +260,10 @@ impl Screen for Sandbox {
         of_result.chain(CHANGES.map(|action| (action, ""))).collect()
     }
 
+    fn lags_behind_search(&self) -> bool {
+        self.table.lags_behind_search()
+    }
+
     fn query(&mut self) -> Option<&mut String> {
         Some(self.table.query())
     }

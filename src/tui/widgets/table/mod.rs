@@ -209,6 +209,10 @@ impl<R: Row> Table<R> {
         &mut self.order.query
     }
 
+    pub fn lags_behind_search(&self) -> bool {
+        self.is_searched() && self.arranged.order.query != self.order.query
+    }
+
     pub fn is_searched(&self) -> bool {
         !self.order.query.is_empty()
     }
