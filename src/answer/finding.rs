@@ -9,6 +9,7 @@ use crate::cluster::{Cluster, NodeId, Str};
 use crate::diagnose::{Checkup, Explanation, Lack, Stage, Standing};
 use crate::document::Document;
 use crate::fit::Settings;
+use crate::merge::WorkloadRefusal;
 use crate::remedy::{Remedies, Suggestions, Trouble};
 use crate::simulate::{Holdup, Outlook, Twin};
 
@@ -153,6 +154,7 @@ impl Answer {
         let found = self.findings.iter().filter_map(|finding| finding.standing()).min();
         let of_pod = found.unwrap_or_else(|| self.explanation.standing());
         match (self.checkup.as_ref().map(|checkup| &checkup.lack), &self.outlook) {
+            _ if self.refusal().is_some() => Standing::Stuck,
             (Some(None), _) => found.unwrap_or(Standing::Well),
             (Some(Some(Lack::PodsUnseen(_))), _) => Standing::Unknown,
             (Some(Some(_)), _) => Standing::Stuck,
@@ -162,6 +164,11 @@ impl Answer {
             }
             (None, _) => of_pod,
         }
+    }
+
+    /// Why the manifest that it is about would not be accepted.
+    pub fn refusal(&self) -> Option<&WorkloadRefusal> {
+        self.outlook.as_ref()?.outcome.refusal()
     }
 
     /// Whether it is about a workload that is whole, or will be once it is applied. The explanation
@@ -179,6 +186,7 @@ impl Answer {
     pub fn stage(&self) -> Option<Stage> {
         match self.checkup.as_ref().and_then(|checkup| checkup.lack.as_ref()) {
             _ if self.is_whole() && self.standing() == Standing::Well => None,
+            _ if self.refusal().is_some() => Some(Stage::Admission),
             Some(Lack::PodsUnseen(_)) => None,
             _ if let Some(stage) = self.findings.iter().find_map(|finding| finding.stage()) => Some(stage),
             Some(Lack::Pod(_) | Lack::NotCreated(_)) => {
@@ -201,7 +209,7 @@ impl Answer {
         if let Some(finding) = self.stand_in() {
             return finding.remedies(settings).unwrap_or_default();
         }
-        if self.is_whole() {
+        if self.is_whole() || self.refusal().is_some() {
             return Remedies::default();
         }
         if let Some(end) = &self.at_the_end {

@@ -8,7 +8,7 @@ use crate::diagnose::{Checkup, Explanation, Lack, Standing};
 use crate::fit::Settings;
 use crate::installed;
 use crate::merge::{Blueprint, Constraint};
-use crate::simulate::{Holdup, Outlook};
+use crate::simulate::{Caveat, Holdup, Outlook};
 
 /// Another cluster that the user has attached, into which a system may follow a pod.
 #[derive(Clone, Debug)]
@@ -90,7 +90,15 @@ impl<'a> Inquiry<'a> {
             let is_of_it = |outlook: &Outlook| {
                 answer.checkup.as_ref().is_none_or(|checkup| checkup.kind == outlook.outcome.kind)
             };
-            let outlook = outlook.filter(is_of_it);
+            let mut outlook = outlook.filter(is_of_it);
+            if let (Subject::Manifest(blueprint), Some(outlook)) = (subject, &mut outlook)
+                && outlook
+                    .rollout
+                    .as_ref()
+                    .is_some_and(|rollout| rollout.is_next && !rollout.outcome.is_whole())
+            {
+                outlook.caveats.push(Caveat::SeemsUnchanged(blueprint.source().key().name));
+            }
             let at_the_end = outlook.as_ref().and_then(|outlook| self.at_the_end(subject, &answer, outlook));
             Answer { outlook: outlook.map(Arc::new), at_the_end: at_the_end.map(Arc::new), ..answer }
         });

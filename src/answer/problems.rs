@@ -121,8 +121,13 @@ impl Incident {
     pub fn foresee(&mut self, settled: &Twin) {
         for problem in self.problems.iter_mut().filter(|_| self.outage.is_some()) {
             let outcome = settled.outcome(problem.checkup.kind, &problem.checkup.key);
-            problem.recovers =
-                outcome.filter(|outcome| !outcome.is_unknown()).map(|outcome| outcome.is_whole());
+            problem.recovers = match outcome {
+                Some(outcome) => (!outcome.is_unknown()).then(|| outcome.is_whole()),
+                // Nothing that is under way touches it.
+                None => (problem.answer.explanation.standing() == Standing::Stuck
+                    && !settled.has_skipped_backlog())
+                .then_some(false),
+            };
         }
         self.problems.sort_by_key(|problem| problem.recovers == Some(true));
     }

@@ -17,6 +17,7 @@ mod planned;
 pub mod quota;
 mod revisions;
 mod system_constraint;
+mod validation;
 
 use std::sync::Arc;
 
@@ -32,6 +33,7 @@ pub use note::Note;
 pub use planned::{add_claim, add_claims, join};
 pub use revisions::{current_revision, revision_of, same_template};
 pub use system_constraint::{ConstraintKind, SystemConstraint};
+pub use validation::WorkloadRefusal;
 
 use crate::cluster::api::NodeAffinity;
 use crate::cluster::{Cluster, Pod, Str};

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{AdmissionError, admission};
 use crate::cluster::api::{PersistentVolumeClaim, PodSpec, ResourceQuota, ScopeRequirement};
-use crate::cluster::{CPU, Cluster, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
+use crate::cluster::{CPU, Cluster, Kind, MEMORY, Operator, PODS, Pod, Quantity, Requirement, Str};
 
 pub fn refusal(cluster: &Cluster, pod: &Pod) -> Option<AdmissionError> {
     covering(cluster, pod).find_map(|quota| {
@@ -90,15 +90,33 @@ pub fn release(cluster: &mut Cluster, pod: &Pod) {
 
 /// Counts a claim that is about to be made, unless a quota refuses it.
 pub fn charge_claim(cluster: &mut Cluster, claim: &PersistentVolumeClaim) -> Result<(), AdmissionError> {
-    let is_unscoped = |quota: &&Arc<ResourceQuota>| {
-        quota.spec.scopes.is_empty() && quota.spec.scope_selector.match_expressions.is_empty()
-    };
     let quotas: Vec<_> =
         cluster.in_namespace(&claim.metadata.namespace).filter(is_unscoped).cloned().collect();
     let wants = |name: &str| claim_usage(claim, name);
     quotas.iter().find_map(|quota| exceeded(cluster, quota, wants)).map_or(Ok(()), Err)?;
     recount(cluster, quotas, |name, used| used + wants(name));
     Ok(())
+}
+
+fn is_unscoped(quota: &&Arc<ResourceQuota>) -> bool {
+    quota.spec.scopes.is_empty() && quota.spec.scope_selector.match_expressions.is_empty()
+}
+
+/// The name of a quota that allows no further object of a kind.
+pub(super) fn without_room_for(cluster: &Cluster, kind: Kind, namespace: &Str) -> Option<Str> {
+    let name = format!("count/{}.{}", kind.plural(), kind.group());
+    let is_spent = |quota: &&Arc<ResourceQuota>| {
+        quota.spec.hard.get(&name).is_some_and(|hard| {
+            // The status does not count what the same file has made so far.
+            let seen = cluster.objects(kind).filter(|object| object.key().namespace == *namespace).count();
+            quota.status.used.get(&name).map_or(0, |used| used.units()).max(seen as i64) >= hard.units()
+        })
+    };
+    cluster
+        .in_namespace(namespace)
+        .filter(is_unscoped)
+        .find(is_spent)
+        .map(|quota| quota.metadata.name.clone())
 }
 
 fn claim_usage(claim: &PersistentVolumeClaim, name: &str) -> Quantity {

@@ -226,9 +226,10 @@ impl Delivery {
         let workload = cluster.object(target.kind, &target.key).and_then(Object::workload);
         if target.kind == Kind::Job {
             let labels = JOB_LABELS.map(|key| child("/spec/template/metadata/labels", key));
-            let generated = labels.into_iter().filter(|path| draft.has(path)).collect_vec();
-            let selector =
-                (!generated.is_empty() && draft.has("/spec/selector")).then(|| "/spec/selector".to_owned());
+            // A manifest has no selector yet, and gets one with all these labels as it is applied.
+            let is_manifest = !draft.has("/spec/selector");
+            let generated = labels.into_iter().filter(|path| is_manifest || draft.has(path)).collect_vec();
+            let selector = (!generated.is_empty()).then(|| "/spec/selector".to_owned());
             return self.recreate(draft, chain(generated, selector));
         }
         if workload.is_some_and(|workload| workload.is_paused()) && draft.resume().is_some() {

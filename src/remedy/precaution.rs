@@ -14,7 +14,9 @@ use crate::cluster::{CPU, Cluster, HOSTNAME_LABEL, Key, Kind, Object, Str, ZONE_
 use crate::diagnose::Explanation;
 use crate::fit::Settings;
 use crate::merge::Blueprint;
-use crate::simulate::{Hold, Holdup, NewNode, Peril, Risk, Risks, Scenario, Twin, least};
+use crate::simulate::{
+    Change, Forecast, Hold, Holdup, NewNode, Outcome, Peril, Pick, Risk, Risks, Scenario, Twin, least,
+};
 
 const MOST_FIXES_PLAYED: usize = 3;
 const MOST_PLACES_PLAYED: usize = 8;
@@ -184,14 +186,23 @@ impl Case<'_> {
             alike.filter(|host| is_spared(host.node.zone())).min_by_key(|host| host.name())?
         };
         let pattern = NewNode::like(cluster, like);
-        let helps = |count: usize| {
-            count > 0
-                && self.is_averted_after(1, |twin| {
-                    twin.add_nodes(&pattern, like.name(), count);
-                    Some(())
-                })
+        // As the command that shows it plays it, where the pods that wait already take room too.
+        let is_shown = |count: usize| {
+            let changes =
+                [self.risk.change(), Change::AddNodes { like: Pick::Node(like.name().clone()), count }];
+            Forecast::of(cluster, self.start.settings(), &changes).is_ok_and(|forecast| {
+                let its = |other: &&Outcome| (other.kind, &other.key) == (outcome.kind, &outcome.key);
+                !forecast.workloads.iter().filter(its).any(Outcome::is_finding)
+            })
         };
-        let most = outcome.health.missing().clamp(1, MOST_NEW_NODES);
+        let helps = |count: usize| {
+            let add = |twin: &mut Twin| {
+                twin.add_nodes(&pattern, like.name(), count);
+                Some(())
+            };
+            count > 0 && self.is_averted_after(1, add) && is_shown(count)
+        };
+        let most = (outcome.health.missing() + cluster.waiting_pods().len()).clamp(1, MOST_NEW_NODES);
         helps(most).then(|| Precaution::AddNodes { like: like.name().clone(), count: least(most, helps) })
     }
 

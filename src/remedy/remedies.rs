@@ -29,6 +29,8 @@ pub struct Remedies {
     pub last_resorts: Vec<Fix>,
     /// What to read where a first step has no command of its own. `None` where nothing is wrong.
     pub to_describe: Option<ObjectRef>,
+    /// Its pod waits, though a node fits it.
+    pub awaits_next_try: bool,
 }
 
 /// What is known of a pod's trouble beside its explanation.
@@ -101,7 +103,12 @@ impl Remedies {
         let exists = trouble.cluster.object(described.kind, &described.key).is_some();
         let described =
             if exists { described } else { ObjectRef { kind: Kind::Node, key: Default::default() } };
-        Self { next_steps, to_describe: is_wrong.then_some(described), ..remedies }
+        let awaits_next_try = is_about_placement
+            && heals
+            && explanation.draft.is_none()
+            && explanation.pod.is_waiting()
+            && case.fit.fits_somewhere() == Some(true);
+        Self { next_steps, to_describe: is_wrong.then_some(described), awaits_next_try, ..remedies }
     }
 
     fn prove(&mut self, case: &Case, situation: &Situation) {

@@ -28,6 +28,8 @@ pub enum Caveat {
     },
     /// Only the cloud knows whether this pool has a node for a pod that waits.
     Pool(Str),
+    /// The manifest of this workload differs in no field that podfit keeps, so no update was played.
+    SeemsUnchanged(Str),
     /// This Argo Rollout was rolled as a Deployment is.
     RolloutSteps(Key),
 }

@@ -80,6 +80,11 @@ pub enum Change {
         kind: Kind,
         workload: Key,
     },
+    /// Deletes all its ready pods at once.
+    DeletePods {
+        kind: Kind,
+        workload: Key,
+    },
     Fix(Deed),
     /// `from` names the file.
     Apply {
@@ -148,9 +153,18 @@ impl Change {
         Ok(Self::Restart { kind, workload })
     }
 
+    /// `[NAMESPACE/]KIND/NAME`.
+    pub fn deleting_pods(text: &str) -> Result<Self, String> {
+        let (kind, workload) = named_workload(text.trim(), &SCALABLE)
+            .ok_or("write [NAMESPACE/]KIND/NAME, such as deploy/web, with deploy, sts or rs")?;
+        Ok(Self::DeletePods { kind, workload })
+    }
+
     /// Puts a workload that names no namespace in this one.
     pub fn or_in_namespace(mut self, namespace: &Str) -> Self {
-        if let Self::Scale { workload, .. } | Self::Restart { workload, .. } = &mut self
+        if let Self::Scale { workload, .. }
+        | Self::Restart { workload, .. }
+        | Self::DeletePods { workload, .. } = &mut self
             && workload.namespace.is_empty()
         {
             workload.namespace = namespace.clone();

@@ -9,6 +9,7 @@ use rayon::prelude::*;
 
 use super::caveat::Caveat;
 use super::change::Change;
+use super::cron_jobs::stranded_cron_jobs;
 use super::headroom::Headroom;
 use super::misplaced::misplaced;
 use super::staging::{Mistake, Staging};
@@ -48,6 +49,8 @@ pub struct Forecast {
     pub workloads: Vec<Outcome>,
     /// By fate, then by name.
     pub pods: Vec<Affected>,
+    /// The CronJobs whose next run would no longer start.
+    pub cron_jobs: Vec<Key>,
     pub preempted: Vec<Preempted>,
     pub budgets: Vec<Budget>,
     pub upgrade: Option<Upgrade>,
@@ -131,8 +134,12 @@ impl Forecast {
         pods.sort_by(Affected::reading_order);
         let gaps = [Kind::Node, Kind::Pod].into_iter().filter_map(|kind| cluster.gap(kind, None));
         let [without_owner, with_empty_dir] = twin.refused_by_kubectl();
+        let is_untouched = |key: &Key| twin.outcome(Kind::CronJob, key).is_none();
         Ok(Self {
             workloads,
+            cron_jobs: stranded_cron_jobs(start.cluster(), twin.cluster(), twin.settings())
+                .filter(is_untouched)
+                .collect(),
             settings: twin.settings().clone(),
             messages: Arc::default(),
             new_nodes: twin.new_among(
@@ -175,6 +182,7 @@ impl Forecast {
         if findings().any(|outcome| !outcome.is_unknown())
             || self.budgets.iter().any(Budget::blocks)
             || !self.never_drained.is_empty()
+            || !self.cron_jobs.is_empty()
         {
             Standing::Stuck
         } else if findings().next().is_some() || self.caveats.iter().any(Caveat::leaves_it_open) {

@@ -3,6 +3,7 @@
 mod capacity;
 mod caveat;
 mod change;
+mod cron_jobs;
 mod forecast;
 mod headroom;
 mod misplaced;

@@ -9,7 +9,8 @@ use super::new_node::NewNode;
 use super::twin::Twin;
 use crate::cluster::api::{Node, Taint, TaintEffect};
 use crate::cluster::near_miss::{likely_node, likely_requirement};
-use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str, ZONE_LABEL};
+use crate::cluster::{Cluster, Key, Kind, Object, Requirement, Str, ZONE_LABEL, pods_of};
+use crate::merge::same_template;
 
 /// What a change names, and this cluster lacks.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -104,9 +105,22 @@ impl<'a> Staging<'a> {
             }
             Change::Fix(deed) => (deed.make)(&mut self.twin),
             Change::Restart { kind, workload } => self.twin.restart(&self.find(*kind, workload)?.clone()),
+            Change::DeletePods { kind, workload } => {
+                let pods = pods_of(self.twin.cluster(), *kind, &self.find(*kind, workload)?.key());
+                pods.iter()
+                    .filter(|pod| pod.is_ready())
+                    .for_each(|pod| self.twin.remove(Kind::Pod, &pod.key()));
+            }
             Change::Apply { objects, unplayed, .. } => {
                 let classes = objects.iter().filter(|object| object.kind() == Kind::SchedulingClass);
                 self.classes.extend(classes.map(|class| class.key().name));
+                for object in objects
+                    .iter()
+                    .filter(|object| keeps_its_template(self.twin.cluster(), object))
+                    .collect_vec()
+                {
+                    self.twin.note(Caveat::SeemsUnchanged(object.key().name));
+                }
                 self.twin.apply(objects);
                 unplayed.iter().for_each(|name| self.twin.note(Caveat::Unplayed(name.clone())));
             }
@@ -158,4 +172,12 @@ impl<'a> Staging<'a> {
         let namespaces = || namesakes.iter().map(|object| object.key().namespace).collect();
         meant.exactly_one().map_err(|_| Mistake::Workload(kind, key.clone(), namespaces()))
     }
+}
+
+fn keeps_its_template(cluster: &Cluster, written: &Object) -> bool {
+    let stored = cluster.object(written.kind(), &written.key()).and_then(Object::workload);
+    !matches!(written.kind(), Kind::Job | Kind::CronJob)
+        && stored
+            .zip(written.workload())
+            .is_some_and(|(old, new)| same_template(old.template(), new.template()))
 }

@@ -8,6 +8,9 @@ use crate::diagnose::{Lack, Standing};
 use crate::fit::Settings;
 
 pub fn cause(answer: &Answer) -> String {
+    if let Some(refusal) = answer.refusal() {
+        return super::cause::workload_refusal(refusal);
+    }
     if let Some(end) = &answer.at_the_end {
         return format!("Its first pod fits, but a later one finds no node. {}", cause(end));
     }

@@ -96,7 +96,7 @@ fn instead(short: &DeviceShortage, unmet: &Unmet) -> String {
 fn unavailable(short: &DeviceShortage) -> Vec<(usize, String)> {
     let overlap = match &short.overlapped.holders[..] {
         [] => "larger than what its pool has to share".into(),
-        holders => format!("idle but overlapping one held by {}", list(holders, MOST_NAMED)),
+        holders => format!("blocked by an overlapping one held by {}", list(holders, MOST_NAMED)),
     };
     let roomiest = short.short_of_share.iter().max_by_key(|share| share.left);
     let shared = roomiest.map(|share| {

@@ -39,7 +39,8 @@ pub fn title(answer: &Answer) -> String {
 /// A line for each workload of a file. `unplayed` are its objects that podfit could not check.
 pub fn chart_summary(answers: &[Answer], unplayed: &[Str]) -> Document {
     let rows = answers.iter().map(|answer| {
-        let ready = answer.outlook.as_ref().map(|outlook| outlook.outcome.health.to_string());
+        let played = answer.outlook.as_ref().filter(|_| answer.refusal().is_none());
+        let ready = played.map(|outlook| outlook.outcome.health.to_string());
         let mark = Tone::of_verdict(answer.standing().is_well()).mark();
         [
             format!("{mark}{}", title(answer)),
@@ -110,10 +111,10 @@ impl Report<'_> {
             || answer.held().is_some()
             || answer.explanation.standing() != Standing::Well;
         let told = answer.stage().filter(|_| is_told);
-        let outlook = answer
-            .outlook
-            .iter()
-            .flat_map(|outlook| OutlookText::new(outlook, settings, told).remarks(answer.checkup.is_some()));
+        let outlook =
+            answer.outlook.iter().filter(|_| answer.refusal().is_none()).flat_map(|outlook| {
+                OutlookText::new(outlook, settings, told).remarks(answer.checkup.is_some())
+            });
         document
             .paragraphs(is_running_whole.then(|| health::room_for_one_more(&answer.explanation)).flatten());
         document.paragraphs(outlook).paragraphs(remarks);
@@ -151,7 +152,7 @@ fn is_about_placement(answer: &Answer) -> bool {
     let is_unplaced = answer.explanation.pod.node.is_none() && answer.explanation.fit().fitting().is_clear();
     match answer.checkup.as_ref().map(|checkup| &checkup.lack) {
         None if matches!(answer.explanation.cause, Cause::Stalled(_) | Cause::Provisioning(_)) => false,
-        _ if answer.held().is_some() => false,
+        _ if answer.held().is_some() || answer.refusal().is_some() => false,
         None => !(answer.is_whole() && is_unplaced),
         Some(Some(Lack::Pod(_) | Lack::SelectsNoNode | Lack::Unmade)) => is_unplaced,
         Some(_) => false,

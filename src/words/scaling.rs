@@ -49,13 +49,13 @@ pub fn new_nodes(nodes: &NewNodes) -> Option<String> {
     (!nodes.is_empty()).then(|| list(each, 4))
 }
 
-/// `its 2 pods fit on node-1`.
+/// `the 2 pods that must move fit on node-1`.
 pub fn rehomed(rehoming: &Rehoming) -> String {
     let nodes = list(rehoming.moved.iter().map(|(_, node)| node).sorted().dedup(), 3);
     match rehoming.moved.len() {
         0 => "it has no pod to move".into(),
-        1 => format!("its one pod fits on {nodes}"),
-        pods => format!("its {pods} pods fit on {nodes}"),
+        1 => format!("the one pod that must move fits on {nodes}"),
+        pods => format!("the {pods} pods that must move fit on {nodes}"),
     }
 }
 

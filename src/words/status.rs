@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::remedy::{FirstText, Shell};
 use super::{answer, count, health, list, node_outage, subject};
 use crate::answer::{Held, Incident, Problem};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Host};
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 
 const INCIDENTS_SHOWN: usize = 20;
@@ -44,14 +44,18 @@ pub fn document(
         workloads => Tone::Bad.line(format!("{workloads} workloads are not whole.")),
     });
     document.paragraphs(in_queues(incidents));
-    if incidents.iter().all(|incident| incident.outage.is_none()) {
-        let down = cluster.nodes().iter().filter(|host| host.node.is_down()).map(|host| host.name()).sorted();
-        document.paragraphs(
-            Some(list(down, 3))
-                .filter(|names| !names.is_empty())
-                .map(|names| Tone::Warning.line(format!("Not ready: the node {names}."))),
-        );
-    }
+    let outages = || incidents.iter().flat_map(|incident| &incident.outage);
+    let is_told = |host: &Host| {
+        outages().any(|outage| [Some(host.name()), host.node.zone()].contains(&Some(outage.place())))
+    };
+    let down = cluster.nodes().iter().filter(|host| host.node.is_down() && !is_told(host));
+    let down = list(down.map(Host::name).sorted(), 3);
+    let lead = if outages().next().is_some() {
+        "Not ready, besides the nodes below"
+    } else {
+        "Nodes that are not ready"
+    };
+    document.paragraphs((!down.is_empty()).then(|| Tone::Warning.line(format!("{lead}: {down}."))));
     let shown =
         (NODES_FOR_ALL_SHOWN / cluster.nodes().len().max(1)).clamp(INCIDENTS_SHOWN / 4, INCIDENTS_SHOWN);
     for Incident { outage: shared, problems } in incidents.iter().take(shown) {
@@ -61,7 +65,7 @@ pub fn document(
                 let rows = problems.iter().take(WORKLOADS_SHOWN).map(|problem| {
                     let later = problem
                         .recovers
-                        .map_or("", |recovers| if recovers { "comes back" } else { "stays short" });
+                        .map_or("unknown", |recovers| if recovers { "comes back" } else { "stays short" });
                     [name(problem), problem.checkup.health.to_string(), held_by(problem).into(), later.into()]
                 });
                 let rest = problems
@@ -134,7 +138,7 @@ fn in_queues(incidents: &[Incident]) -> Option<String> {
     let hopes = [
         (Some(false), "that cannot start without a change"),
         (Some(true), "in line for a turn"),
-        (None, "more"),
+        (None, "for which a turn may or may not come"),
     ];
     let each = hopes.iter().filter_map(|(hope, words)| Some(format!("{} {words}", counts.get(hope)?)));
     (counts.values().sum::<usize>() > 1 && counts.keys().any(Option::is_some))

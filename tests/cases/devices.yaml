@@ -41,7 +41,7 @@ name: a held partition blocks the whole card, and a smaller one would do
 pod: {spec: {resourceClaims: [{name: w, resourceClaimTemplateName: large}]}}
 with:
   - {kind: ResourceClaimTemplate, metadata: {name: large}, spec: {spec: {devices: {requests: [{name: r, exactly: {deviceClassName: gpu.test, selectors: [{cel: {expression: 'device.capacity["gpu.test"].memory.isGreaterThan(quantity("30Gi"))'}}]}}]}}}}
-cause: has 1 such, but it is idle but overlapping one held by default/train
+cause: has 1 such, but it is blocked by an overlapping one held by default/train
 fix: Also accept a device with at least 20Gi memory in the claim template large
 ---
 kind: Case

@@ -33,14 +33,11 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let (namespace, shell) = (globals.connection.options().namespace, globals.connection.shell());
     let (survey, kinds) =
         (Survey::default(), if flags.kinds.is_empty() { RiskKind::VARIANTS } else { &flags.kinds });
-    let unknown_namespace = namespace.as_ref().filter(|name| !loaded.cluster.has_pods_in(name));
-    if let Some(name) = unknown_namespace {
-        Output::warn(crate::words::no_pods_in(name));
-    }
     showing(&survey.progress, "scenarios played", || {
         survey.run(&loaded.cluster, &settings, kinds, namespace.as_deref(), &|| {})
     });
     let risks = survey.risks();
+    risks.empty_namespace.iter().for_each(|name| Output::warn(crate::words::no_pods_in(name)));
     let detail = |risk: &Risk, is_thorough: bool| {
         let first = precaution(&Precaution::against(risk, &risks, &settings, is_thorough), risk, &shell);
         (words::cause(risk, &risks, &settings, is_thorough), first)
@@ -64,7 +61,5 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     } else {
         Output::print_document(&words::document(&risks, &|risk| detail(risk, true)), globals.output)?;
     }
-    Ok(Outcome::worst(
-        [risks.standing().into()].into_iter().chain(unknown_namespace.map(|_| Outcome::NoAnswer)),
-    ))
+    Ok(risks.standing().into())
 }

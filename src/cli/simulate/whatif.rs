@@ -61,6 +61,10 @@ pub struct Flags {
     #[arg(long, value_name = "KIND/NAME", value_parser = Change::restarting)]
     restart: Vec<Change>,
 
+    /// Delete all of a workload's pods at once, as in sts/db
+    #[arg(long, value_name = "KIND/NAME", value_parser = Change::deleting_pods)]
+    delete_pods: Vec<Change>,
+
     /// Apply a file: workloads, a rendered chart or an edited class; - reads standard input
     #[arg(long, short = 'f', value_name = "FILE")]
     apply: Vec<PathBuf>,
@@ -77,7 +81,8 @@ pub async fn run(flags: Flags, globals: &Globals) -> Result<Outcome> {
     let namespace = globals.connection.options().namespace.unwrap_or_default();
     let changes = chain!(
         applied,
-        chain(flags.scale, flags.restart).map(|change| change.or_in_namespace(&namespace)),
+        chain!(flags.scale, flags.restart, flags.delete_pods)
+            .map(|change| change.or_in_namespace(&namespace)),
         departing(Departure::Drain, [flags.drain, flags.drain_selector].concat()),
         departing(Departure::Outage, flags.lose),
         departing(Departure::Removal, flags.remove),

@@ -103,6 +103,7 @@ impl Risk {
             (_, Some(nodes)) => Change::Depart(Departure::Outage, nodes),
             (Scenario::Drain(node), _) => Change::Depart(Departure::Drain, Pick::Node(node.clone())),
             (Scenario::ScaleTo(replicas), _) => Change::Scale { kind, workload, replicas: *replicas },
+            (Scenario::Restart, _) => Change::DeletePods { kind, workload },
             _ => Change::Restart { kind, workload },
         }
     }

@@ -38,6 +38,10 @@ pub struct Risks {
     pub unknown: Vec<(Kind, Key)>,
     /// Those with one replica, and so with none while it is replaced.
     pub single: Vec<(Kind, Key)>,
+    /// The pods that `kubectl drain` refuses, since nothing would make them again.
+    pub ownerless: Vec<(Kind, Key)>,
+    /// The namespace that was asked for, if it has no pods.
+    pub empty_namespace: Option<Str>,
     pub zones: usize,
     pub caveats: Vec<Caveat>,
     pub is_complete: bool,
@@ -81,6 +85,9 @@ impl Survey {
                     .is_some_and(|workload| workload.wanted() == 1)
         };
         let single = workloads.iter().map(|(kind, key, _)| (*kind, key.clone())).filter(has_one_replica);
+        let ownerless = workloads.iter().filter(|(.., pod)| {
+            pod.controller().is_none() && !pod.is_tied_to_node() && kinds.contains(&RiskKind::Drain)
+        });
         let unseen = chain!(
             blind_spots(cluster, None),
             cluster.gap(Kind::PodDisruptionBudget, namespace).filter(|_| kinds.contains(&RiskKind::Drain)),
@@ -90,6 +97,8 @@ impl Survey {
         );
         *self.found() = Risks {
             single: single.filter(|_| kinds.contains(&RiskKind::NodeLoss)).collect(),
+            ownerless: ownerless.map(|(kind, key, _)| (*kind, key.clone())).collect(),
+            empty_namespace: namespace.map(Str::from).filter(|name| !cluster.has_pods_in(name)),
             zones: zones.len(),
             caveats: unseen.map(Caveat::Unseen).collect(),
             start: start.clone(),
@@ -154,7 +163,8 @@ impl Survey {
 impl Risks {
     pub fn standing(&self) -> Standing {
         let hides_a_kind = |caveat: &Caveat| matches!(caveat, Caveat::Unseen(gap) if gap.kind == Kind::HorizontalPodAutoscaler);
-        let is_open = self.caveats.iter().any(|caveat| caveat.leaves_it_open() || hides_a_kind(caveat));
+        let is_open = self.caveats.iter().any(|caveat| caveat.leaves_it_open() || hides_a_kind(caveat))
+            || self.empty_namespace.is_some();
         match self.all.is_empty() {
             false => Standing::Stuck,
             true if is_open || !self.is_complete || !self.unknown.is_empty() => Standing::Unknown,

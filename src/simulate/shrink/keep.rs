@@ -31,6 +31,8 @@ pub enum Keep {
     Hangs(Key),
     /// With the cluster as it would end.
     Short(Arc<(Outcome, Cluster)>),
+    /// The next run of this CronJob would not start.
+    NextRun(Key),
     /// The scheduler would evict this pod to make room.
     Preempts(Key),
     /// This node or zone could then not be lost without leaving the workload short.

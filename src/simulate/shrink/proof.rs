@@ -9,6 +9,7 @@ use rayon::prelude::*;
 use super::keep::{Keep, Reserve};
 use crate::cluster::{CPU, Cluster, Host, Key, Kind, Str};
 use crate::fit::Settings;
+use crate::simulate::cron_jobs::stranded_cron_jobs;
 use crate::simulate::twin::{Fate, Outcome, Twin};
 
 const MOST_PLAYS: usize = 16;
@@ -56,7 +57,9 @@ impl<'a> Prover<'a> {
         });
         twin.drain(nodes);
         twin.settle();
-        setback(&twin).map_or_else(|| Ok(twin.cluster().clone()), Err)
+        setback(&twin)
+            .or_else(|| self.stranded_cron_job(&twin))
+            .map_or_else(|| Ok(twin.cluster().clone()), Err)
     }
 
     /// As one `kubectl drain` of them all, in as many orders as its size allows. Returns the first play and their number.
@@ -69,7 +72,9 @@ impl<'a> Prover<'a> {
             setback(&twin).map_or(Ok(twin), Err)
         };
         let first = play(0)?;
-        let plays = EFFORT_OF_A_PROOF.checked_div(first.effort()).unwrap_or(1).clamp(1, MOST_PLAYS);
+        self.stranded_cron_job(&first).map_or(Ok(()), Err)?;
+        let plays =
+            EFFORT_OF_A_PROOF.checked_div(first.effort()).map_or(0, |plays| plays.clamp(1, MOST_PLAYS));
         (1..plays).into_par_iter().find_map_first(|number| play(number).err()).map_or(Ok(()), Err)?;
         if self.reserve.is_some() {
             let mut rest = self.twin(first.cluster());
@@ -85,6 +90,11 @@ impl<'a> Prover<'a> {
             }
         }
         Ok((first, plays))
+    }
+
+    fn stranded_cron_job(&self, twin: &Twin) -> Option<Setback> {
+        let key = stranded_cron_jobs(self.start, twin.cluster(), self.settings).next()?;
+        Some(Setback { why: Keep::NextRun(key), blamed: Vec::new() })
     }
 
     fn twin(&self, cluster: &Cluster) -> Twin<'a> {

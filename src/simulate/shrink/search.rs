@@ -14,7 +14,7 @@ use crate::fit::Settings;
 use crate::simulate::caveat::Caveat;
 use crate::simulate::headroom::Headroom;
 use crate::simulate::progress::Progress;
-use crate::simulate::twin::Twin;
+use crate::simulate::twin::{Outcome, Twin};
 
 /// Up to this many nodes, every one that stays has been tried in a full proof.
 const MOST_NODES_TRIED_SINGLY: usize = 100;
@@ -30,7 +30,11 @@ pub struct Shrink {
     pub pools: Vec<PoolLeft>,
     /// The pods whose emptyDir is lost.
     pub with_empty_dir: Vec<Key>,
-    /// In how many orders, and with how many ways of breaking ties, it has held.
+    /// Those that mount a path of their node, which may hold data.
+    pub with_host_path: Vec<Key>,
+    /// The workloads that have no ready pod for a moment.
+    pub interrupted: Vec<(Kind, Key)>,
+    /// In how many orders, and with how many ways of breaking ties, it has held. 0 where no pod moves.
     pub plays: usize,
     pub reserve: Option<Reserve>,
     pub waiting: usize,
@@ -98,7 +102,15 @@ impl Shrink {
         let Search { mut going, keep, .. } = search;
         going.sort();
         let [_, with_empty_dir] = end.refused_by_kubectl();
+        let moving = going.iter().filter_map(|name| start.nodes().find(name)).flat_map(|host| &host.pods);
+        let with_host_path = moving.filter(|pod| {
+            !pod.is_tied_to_node() && pod.spec().volumes.iter().any(|volume| volume.host_path.is_some())
+        });
+        let interrupted =
+            end.outcomes().filter(Outcome::is_interrupted).map(|outcome| (outcome.kind, outcome.key));
         Self {
+            with_host_path: with_host_path.map(|pod| pod.key()).collect(),
+            interrupted: interrupted.collect(),
             pools: pools_left(end.cluster(), &going),
             comebacks: comebacks(end.cluster(), with_pools, &going),
             remove: going,

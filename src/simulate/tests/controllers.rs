@@ -4,6 +4,7 @@ use itertools::Itertools;
 
 use crate::cluster::{Cluster, ZONE_LABEL};
 use crate::fit::Settings;
+use crate::merge::WorkloadRefusal::{CannotRoll, Immutable, SelectorMissesTemplate, TooMany};
 use crate::simulate::{Change, Departure, Forecast};
 use crate::testing::{cluster, objects};
 use crate::words::simulate::forecast as words;
@@ -171,4 +172,54 @@ fn new_nodes_can_be_like_those_of_a_label() {
     );
     let forecast = play(&before, &[Change::adding("zone=b=2").unwrap()]);
     assert_eq!(ends(&forecast), "agent 4/4 lowest 2 updated 4, web 4/4 lowest 2 updated 4");
+}
+
+#[test]
+fn a_manifest_that_the_api_server_would_refuse_is_no_pass() {
+    let selects = |more: &str| format!("selector: {{matchLabels: {{app: web{more}}}}}");
+    let claims = |size: &str, mode: &str| {
+        format!(
+            "volumeClaimTemplates: [{{metadata: {{name: d}}, spec: {{resources: {{requests: {{storage: {size}}}}}, {mode}}}}}]"
+        )
+    };
+    let limits =
+        |most: &str| format!("strategy: {{rollingUpdate: {{maxSurge: 0%, maxUnavailable: {most}}}}}");
+    let exists = "selector: {matchExpressions: [{key: app, operator: Exists}]}";
+    for (kind, old, new, refusal) in [
+        ("Deployment", selects(""), selects(""), None),
+        ("Deployment", selects(""), exists.into(), Some(Immutable("selector"))),
+        ("DaemonSet", selects(""), selects(", tier: front"), Some(SelectorMissesTemplate)),
+        ("Deployment", limits("1"), limits("0"), Some(CannotRoll)),
+        ("StatefulSet", claims("1Gi", "volumeMode: Filesystem"), claims("1024Mi", ""), None),
+        ("StatefulSet", claims("1Gi", ""), claims("5Gi", ""), Some(Immutable("volumeClaimTemplates"))),
+        (
+            "StatefulSet",
+            selects(""),
+            "podManagementPolicy: Parallel".into(),
+            Some(Immutable("podManagementPolicy")),
+        ),
+    ] {
+        let before = running(&["a1"], &[&app(kind, "web", &old, "1", "")]);
+        let forecast = play(&before, &[applying(&[&app(kind, "web", &new, "1", "")])]);
+        assert_eq!(forecast.workloads[0].refusal(), refusal.as_ref(), "{new}");
+        assert_eq!(
+            words::headline(&forecast).starts_with("Refused by the API server: web."),
+            refusal.is_some()
+        );
+    }
+    let quota = "{kind: ResourceQuota, metadata: {name: q}, spec: {hard: {count/deployments.apps: 1}}}";
+    let [first, second] = ["first", "second"].map(|name| app("Deployment", name, "replicas: 1", "1", ""));
+    let forecast = play(&running(&["a1"], &[quota]), &[applying(&[&first, &second])]);
+    let refusals = forecast.workloads.iter().map(|outcome| outcome.refusal().cloned()).collect_vec();
+    assert_eq!(refusals, [Some(TooMany("q".into())), None]);
+}
+
+#[test]
+fn a_manifest_that_seems_unchanged_says_what_was_not_compared() {
+    let web = |cpu| app("Deployment", "web", "replicas: 1", cpu, "");
+    let doubts = |cpu| {
+        let forecast = play(&running(&["a1"], &[&web("1")]), &[applying(&[&web(cpu)])]);
+        words::notes(&forecast).iter().any(|note| note.contains("starts an update of web"))
+    };
+    assert_eq!((doubts("1"), doubts("2")), (true, false));
 }

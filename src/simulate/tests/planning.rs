@@ -7,9 +7,10 @@ use super::controllers::{app, play, running};
 use crate::cluster::Cluster;
 use crate::diagnose::Standing;
 use crate::fit::Settings;
-use crate::simulate::{Change, Progress, Reserve, RiskKind, Shrink, Survey, Upgrade};
+use crate::simulate::{Change, Departure, Progress, Reserve, RiskKind, Shrink, Survey, Upgrade};
 use crate::testing::objects;
-use crate::words::simulate::shrink::reasons;
+use crate::words::simulate::forecast::headline;
+use crate::words::simulate::shrink::{notes, reasons};
 
 const APART: &str = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
                      [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}";
@@ -146,4 +147,32 @@ fn a_preemption_that_is_due_anyway_is_no_fault_of_a_change() {
     let cluster = with(running(&["a1"], &[&web(1, "4", "")]), urgent);
     let forecast = play(&cluster, &[Change::labelling("a1:idle=label").unwrap()]);
     assert_eq!((forecast.standing(), forecast.preempted.len()), (Standing::Well, 0));
+}
+
+#[test]
+fn the_only_node_for_the_next_run_of_a_cron_job_is_not_given_up() {
+    let nightly = |fields: &str| {
+        format!(
+            "{{kind: CronJob, metadata: {{name: nightly}}, spec: {{jobTemplate: {{spec: {{template: \
+             {{spec: {{nodeSelector: {{zone: b}}, containers: [{{name: c}}]}}}}}}}}, {fields}}}}}"
+        )
+    };
+    for (fields, is_needed) in [("", true), ("suspend: true", false)] {
+        let cluster =
+            with(running(&["a1", "b1"], &[&web(1, "1", "nodeSelector: {zone: a}")]), &nightly(fields));
+        assert_eq!(shrink(&cluster, None).remove.is_empty(), is_needed);
+        let forecast = play(&cluster, &[Change::Depart(Departure::Removal, "b1".parse().unwrap())]);
+        assert_eq!(forecast.standing() == Standing::Stuck, is_needed);
+        assert_eq!(headline(&forecast).contains("next run of default/cronjob/nightly"), is_needed);
+    }
+}
+
+#[test]
+fn shrinking_tells_what_its_drain_interrupts_and_leaves_behind() {
+    let logs = "volumes: [{name: logs, hostPath: {}}]";
+    let cluster =
+        running(&["a1", "a2"], &[&web(1, "1", logs), &app("Deployment", "big", "replicas: 1", "3", "")]);
+    let told = notes(&shrink(&cluster, None)).join(" ");
+    assert!(told.contains("for a moment during the drain: default/deploy/web."), "{told}");
+    assert!(told.contains("hostPath of default/web-"), "{told}");
 }

@@ -10,7 +10,7 @@ use super::tracked::{Controller, Holdup, Replica, State, TrackedId};
 use crate::cluster::api::{HorizontalPodAutoscaler, Meta, Node, Workload};
 use crate::cluster::{Key, Kind, Object, Pod, Str};
 use crate::diagnose::{Configured, failing_to_create, failing_webhook, pod_webhooks};
-use crate::merge::{self, quota};
+use crate::merge::{self, WorkloadRefusal, quota};
 use crate::simulate::queueing::Gang;
 
 impl Twin<'_> {
@@ -38,7 +38,11 @@ impl Twin<'_> {
         for object in workloads {
             match object {
                 Object::Pod(pod) => self.put_pod(pod),
-                workload => self.put_workload(workload),
+                workload => {
+                    let id = self.track(workload.kind(), &workload.key());
+                    self.workloads[id].not_applied = WorkloadRefusal::of(&self.cluster, workload);
+                    self.put_workload(workload);
+                }
             }
         }
         self.missing_parts(objects).iter().for_each(|job| self.put_workload(job));

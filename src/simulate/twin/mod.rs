@@ -87,6 +87,7 @@ pub struct Twin<'a> {
     pools: autoscalers::Pools,
     preempted: Vec<Preempted>,
     caveats: Vec<Caveat>,
+    has_skipped_backlog: bool,
 }
 
 impl<'a> Twin<'a> {
@@ -123,6 +124,7 @@ impl<'a> Twin<'a> {
             pools: autoscalers::Pools::of(cluster, settings),
             preempted: Vec::new(),
             caveats: Vec::new(),
+            has_skipped_backlog: false,
         }
     }
 
@@ -165,6 +167,11 @@ impl<'a> Twin<'a> {
 
     pub fn caveats(&self) -> &[Caveat] {
         &self.caveats
+    }
+
+    /// Whether a pod that was waiting has gone without a try, for lack of time.
+    pub fn has_skipped_backlog(&self) -> bool {
+        self.has_skipped_backlog
     }
 
     /// How many nodes it has looked at for all its pods. Nothing was chosen if this is 0.

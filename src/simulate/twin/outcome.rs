@@ -11,6 +11,7 @@ use super::tracked::{Controller, Holdup, Replica, Tracked};
 use crate::cluster::api::OwnerReference;
 use crate::cluster::{Cluster, Key, Kind, Pod, Shared, Str, Template};
 use crate::diagnose::{Health, daemon_nodes};
+use crate::merge::WorkloadRefusal;
 use crate::merge::controllers::pod_of_set;
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -33,7 +34,12 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn is_whole(&self) -> bool {
-        self.health.is_whole() && !self.is_rolling
+        self.health.is_whole() && !self.is_rolling && self.refusal().is_none()
+    }
+
+    /// Why its manifest would not be accepted.
+    pub fn refusal(&self) -> Option<&WorkloadRefusal> {
+        if let Some(Holdup::NotApplied(refusal)) = &self.holdup { Some(refusal) } else { None }
     }
 
     pub fn is_worse(&self) -> bool {
@@ -43,6 +49,11 @@ impl Outcome {
     /// Whether the changes leave it in trouble.
     pub fn is_finding(&self) -> bool {
         self.is_worse() || (self.is_named && !self.is_whole())
+    }
+
+    /// Whether it comes back after a moment without any ready pod.
+    pub fn is_interrupted(&self) -> bool {
+        self.lowest == 0 && self.before.ready > 0 && self.health.ready > 0 && self.kind != Kind::DaemonSet
     }
 
     pub fn is_unknown(&self) -> bool {
@@ -169,7 +180,10 @@ impl Twin<'_> {
             lowest: tracked.lowest_before_strides.unwrap_or(tracked.lowest).min(health.ready),
             updated: tracked.active().filter(is_current).filter(|replica| replica.is_ready()).count(),
             is_rolling,
-            holdup: (is_rolling || !health.is_whole()).then(|| self.holdup_of(tracked)).flatten(),
+            holdup: match &tracked.not_applied {
+                Some(refusal) => Some(Holdup::NotApplied(refusal.clone())),
+                None => (is_rolling || !health.is_whole()).then(|| self.holdup_of(tracked)).flatten(),
+            },
             is_named: tracked.is_named,
         }
     }

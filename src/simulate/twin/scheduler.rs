@@ -240,6 +240,7 @@ impl Twin<'_> {
         // A backlog that no change has touched gets as many looks at nodes as the scores do.
         let has_time = chooser.backlog_effort <= chooser.scored_nodes;
         if !has_time {
+            self.has_skipped_backlog = true;
             self.note(Caveat::Backlog);
         }
         has_time

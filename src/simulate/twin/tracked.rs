@@ -6,7 +6,7 @@ use std::sync::Arc;
 use crate::cluster::api::Workload;
 use crate::cluster::{Key, Kind, Map, Object, Pod, Str};
 use crate::diagnose::{Health, Stage};
-use crate::merge::AdmissionError;
+use crate::merge::{AdmissionError, WorkloadRefusal};
 
 pub(super) type TrackedId = usize;
 
@@ -18,6 +18,8 @@ pub enum Holdup {
     /// A check has no answer for this pod.
     Unknown(Arc<Pod>),
     Refused(Arc<AdmissionError>),
+    /// Its manifest would not be accepted. It is played as if it were.
+    NotApplied(WorkloadRefusal),
     /// Its controller says that it cannot create pods, for a reason that podfit cannot work out.
     StillRefused(Str),
     /// A queue or a gang holds it, for this cause.
@@ -47,7 +49,7 @@ impl Holdup {
     pub fn stage(&self) -> Stage {
         match self {
             Self::NoNode(_) | Self::Unknown(_) => Stage::Scheduler,
-            Self::Refused(_) | Self::StillRefused(_) => Stage::Admission,
+            Self::Refused(_) | Self::NotApplied(_) | Self::StillRefused(_) => Stage::Admission,
             Self::DeadNode(_) | Self::Terminating(_) => Stage::Node,
             Self::Queued(_) => Stage::Queue,
             Self::Failing(_) => Stage::Container,
@@ -130,6 +132,7 @@ pub(super) struct Tracked {
     /// What its controller has reported, which no change has mended yet.
     pub create_failure: Option<Str>,
     pub refusal: Option<Holdup>,
+    pub not_applied: Option<WorkloadRefusal>,
     /// Why its queue lets it make no pods.
     pub queued: Option<Str>,
     /// How many more pods a Job may lose.
@@ -180,6 +183,7 @@ impl Tracked {
             removed: Vec::new(),
             create_failure: None,
             refusal: None,
+            not_applied: None,
             queued: None,
             retries: None,
             made: 0,

@@ -150,7 +150,7 @@ fn domain(fleet: &Fleet, pool: &Pool, DomainRule { reason, key, allowed }: &Doma
                     format!("its {noun} spread wants {allowed}, where {name} cannot make its node")
                 }
                 others => format!(
-                    "its {noun} spread wants {allowed}, which Karpenter counts for {}, and {name} does not offer",
+                    "its {noun} spread wants {allowed}, which {name} does not offer; Karpenter counts it because it is offered by {}",
                     list(others, 2)
                 ),
             }

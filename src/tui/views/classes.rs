@@ -118,9 +118,8 @@ fn facts(scene: &Scene, name: Str) -> ObjectFacts {
 /// A rule without a selector gets one from each pod, so that it is not shown as matching none.
 fn with_default_selectors(class: &SchedulingClass) -> SchedulingClass {
     let mut class = class.clone();
-    let stand_in = LabelSelector::of_labels(
-        [("application", Str::new_static("the pod's members"))].into_iter().collect(),
-    );
+    let stand_in =
+        LabelSelector::of_labels([("application", Str::new_static("(the pod's own)"))].into_iter().collect());
     let spec = &mut class.spec;
     let terms = chain!(spec.pod_affinity.terms_mut(), spec.pod_anti_affinity.terms_mut());
     let of_spreads = spec.topology_spread_constraints.iter_mut().map(|spread| &mut spread.label_selector);

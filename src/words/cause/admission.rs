@@ -1,6 +1,6 @@
-//! Why the API server refuses a pod.
+//! Why the API server refuses a pod or a workload.
 
-use crate::merge::{AdmissionError, OutOfRange};
+use crate::merge::{AdmissionError, OutOfRange, WorkloadRefusal};
 use crate::words::list;
 
 /// A clause.
@@ -35,4 +35,23 @@ pub fn refusal(refusal: &AdmissionError) -> String {
             )
         }
     }
+}
+
+/// With the way out.
+pub fn workload_refusal(refusal: &WorkloadRefusal) -> String {
+    let why = match refusal {
+        WorkloadRefusal::Immutable(field) => format!(
+            "spec.{field} cannot change. Keep it as it is, or first delete the workload with --cascade=orphan"
+        ),
+        WorkloadRefusal::SelectorMissesTemplate => {
+            "its selector does not match the labels of its template. Give the template those labels".into()
+        }
+        WorkloadRefusal::CannotRoll => "maxSurge and maxUnavailable are both 0. Set one of them to 1".into(),
+        WorkloadRefusal::TooMany(quota) => {
+            format!(
+                "ResourceQuota {quota} allows no more workloads of its kind. Raise that count, or delete one"
+            )
+        }
+    };
+    format!("The API server would refuse this manifest: {why}.")
 }

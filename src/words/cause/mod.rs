@@ -12,7 +12,7 @@ mod stall;
 mod storage;
 mod tag;
 
-pub use admission::refusal;
+pub use admission::{refusal, workload_refusal};
 pub use brief::brief;
 pub use root::node_outage;
 pub use stall::stall;

@@ -94,6 +94,11 @@ fn outcome(fix: &Fix) -> String {
 
 fn shortcomings(proof: &Proof) -> impl Iterator<Item = String> {
     let partly = (!proof.is_whole()).then_some(match proof.helps {
+        true if matches!(proof.outcome.holdup, Some(Holdup::NoNode(_)))
+            && proof.outcome.health.ready == 0 =>
+        {
+            "It is only the first step: its pods then reach the scheduler, and fit no node."
+        }
         true if matches!(proof.outcome.holdup, Some(Holdup::NoNode(_))) => {
             "It helps only in part: the pods that are still missing fit no node."
         }

@@ -101,10 +101,13 @@ impl RemediesText {
         let (mut advice, fixes): (Vec<_>, _) = (steps.chain(advice).collect(), worded(&remedies.fixes));
         let describe = remedies.to_describe.as_ref().map(|object| describe(object, flags));
         if advice.is_empty() && fixes.is_empty() && describe.is_some() {
-            advice.push(AdviceText {
-                text: "podfit has found no small change that helps. Read what the cluster says of it.".into(),
-                command: None,
-            });
+            let text = match remedies.awaits_next_try {
+                true => {
+                    "The scheduler should place it on its next try. If it does not, read what the cluster says of it."
+                }
+                false => "podfit has found no small change that helps. Read what the cluster says of it.",
+            };
+            advice.push(AdviceText { text: text.into(), command: None });
         }
         let leading =
             if remedies.leads_with_advice() && early.is_empty() { advice.len() } else { early.len() };

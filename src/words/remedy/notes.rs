@@ -63,10 +63,10 @@ pub(super) fn effect(effect: &SideEffect) -> String {
         SideEffect::OtherDevice => "The pod may then get a device that it was not written for.".into(),
         SideEffect::TaintedDevice => "Find out first why the device is tainted.".into(),
         SideEffect::Usage { resource, used, request } => format!(
-            "Its busiest running pod uses {} {} now, which is {} than that.",
+            "Its busiest running pod uses {} {} now, which is {} the new request.",
             crate::words::amount(resource, *used),
             super::summary::resource_name(resource),
-            if used > request { "more" } else { "no more" }
+            if used > request { "above" } else { "within" }
         ),
         SideEffect::LessCpu => "On a busy node the pod gets less CPU than before.".into(),
         SideEffect::StartsDaemons { node, sets } => {

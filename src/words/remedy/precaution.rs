@@ -14,6 +14,7 @@ pub fn precaution(precaution: &Precaution, risk: &Risk, shell: &Shell) -> FirstT
         Change::Depart(Departure::Drain, nodes) => ("--drain", nodes.to_string()),
         Change::Depart(_, nodes) => ("--lose", nodes.to_string()),
         Change::Scale { replicas, .. } => ("--scale", format!("{workload}={replicas}")),
+        Change::DeletePods { .. } => ("--delete-pods", workload.clone()),
         _ => ("--restart", workload.clone()),
     };
     let shown = || shell.podfit(&["whatif", flag, &value]);

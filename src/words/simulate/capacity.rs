@@ -72,7 +72,7 @@ impl CapacityText {
     }
 
     pub fn headline(&self) -> String {
-        let Some(growth) = &self.growth else { return self.on_existing_nodes() };
+        let Some(growth) = &self.growth else { return self.on_existing_nodes("") };
         let grown = scaling::new_nodes(&growth.new_nodes).map(|nodes| match growth.exact {
             true => {
                 format!(" With {nodes}, {} fit; the pools' limits or a quota allow no more.", growth.replicas)
@@ -83,16 +83,17 @@ impl CapacityText {
             .unknown_pool
             .as_ref()
             .map(|pool| format!(" The cluster does not show whether {pool} can add to that."));
-        let existing = self.on_existing_nodes().replace(" fit.", " fit on the nodes that exist.");
+        let existing = self.on_existing_nodes(" on the nodes that exist");
         [Some(existing), grown, unknown].into_iter().flatten().collect()
     }
 
-    fn on_existing_nodes(&self) -> String {
+    /// `place` ends a sentence that says none fits.
+    fn on_existing_nodes(&self, place: &str) -> String {
         let (replicas, nodes) = (count(self.replicas, "more replica"), count(self.nodes.len(), "node"));
         let fit = if self.replicas == 1 { "fits" } else { "fit" };
         match (self.replicas, self.exact) {
-            (0, true) => "No more replicas fit.".into(),
-            (0, false) => "No more replicas are known to fit.".into(),
+            (0, true) => format!("No more replicas fit{place}."),
+            (0, false) => format!("No more replicas are known to fit{place}."),
             (_, true) => format!("{replicas} {fit}, on {nodes}."),
             (_, false) => format!("At least {replicas} {fit}, on {nodes}."),
         }

@@ -17,12 +17,16 @@ pub fn caveats(caveats: &[Caveat]) -> Vec<String> {
     let webhooks = named(|caveat| if let Caveat::Webhook(name) = caveat { Some(name) } else { None });
     let schedulers = named(|caveat| if let Caveat::Scheduler(name) = caveat { Some(name) } else { None });
     let operators = named(|caveat| if let Caveat::Operator(name) = caveat { Some(name) } else { None });
+    let unchanged = named(|caveat| if let Caveat::SeemsUnchanged(name) = caveat { Some(name) } else { None });
     let (grave, slight): (Vec<_>, Vec<_>) = caveats.iter().partition(|caveat| caveat.leaves_it_open());
     chain!(
         unplayed.map(|names| format!(
             "Not checked: {names}. podfit cannot tell what pods an operator makes of such an object."
         )),
         grave.into_iter().chain(slight).filter_map(single),
+        unchanged.map(|names| format!(
+            "Not checked: whether the file starts an update of {names}. podfit does not compare env values, commands or most annotations."
+        )),
         webhooks.map(|names| format!(
             "Not checked: the webhook {names}, which may change or refuse the pods of a new workload."
         )),
@@ -49,6 +53,6 @@ fn single(caveat: &Caveat) -> Option<String> {
         Caveat::Queue(why) => format!("Not checked: whether its queue lets work start, since {why}."),
         Caveat::RolloutSteps(key) => format!("Not checked: the steps and analyses of Rollout {key}. It was rolled as a Deployment is."),
         Caveat::Pool(pool) => format!("Not checked: whether {pool} can make a node for the pods that wait. The cluster does not show that."),
-        Caveat::Unplayed(_) | Caveat::Webhook(_) | Caveat::Scheduler(_) | Caveat::Operator(_) => return None,
+        Caveat::Unplayed(_) | Caveat::SeemsUnchanged(_) | Caveat::Webhook(_) | Caveat::Scheduler(_) | Caveat::Operator(_) => return None,
     })
 }

@@ -32,6 +32,7 @@ pub fn change(change: &Change) -> String {
         Change::Roll { nodes: pick, surge } => {
             format!("Replace {} one by one, with a surge of {surge}", nodes(pick))
         }
+        Change::DeletePods { kind, workload } => format!("Delete the pods of {kind} {workload}"),
         Change::Restart { kind, workload } => format!("Restart {kind} {workload} in a rolling update"),
         Change::Fix(deed) => deed.summary.to_string(),
         Change::Apply { from, objects, unplayed } => {

@@ -60,7 +60,7 @@ fn more(rows: usize) -> Option<Item> {
 /// `Short: prometheus 0/1, vault 2/3 and api 4/6.`
 pub fn headline(forecast: &Forecast) -> String {
     let named = |wanted: fn(&Outcome) -> bool| {
-        let outcomes = findings(forecast).filter(|outcome| wanted(outcome));
+        let outcomes = findings(forecast).filter(|outcome| outcome.refusal().is_none() && wanted(outcome));
         Some(list(outcomes.map(|outcome| format!("{} {}", outcome.key.name, outcome.health)), NAMED))
             .filter(|names| !names.is_empty())
     };
@@ -76,14 +76,19 @@ pub fn headline(forecast: &Forecast) -> String {
             count(*nodes, "node")
         ))
     });
+    let refused = findings(forecast).filter(|outcome| outcome.refusal().is_some());
     let troubles = chain!(
         upgrade,
+        Some(list(refused.map(|outcome| &outcome.key.name), NAMED))
+            .filter(|names| !names.is_empty())
+            .map(|names| format!("Refused by the API server: {names}.")),
         named(|outcome| !outcome.is_unknown() && !outcome.health.is_whole())
             .map(|names| format!("Short: {names}.")),
         named(|outcome| !outcome.is_unknown() && outcome.health.is_whole())
             .map(|names| format!("Stuck in a rollout: {names}.")),
         named(Outcome::is_unknown).map(|names| format!("Not known to be whole: {names}.")),
         drain,
+        next_runs(forecast),
     );
     let verdict = match troubles.into_iter().join(" ") {
         troubles if !troubles.is_empty() => troubles,
@@ -100,13 +105,21 @@ pub fn headline(forecast: &Forecast) -> String {
         }
         _ => "No workload ends up worse off than it is.".into(),
     };
-    match scaling::new_nodes(&forecast.new_nodes) {
+    let verdict = match scaling::new_nodes(&forecast.new_nodes) {
         Some(nodes) if verdict.ends_with("ends up whole.") => {
             format!("{}, with {nodes}.", verdict.trim_end_matches('.'))
         }
         Some(nodes) => format!("{verdict} That is with {nodes}."),
         None => verdict,
-    }
+    };
+    // Otherwise it would seem to vouch for a number of replicas that was never tried.
+    let overruled = forecast.caveats.iter().filter(|caveat| matches!(caveat, Caveat::Autoscaled { .. }));
+    chain([verdict], caveats(&overruled.take(1).cloned().collect_vec())).join(" ")
+}
+
+fn next_runs(forecast: &Forecast) -> Option<String> {
+    let names = list(forecast.cron_jobs.iter().map(|key| subject(Kind::CronJob, key)), NAMED);
+    (!names.is_empty()).then(|| format!("The next run of {names} would not start."))
 }
 
 fn surge(upgrade: &Upgrade) -> String {
@@ -131,6 +144,9 @@ fn lowest_availability(document: &mut Document, forecast: &Forecast) {
 
 fn workload(outcome: &Outcome) -> String {
     let Outcome { kind, key, health, before, updated, .. } = outcome;
+    if outcome.refusal().is_some() {
+        return subject(*kind, key);
+    }
     let was = if before.wanted == 0 || before == health { String::new() } else { format!(", was {before}") };
     let rolling = if outcome.is_rolling { format!(", {updated} updated") } else { String::new() };
     format!("{} {health}{rolling}{was}", subject(*kind, key))
@@ -148,10 +164,7 @@ fn those_that_recover(forecast: &Forecast) -> impl Iterator<Item = String> {
         (!names.is_empty()).then(|| format!("{text}: {names}."))
     };
     chain!(
-        named(
-            |outcome| outcome.lowest == 0 && outcome.before.ready > 0 && outcome.health.ready > 0,
-            "Without any ready pod for a moment"
-        ),
+        named(Outcome::is_interrupted, "Without any ready pod for a moment"),
         named(|outcome| outcome.is_whole() && !outcome.before.is_whole(), "Whole again"),
         named(|outcome| !outcome.is_whole(), "Short as before"),
     )
@@ -289,6 +302,7 @@ pub fn notes(forecast: &Forecast) -> Vec<String> {
     let stuck = list(forecast.never_drained.iter().map(|pod| pod.key()), NAMED);
     chain!(
         chances(forecast),
+        next_runs(forecast),
         (!stuck.is_empty()).then(|| format!("The drain waits without end for {stuck}: a dead node or a finalizer keeps such a pod Terminating.")),
         refused(&forecast.without_owner, "without --force, since no controller would make such a pod again"),
         refused(&forecast.with_empty_dir, "without --delete-emptydir-data, since the data in an emptyDir is lost"),

@@ -8,7 +8,7 @@ use crate::cluster::{Cluster, Pod};
 use crate::diagnose::{Explanation, Stall};
 use crate::fit::Settings;
 use crate::simulate::Holdup;
-use crate::words::cause::{cause, refusal, stall};
+use crate::words::cause::{cause, refusal, stall, workload_refusal};
 use crate::words::scaling::why_no_new_node;
 use crate::words::text::sentence;
 
@@ -30,6 +30,7 @@ pub(super) fn in_brief(holdup: &Holdup, cluster: &Cluster) -> String {
         Holdup::NoNode(_) => "No node fits.".into(),
         Holdup::Unknown(_) => "No node is known to fit, and a check has no answer.".into(),
         Holdup::Refused(error) => format!("The API server refuses its pod: {}.", refusal(error)),
+        Holdup::NotApplied(refusal) => workload_refusal(refusal),
         Holdup::StillRefused(message) => format!("Its controller cannot create pods: {}", sentence(message)),
         Holdup::DeadNode(pod) if pod.is_terminating() => format!(
             "{} stays Terminating on {}, which is down, and is not replaced until that node is marked out of service or deleted.",

@@ -9,6 +9,7 @@ use crate::cluster::{Cluster, Kind, owner_of};
 use crate::diagnose::Stage;
 use crate::fit::Settings;
 use crate::simulate::{Caveat, Holdup, NewNodes, Outcome, Outlook, Rollout};
+use crate::words::cause::workload_refusal;
 use crate::words::{count, list, scaling, subject};
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
@@ -78,6 +79,8 @@ impl OutlookText {
             victims(outlook),
             caveats(&worth_telling.cloned().collect_vec()),
         );
+        let sentences =
+            outcome.refusal().map_or_else(|| sentences.collect(), |refusal| vec![workload_refusal(refusal)]);
         let verdict = |outcome: &Outcome, passes: bool| (passes || !outcome.is_unknown()).then_some(passes);
         Self {
             wanted,
@@ -91,7 +94,7 @@ impl OutlookText {
                     || matches!(outcome.holdup, Some(Holdup::NoNode(_) | Holdup::Queued(_))))
                 && replicas(outlook, is_updating).is_some()
                 && (*fitting == outlook.placed || !matches!(outcome.holdup, Some(Holdup::NoNode(_)))),
-            sentences: sentences.collect(),
+            sentences,
             with_new_nodes: None,
         }
     }

@@ -118,6 +118,7 @@ pub fn notes(risks: &Risks) -> Vec<String> {
     chain!(
         named(&risks.unknown, "Not known, since a check has no answer"),
         caveats(&others),
+        named(&risks.ownerless, "Without an owner, so that kubectl drain refuses them without --force"),
         named(&risks.single, "With one replica, and so down for minutes when its node is lost"),
         (risks.zones == 0).then(|| "No zone's loss was played: the nodes are not in several zones.".into()),
         approximated.first().map(|_| "In a cluster of this size each pod took the next node that fits, not the one with the best score.".into()),

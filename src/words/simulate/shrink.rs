@@ -9,7 +9,7 @@ use itertools::{Itertools, chain};
 use super::budget::budget;
 use super::caveat::caveats;
 use super::holdup::holdup;
-use crate::cluster::Str;
+use crate::cluster::{Kind, Str};
 use crate::document::{Align, Document, Item, Marker, Table, Tone};
 use crate::fit::Settings;
 use crate::simulate::{Comeback, Keep, Shrink};
@@ -50,6 +50,9 @@ fn reason(keep: &Keep, settings: &Settings) -> String {
             );
             chain([lead], outcome.holdup.iter().map(|found| holdup(found, end, settings))).join(" ")
         }
+        Keep::NextRun(key) => {
+            format!("If it went too, the next run of {} would not start.", subject(Kind::CronJob, key))
+        }
         Keep::Preempts(pod) => format!("If it went too, the scheduler would evict {pod} to make room."),
         Keep::Reserve(place, outcome) => format!(
             "If it went too, losing {place} would leave {} at {}.",
@@ -87,7 +90,14 @@ fn comeback(comeback: &Comeback) -> String {
 
 pub fn notes(shrink: &Shrink) -> Vec<String> {
     let goes = !shrink.remove.is_empty();
+    let interrupted = list(shrink.interrupted.iter().map(|(kind, key)| subject(*kind, key)), NAMED);
     chain!(
+        (!interrupted.is_empty())
+            .then(|| format!("Without any ready pod for a moment during the drain: {interrupted}.")),
+        (!shrink.with_host_path.is_empty()).then(|| format!(
+            "Any data in the hostPath of {} goes with its node.",
+            list(&shrink.with_host_path, NAMED)
+        )),
         shrink.comebacks.iter().map(comeback),
         (goes && shrink.plays == 1)
             .then(|| "It was played once, for its size: ties and order may fall otherwise.".into()),

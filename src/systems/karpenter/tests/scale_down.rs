@@ -35,7 +35,7 @@ fn each_blocker_keeps_a_node() {
     };
     let spot = node("n1", "{metadata: {labels: {karpenter.sh/capacity-type: spot}}}");
     for (more, state, words) in [
-        (vec![], "removable", "its one pod fits on n2"),
+        (vec![], "removable", "the one pod that must move fits on n2"),
         (
             vec![pod("{metadata: {ownerReferences: null}, spec: {volumes: [{name: v, emptyDir: {}}]}}")],
             "removable",

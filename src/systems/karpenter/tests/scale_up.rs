@@ -112,7 +112,7 @@ fn a_spread_counts_the_zones_of_pools_that_the_pod_cannot_use() {
     let replicas =
         ["n1", "n2"].map(|name| running(&format!("web-{name}"), name, "{metadata: {labels: {app: web}}}"));
     for (more, state, words) in [
-        ("whenUnsatisfiable: DoNotSchedule", "never", "wants c, which Karpenter counts for gpu"),
+        ("whenUnsatisfiable: DoNotSchedule", "never", "Karpenter counts it because it is offered by gpu"),
         ("whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor", "possible", "general"),
         ("whenUnsatisfiable: DoNotSchedule, nodeTaintsPolicy: Honor, minDomains: 3", "never", "minDomains"),
         ("whenUnsatisfiable: ScheduleAnyway", "possible", "general"),
