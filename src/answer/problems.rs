@@ -96,9 +96,9 @@ impl Problem {
         let since = match &checkup.lack {
             Some(Lack::Pod(pod)) => {
                 let unready = pod.status().condition("Ready").and_then(|ready| ready.last_transition_time);
-                unready
-                    .or(pod.deleted)
-                    .or_else(|| checkup.troubled.iter().chain([pod]).filter_map(|pod| pod.created).min())
+                unready.or(pod.deleted.get()).or_else(|| {
+                    checkup.troubled.iter().chain([pod]).filter_map(|pod| pod.created.get()).min()
+                })
             }
             Some(Lack::NotCreated(failure)) => failure.since,
             Some(Lack::JobFailed(end)) => end.last_transition_time,

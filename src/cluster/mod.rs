@@ -25,9 +25,9 @@ mod programs;
 mod quantity;
 mod release;
 mod release_signs;
-
 mod short_names;
 mod small_set;
+mod time;
 mod topology;
 
 pub use api::selector::{
@@ -57,6 +57,7 @@ pub use quantity::Quantity;
 pub use release::{Behaviour, Release};
 pub use release_signs::ReleaseSource;
 pub use short_names::ShortNames;
+pub use time::Time;
 pub use topology::{DomainId, Topology};
 
 /// Text from a cluster: inline when short, shared when long.

@@ -52,7 +52,7 @@ pub fn is_superseded(cluster: &Cluster, pod: &Pod, by: &Pod) -> bool {
         let siblings = pods_of(cluster, Kind::ReplicaSet, set);
         let pods = siblings.iter().map(AsRef::as_ref).chain([known]);
         pods.filter(|pod| pod.controller().is_some_and(|owner| owner.name == set.name))
-            .filter_map(|pod| pod.created)
+            .filter_map(|pod| pod.created.get())
             .min()
     };
     began(old, pod).zip(began(new, by)).is_some_and(|(old, new)| old < new)

@@ -2,15 +2,13 @@
 
 use std::sync::Arc;
 
-use jiff::Timestamp;
-
 use super::api::slim::{serde_as_slim, slim};
 use super::api::{
     CLASS_ANNOTATION, Condition, Meta, OwnerReference, Phase, PodManifest, PodSpec, PodStatus, Volume,
 };
 use super::codec::{Expects, Input, Problem, Slim};
 use super::identity::Identity;
-use super::{Annotations, Demand, Key, Labels, Shared, Str};
+use super::{Annotations, Demand, Key, Labels, Shared, Str, Time};
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
 const KEPT_CONDITIONS: [&str; 4] = ["PodScheduled", "Ready", "DisruptionTarget", "PodResizePending"];
@@ -34,9 +32,9 @@ pub struct Pod {
     pub name: Str,
     pub uid: Str,
     pub node: Option<Str>,
-    pub created: Option<Timestamp>,
-    pub started: Option<Timestamp>,
-    pub deleted: Option<Timestamp>,
+    pub created: Time,
+    pub started: Time,
+    pub deleted: Time,
     template: Shared<Template>,
     identity: Option<Arc<Identity>>,
     status: Shared<PodStatus>,
@@ -73,9 +71,9 @@ impl Pod {
             name: Str::default(),
             uid: Str::default(),
             node: None,
-            created: None,
-            started: None,
-            deleted: None,
+            created: Time::UNSET,
+            started: Time::UNSET,
+            deleted: Time::UNSET,
             demand: Shared::new(Demand::of(&template.spec, &status)),
             template,
             identity: None,
@@ -179,7 +177,7 @@ impl Pod {
     }
 
     pub fn is_terminating(&self) -> bool {
-        self.deleted.is_some()
+        self.deleted.is_set()
     }
 
     /// As its own status says. A pod that was written by hand, with a node and no status, counts as ready.
@@ -222,15 +220,15 @@ impl Pod {
                 generate_name: template.generate_name.clone(),
                 namespace: template.namespace.clone(),
                 uid: self.uid.clone(),
-                creation_timestamp: self.created,
-                deletion_timestamp: self.deleted,
+                creation_timestamp: self.created.get(),
+                deletion_timestamp: self.deleted.get(),
                 labels: self.labels().clone(),
                 annotations: template.annotations.clone(),
                 owner_references: template.owners.clone(),
                 finalizers: template.finalizers.clone(),
             },
             spec: PodSpec { node_name: self.node.clone().unwrap_or_default(), ..self.spec().clone() },
-            status: PodStatus { start_time: self.started, ..PodStatus::clone(&self.status) },
+            status: PodStatus { start_time: self.started.get(), ..PodStatus::clone(&self.status) },
         }
     }
 
@@ -262,7 +260,7 @@ fn shareable(mut status: PodStatus) -> PodStatus {
 impl From<PodManifest> for Pod {
     fn from(PodManifest { mut metadata, mut spec, mut status }: PodManifest) -> Self {
         let node = Some(std::mem::take(&mut spec.node_name)).filter(|name| !name.is_empty());
-        let started = status.start_time.take();
+        let started = status.start_time.take().into();
         // The token volume has a random name in each pod. Positions stay, for the sake of patches.
         let is_kept = |volume: &Volume| {
             volume.affects_placement()
@@ -291,9 +289,9 @@ impl From<PodManifest> for Pod {
             name: metadata.name,
             uid: metadata.uid,
             node,
-            created: metadata.creation_timestamp,
+            created: metadata.creation_timestamp.into(),
             started,
-            deleted: metadata.deletion_timestamp,
+            deleted: metadata.deletion_timestamp.into(),
             identity,
             ..Self::new(Shared::new(template), Shared::new(shareable(status)))
         }

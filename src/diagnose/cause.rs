@@ -115,7 +115,7 @@ pub(super) fn of_pod(placement: &Placement, settings: &Settings, pod: &Arc<Pod>)
     let is_untouched = pod.status().condition("PodScheduled").is_none();
     let waited = cluster
         .as_of()
-        .zip(pod.created)
+        .zip(pod.created.get())
         .is_some_and(|(now, created)| now.duration_since(created) > SCHEDULER_PATIENCE);
     if let Some(waiting) = Provisioning::of(cluster, pod, waited).filter(|_| fits) {
         return Cause::Provisioning(waiting);

@@ -95,7 +95,7 @@ pub(super) fn is_turned_out(pod: &Pod) -> bool {
 
 /// Whether a pod is still there well after its grace period.
 pub fn is_overdue(cluster: &Cluster, pod: &Pod) -> bool {
-    has_lasted(cluster, pod.deleted, OVERDUE_AFTER)
+    has_lasted(cluster, pod.deleted.get(), OVERDUE_AFTER)
 }
 
 fn has_lasted(cluster: &Cluster, since: Option<Timestamp>, long: SignedDuration) -> bool {
@@ -114,7 +114,7 @@ fn on_a_live_node(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
         return None;
     }
     if status.phase == Phase::Pending {
-        let is_lasting = has_lasted(cluster, pod.started.or(pod.created), PATIENCE);
+        let is_lasting = has_lasted(cluster, pod.started.get().or(pod.created.get()), PATIENCE);
         return Some(before_its_start(cluster, pod).unwrap_or(Stall::Starting { is_lasting }));
     }
     // One of a Job's containers may finish long before the others.
@@ -130,7 +130,7 @@ fn on_a_live_node(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
     }
     let since = status.condition("Ready").and_then(|ready| ready.last_transition_time);
     let probe = latest_event(cluster, Kind::Pod, &pod.key(), &pod.uid, |event| event.reason == "Unhealthy");
-    let is_lasting = has_lasted(cluster, since.or(pod.started), PATIENCE);
+    let is_lasting = has_lasted(cluster, since.or(pod.started.get()), PATIENCE);
     Some(Stall::NotReady { probe: probe.map(|event| event.message.clone()), is_lasting })
 }
 

@@ -192,7 +192,7 @@ impl Prepared {
 
 /// A pod that has not started counts as starting now.
 fn started(pod: &Pod) -> Timestamp {
-    pod.started.unwrap_or(Timestamp::MAX)
+    pod.started.get().unwrap_or(Timestamp::MAX)
 }
 
 /// The scheduler takes the node for which this is least.

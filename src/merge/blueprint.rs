@@ -94,5 +94,5 @@ impl Blueprint {
 
 /// A pod that was read from an API server has been through admission already.
 fn is_stored(source: &Object) -> bool {
-    matches!(source, Object::Pod(pod) if !pod.uid.is_empty() && pod.created.is_some() && pod.spec().priority.is_some())
+    matches!(source, Object::Pod(pod) if !pod.uid.is_empty() && pod.created.is_set() && pod.spec().priority.is_some())
 }

@@ -127,9 +127,9 @@ impl Pattern {
                 Role::Name => pod.name = take(&mut text)?,
                 Role::Uid => pod.uid = take(&mut text)?,
                 Role::Node => pod.node = Some(take(&mut text)?).filter(|name: &Str| !name.is_empty()),
-                Role::Created => pod.created = take(&mut text)?,
-                Role::Deleted => pod.deleted = take(&mut text)?,
-                Role::Started => pod.started = take(&mut text)?,
+                Role::Created => pod.created = take::<Option<_>>(&mut text)?.into(),
+                Role::Deleted => pod.deleted = take::<Option<_>>(&mut text)?.into(),
+                Role::Started => pod.started = take::<Option<_>>(&mut text)?.into(),
                 Role::Dropped | Role::DroppedIf(_) => take(&mut text).map(|IgnoredAny| ())?,
             }
         }

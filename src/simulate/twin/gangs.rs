@@ -47,7 +47,7 @@ impl Twin<'_> {
     pub(super) fn place_gangs(&mut self, entries: &mut Vec<Entry>) -> bool {
         let mut members = entries.extract_if(.., |entry| Gang::is_named_by(&entry.pod)).collect_vec();
         members.sort_by_key(|entry| {
-            (Reverse(entry.pod.priority()), entry.pod.created.is_none(), entry.pod.created)
+            (Reverse(entry.pod.priority()), !entry.pod.created.is_set(), entry.pod.created)
         });
         for entry in &members {
             self.track_owner(&entry.pod);

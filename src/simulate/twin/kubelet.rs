@@ -14,6 +14,9 @@ use crate::merge::quota;
 use crate::simulate::caveat::Caveat;
 use crate::simulate::queueing::Gang;
 
+/// The twin has no clock, so the grace period of a pod that it deletes does not run out.
+const NEVER_OVERDUE: jiff::Timestamp = jiff::Timestamp::MAX;
+
 impl Twin<'_> {
     /// Queues the waiting pods, ends those that are terminating, and evicts those that taints will.
     pub(super) fn take_up_what_is_under_way(&mut self) {
@@ -113,7 +116,7 @@ impl Twin<'_> {
             return self.end(id, name);
         }
         let mut terminating = Pod::clone(&replica.pod);
-        terminating.deleted = Some(jiff::Timestamp::MAX);
+        terminating.deleted = Some(NEVER_OVERDUE).into();
         let pod = Arc::new(terminating);
         replica.pod = pod.clone();
         // A quota stops counting a pod once its grace period is over, even if it never ends.

@@ -190,7 +190,7 @@ fn settled(pod: &Pod, node: Option<Str>) -> Pod {
         kind: kind.into(),
         status: status.into(),
         reason: reason.into(),
-        last_transition_time: pod.created,
+        last_transition_time: pod.created.get(),
         ..Condition::default()
     };
     let refusal = if pod.spec().scheduling_gates.is_empty() { "Unschedulable" } else { "SchedulingGated" };
@@ -200,7 +200,7 @@ fn settled(pod: &Pod, node: Option<Str>) -> Pod {
         }
         None => (Phase::Pending, vec![condition("PodScheduled", "False", refusal)]),
     };
-    let start_time = pod.created.filter(|_| node.is_some());
+    let start_time = pod.created.get().filter(|_| node.is_some());
     pod.edited(|pod| {
         pod.spec.node_name = node.unwrap_or_default();
         pod.status = PodStatus { phase, conditions, start_time, ..PodStatus::default() };

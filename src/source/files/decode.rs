@@ -211,7 +211,7 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
     match object {
         Object::Pod(pod) => {
             let changes = pod.status().conditions.iter().map(|condition| condition.last_transition_time);
-            changes.chain([pod.created, pod.started]).max()?
+            changes.chain([pod.created.max(pod.started).get()]).max()?
         }
         Object::Event(event) => event.time(),
         _ => {

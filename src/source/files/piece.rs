@@ -83,7 +83,11 @@ impl Piece {
     pub fn header(&self) -> Header {
         let mut peek = Peek { header: Header::default(), is_implied: self.implied.is_some() };
         // Peeking stops the parser with an error. A real one comes again when the rest is read.
-        let _ = self.fill(&mut peek);
+        let peeking = Filling { slot: &mut peek, path: &mut String::new() };
+        match self.syntax {
+            Syntax::Json => drop(self.parse(peeking)),
+            Syntax::Yaml => drop(self.parse_yaml(&self.text, peeking)),
+        }
         let header = peek.header;
         self.implied.as_deref().filter(|_| header.kind.is_empty()).cloned().unwrap_or(header)
     }
@@ -139,16 +143,19 @@ impl Piece {
                 let mut parser = serde_json::Deserializer::from_str(&self.text);
                 seed.deserialize(&mut parser).map_err(|error| self.json_flaw(&error))
             }
-            Syntax::Yaml => self.parse_yaml(&self.text, seed),
+            Syntax::Yaml => self.parse_yaml(&self.text, seed).map_err(|error| self.yaml_flaw(&error)),
         }
     }
 
-    fn parse_yaml<'de, S: DeserializeSeed<'de>>(&self, text: &'de str, seed: S) -> Result<S::Value, Flaw> {
+    fn parse_yaml<'de, S: DeserializeSeed<'de>>(
+        &self,
+        text: &'de str,
+        seed: S,
+    ) -> Result<S::Value, serde_saphyr::Error> {
         let options = yaml_options(&self.text);
         serde_saphyr::with_deserializer_from_str_with_options(text, options, |parser| {
             seed.deserialize(parser)
         })
-        .map_err(|error| self.yaml_flaw(&error))
     }
 
     fn json_flaw(&self, error: &serde_json::Error) -> Flaw {

@@ -20,8 +20,9 @@ pub fn thinned(text: &str, expects: Expects) -> String {
     // The records around the line, each with the column of its own key.
     let mut within: Vec<(usize, Expects)> = Vec::new();
     let mut is_first = true;
-    while let Some(line) = rest.split_inclusive('\n').next() {
-        let Some(entry) = Entry::of(line) else { break };
+    while let Some(line) = lines(rest).next()
+        && let Some(entry) = Entry::of(line)
+    {
         within.retain(|(column, _)| *column < entry.column);
         let field = field_of(within.last().map_or(expects, |(_, record)| *record), entry.key);
         let record = field.and_then(record_in).filter(|_| entry.inline.is_empty());
@@ -42,6 +43,15 @@ pub fn thinned(text: &str, expects: Expects) -> String {
         (rest, is_first) = (after, record.is_some());
     }
     kept + rest
+}
+
+/// Each with its end.
+fn lines(mut text: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let line;
+        (line, text) = text.split_at(memchr::memchr(b'\n', text.as_bytes()).map_or(text.len(), |at| at + 1));
+        Some(line).filter(|line| !line.is_empty())
+    })
 }
 
 fn field_of(record: Expects, key: &str) -> Option<Expects> {
@@ -82,7 +92,7 @@ impl<'a> Entry<'a> {
                 || rest.starts_with('#')
                 || (indent == self.column && (rest == "-" || rest.starts_with("- ")))
         };
-        text.split_inclusive('\n').take_while(belongs).map(str::len).sum()
+        lines(text).take_while(belongs).map(str::len).sum()
     }
 
     fn ends_on_its_line(&self) -> bool {

@@ -250,7 +250,8 @@ impl Player {
         let mut pod = Pod::clone(self.shapes.get(&shape).ok_or_else(|| Stop::damaged("a pod has no shape"))?);
         let time = |seconds: Option<i64>| Timestamp::from_second(seconds?).ok();
         (pod.name, pod.uid, pod.node) = (name, uid, node);
-        (pod.created, pod.started, pod.deleted) = (time(created), time(started), time(deleted));
+        (pod.created, pod.started, pod.deleted) =
+            (time(created).into(), time(started).into(), time(deleted).into());
         Ok(pod)
     }
 }

@@ -336,7 +336,11 @@ fn verdicts(cluster: &Cluster) -> Vec<String> {
                 fit.fitting().contains(node).then(|| scores.of(node).collect_vec())
             )
         };
-        format!("{:?} {:?}", pod.created, cluster.nodes().all().ones().map(of_node).sorted().collect_vec())
+        format!(
+            "{:?} {:?}",
+            pod.created.get(),
+            cluster.nodes().all().ones().map(of_node).sorted().collect_vec()
+        )
     };
     cluster.waiting_pods().map(of_pod).sorted().collect()
 }

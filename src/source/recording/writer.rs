@@ -193,7 +193,7 @@ impl<W: Write> Writer<W> {
             }
         };
         let [created, started, deleted] =
-            [pod.created, pod.started, pod.deleted].map(|time| time.map(Timestamp::as_second));
+            [pod.created, pod.started, pod.deleted].map(|time| time.get().map(Timestamp::as_second));
         let node = pod.node.as_ref().map(|node| self.node_name(node));
         Ok(Row(shape, self.name(&pod.name), self.name(&pod.uid), node, created, started, deleted))
     }

@@ -47,7 +47,7 @@ pub fn of_pod(groups: &Groups, pod: &Pod) -> Option<Blocker> {
         .filter(|budget| budget.spec.selector.as_ref().is_some_and(|selector| selector.matches(pod.labels())))
         .collect_vec();
     let is_young =
-        flags.minor < SYSTEM_PODS_AGE || !is_older(cluster, pod.created, SignedDuration::from_hours(1));
+        flags.minor < SYSTEM_PODS_AGE || !is_older(cluster, pod.created.get(), SignedDuration::from_hours(1));
     let local = local_volumes(pod)
         .filter(|_| flags.is_on(flags::LOCAL_STORAGE, !groups.is_gke()))
         .map(|volume| volume.name.as_str())

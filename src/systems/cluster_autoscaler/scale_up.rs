@@ -131,7 +131,7 @@ fn reason(groups: &Groups, trials: &[Trial], chosen: &Trial, pod: &Pod) -> Strin
     let (name, health) = (&chosen.group.short_name, &chosen.group.status.health);
     let suiting = trials.iter().filter(suits).collect_vec();
     let delay = pod.annotations().get(DELAY).filter(|delay| {
-        delay.parse::<SignedDuration>().is_ok_and(|delay| !is_older(groups.cluster, pod.created, delay))
+        delay.parse::<SignedDuration>().is_ok_and(|delay| !is_older(groups.cluster, pod.created.get(), delay))
     });
     match (chosen.prospect, &chosen.failures[..]) {
         (Prospect::Never, _)

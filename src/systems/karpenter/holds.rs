@@ -94,7 +94,7 @@ impl<'a> Disruptions<'a> {
     fn of_annotation(&self, pod: &Pod) -> Option<Blocker> {
         let value = pod.annotations().get(DO_NOT_DISRUPT)?;
         let until = match value.parse::<SignedDuration>() {
-            Ok(span) if span.is_positive() && !is_older(self.fleet.cluster, pod.started, span) => {
+            Ok(span) if span.is_positive() && !is_older(self.fleet.cluster, pod.started.get(), span) => {
                 format!(", for {value} from its start")
             }
             _ if value == "true" => String::new(),

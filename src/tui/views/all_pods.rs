@@ -54,7 +54,7 @@ pub fn draw(canvas: &mut Canvas, area: Rect, table: &Table<Arc<Pod>>) {
             marks::name(&pod.key()),
             marks::pod_status(pod).into(),
             pod.node.as_deref().unwrap_or_default().into(),
-            Tone::Muted.paint(scene.age(pod.created)).into(),
+            Tone::Muted.paint(scene.age(pod.created.get())).into(),
             amount(CPU, pod.demand().requests.cpu).into(),
             amount(MEMORY, pod.demand().requests.memory).into(),
         ]

@@ -68,10 +68,10 @@ impl Replicas {
         let metadata = field(item, METADATA);
         pod.name = text(metadata, NAME);
         pod.uid = text(metadata, UID);
-        pod.created = time(field(metadata, CREATED));
-        pod.deleted = time(field(metadata, DELETED));
+        pod.created = time(field(metadata, CREATED)).into();
+        pod.deleted = time(field(metadata, DELETED)).into();
         pod.node = node_of(item);
-        pod.started = time(field(field(item, STATUS), START_TIME));
+        pod.started = time(field(field(item, STATUS), START_TIME)).into();
         Ok(pod)
     }
 }

@@ -14,7 +14,7 @@ pub fn title(analysis: &Analysis, scene: &Scene) -> Line<'static> {
     let pod = &analysis.whole.explanation.pod;
     let state = match (&pod.node, analysis.query.kind) {
         (Some(node), _) => format!("on {node}"),
-        (None, Kind::Pod) => format!("pending {}", scene.age(pod.created)),
+        (None, Kind::Pod) => format!("pending {}", scene.age(pod.created.get())),
         (None, kind) => kind.to_string(),
     };
     let facts = chain!(
