@@ -1,6 +1,6 @@
 //! The pods that the scheduler would evict from each node to make room.
 
-use std::cmp::Reverse;
+use std::cmp::{Ordering, Reverse};
 use std::sync::Arc;
 
 use foldhash::HashMap;
@@ -167,7 +167,8 @@ impl Prepared {
 
     /// Puts the pods back one by one, the most important first, and those under a budget before all.
     fn fewest_victims(&self, host: &Host, mut removed: Vec<Arc<Pod>>) -> Eviction {
-        removed.sort_by_key(|pod| (Reverse(pod.priority()), started(pod), pod.key()));
+        let importance = |pod: &Pod| (Reverse(pod.priority()), !pod.started.is_set(), pod.started);
+        removed.sort_by(|a, b| importance(a).cmp(&importance(b)).then_with(|| by_name(a, b)));
         let mut allowed: HashMap<Key, i32> = HashMap::default();
         let (protected, others): (Vec<_>, Vec<_>) = removed.iter().cloned().partition(|pod| {
             let budgets = self.cluster.selecting::<PodDisruptionBudget>(pod);
@@ -185,9 +186,13 @@ impl Prepared {
                 over_budget += usize::from(index < protected.len());
             }
         }
-        removed.sort_by_key(|pod| pod.key());
+        removed.sort_by(|a, b| by_name(a, b));
         Eviction { node: host.id, victims: removed, over_budget }
     }
+}
+
+fn by_name(a: &Pod, b: &Pod) -> Ordering {
+    (a.namespace(), &a.name).cmp(&(b.namespace(), &b.name))
 }
 
 /// A pod that has not started counts as starting now.

@@ -166,8 +166,8 @@ impl Chooser {
         let looks = if self.scores() { usize::MAX } else { LOOKS_PAST_SCORING };
         let cheapest = prepared.cheapest_evictions(in_turn.take(looks), most);
         self.cursor += most;
-        // Finding a node's victims costs about as much as scoring this many nodes.
-        self.effort += most.min(nodes.len()) * 30;
+        // Finding a node's victims costs about as much as scoring this many nodes, and more once pods outgrow the caches.
+        self.effort += most.min(nodes.len()) * if most > LEAST_CANDIDATES { 120 } else { 30 };
         match cheapest {
             Ok(tied) => self.pick(tied, nodes, |eviction| eviction.node).ok_or(Miss::NoRoom),
             Err(PreemptionFailure::Unknown(_)) => Err(Miss::Unknown),
