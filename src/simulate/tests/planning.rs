@@ -176,3 +176,11 @@ fn shrinking_tells_what_its_drain_interrupts_and_leaves_behind() {
     assert!(told.contains("for a moment during the drain: default/deploy/web."), "{told}");
     assert!(told.contains("hostPath of default/web-"), "{told}");
 }
+
+#[test]
+fn the_demos_database_gets_its_own_volumes_back() {
+    let cluster = crate::source::demo::open(None).unwrap().cluster;
+    let forecast = play(&cluster, &[Change::deleting_pods("data/sts/postgres").unwrap()]);
+    let postgres = forecast.workloads.iter().find(|outcome| outcome.key.name == "postgres").unwrap();
+    assert_eq!((postgres.lowest, postgres.health.to_string()), (0, "2/3".into()));
+}

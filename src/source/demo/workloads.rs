@@ -78,6 +78,10 @@ impl Stage<'_> {
         if kind != Kind::Deployment {
             workload["metadata"]["annotations"].take();
         }
+        if let Some(size) = app.disk.filter(|_| kind == Kind::StatefulSet) {
+            let claim = json!({"accessModes": ["ReadWriteOnce"], "storageClassName": "block", "resources": {"requests": {"storage": size}}});
+            workload["spec"]["volumeClaimTemplates"] = json!([{"metadata": {"name": "data"}, "spec": claim}]);
+        }
         self.put_json(&workload)?;
         if kind != Kind::Deployment {
             return Ok(Some(owner(kind, name)));
