@@ -81,7 +81,12 @@ fn after_churn_and_restarts_the_live_picture_equals_a_fresh_list() {
         // What changes while podfit is shut out is gone from the server's history after the restart.
         proxy.answer(|_| Answer::Refuse(503));
         proxy.freeze();
+        let before = proxy.requests().len();
         (0..30).for_each(|_| change_something(&plane, &mut random));
+        // An outage between two heartbeats would leave the frozen watches to their timeouts, which take minutes.
+        wait_for("a refused heartbeat", || {
+            proxy.requests()[before..].iter().any(|line| line == "GET /apis").then_some(())
+        });
         plane.restart();
         let mut luck = random.fork();
         proxy.answer(move |_| if luck.u8(..8) == 0 { Answer::CutShort } else { Answer::Forward });

@@ -49,7 +49,8 @@ fn text(value: &Value) -> &str {
 impl Living {
     pub fn start() -> Self {
         let mut plane = Plane::without_crds();
-        plane.start_scheduler("podMaxBackoffSeconds: 1");
+        // The scheduler can miss that a claim has been bound (kubernetes/kubernetes#93552), and would then wait five minutes.
+        plane.start_scheduler_with("podMaxBackoffSeconds: 1", "--pod-max-in-unschedulable-pods-duration=10s");
         let flags = format!(
             "--kubeconfig={} --secure-port=0 --leader-elect=false --controllers={CONTROLLERS} \
              --kube-api-qps=500 --kube-api-burst=500 --pvclaimbinder-sync-period=1s",

@@ -171,6 +171,10 @@ impl Plane {
     /// Runs kube-scheduler, in the place of any earlier one. `settings` is YAML that joins its
     /// KubeSchedulerConfiguration, such as `profiles: [...]`. Gives the path of the whole file.
     pub fn start_scheduler(&mut self, settings: &str) -> PathBuf {
+        self.start_scheduler_with(settings, "")
+    }
+
+    fn start_scheduler_with(&mut self, settings: &str, flags: &str) -> PathBuf {
         let settings: Option<Value> = serde_saphyr::from_str(&textwrap::dedent(settings)).unwrap();
         let mut config = json!({
             "apiVersion": "kubescheduler.config.k8s.io/v1",
@@ -183,7 +187,7 @@ impl Plane {
         let path = self.write("scheduler.json", &config.to_string());
         self.scheduler = None;
         let flags = format!(
-            "--config=scheduler.json --secure-port=0 --vmodule=schedule_one=10 --feature-gates={}",
+            "--config=scheduler.json --secure-port=0 --vmodule=schedule_one=10 --feature-gates={} {flags}",
             self.gates
         );
         self.scheduler = Some(Process::start(self.folder.path(), "kube-scheduler", &flags));
