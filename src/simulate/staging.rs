@@ -114,12 +114,10 @@ impl<'a> Staging<'a> {
             Change::Apply { objects, unplayed, .. } => {
                 let classes = objects.iter().filter(|object| object.kind() == Kind::SchedulingClass);
                 self.classes.extend(classes.map(|class| class.key().name));
-                for object in objects
-                    .iter()
-                    .filter(|object| keeps_its_template(self.twin.cluster(), object))
-                    .collect_vec()
-                {
-                    self.twin.note(Caveat::SeemsUnchanged(object.key().name));
+                for object in objects {
+                    if keeps_its_template(self.twin.cluster(), object) {
+                        self.twin.note(Caveat::SeemsUnchanged(object.key().name));
+                    }
                 }
                 self.twin.apply(objects);
                 unplayed.iter().for_each(|name| self.twin.note(Caveat::Unplayed(name.clone())));
