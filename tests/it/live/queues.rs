@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::plane::{Plane, wait_for};
+use crate::plane::Plane;
 
 const OBJECTS: &str = include_str!("queues.yaml");
 
@@ -19,10 +19,6 @@ fn define(plane: &Plane, group: &str, version: &str, kinds: &[(&str, &str)]) {
                 "versions": [{"name": version, "served": true, "storage": true, "schema": schema, "subresources": {"status": {}}}],
             },
         }));
-        wait_for("the kind to be listed", || {
-            let listed = plane.call("GET", &format!("/apis/{group}/{version}"), &Value::Null).ok()?;
-            listed.to_string().contains(&format!("\"{plural}\"")).then_some(())
-        });
     }
 }
 
@@ -38,6 +34,7 @@ fn a_viewer_is_told_the_same_live_and_from_a_recording_and_the_fix_applies() {
     ];
     define(&plane, "kueue.x-k8s.io", "v1beta1", &kueue);
     define(&plane, "scheduling.volcano.sh", "v1beta1", &[("Queue", "Cluster"), ("PodGroup", "Namespaced")]);
+    plane.wait_for_crds();
     plane.apply(OBJECTS);
     plane.patch("/api/v1/nodes/n1", &json!({"spec": {"taints": null}}));
     plane.apply(include_str!("../../../deploy/viewer.yaml"));

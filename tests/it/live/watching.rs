@@ -1,5 +1,6 @@
 //! The dashboard on a cluster that changes, and on a server that fails.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use itertools::Itertools;
@@ -8,7 +9,7 @@ use serde_json::json;
 use super::login::{plugin, with_user};
 use super::{crowd, node, pod};
 use crate::dashboard::pty::{PODFIT, Pty};
-use crate::plane::{Answer, Plane, Proxy, token, wait_for};
+use crate::plane::{Answer, Plane, token, wait_for};
 
 const LIVE: &str = "● live";
 const STALE: &str = "✗ stale";
@@ -23,8 +24,10 @@ fn is_pod_watch(line: &str) -> bool {
     line.starts_with("GET /api/v1/pods?") && line.contains("watch=true")
 }
 
-fn watches(proxy: &Proxy) -> usize {
-    proxy.requests().iter().filter(|line| line.contains("watch=true")).count()
+/// The path of a watch on a whole kind.
+fn watched_kind(line: &str) -> Option<String> {
+    let (path, query) = line.split_once('?')?;
+    (query.contains("watch=true") && !query.contains("metadata.name")).then(|| path.to_owned())
 }
 
 #[test]
@@ -207,18 +210,22 @@ fn each_kind_has_one_watch_and_none_outlives_a_switch_of_context() {
     add("clusters", json!({ "name": "first", "cluster": { "server": proxy.url } }));
     add("contexts", json!({ "name": "first", "context": { "cluster": "first", "user": "plane" } }));
     let path = plane.write("two", &kubeconfig.to_string());
+    // A server turns a watch away while its cache of that kind fills. Here that happens to every kind.
+    let mut refused = BTreeSet::new();
+    proxy.answer(move |line| match watched_kind(line).is_some_and(|kind| refused.insert(kind)) {
+        true => Answer::Refuse(429),
+        false => Answer::Forward,
+    });
     let mut screen = dashboard(&plane, &path, &["--context=first", "--request-timeout=2m"]);
     screen.sees(LIVE).sees("first");
-    wait_for("every watch", || (watches(&proxy) >= 33).then_some(()));
-    let requests = proxy.requests();
-    let watched = requests
-        .iter()
-        .filter(|line| line.contains("watch=true") && !line.contains("metadata.name"))
-        .map(|line| line.split('?').next());
-    assert_eq!(watched.duplicates().collect_vec(), []);
+    let kinds = |requests: Vec<String>| Vec::from_iter(requests.iter().filter_map(|line| watched_kind(line)));
+    let open = wait_for("every watch", || {
+        Some(kinds(proxy.requests_under_way())).filter(|open| open.iter().unique().count() >= 33)
+    });
+    assert!(open.iter().all_unique(), "{open:#?}");
 
     screen.press(":ctx plane\r").loses("first").sees(LIVE).sees("shop/web");
-    wait_for("the old watches to end", || (proxy.open_connections() == 0).then_some(()));
+    wait_for("the old watches to end", || proxy.requests_under_way().is_empty().then_some(()));
 }
 
 #[test]

@@ -117,7 +117,28 @@ impl Plane {
 
     pub fn install_crds(&self) {
         self.apply(CRDS);
-        self.kubectl(&["wait", "--for=condition=Established", "crd", "--all", "--timeout=100s"]);
+        self.wait_for_crds();
+    }
+
+    /// A CRD is established before discovery names it, and before its watch cache has filled.
+    pub fn wait_for_crds(&self) {
+        let crds = self.get("/apis/apiextensions.k8s.io/v1/customresourcedefinitions");
+        let specs = Vec::from_iter(crds["items"].as_array().unwrap().iter().map(|crd| &crd["spec"]));
+        let text = |value: &Value| value.as_str().unwrap().to_owned();
+        wait_for("the CRDs to be served", || {
+            let discovered =
+                self.command("kubectl", &self.kubeconfig()).args(["api-resources", "-o=name"]).output();
+            let discovered = Run::from(discovered.unwrap()).stdout;
+            let waiting = specs.iter().filter(|spec| {
+                let (group, plural) = (text(&spec["group"]), text(&spec["names"]["plural"]));
+                let version = text(&spec["versions"][0]["name"]);
+                // Only the cache answers this list, and asking for it starts the cache.
+                let cached = format!("/apis/{group}/{version}/{plural}?resourceVersion=0&labelSelector=a");
+                self.call("GET", &cached, &Value::Null).is_err()
+                    || !discovered.lines().any(|name| name == format!("{plural}.{group}"))
+            });
+            (waiting.count() == 0).then_some(())
+        });
     }
 
     /// Kills the API server. etcd keeps the objects.

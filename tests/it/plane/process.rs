@@ -4,6 +4,8 @@ use std::fs::{self, File};
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU16, Ordering::Relaxed};
 
 const PROGRAMS: &str = "PODFIT_TEST_PROGRAMS";
 
@@ -16,9 +18,11 @@ pub fn program(name: &str) -> PathBuf {
     Path::new(&folder).join(name)
 }
 
-/// From below the range that outgoing connections use, so that none takes it before its server does.
+/// From below the range that outgoing connections use, and never the same twice, so that nothing takes
+/// it before its server does.
 pub fn free_port() -> u16 {
-    let mut ports = std::iter::repeat_with(|| fastrand::u16(10_000..30_000));
+    static NEXT: LazyLock<AtomicU16> = LazyLock::new(|| AtomicU16::new(fastrand::u16(10_000..30_000)));
+    let mut ports = std::iter::repeat_with(|| NEXT.fetch_add(1, Relaxed));
     ports.find(|port| TcpListener::bind(("127.0.0.1", *port)).is_ok()).unwrap()
 }
 

@@ -1,6 +1,7 @@
 //! A proxy in front of the API server, which misbehaves on demand and stands in for metrics adapters.
 //! It speaks plain HTTP, and tunnels too.
 
+use std::collections::BTreeSet;
 use std::io;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
@@ -48,7 +49,8 @@ struct State {
     rule: Mutex<Rule>,
     metrics: Mutex<Option<Value>>,
     log: Mutex<Vec<String>>,
-    open: AtomicUsize,
+    /// The places in `log` of the requests whose replies have not ended.
+    under_way: Mutex<BTreeSet<usize>>,
     /// The requests before this one get no more bytes.
     frozen_before: AtomicUsize,
 }
@@ -62,7 +64,7 @@ impl Plane {
             rule: Mutex::new(Box::new(|_| Answer::Forward)),
             metrics: Mutex::default(),
             log: Mutex::default(),
-            open: AtomicUsize::new(0),
+            under_way: Mutex::default(),
             frozen_before: AtomicUsize::new(0),
         });
         let listener = self.runtime.block_on(TcpListener::bind("127.0.0.1:0")).unwrap();
@@ -71,11 +73,7 @@ impl Plane {
         self.runtime.spawn(async move {
             while let Ok((socket, _)) = listener.accept().await {
                 let state = serving.clone();
-                tokio::spawn(async move {
-                    state.open.fetch_add(1, SeqCst);
-                    let _ = state.serve(BufReader::new(socket)).await;
-                    state.open.fetch_sub(1, SeqCst);
-                });
+                tokio::spawn(async move { state.serve(BufReader::new(socket)).await });
             }
         });
         let url = format!("http://{address}");
@@ -105,8 +103,9 @@ impl Proxy {
         self.state.log.lock().unwrap().clone()
     }
 
-    pub fn open_connections(&self) -> usize {
-        self.state.open.load(SeqCst)
+    pub fn requests_under_way(&self) -> Vec<String> {
+        let log = self.state.log.lock().unwrap();
+        self.state.under_way.lock().unwrap().iter().map(|serial| log[*serial].clone()).collect()
     }
 }
 
@@ -126,10 +125,13 @@ impl State {
         }
         let answer = self.rule.lock().unwrap()(&line);
         let (mut incoming, mut out) = tokio::io::split(socket);
-        tokio::select! {
+        self.under_way.lock().unwrap().insert(serial);
+        let ended = tokio::select! {
             _ = incoming.read_u8() => Ok(()),
             replied = self.reply(request, answer, serial, &mut out) => replied,
-        }
+        };
+        self.under_way.lock().unwrap().remove(&serial);
+        ended
     }
 
     async fn reply(
