@@ -45,7 +45,7 @@ impl Inquiry<'_> {
                 let metadata = Meta { name: key.name, namespace: key.namespace, ..template.metadata.clone() };
                 let pod = Arc::new(Pod::from(PodManifest {
                     metadata,
-                    spec: template.spec.clone(),
+                    spec: template.spec.to_value(),
                     status: Default::default(),
                 }));
                 let (question, cluster) = (Question::new(pod.clone()), self.cluster.clone());

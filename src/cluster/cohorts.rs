@@ -49,13 +49,17 @@ fn label_id(key: &str, value: &str) -> LabelId {
     FixedState::default().hash_one((key, value))
 }
 
+fn owner_id(owner: &Key) -> LabelId {
+    label_id(&owner.namespace, &owner.name)
+}
+
 #[derive(Clone, Debug, Default)]
 pub(super) struct Cohorts {
     members: FastMap<Shared<Template>, Arc<Vec<Member>>>,
     by_namespace: OrdMap<Str, Templates>,
     by_label: OrdMap<LabelId, Templates>,
     /// By the name of their controller, and by that of the Deployment which it is named after.
-    by_owner: OrdMap<Key, Templates>,
+    by_owner: OrdMap<LabelId, Templates>,
     /// By a label that a pod must have for one of their terms to match it, or else under [`ANY_LABEL`].
     by_term: OrdMap<LabelId, Templates>,
     /// How many have a rule that tells replicas apart.
@@ -77,7 +81,7 @@ impl Cohorts {
         }
         self.naming_identity += usize::from(template.spec.names_identity());
         for owner in template.owner_names() {
-            self.by_owner.entry(owner).or_default().insert(template.clone());
+            self.by_owner.entry(owner_id(&owner)).or_default().insert(template.clone());
         }
         self.members.insert(template.clone(), Arc::new(vec![member]));
     }
@@ -94,7 +98,7 @@ impl Cohorts {
         self.members.remove(template);
         labels_of_terms(template).for_each(|label| unlist(&mut self.by_term, &label, template));
         self.naming_identity -= usize::from(template.spec.names_identity());
-        template.owner_names().for_each(|owner| unlist(&mut self.by_owner, &owner, template));
+        template.owner_names().for_each(|owner| unlist(&mut self.by_owner, &owner_id(&owner), template));
         unlist(&mut self.by_namespace, &template.namespace, template);
         for (key, value) in template.labels.iter() {
             unlist(&mut self.by_label, &label_id(key, value), template);
@@ -106,7 +110,11 @@ impl Cohorts {
     }
 
     pub fn under(&self, owner: &Key) -> impl Iterator<Item = Cohort<'_>> + use<'_> {
-        self.by_owner.get(owner).into_iter().flat_map(SmallSet::iter).map(|template| self.cohort(template))
+        let (found, owner) = (self.by_owner.get(&owner_id(owner)), owner.clone());
+        let templates = found.into_iter().flat_map(SmallSet::iter);
+        templates
+            .filter(move |template| template.owner_names().contains(&owner))
+            .map(|template| self.cohort(template))
     }
 
     pub fn with_terms_on(&self, pod: &Pod) -> Vec<Cohort<'_>> {

@@ -126,6 +126,8 @@ pub struct Demand {
     unscored: [i64; 2],
 }
 
+super::shared::shareable!(Demand);
+
 impl Demand {
     pub(super) fn of(spec: &PodSpec, status: &PodStatus) -> Self {
         let pod = Requests { spec, status };

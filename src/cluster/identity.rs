@@ -1,7 +1,7 @@
 //! What a controller makes different in each replica, kept apart so that replicas share their template.
 
-use super::api::{Affinity, PodSpec};
-use super::{LabelSelector, Labels, Shared};
+use super::api::PodSpec;
+use super::{LabelSelector, Labels};
 
 pub const POD_NAME_LABEL: &str = "statefulset.kubernetes.io/pod-name";
 pub const POD_INDEX_LABEL: &str = "apps.kubernetes.io/pod-index";
@@ -31,15 +31,17 @@ impl Identity {
             .flat_map(|volume| &volume.persistent_volume_claim)
             .any(|source| is_its_claim(&source.claim_name));
         let own_spec = (has_node || has_claims).then(|| Box::new(spec.clone()));
-        for source in spec.volumes.iter_mut().flat_map(|volume| &mut volume.persistent_volume_claim) {
-            if let Some(stem) = name.and_then(|name| source.claim_name.strip_suffix(name.as_str())) {
-                source.claim_name = stem.into();
-            }
+        if let Some(name) = name.filter(|_| has_claims) {
+            spec.volumes.edit(|volumes| {
+                for source in volumes.iter_mut().flat_map(|volume| &mut volume.persistent_volume_claim) {
+                    if let Some(stem) = source.claim_name.strip_suffix(name.as_str()) {
+                        source.claim_name = stem.into();
+                    }
+                }
+            });
         }
         if has_node {
-            let mut affinity = Affinity::clone(&spec.affinity);
-            affinity.node_affinity.required = None;
-            spec.affinity = Shared::new(affinity);
+            spec.affinity.edit(|affinity| affinity.node_affinity.required = None);
         }
         let has_labels = labels.keys().any(|key| is_identity_label(key));
         let own_labels = has_labels.then(|| {

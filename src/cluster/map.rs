@@ -206,7 +206,7 @@ impl<K: AsRef<str>, V: Into<Str>> FromIterator<(K, V)> for Annotations {
 }
 
 impl Slim for Annotations {
-    const EXPECTS: Expects = Expects::Mapping;
+    const EXPECTS: Expects = Expects::Sifted(Self::keeps);
 
     fn read(input: Input<'_>) -> Result<Self, Problem> {
         read_mapping(input, Self::keeps).map(|kept| Self(Map::from_iter(kept)))

@@ -25,6 +25,8 @@ mod programs;
 mod quantity;
 mod release;
 mod release_signs;
+mod replica;
+mod shared;
 mod short_names;
 mod small_set;
 mod time;
@@ -56,16 +58,14 @@ pub use programs::container_running;
 pub use quantity::Quantity;
 pub use release::{Behaviour, Release};
 pub use release_signs::ReleaseSource;
+pub use replica::Role;
+pub use shared::Shared;
 pub use short_names::ShortNames;
 pub use time::Time;
 pub use topology::{DomainId, Topology};
 
 /// Text from a cluster: inline when short, shared when long.
 pub type Str = smol_str::SmolStr;
-
-/// A value stored once however many objects hold it, and freed with the last of them.
-/// Comparing and hashing one costs a pointer.
-pub type Shared<T> = internment::ArcIntern<T>;
 
 type FastMap<K, V> =
     imbl::GenericHashMap<K, V, foldhash::fast::RandomState, imbl::shared_ptr::DefaultSharedPtr>;

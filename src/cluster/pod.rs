@@ -8,6 +8,7 @@ use super::api::{
 };
 use super::codec::{Expects, Input, Problem, Slim};
 use super::identity::Identity;
+use super::shared::shareable;
 use super::{Annotations, Demand, Key, Labels, Shared, Str, Time};
 
 pub const DEFAULT_SCHEDULER: &str = "default-scheduler";
@@ -26,6 +27,8 @@ slim! {
         pub spec: PodSpec,
     }
 }
+
+shareable!(Template);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pod {
@@ -85,6 +88,10 @@ impl Pod {
         Key::new(self.namespace().clone(), self.name.clone())
     }
 
+    pub(super) fn names(&self) -> (&Str, &Str) {
+        (self.namespace(), &self.name)
+    }
+
     pub fn template(&self) -> &Shared<Template> {
         &self.template
     }
@@ -129,7 +136,8 @@ impl Pod {
             && (self.own_spec().is_some() || self.class_name().is_some() || self.spec().names_identity())
     }
 
-    pub(super) fn has_identity(&self) -> bool {
+    /// Whether its controller has made it differ from every other replica.
+    pub fn has_identity(&self) -> bool {
         self.identity.is_some()
     }
 
@@ -241,7 +249,7 @@ impl Pod {
 }
 
 /// Drops from a status what differs between healthy replicas, so that they share it.
-fn shareable(mut status: PodStatus) -> PodStatus {
+fn without_history(mut status: PodStatus) -> PodStatus {
     status.conditions.retain(|condition| KEPT_CONDITIONS.contains(&condition.kind.as_str()));
     for condition in status.conditions.iter_mut().filter(|condition| condition.is_true()) {
         condition.last_transition_time = None;
@@ -268,12 +276,9 @@ impl From<PodManifest> for Pod {
                 || volume.host_path.is_some()
                 || volume.image.is_some()
         };
-        let kept = spec.volumes.iter().rposition(is_kept).map_or(0, |last| last + 1);
-        spec.volumes.truncate(kept);
-        spec.volumes.shrink_to_fit();
-        for volume in spec.volumes.iter_mut().filter(|volume| !is_kept(volume)) {
-            *volume = Volume::default();
-        }
+        let count = spec.volumes.iter().rposition(is_kept).map_or(0, |last| last + 1);
+        let kept = |volume: &Volume| if is_kept(volume) { volume.clone() } else { Volume::default() };
+        spec.volumes = Shared::new(spec.volumes[..count].iter().map(kept).collect());
         let is_daemon = metadata.controller().is_some_and(|owner| owner.kind == "DaemonSet");
         let identity = Identity::take(&mut metadata.labels, &mut spec, is_daemon).map(Arc::new);
         let template = Template {
@@ -293,7 +298,7 @@ impl From<PodManifest> for Pod {
             started,
             deleted: metadata.deletion_timestamp.into(),
             identity,
-            ..Self::new(Shared::new(template), Shared::new(shareable(status)))
+            ..Self::new(Shared::new(template), Shared::new(without_history(status)))
         }
     }
 }

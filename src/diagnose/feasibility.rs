@@ -4,7 +4,7 @@ use itertools::Itertools;
 
 use super::{Conflict, LikelyMistake, slips};
 use crate::cluster::api::{Event, PersistentVolumeClaim, SchedulingClass, StorageClass};
-use crate::cluster::{Cluster, Key, Kind, Shared, Str, near_miss};
+use crate::cluster::{Cluster, Key, Kind, Str, near_miss};
 use crate::fit::{Doubt, Fit, PreFilterFailure, Reason, Settings};
 use crate::merge::Question;
 
@@ -96,13 +96,11 @@ fn without_slip(
     let slip = slips::in_requests(&question.pod).next()?;
     let LikelyMistake::Request { container, resource, meant, .. } = &slip else { return None };
     let corrected = question.pod.edited(|pod| {
-        let mut containers = Vec::clone(&pod.spec.containers);
-        for slipped in
-            containers.iter_mut().chain(&mut pod.spec.init_containers).filter(|spec| spec.name == *container)
-        {
-            slipped.resources.requests.insert(resource.clone(), *meant);
-        }
-        pod.spec.containers = Shared::new(containers);
+        pod.spec.edit_containers(|slipped| {
+            if slipped.name == *container {
+                slipped.resources.requests.insert(resource.clone(), *meant);
+            }
+        });
     });
     let fit = Fit::new(cluster, settings, &Question { pod: corrected.into(), ..question.clone() });
     Some((slip, fit.fitting().count_ones(..)))

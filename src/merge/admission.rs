@@ -112,18 +112,12 @@ pub fn admitted_selector(cluster: &Cluster, pod: &Pod) -> Vec<(Part, Origin)> {
     origins.chain(crate::installed::merge().flat_map(|system| system.origins(cluster, pod))).collect()
 }
 
-fn each_container(spec: &mut PodSpec, edit: impl FnMut(&mut Container)) {
-    let mut containers = Vec::clone(&spec.containers);
-    containers.iter_mut().chain(&mut spec.init_containers).for_each(edit);
-    spec.containers = Shared::new(containers);
-}
-
 pub(super) fn apply_defaults(spec: &mut PodSpec) {
     let rounded = |list: &ResourceList| {
         list.iter().map(|(name, amount)| (name.clone(), amount.rounded_to_millis())).collect()
     };
     let on_host_network = spec.host_network;
-    each_container(spec, |container| {
+    spec.edit_containers(|container| {
         let Requirements { requests, limits } = &mut container.resources;
         requests.fill_from(limits);
         (*requests, *limits) = (rounded(requests), rounded(limits));
@@ -203,7 +197,7 @@ impl Admitted {
             limits.fill_from(&item.max);
             requests.fill_from(&limits);
             requests.fill_from(&item.min);
-            each_container(&mut pod.spec, |container| {
+            pod.spec.edit_containers(|container| {
                 for name in requests.keys().filter(|name| !container.resources.requests.contains(name)) {
                     self.origins.push((
                         Part::Request(name.clone()),

@@ -24,7 +24,7 @@ pub(super) fn make_pod(cluster: &mut Cluster, source: &Object, replica: usize) -
             cluster.put(Object::ReplicaSet(set.clone()));
             let mut pod = from_template(Kind::ReplicaSet, &set, &revision);
             if pod.spec.containers.is_empty() {
-                pod.spec = workload.template().spec.clone();
+                pod.spec = workload.template().spec.to_value();
             }
             pod
         }
@@ -96,7 +96,7 @@ pub fn from_template(kind: Kind, workload: &Workload, revision: &Str) -> PodMani
             owner_references: vec![reference(kind, owner)],
             ..Meta::default()
         },
-        spec: spec.clone(),
+        spec: spec.to_value(),
         ..PodManifest::default()
     };
     let labels = &mut pod.metadata.labels;
@@ -172,7 +172,8 @@ pub fn give_ordinal(set: &Workload, replica: usize, pod: &mut PodManifest) -> Ve
     pod.metadata.labels.insert(crate::cluster::POD_NAME_LABEL, key.name.clone());
     pod.metadata.labels.insert(crate::cluster::POD_INDEX_LABEL, ordinal.to_string().into());
     let templates = &set.spec.volume_claim_templates;
-    pod.spec.volumes.retain(|volume| templates.iter().all(|template| template.metadata.name != volume.name));
+    let mut volumes = pod.spec.volumes.to_value();
+    volumes.retain(|volume| templates.iter().all(|template| template.metadata.name != volume.name));
     let mut claims = Vec::new();
     for (index, template) in templates.iter().enumerate() {
         let claim_name = Str::from(format!("{}-{}", template.metadata.name, key.name));
@@ -182,9 +183,9 @@ pub fn give_ordinal(set: &Workload, replica: usize, pod: &mut PodManifest) -> Ve
         let persistent_volume_claim = Some(ClaimSource { claim_name });
         let volume =
             Volume { name: template.metadata.name.clone(), persistent_volume_claim, ..Volume::default() };
-        pod.spec.volumes.insert(index, volume);
+        volumes.insert(index, volume);
     }
-    pod.metadata.name = key.name;
+    (pod.metadata.name, pod.spec.volumes) = (key.name, volumes.into());
     claims
 }
 

@@ -9,7 +9,7 @@ pub struct DaemonRules(PodSpec);
 
 impl DaemonRules {
     pub fn of(set: &Workload) -> Self {
-        let mut spec = set.template().spec.clone();
+        let mut spec = set.template().spec.to_value();
         tolerate_node_troubles(&mut spec);
         Self(spec)
     }

@@ -31,10 +31,12 @@ pub fn same_template(a: &PodTemplate, b: &PodTemplate) -> bool {
         template.metadata.labels.iter().filter(|(key, _)| !HASH_LABELS.contains(&key.as_str()))
     }
     let comparable = |template: &PodTemplate| {
-        let mut pod = PodManifest { spec: template.spec.clone(), ..PodManifest::default() };
+        let mut pod = PodManifest { spec: template.spec.to_value(), ..PodManifest::default() };
         apply_defaults(&mut pod.spec);
         // An older recording has no empty directories or host paths, and a manifest may have some.
-        pod.spec.volumes.iter_mut().for_each(|volume| (volume.empty_dir, volume.host_path) = (None, None));
+        pod.spec.volumes.edit(|volumes| {
+            volumes.iter_mut().for_each(|volume| (volume.empty_dir, volume.host_path) = (None, None))
+        });
         Pod::from(pod)
     };
     labels(a).eq(labels(b))

@@ -90,7 +90,7 @@ impl Outlook {
         let fitting = match kind {
             Kind::Deployment if outcome.is_rolling && is_short_of_nodes => {
                 with_node(&replayed(start, stored, |deployment| {
-                    deployment.spec.strategy.kind = "Recreate".into()
+                    deployment.spec.strategy.edit(|strategy| strategy.kind = "Recreate".into())
                 }))
             }
             _ => with_node(end),
@@ -186,7 +186,7 @@ impl Rollout {
         let needs_one_unavailable = !outcome.is_whole() && unavailable == 0 && kind == Kind::Deployment && {
             let one = Some(IntOrPercent::Int(1));
             let twin = replayed(start, source, |deployment| {
-                deployment.spec.strategy.rolling_update.max_unavailable = one
+                deployment.spec.strategy.edit(|strategy| strategy.rolling_update.max_unavailable = one)
             });
             twin.outcome(kind, &key)?.is_whole()
         };

@@ -78,6 +78,8 @@ open_enum! {
     pub enum TaintEffect { NoSchedule, PreferNoSchedule, NoExecute }
 }
 
+crate::cluster::shared::shareable!(Image);
+
 impl Node {
     /// The Ready condition, when it is there and not true.
     pub fn not_ready(&self) -> Option<&Condition> {

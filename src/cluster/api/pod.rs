@@ -5,6 +5,7 @@ use super::{
     Affinity, ClaimTemplate, Condition, Disk, KnownFlags, KnownVariables, Node, Present, Requirements,
     Spread, Taint, TaintEffect,
 };
+use crate::cluster::shared::shareable;
 use crate::cluster::{Behaviour, Labels, Release, ResourceList, Shared, Str};
 
 object! {
@@ -21,7 +22,7 @@ slim! {
         pub scheduler_name: Str,
         pub scheduling_gates: Vec<Gate>,
         pub containers: Shared<Vec<Container>>,
-        pub init_containers: Vec<Container>,
+        pub init_containers: Shared<Vec<Container>>,
         pub resources: Requirements,
         pub overhead: ResourceList,
         pub node_selector: Labels,
@@ -36,7 +37,7 @@ slim! {
         pub active_deadline_seconds: Option<i64>,
         pub host_network: bool,
         pub host_users: Option<bool>,
-        pub volumes: Vec<Volume>,
+        pub volumes: Shared<Vec<Volume>>,
         pub resource_claims: Vec<PodResourceClaim>,
         pub workload_ref: Option<Box<WorkloadReference>>,
         pub scheduling_group: Option<Box<SchedulingGroup>>,
@@ -71,8 +72,6 @@ slim! {
     pub struct RestartRule {
         pub action: Str,
     }
-
-
 
     pub struct Port {
         pub container_port: i32,
@@ -168,6 +167,8 @@ slim! {
     }
 }
 
+shareable!(Affinity, PodSpec, PodStatus, Vec<Container>, Vec<Toleration>, Vec<Volume>);
+
 open_enum! {
     pub enum Phase { Pending, Running, Succeeded, Failed, Unknown }
     pub enum PreemptionPolicy { PreemptLowerPriority, Never }
@@ -182,6 +183,12 @@ impl PodSpec {
 
     pub fn all_containers(&self) -> impl Iterator<Item = &Container> {
         self.containers.iter().chain(&self.init_containers)
+    }
+
+    pub fn edit_containers(&mut self, mut edit: impl FnMut(&mut Container)) {
+        for containers in [&mut self.containers, &mut self.init_containers] {
+            containers.edit(|containers| containers.iter_mut().for_each(&mut edit));
+        }
     }
 
     /// Those that the scheduler minds. Plain init containers have ended by the time the pod runs.

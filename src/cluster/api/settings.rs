@@ -1,10 +1,14 @@
 //! The few flags and env values of a container that an outside system's row names. All others may
 //! hold secrets, and are dropped on arrival.
 
+use std::sync::LazyLock;
+
 use serde_json::{Value, json};
 
 use crate::cluster::Str;
 use crate::cluster::codec::{Expects, Input, Problem, Slim};
+
+static KNOWN: LazyLock<Vec<&str>> = LazyLock::new(|| crate::installed::settings().collect());
 
 /// Each as `--name=value`.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -17,12 +21,15 @@ pub struct KnownVariables(Box<[(Str, Str)]>);
 #[derive(Default)]
 struct Variable(Option<(Str, Str)>);
 
+/// A variable's name, if it is known.
+struct Name(Option<Str>);
+
 fn is_known(name: &str) -> bool {
-    crate::installed::settings().any(|known| known == name)
+    KNOWN.contains(&name)
 }
 
 fn mentions_one(text: &str) -> bool {
-    crate::installed::settings().any(|known| text.contains(known))
+    KNOWN.iter().any(|known| text.contains(known))
 }
 
 fn text(value: &Value) -> Str {
@@ -75,23 +82,38 @@ impl Slim for KnownFlags {
     }
 }
 
+impl Slim for Name {
+    const EXPECTS: Expects = Value::EXPECTS;
+
+    fn read(input: Input<'_>) -> Result<Self, Problem> {
+        match input {
+            Input::Text(name) => Ok(Self(is_known(name).then(|| name.into()))),
+            other => Value::read(other).map(|_| Self(None)),
+        }
+    }
+
+    fn write(&self) -> Value {
+        self.0.write()
+    }
+}
+
 impl Slim for Variable {
     const EXPECTS: Expects = Expects::Other("a name and a value");
 
     fn read(input: Input<'_>) -> Result<Self, Problem> {
         let Input::Mapping(entries) = input else { return Value::read(input).map(|_| Self(None)) };
-        let (mut name, mut value, mut is_name, mut is_value) = (Value::Null, Value::Null, false, false);
+        let (mut name, mut value, mut is_name, mut is_value) = (None::<Name>, Value::Null, false, false);
         while entries.key(&mut |key| (is_name, is_value) = (key == "name", key == "value"))? {
             if is_name {
                 entries.value("name", &mut name)?;
-            } else if is_value && name.as_str().is_none_or(is_known) {
+            } else if is_value && name.as_ref().is_none_or(|name| name.0.is_some()) {
                 entries.value("value", &mut value)?;
             } else {
                 entries.skip()?;
             }
         }
-        let name = name.as_str().filter(|name| !value.is_null() && is_known(name));
-        Ok(Self(name.map(|name| (name.into(), text(&value)))))
+        let name = name.and_then(|name| name.0).filter(|_| !value.is_null());
+        Ok(Self(name.map(|name| (name, text(&value)))))
     }
 
     fn write(&self) -> Value {

@@ -68,6 +68,11 @@ macro_rules! object {
             pub fn key(&self) -> $crate::cluster::Key {
                 self.metadata.key()
             }
+
+            #[allow(dead_code, reason = "an outside system's object keeps its key beside it")]
+            pub fn names(&self) -> (&$crate::cluster::Str, &$crate::cluster::Str) {
+                (&self.metadata.namespace, &self.metadata.name)
+            }
         }
     )*};
 }

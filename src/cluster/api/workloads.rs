@@ -5,6 +5,7 @@ use serde_json::Value;
 use super::slim::{object, slim};
 use super::{ClaimTemplate, Condition, Meta, ObjectReference, PodSpec, Present};
 use crate::cluster::codec::{Expects, Input, Problem, Slim};
+use crate::cluster::shared::shareable;
 use crate::cluster::{LabelSelector, Labels, Shared, Str};
 
 pub const REVISION_ANNOTATION: &str = "deployment.kubernetes.io/revision";
@@ -38,8 +39,8 @@ slim! {
         pub replicas: Option<i32>,
         pub selector: Option<LabelSelector>,
         pub template: Shared<PodTemplate>,
-        pub strategy: UpdateStrategy,
-        pub update_strategy: UpdateStrategy,
+        pub strategy: Shared<UpdateStrategy>,
+        pub update_strategy: Shared<UpdateStrategy>,
         pub volume_claim_templates: Vec<ClaimTemplate>,
         pub ordinals: Ordinals,
         pub parallelism: Option<i32>,
@@ -55,7 +56,7 @@ slim! {
 
     pub struct PodTemplate {
         pub metadata: Meta,
-        pub spec: PodSpec,
+        pub spec: Shared<PodSpec>,
     }
 
     pub struct JobTemplate {
@@ -97,6 +98,8 @@ slim! {
         pub conditions: Vec<Condition>,
     }
 }
+
+shareable!(PodTemplate, UpdateStrategy);
 
 /// `status.active`: a count in a Job, a list of Jobs in a CronJob.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

@@ -33,10 +33,34 @@ pub enum Expects {
     /// A list that reads as empty unless its text passes this test.
     Mentions(fn(&str) -> bool),
     Mapping,
+    /// A mapping of texts, of which only those are read whose key passes this test.
+    Sifted(fn(&str) -> bool),
     /// A type's name, those of its fields, and what each expects.
     Record(&'static str, &'static [&'static str], fn() -> &'static [Self]),
     /// A number, or one of several forms, as an error describes it.
     Other(&'static str),
+}
+
+impl Expects {
+    /// Itself or its items, if they are mappings of which some entries are skipped.
+    pub fn with_skipped_entries(self) -> Option<Self> {
+        match self {
+            Self::Record(..) | Self::Sifted(_) => Some(self),
+            Self::List(item) => item.with_skipped_entries(),
+            _ => None,
+        }
+    }
+
+    /// Of an entry of such a mapping. `None` if it is skipped.
+    pub fn entry(self, key: &str) -> Option<Self> {
+        match self {
+            Self::Record(_, names, fields) => {
+                fields().get(names.iter().position(|name| *name == key)?).copied()
+            }
+            Self::Sifted(keeps) => keeps(key).then_some(Self::Text),
+            other => Some(other),
+        }
+    }
 }
 
 #[derive(Debug)]

@@ -1,10 +1,8 @@
 //! Text, numbers, times and the containers.
 
 use std::cell::RefCell;
-use std::hash::Hash;
 
 use foldhash::HashSet;
-use internment::ArcIntern;
 use jiff::Timestamp;
 use serde_json::Value;
 use smol_str::SmolStr;
@@ -72,8 +70,8 @@ macro_rules! whole_numbers {
 whole_numbers!(i32, i64, u32, u64);
 
 macro_rules! wrappers {
-    ($(impl<T $(: $($bound:path),*)?> $type:ty: $wrap:expr, $write:expr;)*) => {$(
-        impl<T: Slim + 'static $($(+ $bound)*)?> Slim for $type {
+    ($(impl<T> $type:ty: $wrap:expr, $write:expr;)*) => {$(
+        impl<T: Slim + 'static> Slim for $type {
             const EXPECTS: Expects = T::EXPECTS;
 
             fn read(input: Input<'_>) -> Result<Self, Problem> {
@@ -90,7 +88,6 @@ macro_rules! wrappers {
 wrappers! {
     impl<T> Option<T>: Some, |value: &Self| value.as_ref().map_or(Value::Null, T::write);
     impl<T> Box<T>: Box::new, |value: &Self| T::write(value);
-    impl<T: Eq, Hash, Send, Sync> ArcIntern<T>: ArcIntern::new, |value: &Self| T::write(value);
 }
 
 impl<T: Slim + Default + 'static> Slim for Vec<T> {

@@ -77,7 +77,7 @@ impl<'de> Visitor<'de> for Filling<'_> {
             Expects::Text => "a string",
             Expects::Flag => "true or false",
             Expects::List(_) | Expects::Mentions(_) => "a list",
-            Expects::Mapping | Expects::Record(..) => "a mapping",
+            Expects::Mapping | Expects::Sifted(_) | Expects::Record(..) => "a mapping",
             Expects::Other(description) => description,
         })
     }
@@ -95,7 +95,7 @@ impl<'de> Visitor<'de> for Filling<'_> {
             Expects::Text => from.deserialize_str(self),
             Expects::Flag => from.deserialize_bool(self),
             Expects::List(_) => from.deserialize_seq(self),
-            Expects::Mapping => from.deserialize_map(self),
+            Expects::Mapping | Expects::Sifted(_) => from.deserialize_map(self),
             Expects::Record(name, fields, _) => from.deserialize_struct(name, fields, self),
             Expects::Mentions(_) | Expects::Other(_) => from.deserialize_any(self),
         }

@@ -15,7 +15,7 @@ use serde_json::Value;
 
 use super::api::*;
 use super::codec::{Expects, Input, Problem, Slim, Slot};
-use super::{Key, KindRow, Pod};
+use super::{Key, KindRow, Pod, Str};
 
 const V1: &[&str] = &["v1"];
 const DEVICE_VERSIONS: &[&str] = &["v1", "v1beta2", "v1beta1"];
@@ -86,10 +86,11 @@ macro_rules! stock_kinds {
                 }
             }
 
-            pub fn key(&self) -> Key {
+            /// The two parts of its key.
+            pub fn names(&self) -> (&Str, &Str) {
                 match self {
-                    $(Self::$type(object) => object.key(),)*
-                    Self::Custom(object) => object.key.clone(),
+                    $(Self::$type(object) => object.names(),)*
+                    Self::Custom(object) => (&object.key.namespace, &object.key.name),
                 }
             }
 

@@ -8,6 +8,11 @@ use crate::cluster::Key;
 use crate::cluster::api::{CronJob, DaemonSet, Deployment, Job, ReplicaSet, Rollout, StatefulSet, Workload};
 
 impl Object {
+    pub fn key(&self) -> Key {
+        let (namespace, name) = self.names();
+        Key::new(namespace.clone(), name.clone())
+    }
+
     /// For [`custom_kinds!`].
     pub fn custom<T>(kind: Kind, key: Key, value: T) -> Self
     where

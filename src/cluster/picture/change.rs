@@ -5,8 +5,8 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::{Cluster, Shelf};
-use crate::cluster::api::{Event, Node, Phase};
-use crate::cluster::{Coverage, Damage, Delta, Key, Kind, Member, Object, Pod, Release, Str};
+use crate::cluster::api::{Node, Phase};
+use crate::cluster::{Coverage, Damage, Delta, Key, Kind, Member, Object, Pod, Release};
 
 impl Cluster {
     pub fn apply(&mut self, delta: Delta) {
@@ -60,10 +60,10 @@ impl Cluster {
             return;
         }
         let shelf = Arc::make_mut(&mut self.shelves).of_mut(kind);
-        let old = match shelf.objects.insert(key.clone(), object.clone()) {
+        let old = match shelf.objects.insert(object.clone()) {
             Some(old) if old == object => {
                 // The indexes know a pod by its address.
-                shelf.objects.insert(key, old);
+                shelf.objects.insert(old);
                 return;
             }
             old => old,
@@ -84,7 +84,7 @@ impl Cluster {
 
     pub fn remove(&mut self, kind: Kind, key: &Key) {
         let shelf = self.shelf(kind);
-        if !shelf.objects.contains_key(key) && !shelf.damaged.contains_key(key) {
+        if shelf.objects.get(key).is_none() && !shelf.damaged.contains_key(key) {
             return;
         }
         let shelf = self.changing(kind);
@@ -112,8 +112,10 @@ impl Cluster {
         let old = self.shelf(kind).clone();
         if !old.objects.is_empty() || !old.damaged.is_empty() {
             let listed: HashSet<Key> = objects.iter().map(Object::key).collect();
-            for key in old.objects.keys().chain(old.damaged.keys()).filter(|key| !listed.contains(key)) {
-                self.remove(kind, key);
+            for key in old.objects.iter().map(Object::key).chain(old.damaged.keys().cloned()) {
+                if !listed.contains(&key) {
+                    self.remove(kind, &key);
+                }
             }
         }
         objects.into_iter().for_each(|object| self.put(object));
@@ -135,13 +137,7 @@ impl Cluster {
 
     fn index(&mut self, key: Key, object: Object) {
         self.signs.note(&object);
-        self.filing.add(&key, &object);
-        if let Some(owner) = controller_of(&object) {
-            self.controlled
-                .entry(owner)
-                .or_default()
-                .insert((object.kind(), key.name.clone()), object.clone());
-        }
+        self.filing.add(&object);
         match object {
             Object::Node(node) => Arc::make_mut(&mut self.nodes).put(node),
             Object::Pod(pod) => self.index_pod(key, pod),
@@ -149,9 +145,6 @@ impl Cluster {
                 .annotate(&attachment.spec.node_name.clone(), |host| host.attachments.push(attachment)),
             Object::CsiNode(drivers) => {
                 Arc::make_mut(&mut self.nodes).annotate(&key.name, |host| host.csi_node = Some(drivers))
-            }
-            Object::Event(event) => {
-                self.events.entry(subject_of(&event)).or_default().insert(key, event);
             }
             _ => {}
         }
@@ -177,15 +170,7 @@ impl Cluster {
     }
 
     fn unindex(&mut self, key: &Key, object: &Object) {
-        self.filing.remove(key, object);
-        if let Some(owner) = controller_of(object)
-            && let Some(controlled) = self.controlled.get_mut(&owner)
-        {
-            controlled.remove(&(object.kind(), key.name.clone()));
-            if controlled.is_empty() {
-                self.controlled.remove(&owner);
-            }
-        }
+        self.filing.remove(object);
         match object {
             Object::Pod(pod) => self.unindex_pod(key, pod),
             Object::VolumeAttachment(attachment) => Arc::make_mut(&mut self.nodes)
@@ -194,14 +179,6 @@ impl Cluster {
                 }),
             Object::CsiNode(_) => {
                 Arc::make_mut(&mut self.nodes).annotate(&key.name, |host| host.csi_node = None)
-            }
-            Object::Event(event) => {
-                let subject = subject_of(event);
-                let Some(events) = self.events.get_mut(&subject) else { return };
-                events.remove(key);
-                if events.is_empty() {
-                    self.events.remove(&subject);
-                }
             }
             _ => {}
         }
@@ -223,12 +200,6 @@ impl Cluster {
     }
 }
 
-fn controller_of(object: &Object) -> Option<Key> {
-    let metadata =
-        &object.workload().filter(|_| matches!(object.kind(), Kind::ReplicaSet | Kind::Job))?.metadata;
-    Some(Key::new(metadata.namespace.clone(), metadata.controller()?.name.clone()))
-}
-
 fn is_unsettled(pod: &Pod) -> bool {
     let status = pod.status();
     match status.phase {
@@ -236,11 +207,6 @@ fn is_unsettled(pod: &Pod) -> bool {
         Phase::Failed => !status.reason.is_empty(),
         _ => !pod.is_ready() || status.condition("PodResizePending").is_some(),
     }
-}
-
-fn subject_of(event: &Event) -> (Str, Key) {
-    let object = &event.involved_object;
-    (object.kind.clone(), Key::new(object.namespace.clone(), object.name.clone()))
 }
 
 impl Extend<Delta> for Cluster {

@@ -1,15 +1,19 @@
 //! Finds objects by something other than their key, without a search through their kind.
 
+use std::cmp::Ordering;
 use std::hash::BuildHasher;
 use std::sync::Arc;
 
+use equivalent::{Comparable, Equivalent};
 use foldhash::fast::FixedState;
-use imbl::OrdMap;
+use imbl::OrdSet;
 use itertools::chain;
 
+use super::by_key::ByKey;
+use crate::cluster::api::Event;
 use crate::cluster::{Key, Kind, LabelSelector, Object, Pod, Stored, Str};
 
-#[derive(Clone, Debug, Hash)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Heading {
     /// A waiting pod, by the name of its controller or of the Deployment which that is named after.
     WaitingUnder(Key),
@@ -29,26 +33,45 @@ pub enum Heading {
     Serving(Str),
     /// A slice, or a claim that holds a device, by the driver and the pool.
     Pool(Str, Str),
+    /// A ReplicaSet or a Job, by the name of its controller.
+    ControlledBy(Key),
+    /// An event, by the kind and the key of its object.
+    About(Str, Key),
 }
 
 /// Keeps only the hash of a heading, so those who ask test what they get.
 #[derive(Clone, Debug, Default)]
-pub(super) struct Filing(OrdMap<(u64, Key), Object>);
+pub(super) struct Filing(OrdSet<(u64, ByKey)>);
+
+/// The place before all that is filed under a number.
+struct Before(u64);
+
+impl Equivalent<(u64, ByKey)> for Before {
+    fn equivalent(&self, _: &(u64, ByKey)) -> bool {
+        false
+    }
+}
+
+impl Comparable<(u64, ByKey)> for Before {
+    fn compare(&self, (number, _): &(u64, ByKey)) -> Ordering {
+        self.0.cmp(number).then(Ordering::Less)
+    }
+}
 
 fn number(kind: Kind, heading: &Heading) -> u64 {
     FixedState::default().hash_one((kind, heading))
 }
 
 impl Filing {
-    pub fn add(&mut self, key: &Key, object: &Object) {
+    pub fn add(&mut self, object: &Object) {
         for heading in headings(object) {
-            self.0.insert((number(object.kind(), &heading), key.clone()), object.clone());
+            self.0.insert((number(object.kind(), &heading), ByKey(object.clone())));
         }
     }
 
-    pub fn remove(&mut self, key: &Key, object: &Object) {
+    pub fn remove(&mut self, object: &Object) {
         for heading in headings(object) {
-            self.0.remove(&(number(object.kind(), &heading), key.clone()));
+            self.0.remove(&(number(object.kind(), &heading), ByKey(object.clone())));
         }
     }
 
@@ -56,12 +79,31 @@ impl Filing {
         self.numbered(number(T::KIND, heading)).filter_map(T::within)
     }
 
-    fn numbered(&self, wanted: u64) -> impl Iterator<Item = &Object> {
-        self.0
-            .range((wanted, Key::default())..)
-            .take_while(move |((number, _), _)| *number == wanted)
-            .map(|(_, object)| object)
+    pub fn controlled_by(&self, owner: Key) -> impl Iterator<Item = &Object> {
+        let heading = Heading::ControlledBy(owner.clone());
+        let filed = [Kind::ReplicaSet, Kind::Job].map(|kind| self.numbered(number(kind, &heading)));
+        filed.into_iter().flatten().filter(move |object| controller_of(object).as_ref() == Some(&owner))
     }
+
+    pub fn events_about(&self, kind: Str, key: Key) -> impl Iterator<Item = &Arc<Event>> {
+        let heading = Heading::About(kind, key);
+        self.under(&heading).filter(move |event: &&Arc<Event>| subject_of(event) == heading)
+    }
+
+    fn numbered(&self, wanted: u64) -> impl Iterator<Item = &Object> {
+        let from_first = self.0.range(Before(wanted)..);
+        from_first.take_while(move |(number, _)| *number == wanted).map(|(_, object)| &object.0)
+    }
+}
+
+fn controller_of(object: &Object) -> Option<Key> {
+    let metadata = &object.workload()?.metadata;
+    Some(Key::new(metadata.namespace.clone(), metadata.controller()?.name.clone()))
+}
+
+fn subject_of(event: &Event) -> Heading {
+    let object = &event.involved_object;
+    Heading::About(object.kind.clone(), Key::new(object.namespace.clone(), object.name.clone()))
 }
 
 fn headings(object: &Object) -> Vec<Heading> {
@@ -94,6 +136,10 @@ fn headings(object: &Object) -> Vec<Heading> {
             .iter()
             .map(|held| Heading::Pool(held.driver.clone(), held.pool.clone()))
             .collect(),
+        Object::ReplicaSet(_) | Object::Job(_) => {
+            Vec::from_iter(controller_of(object).map(Heading::ControlledBy))
+        }
+        Object::Event(event) => vec![subject_of(event)],
         _ => Vec::new(),
     }
 }

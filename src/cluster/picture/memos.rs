@@ -4,10 +4,8 @@ use std::any::Any;
 use std::collections::VecDeque;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
-use imbl::OrdMap;
-use imbl::ordmap::DiffItem;
-
-use crate::cluster::{Key, Object};
+use super::by_key::Objects;
+use crate::cluster::Object;
 
 const MOST_MEMOS: usize = 64;
 /// A twin's copies come and go beside the cluster that they were made from.
@@ -18,7 +16,7 @@ pub struct Memos(Arc<Mutex<VecDeque<Arc<dyn Any + Send + Sync>>>>);
 
 /// The objects of one kind at one moment.
 #[derive(Clone)]
-pub struct Mark(pub(super) OrdMap<Key, Object>);
+pub struct Mark(pub(super) Objects);
 
 struct Index<T> {
     sources: Vec<Mark>,
@@ -59,24 +57,17 @@ impl Memos {
 impl Mark {
     /// It may say no of equal objects that were put in apart.
     pub fn is_same(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0) || (self.0.is_empty() && other.0.is_empty())
+        self.0.is_same(&other.0)
     }
 
     /// Whether both have objects of the same names.
     pub fn names_as(&self, other: &Self) -> bool {
-        self.0.ptr_eq(&other.0) || self.0.diff(&other.0).all(|item| matches!(item, DiffItem::Update { .. }))
+        self.0.differences(&other.0).flatten().all(|version| version.is_some())
     }
 
     /// Each object that differs, as it is at either moment. The work follows their number.
     pub fn differences<'a>(&'a self, other: &'a Self) -> Vec<&'a Object> {
-        if self.0.ptr_eq(&other.0) {
-            return Vec::new();
-        }
-        let versions = |item| match item {
-            DiffItem::Add(_, object) | DiffItem::Remove(_, object) => [Some(object), None],
-            DiffItem::Update { old: (_, old), new: (_, new) } => [Some(old), Some(new)],
-        };
-        self.0.diff(&other.0).flat_map(versions).flatten().collect()
+        self.0.differences(&other.0).flatten().flatten().collect()
     }
 }
 

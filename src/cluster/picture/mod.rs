@@ -1,5 +1,6 @@
 //! The cluster itself: its objects and indexes, and what is not known of it.
 
+mod by_key;
 mod change;
 mod filing;
 mod memos;
@@ -16,8 +17,8 @@ use super::api::{Event, Service};
 use super::cohorts::Cohorts;
 use super::release_signs::ReleaseSigns;
 use super::{
-    Cohort, Coverage, Damage, FIELD_SET, FastMap, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector,
-    Metrics, Nodes, Object, Outage, Pod, Release, ReleaseSource, Shape, Stored, Str, is_identity_label,
+    Cohort, Coverage, Damage, FIELD_SET, Field, FieldSet, Gap, GapCause, Key, Kind, LabelSelector, Metrics,
+    Nodes, Object, Outage, Pod, Release, ReleaseSource, Shape, Stored, Str, is_identity_label,
 };
 use filing::Filing;
 pub use filing::Heading;
@@ -36,9 +37,6 @@ pub struct Cluster {
     waiting: PodsByKey,
     nominated: PodsByKey,
     unsettled: PodsByKey,
-    events: FastMap<(Str, Key), OrdMap<Key, Arc<Event>>>,
-    /// ReplicaSets and Jobs, by their controller's name.
-    controlled: FastMap<Key, OrdMap<(Kind, Str), Object>>,
     filing: Filing,
     memos: Memos,
     metrics: Arc<Metrics>,
@@ -60,8 +58,6 @@ impl Default for Cluster {
             waiting: OrdMap::new(),
             nominated: OrdMap::new(),
             unsettled: OrdMap::new(),
-            events: FastMap::default(),
-            controlled: FastMap::default(),
             filing: Filing::default(),
             memos: Memos::default(),
             metrics: Arc::default(),
@@ -88,7 +84,7 @@ impl Cluster {
 
     /// In the order of their keys.
     pub fn objects(&self, kind: Kind) -> impl ExactSizeIterator<Item = &Object> {
-        self.shelf(kind).objects.values()
+        self.shelf(kind).objects.iter()
     }
 
     /// `None` also where the object may exist unseen; [`Self::find`] tells the two apart.
@@ -111,11 +107,7 @@ impl Cluster {
     }
 
     pub fn in_namespace<T: Stored>(&self, namespace: &Str) -> impl Iterator<Item = &Arc<T>> + use<'_, T> {
-        let namespace = namespace.clone();
-        let from_first = self.shelf(T::KIND).objects.range(Key::new(namespace.clone(), "")..);
-        from_first
-            .take_while(move |(key, _)| key.namespace == namespace)
-            .filter_map(|(_, object)| T::within(object))
+        self.shelf(T::KIND).objects.in_namespace(namespace.clone()).filter_map(T::within)
     }
 
     pub fn has_pods_in(&self, namespace: &Str) -> bool {
@@ -150,7 +142,7 @@ impl Cluster {
 
     /// The ReplicaSets and Jobs whose controller has this name.
     pub fn controlled_by(&self, owner: &Key) -> impl Iterator<Item = &Object> + use<'_> {
-        self.controlled.get(owner).into_iter().flat_map(OrdMap::values)
+        self.filing.controlled_by(owner.clone())
     }
 
     /// The cohorts whose controller has this name, or is a ReplicaSet that is named after it.
@@ -219,7 +211,7 @@ impl Cluster {
     }
 
     pub fn events_about(&self, kind: Kind, key: &Key) -> impl Iterator<Item = &Arc<Event>> + use<'_> {
-        self.events.get(&(Str::new_static(kind.name()), key.clone())).into_iter().flat_map(OrdMap::values)
+        self.filing.events_about(Str::new_static(kind.name()), key.clone())
     }
 
     pub fn metrics(&self) -> &Metrics {

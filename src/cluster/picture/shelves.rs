@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 
 use imbl::OrdMap;
 
-use crate::cluster::{Coverage, Damage, Key, Kind, Object};
+use super::by_key::Objects;
+use crate::cluster::{Coverage, Damage, Key, Kind};
 
 #[derive(Clone, Debug, Default)]
 pub struct Shelf {
-    pub objects: OrdMap<Key, Object>,
+    pub(super) objects: Objects,
     pub damaged: OrdMap<Key, Damage>,
     pub coverage: Coverage,
     pub revision: u64,

@@ -180,8 +180,7 @@ fn with_sidecars(cluster: &Cluster, tracked: &Tracked, mut manifest: PodManifest
     let injected = |containers: &[Container]| -> Vec<_> {
         containers.iter().filter(|container| !written.contains(&container.name)).cloned().collect()
     };
-    manifest.spec.init_containers.extend(injected(&sample.spec().init_containers));
-    manifest.spec.containers =
-        Shared::new([Vec::clone(&manifest.spec.containers), injected(&sample.spec().containers)].concat());
+    manifest.spec.init_containers.edit(|all| all.extend(injected(&sample.spec().init_containers)));
+    manifest.spec.containers.edit(|all| all.extend(injected(&sample.spec().containers)));
     manifest
 }

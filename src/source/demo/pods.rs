@@ -65,7 +65,7 @@ impl Stage<'_> {
             let template = daemon.template();
             let mut model = PodManifest {
                 metadata: template.metadata.clone(),
-                spec: template.spec.clone(),
+                spec: template.spec.to_value(),
                 ..Default::default()
             };
             model.metadata.namespace = daemon.metadata.namespace.clone();
@@ -169,7 +169,7 @@ impl Stage<'_> {
         }
         let mount =
             serde_json::from_value(json!({"name": "data", "persistentVolumeClaim": {"claimName": claim}}))?;
-        Ok(pod.edited(|pod| pod.spec.volumes.push(mount)))
+        Ok(pod.edited(|pod| pod.spec.volumes.edit(|volumes| volumes.push(mount))))
     }
 
     fn put_report(&mut self, report: &Value, kind: Kind, key: &Key) -> Fallible {

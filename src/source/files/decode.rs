@@ -8,7 +8,7 @@ use jiff::Timestamp;
 use serde_json::Value;
 use serde_json::value::RawValue;
 
-use super::piece::{Flaw, Header, Piece, Syntax};
+use super::piece::{EarlierPods, Flaw, Header, Piece, Syntax};
 use super::split::Part;
 use crate::cluster::api::slim::slim;
 use crate::cluster::api::{Container, Meta};
@@ -16,7 +16,6 @@ use crate::cluster::codec::Slim;
 use crate::cluster::{DEFAULT_NAMESPACE, Damage, Key, Kind, MetricId, Object, ResourceList, Sample, Str};
 use crate::source::error::{Error, Place};
 use crate::source::metrics::{MetricValue, NodeMetrics, USAGE};
-use crate::source::replicas::Replicas;
 
 pub enum Found {
     /// With the latest time that it shows to have passed.
@@ -32,10 +31,10 @@ pub enum Found {
 }
 
 pub fn decode(parts: Vec<Part>) -> Vec<Found> {
-    let (mut found, mut replicas) = (Vec::with_capacity(parts.len()), Replicas::default());
+    let (mut found, mut earlier) = (Vec::with_capacity(parts.len()), EarlierPods::default());
     for part in parts {
         match part {
-            Part::Piece(piece) => match decode_piece(&piece, &mut replicas, &mut found) {
+            Part::Piece(piece) => match decode_piece(&piece, &mut earlier, &mut found) {
                 Ok(()) => {}
                 Err(error) if piece.is_found && piece.header().is_foreign() => {
                     found.push(passed_over(&error))
@@ -68,10 +67,10 @@ fn may_be_list(header: &Header) -> bool {
     kind_of(header).is_none() && (header.kind.is_empty() || header.is_list())
 }
 
-fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) -> Result<(), Error> {
+fn decode_piece(piece: &Piece, earlier: &mut EarlierPods, found: &mut Vec<Found>) -> Result<(), Error> {
     let header = piece.header();
     if !may_be_list(&header) {
-        return decode_item(piece, &header, replicas, found);
+        return decode_item(piece, &header, earlier, found);
     }
     let json = match piece.syntax {
         Syntax::Json if piece.is_well_formed() => Cow::from(&piece.text),
@@ -83,12 +82,12 @@ fn decode_piece(piece: &Piece, replicas: &mut Replicas, found: &mut Vec<Found>) 
 fn decode_item(
     piece: &Piece,
     header: &Header,
-    replicas: &mut Replicas,
+    earlier: &mut EarlierPods,
     found: &mut Vec<Found>,
 ) -> Result<(), Error> {
     let sample = |id, (node, sample)| Found::Sample(Box::new((id, node, sample)));
     match (kind_of(header), header.kind.as_str()) {
-        (Some(kind), _) => decode_object(piece, kind, &header.api_version, replicas, found)?,
+        (Some(kind), _) => decode_object(piece, kind, &header.api_version, earlier, found)?,
         (None, "MetricValue") => {
             let value = read_or_warn::<MetricValue>(piece, found)?;
             found.extend(value.and_then(|value| Some(sample(value.id()?, value.sample()?))));
@@ -113,7 +112,7 @@ fn decode_list(json: &str, header: &Header, place: &Place, found: &mut Vec<Found
         found.extend(kindless(json, place));
         return Ok(());
     };
-    let (implied, mut replicas) = (header.of_items().map(Arc::new), Replicas::default());
+    let (implied, mut earlier) = (header.of_items().map(Arc::new), EarlierPods::default());
     for text in items.iter().map(|item| item.get()) {
         let item =
             Piece { implied: implied.clone(), ..Piece::new(text.into(), Syntax::Json, place.at(0, 0)) };
@@ -122,7 +121,7 @@ fn decode_list(json: &str, header: &Header, place: &Place, found: &mut Vec<Found
                 drop(item);
                 decode_list(text, &header, &place.at(0, 0), found)?;
             }
-            header => decode_item(&item, &header, &mut replicas, found)?,
+            header => decode_item(&item, &header, &mut earlier, found)?,
         }
     }
     end_list(implied.as_deref(), place, found);
@@ -153,10 +152,10 @@ fn decode_object(
     piece: &Piece,
     kind: Kind,
     api_version: &str,
-    replicas: &mut Replicas,
+    earlier: &mut EarlierPods,
     found: &mut Vec<Found>,
 ) -> Result<(), Error> {
-    let flaw = match piece.object(kind, replicas) {
+    let flaw = match piece.object(kind, earlier) {
         _ if !kind.is_readable_as(api_version) => {
             let problem = format!("it is in {api_version}, and podfit reads {}", kind.api_version());
             Flaw { place: piece.place.clone(), problem }
@@ -214,6 +213,10 @@ fn latest_time(object: &Object, piece: &Piece) -> Option<Timestamp> {
             changes.chain([pod.created.max(pod.started).get()]).max()?
         }
         Object::Event(event) => event.time(),
+        _ if let Some(workload) = object.workload() => {
+            let changes = workload.status.conditions.iter().map(|condition| condition.last_transition_time);
+            changes.chain([workload.metadata.creation_timestamp]).max()?
+        }
         _ => {
             let times: Times = piece.read().ok()?;
             let conditions = times.status.conditions;

@@ -8,7 +8,10 @@ mod decode;
 mod document;
 mod extent;
 mod inputs;
+mod pattern;
 mod piece;
+#[cfg(test)]
+mod replica_tests;
 mod split;
 #[cfg(test)]
 mod tests;

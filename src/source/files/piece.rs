@@ -9,12 +9,13 @@ use serde_json::error::Category;
 use serde_saphyr::DuplicateKeyPolicy;
 use serde_saphyr::budget::BudgetBreach;
 
+use super::pattern::Pattern;
 use super::thinning::thinned;
 use super::{Error, Place};
 use crate::cluster::codec::{Expects, Filling, Input, Problem, Slim, Slot};
-use crate::cluster::{Kind, Object, Str};
+use crate::cluster::{Kind, Object, Pod, Role, Str};
 use crate::source::limits::{self, NESTING, OBJECT_BYTES, VALUES};
-use crate::source::replicas::Replicas;
+use crate::source::replicas::{Replicas, time_in_text};
 use crate::source::text::text_of;
 
 const EXCERPT_BYTES: usize = 16;
@@ -41,6 +42,13 @@ pub struct Piece {
     pub implied: Option<Arc<Header>>,
     /// Its file was in a folder or an archive, so it may be anything.
     pub is_found: bool,
+}
+
+/// The pods that came shortly before, of which the next may be a copy.
+#[derive(Default)]
+pub struct EarlierPods {
+    in_json: Pattern,
+    in_yaml: Replicas,
 }
 
 /// Why a piece could not be read as a type.
@@ -85,7 +93,7 @@ impl Piece {
         // Peeking stops the parser with an error. A real one comes again when the rest is read.
         let peeking = Filling { slot: &mut peek, path: &mut String::new() };
         match self.syntax {
-            Syntax::Json => drop(self.parse(peeking)),
+            Syntax::Json => drop(peeking.deserialize(&mut serde_json::Deserializer::from_str(&self.text))),
             Syntax::Yaml => drop(self.parse_yaml(&self.text, peeking)),
         }
         let header = peek.header;
@@ -112,13 +120,27 @@ impl Piece {
         self.fill(&mut value).map(|()| value)
     }
 
-    pub fn object(&self, kind: Kind, replicas: &mut Replicas) -> Result<Object, Flaw> {
-        if let Some(Ok(object)) = (self.syntax == Syntax::Json).then(|| replicas.decode(kind, &self.text)) {
-            return Ok(object);
+    pub fn object(&self, kind: Kind, earlier: &mut EarlierPods) -> Result<Object, Flaw> {
+        if let Some(pod) = (kind == Kind::Pod).then(|| self.pod(earlier)).flatten() {
+            return Ok(pod.into());
         }
         let mut slot = kind.slot();
         self.fill(&mut slot)?;
         slot.object.ok_or_else(|| Flaw { place: self.place.clone(), problem: "it is empty".to_owned() })
+    }
+
+    fn pod(&self, earlier: &mut EarlierPods) -> Option<Pod> {
+        if self.syntax == Syntax::Json {
+            return earlier.in_json.decode(&self.text).ok();
+        }
+        let thinned = thinned(&self.text, Pod::EXPECTS, Role::POD);
+        let parse = || {
+            let mut pod = None;
+            self.parse_yaml(&thinned.text, Filling { slot: &mut pod, path: &mut String::new() })
+                .map_err(drop)?;
+            pod.ok_or(())
+        };
+        earlier.in_yaml.decode(&thinned.outline(), time_in_text, parse).ok()
     }
 
     /// A flaw names its field.
@@ -126,7 +148,7 @@ impl Piece {
         let mut path = String::new();
         if self.syntax == Syntax::Yaml && matches!(slot.expects(), Expects::Record(..)) {
             // A flaw's line is that of the whole text, so a flawed piece is read again.
-            let text = thinned(&self.text, slot.expects());
+            let text = thinned(&self.text, slot.expects(), Role::Common).text;
             if self.parse_yaml(&text, Filling { slot, path: &mut String::new() }).is_ok() {
                 return Ok(());
             }

@@ -3,7 +3,16 @@
 //!
 //! It goes by indentation. From the first line that is not laid out as kubectl does it, all the rest stays.
 
+use std::ops::Range;
+
+use crate::cluster::Role;
 use crate::cluster::codec::Expects;
+use crate::source::replicas::Outline;
+
+pub struct Thinned {
+    pub text: String,
+    varying: Vec<(Role, Range<usize>)>,
+}
 
 /// A line that starts with a plain key, perhaps after the dash of a list.
 struct Entry<'a> {
@@ -15,34 +24,64 @@ struct Entry<'a> {
     inline: &'a str,
 }
 
-pub fn thinned(text: &str, expects: Expects) -> String {
-    let (mut kept, mut rest) = (String::with_capacity(text.len()), text);
-    // The records around the line, each with the column of its own key.
-    let mut within: Vec<(usize, Expects)> = Vec::new();
+pub fn thinned(text: &str, expects: Expects, role: Role) -> Thinned {
+    let (mut kept, mut varying, mut rest) = (String::with_capacity(text.len()), Vec::new(), text);
+    // The mappings around the line, each with the column of its own key.
+    let mut within: Vec<(usize, (Expects, Role))> = Vec::new();
     let mut is_first = true;
     while let Some(line) = lines(rest).next()
         && let Some(entry) = Entry::of(line)
     {
         within.retain(|(column, _)| *column < entry.column);
-        let field = field_of(within.last().map_or(expects, |(_, record)| *record), entry.key);
-        let record = field.and_then(record_in).filter(|_| entry.inline.is_empty());
-        let length = line.len() + if record.is_some() { 0 } else { entry.length_below(&rest[line.len()..]) };
+        let (around, role) = within.last().map_or((expects, role), |(_, mapping)| *mapping);
+        let (field, role) = (around.entry(entry.key), role.of(entry.key));
+        let mapping = field.and_then(Expects::with_skipped_entries);
+        let mapping = mapping.filter(|_| entry.inline.is_empty() && !role.may_vary());
+        let length = line.len() + if mapping.is_some() { 0 } else { entry.length_below(&rest[line.len()..]) };
         let (whole, after) = rest.split_at(length);
         let is_read = match field {
             Some(Expects::Mentions(passes)) => passes(whole),
             // A second `kind` is how the parser comes upon two documents without `---` between them.
             other => other.is_some() || entry.key == "kind",
         };
-        if is_read || !(entry.inline.is_empty() || (length == line.len() && entry.ends_on_its_line())) {
+        let is_plain = entry.inline.is_empty() || (length == line.len() && entry.ends_on_its_line());
+        if is_plain && role.may_vary() {
+            let after_colon = entry.column + entry.key.len() + 1;
+            let span = match field {
+                Some(Expects::Text) => entry.word().and_then(|word| {
+                    let start = after_colon + line[after_colon..].find(word)?;
+                    Some(start..start + word.len())
+                }),
+                _ => Some(after_colon..length),
+            };
+            varying.extend(span.map(|span| (role, kept.len() + span.start..kept.len() + span.end)));
+        }
+        if is_read || !(is_plain || matches!(entry.inline, "|" | "|-")) {
             kept.push_str(whole);
         } else if is_first || entry.starts_item {
             // Its key alone keeps the mapping from reading as null.
             kept.extend([&line[..entry.column + entry.key.len()], ":\n"]);
         }
-        within.extend(record.map(|record| (entry.column, record)));
-        (rest, is_first) = (after, record.is_some());
+        within.extend(mapping.map(|mapping| (entry.column, (mapping, role))));
+        (rest, is_first) = (after, mapping.is_some());
     }
-    kept + rest
+    Thinned { text: kept + rest, varying }
+}
+
+impl Thinned {
+    pub fn outline(&self) -> Outline<'_> {
+        let (text, mut copied) = (self.text.as_bytes(), 0);
+        let mut outline = Outline { common: Vec::with_capacity(text.len()), varying: Vec::new() };
+        for (role, span) in &self.varying {
+            outline.common.extend_from_slice(&text[copied..span.start]);
+            // No text holds this byte.
+            outline.common.push(u8::MAX);
+            outline.varying.push((*role, &text[span.clone()]));
+            copied = span.end;
+        }
+        outline.common.extend_from_slice(&text[copied..]);
+        outline
+    }
 }
 
 /// Each with its end.
@@ -54,27 +93,17 @@ fn lines(mut text: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn field_of(record: Expects, key: &str) -> Option<Expects> {
-    let Expects::Record(_, names, fields) = record else { return Some(record) };
-    fields().get(names.iter().position(|name| *name == key)?).copied()
-}
-
-/// The record that a value is, or that its items are.
-fn record_in(expects: Expects) -> Option<Expects> {
-    match expects {
-        Expects::Record(..) => Some(expects),
-        Expects::List(item) => record_in(*item),
-        _ => None,
-    }
+fn is_in_word(byte: &u8) -> bool {
+    byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'.' | b'/' | b'_')
 }
 
 impl<'a> Entry<'a> {
     fn of(line: &'a str) -> Option<Self> {
         let indented = line.trim_start_matches(' ');
         let text = indented.strip_prefix("- ").unwrap_or(indented);
-        let (key, rest) = text.split_at(text.bytes().take_while(u8::is_ascii_alphanumeric).count());
+        let (key, rest) = text.split_at(text.bytes().take_while(is_in_word).count());
         let inline = rest.strip_prefix(':').filter(|inline| inline.starts_with([' ', '\r', '\n']))?;
-        (!key.is_empty()).then(|| Self {
+        key.starts_with(|first: char| first.is_ascii_alphanumeric()).then(|| Self {
             column: line.len() - text.len(),
             starts_item: text.len() < indented.len(),
             key,
@@ -93,6 +122,16 @@ impl<'a> Entry<'a> {
                 || (indent == self.column && (rest == "-" || rest.starts_with("- ")))
         };
         lines(text).take_while(belongs).map(str::len).sum()
+    }
+
+    /// Its value, if that is a name or a time which reads the same with quotes or without.
+    fn word(&self) -> Option<&'a str> {
+        let unquoted = |quote| self.inline.strip_prefix(quote)?.strip_suffix(quote);
+        let word = unquoted('"').or_else(|| unquoted('\'')).unwrap_or(self.inline);
+        let is_end = |end: Option<&u8>| end.is_some_and(u8::is_ascii_alphanumeric);
+        let (bytes, is_null) = (word.as_bytes(), word.eq_ignore_ascii_case("null"));
+        let is_word = bytes.iter().all(|byte| is_in_word(byte) || *byte == b':');
+        (is_word && is_end(bytes.first()) && is_end(bytes.last()) && !is_null).then_some(word)
     }
 
     fn ends_on_its_line(&self) -> bool {
@@ -147,7 +186,7 @@ spec:
 ";
 
     fn thin(text: &str) -> String {
-        thinned(text, Kind::Pod.slot().expects())
+        thinned(text, Kind::Pod.slot().expects(), Role::POD).text
     }
 
     fn read(text: &str) -> Option<crate::cluster::Object> {

@@ -43,11 +43,9 @@ impl VolcanoJob {
         template.metadata.annotations.insert(VOLCANO_GROUP, self.group_key().name);
         template.metadata.annotations.insert(VOLCANO_TASK, task.name.clone());
         if template.spec.scheduler_name.is_empty() {
-            template.spec.scheduler_name = if self.spec.scheduler_name.is_empty() {
-                VOLCANO_SCHEDULER.into()
-            } else {
-                self.spec.scheduler_name.clone()
-            };
+            let own = &self.spec.scheduler_name;
+            let name = if own.is_empty() { VOLCANO_SCHEDULER.into() } else { own.clone() };
+            template.spec.edit(|spec| spec.scheduler_name = name);
         }
         Shared::new(template)
     }
@@ -71,7 +69,7 @@ impl VolcanoJob {
         let min_member = self.spec.min_available.filter(|count| *count > 0).unwrap_or(of_tasks);
         let (mut left, mut sums) = (min_member, BTreeMap::<Str, i64>::new());
         for task in &self.spec.tasks {
-            let mut pod = PodManifest { spec: task.template.spec.clone(), ..PodManifest::default() };
+            let mut pod = PodManifest { spec: task.template.spec.to_value(), ..PodManifest::default() };
             merge::admit(cluster, &mut pod);
             let counted = left.min(if min_member == of_tasks { least(task) } else { task.replicas.max(0) });
             left -= counted;

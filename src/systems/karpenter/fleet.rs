@@ -159,7 +159,7 @@ impl<'a> Fleet<'a> {
 impl Daemon {
     /// By its newest pod, which shows what admission adds, and else by its template.
     fn of(cluster: &Cluster, set: &DaemonSet) -> Self {
-        let (key, mut spec) = (set.key(), set.template().spec.clone());
+        let (key, mut spec) = (set.key(), set.template().spec.to_value());
         let cohorts = cluster
             .cohorts_under(&key)
             .filter(|cohort| cohort.template.controller().is_some_and(|owner| owner.kind == "DaemonSet"));
@@ -167,11 +167,11 @@ impl Daemon {
         let requests = match pods.max_by_key(|pod| (pod.created, &pod.name)) {
             Some(newest) => newest.demand().requests.clone(),
             None => {
-                let mut containers = Vec::clone(&spec.containers);
-                containers.iter_mut().for_each(|container| {
-                    container.resources.requests.fill_from(&container.resources.limits)
+                spec.containers.edit(|containers| {
+                    for container in containers {
+                        container.resources.requests.fill_from(&container.resources.limits);
+                    }
                 });
-                spec.containers = Shared::new(containers);
                 Pod::new(
                     Shared::new(Template { spec: spec.clone(), ..Template::default() }),
                     Shared::default(),

@@ -267,5 +267,5 @@ impl Desk<'_> {
 
 fn template_of(pod: &Pod) -> Shared<PodTemplate> {
     let metadata = Meta { annotations: pod.annotations().clone(), ..Meta::default() };
-    Shared::new(PodTemplate { metadata, spec: pod.spec().clone() })
+    Shared::new(PodTemplate { metadata, spec: pod.spec().clone().into() })
 }

@@ -251,10 +251,10 @@ fn started(cluster: &Cluster, work: &Work, object: &Object) -> Object {
         let (mut template, spec) = (job.template().clone(), job.pod_owner_spec_mut());
         if let Some((written, count)) = work.sets.get(set).zip(grant.counts.get(set)) {
             // A job that was evicted loses the selectors of the flavor that it had.
-            template.spec.node_selector = written.pod().node_selector.clone();
+            template.spec.edit(|pod| pod.node_selector = written.pod().node_selector.clone());
             spec.parallelism = if *count < written.count { Some(*count) } else { spec.parallelism };
         }
-        pods::admit(cluster, work, &grant, set, &mut template.spec);
+        template.spec.edit(|pod| pods::admit(cluster, work, &grant, set, pod));
         (spec.template, spec.suspend) = (Shared::new(template), false);
     })
 }

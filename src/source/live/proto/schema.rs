@@ -2,7 +2,6 @@
 //! `k8s.io/api/core/v1/generated.proto`, and never change.
 
 use crate::cluster::Annotations;
-use crate::source::live::wire::{Fields, field};
 
 pub(super) type Schema = &'static [Field];
 
@@ -26,20 +25,16 @@ pub(super) struct Field {
     pub number: u32,
     pub name: &'static str,
     pub shape: Shape,
-    /// Given the message around the field: whether it is no part of what replicas share.
-    pub is_own: Option<fn(&[u8]) -> bool>,
 }
 
 use Shape::{Flag, Inline, Integer, List, Map, Message, Quantity, Text, Time};
 
 macro_rules! schemas {
-    ($($visibility:vis $schema:ident { $($number:literal $name:ident: $shape:expr $(=> $is_own:expr)?),* $(,)? })*) => {$(
+    ($($visibility:vis $schema:ident { $($number:literal $name:ident: $shape:expr),* $(,)? })*) => {$(
         $visibility const $schema: Schema = &[$(
-            Field { number: $number, name: stringify!($name), shape: $shape, is_own: schemas!(@own $($is_own)?) }
+            Field { number: $number, name: stringify!($name), shape: $shape }
         ),*];
     )*};
-    (@own) => { None };
-    (@own $is_own:expr) => { Some($is_own) };
 }
 
 const TEXTS: Shape = List(&Text);
@@ -51,23 +46,8 @@ fn always(_: &[u8]) -> bool {
     true
 }
 
-/// A pod keeps the time only of a condition that is not met.
-fn is_met(condition: &[u8]) -> bool {
-    field(condition, 2) == b"True"
-}
-
-/// A pod keeps the last state only of a container that is not ready.
-fn is_ready(container: &[u8]) -> bool {
-    field(container, 4) == [1]
-}
-
-/// A pod keeps nothing of such a volume, and the token volume is named anew in each pod.
-fn is_on_every_node(volume: &[u8]) -> bool {
-    !Fields(field(volume, 2)).flatten().any(|(number, _)| SOURCE.iter().any(|kept| kept.number == number))
-}
-
 schemas! {
-    pub(super) POD { 1 metadata: Message(POD_META), 2 spec: Message(POD_SPEC), 3 status: Message(POD_STATUS) }
+    pub(super) POD { 1 metadata: Message(META), 2 spec: Message(POD_SPEC), 3 status: Message(POD_STATUS) }
     pub(super) NODE { 1 metadata: Message(META), 2 spec: Message(NODE_SPEC), 3 status: Message(NODE_STATUS) }
     pub(super) LIST_META { 2 resourceVersion: Text, 3 continue: Text }
 
@@ -76,13 +56,8 @@ schemas! {
         9 deletionTimestamp: Time, 11 labels: LABELS, 12 annotations: ANNOTATIONS,
         13 ownerReferences: List(&Message(OWNER)), 14 finalizers: TEXTS,
     }
-    POD_META {
-        1 name: Text => always, 2 generateName: Text, 3 namespace: Text, 5 uid: Text => always,
-        8 creationTimestamp: Time => always, 9 deletionTimestamp: Time => always, 11 labels: LABELS,
-        12 annotations: ANNOTATIONS, 13 ownerReferences: List(&Message(OWNER)), 14 finalizers: TEXTS,
-    }
     OWNER { 1 kind: Text, 3 name: Text, 4 uid: Text, 5 apiVersion: Text, 6 controller: Flag }
-    CONDITION { 1 type: Text, 2 status: Text, 4 lastTransitionTime: Time => is_met, 5 reason: Text, 6 message: Text }
+    CONDITION { 1 type: Text, 2 status: Text, 4 lastTransitionTime: Time, 5 reason: Text, 6 message: Text }
 
     NODE_SPEC { 4 unschedulable: Flag, 5 taints: List(&Message(TAINT)) }
     TAINT { 1 key: Text, 2 value: Text, 3 effect: Text, 4 timeAdded: Time }
@@ -95,7 +70,7 @@ schemas! {
 
     POD_SPEC {
         1 volumes: List(&Message(VOLUME)), 2 containers: List(&Message(CONTAINER)), 3 restartPolicy: Text,
-        5 activeDeadlineSeconds: Integer, 7 nodeSelector: LABELS, 10 nodeName: Text => always,
+        5 activeDeadlineSeconds: Integer, 7 nodeSelector: LABELS, 10 nodeName: Text,
         11 hostNetwork: Flag, 18 affinity: Message(AFFINITY), 19 schedulerName: Text,
         20 initContainers: List(&Message(CONTAINER)), 22 tolerations: List(&Message(TOLERATION)),
         24 priorityClassName: Text, 25 priority: Integer, 29 runtimeClassName: Text,
@@ -147,7 +122,7 @@ schemas! {
         5 minDomains: Integer, 6 nodeAffinityPolicy: Text, 7 nodeTaintsPolicy: Text, 8 matchLabelKeys: TEXTS,
     }
 
-    VOLUME { 1 name: Text => is_on_every_node, 2 volumeSource: Inline(SOURCE) }
+    VOLUME { 1 name: Text, 2 volumeSource: Inline(SOURCE) }
     SOURCE {
         1 hostPath: Message(PRESENT), 2 emptyDir: Message(EMPTY_DIR), 3 gcePersistentDisk: Message(GCE_DISK), 4 awsElasticBlockStore: Message(AWS_DISK),
         8 iscsi: Message(ISCSI), 10 persistentVolumeClaim: Message(CLAIM_SOURCE), 11 rbd: Message(RBD),
@@ -174,13 +149,13 @@ schemas! {
 
     POD_STATUS {
         1 phase: Text, 2 conditions: List(&Message(CONDITION)), 3 message: Text, 4 reason: Text,
-        7 startTime: Time => always, 8 containerStatuses: List(&Message(CONTAINER_STATUS)),
+        7 startTime: Time, 8 containerStatuses: List(&Message(CONTAINER_STATUS)),
         10 initContainerStatuses: List(&Message(CONTAINER_STATUS)), 11 nominatedNodeName: Text,
         15 resourceClaimStatuses: List(&Message(DEVICE_CLAIM_STATUS)),
         19 allocatedResources: AMOUNTS, 20 resources: Message(REQUIREMENTS),
     }
     CONTAINER_STATUS {
-        1 name: Text, 2 state: Message(CONTAINER_STATE), 3 lastState: Message(CONTAINER_STATE) => is_ready,
+        1 name: Text, 2 state: Message(CONTAINER_STATE), 3 lastState: Message(CONTAINER_STATE),
         4 ready: Flag, 10 allocatedResources: AMOUNTS,
         11 resources: Message(REQUIREMENTS),
     }
