@@ -7,9 +7,10 @@ use foldhash::HashMap;
 use itertools::Itertools;
 use jiff::Timestamp;
 
+use super::rule::Bound;
 use super::{Fit, Plugin, Prepared, Verdict};
 use crate::cluster::api::{PodDisruptionBudget, PreemptionPolicy};
-use crate::cluster::{Gap, Host, Key, Kind, NodeId, Pod};
+use crate::cluster::{Gap, Kind, Labels, NodeId, Pod};
 
 /// The scheduler itself looks for no more candidates in a cluster of up to 1,000 nodes.
 pub const MOST_NODES_COUNTED: usize = 100;
@@ -42,8 +43,16 @@ pub enum PreemptionFailure {
 /// The nodes where evicting would work, the scheduler's choice first.
 pub type Preemption = Result<Vec<Eviction>, PreemptionFailure>;
 
-/// A node, and its pods of lower priority.
-type Candidate<'a> = (&'a Host, Vec<Arc<Pod>>);
+/// A node that would fit without its pods of lower priority.
+struct Candidate<'a> {
+    node: NodeId,
+    lower: Vec<Arc<Pod>>,
+    /// Those whose verdict may hang on which of them go.
+    rules: Vec<&'a Bound>,
+}
+
+/// The budgets that may cover a pod, by the address of its labels, which replicas share.
+type Budgets = HashMap<*const Labels, Vec<Arc<PodDisruptionBudget>>>;
 
 /// As preemption matches them: an empty selector, or a pod without labels, matches nothing.
 pub fn budget_covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
@@ -57,11 +66,7 @@ pub fn budget_covers(budget: &PodDisruptionBudget, pod: &Pod) -> bool {
 impl Fit {
     /// It matters only where no node fits.
     pub fn preemption(&self) -> Preemption {
-        let mut evictions: Vec<_> = self
-            .candidates(self.overall().failed.ones(), usize::MAX)?
-            .into_iter()
-            .map(|(host, lower)| self.fewest_victims(host, lower))
-            .collect();
+        let mut evictions = self.evictions(self.overall().failed.ones(), usize::MAX)?;
         evictions.sort_by_cached_key(|eviction| {
             (cost(eviction), self.cluster.nodes()[eviction.node].name().clone())
         });
@@ -90,11 +95,14 @@ impl Prepared {
     /// As the scheduler does in a large cluster, looks at nodes in turn until it has `most` on which
     /// evicting would work. Returns those of them that cost the least.
     pub fn cheapest_evictions(&self, in_turn: impl Iterator<Item = NodeId>, most: usize) -> Preemption {
-        let candidates = self.candidates(in_turn, most)?;
-        Ok(candidates.into_iter().map(|(host, lower)| self.fewest_victims(host, lower)).min_set_by_key(cost))
+        Ok(self.evictions(in_turn, most)?.into_iter().min_set_by_key(cost))
     }
 
-    /// The nodes that would fit without their pods of lower priority, with those pods.
+    fn evictions(&self, nodes: impl Iterator<Item = NodeId>, most: usize) -> Preemption {
+        let (candidates, mut budgets) = (self.candidates(nodes, most)?, Budgets::default());
+        Ok(candidates.into_iter().map(|candidate| self.fewest_victims(candidate, &mut budgets)).collect())
+    }
+
     fn candidates(
         &self,
         nodes: impl Iterator<Item = NodeId>,
@@ -115,8 +123,9 @@ impl Prepared {
             } else {
                 let lower: Vec<_> =
                     host.pods.iter().filter(|pod| pod.priority() < priority).cloned().collect();
-                if self.scheduler_accepts(host.id, &lower) {
-                    candidates.push((host, lower));
+                let rules = self.contested_rules(host.id);
+                if self.all_pass(&rules, host.id, &lower) {
+                    candidates.push(Candidate { node: host.id, lower, rules });
                 } else {
                     not_enough += 1;
                 }
@@ -159,21 +168,29 @@ impl Prepared {
         })
     }
 
-    fn scheduler_accepts(&self, node: NodeId, removed: &[Arc<Pod>]) -> bool {
-        self.active_rules()
-            .filter(|bound| bound.plugin != Plugin::System)
+    fn contested_rules(&self, node: NodeId) -> Vec<&Bound> {
+        let is_settled =
+            |bound: &Bound| bound.rule.only_gains_by_eviction() && self.all_pass(&[bound], node, &[]);
+        self.active_rules().filter(|bound| bound.plugin != Plugin::System && !is_settled(bound)).collect()
+    }
+
+    fn all_pass(&self, rules: &[&Bound], node: NodeId, removed: &[Arc<Pod>]) -> bool {
+        rules
+            .iter()
             .all(|bound| self.judge(bound, node, &[], removed, |verdict: Verdict, _| verdict.passes()))
     }
 
     /// Puts the pods back one by one, the most important first, and those under a budget before all.
-    fn fewest_victims(&self, host: &Host, mut removed: Vec<Arc<Pod>>) -> Eviction {
+    fn fewest_victims(&self, candidate: Candidate<'_>, budgets: &mut Budgets) -> Eviction {
+        let Candidate { node, lower: mut removed, rules } = candidate;
         let importance = |pod: &Pod| (Reverse(pod.priority()), !pod.started.is_set(), pod.started);
-        removed.sort_by(|a, b| importance(a).cmp(&importance(b)).then_with(|| by_name(a, b)));
-        let mut allowed: HashMap<Key, i32> = HashMap::default();
+        removed.sort_unstable_by(|a, b| importance(a).cmp(&importance(b)).then_with(|| by_name(a, b)));
+        let mut allowed: HashMap<*const PodDisruptionBudget, i32> = HashMap::default();
         let (protected, others): (Vec<_>, Vec<_>) = removed.iter().cloned().partition(|pod| {
-            let budgets = self.cluster.selecting::<PodDisruptionBudget>(pod);
-            budgets.filter(|budget| budget_covers(budget, pod)).fold(false, |over, budget| {
-                let left = allowed.entry(budget.key()).or_insert(budget.status.disruptions_allowed);
+            let selecting = || self.cluster.selecting(pod).cloned().collect();
+            let budgets = budgets.entry(pod.labels()).or_insert_with(selecting);
+            budgets.iter().filter(|budget| budget_covers(budget, pod)).fold(false, |over, budget| {
+                let left = allowed.entry(Arc::as_ptr(budget)).or_insert(budget.status.disruptions_allowed);
                 *left = left.saturating_sub(1);
                 over || *left < 0
             })
@@ -181,13 +198,13 @@ impl Prepared {
         let mut over_budget = 0;
         for (index, pod) in protected.iter().chain(&others).enumerate() {
             removed.retain(|other| !Arc::ptr_eq(other, pod));
-            if !self.scheduler_accepts(host.id, &removed) {
+            if !self.all_pass(&rules, node, &removed) {
                 removed.push(pod.clone());
                 over_budget += usize::from(index < protected.len());
             }
         }
         removed.sort_by(|a, b| by_name(a, b));
-        Eviction { node: host.id, victims: removed, over_budget }
+        Eviction { node, victims: removed, over_budget }
     }
 }
 

@@ -62,6 +62,11 @@ pub trait Rule: Send + Sync {
         false
     }
 
+    /// Whether it is sure to pass wherever it passes now, whichever pods are evicted.
+    fn only_gains_by_eviction(&self) -> bool {
+        false
+    }
+
     fn rejection(&self) -> Option<&PreFilterFailure> {
         None
     }

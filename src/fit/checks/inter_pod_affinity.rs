@@ -252,6 +252,10 @@ impl ExistingAntiAffinity {
 }
 
 impl Rule for ExistingAntiAffinity {
+    fn only_gains_by_eviction(&self) -> bool {
+        true
+    }
+
     fn count_in(&mut self, site: &Site, replica: &Arc<Pod>) {
         for key in self.keys_against(site, replica).cloned().collect_vec() {
             let known = self.presences.iter().position(|presence| presence.key == key);

@@ -73,6 +73,10 @@ impl RequestRule {
 }
 
 impl Rule for RequestRule {
+    fn only_gains_by_eviction(&self) -> bool {
+        true
+    }
+
     fn check(&self, site: &Site) -> Verdict {
         self.verdict(site.id, self.level(site))
     }

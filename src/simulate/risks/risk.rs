@@ -1,5 +1,7 @@
 //! One thing that could happen, and what it would do to one workload.
 
+use std::sync::Arc;
+
 use serde::Serialize;
 
 use crate::cluster::{Cluster, Labels, Str, ZONE_LABEL};
@@ -62,7 +64,7 @@ pub struct Risk {
     pub peril: Peril,
     pub outcome: Outcome,
     /// As it ends, where that would take long to play again.
-    pub(super) end: Option<Cluster>,
+    pub(super) end: Option<Arc<Cluster>>,
 }
 
 impl Scenario {

@@ -3,6 +3,7 @@
 use std::mem::discriminant;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+use foldhash::HashMap;
 use itertools::{Itertools, chain};
 use rayon::prelude::*;
 
@@ -16,7 +17,7 @@ use crate::simulate::capacity::MOST_REPLICAS;
 use crate::simulate::caveat::Caveat;
 use crate::simulate::outlook::{MOST_PODS_RESTARTED, limits};
 use crate::simulate::progress::Progress;
-use crate::simulate::twin::{Holdup, Twin, autoscaler_of};
+use crate::simulate::twin::{Outcome, Twin, autoscaler_of};
 
 /// Up to this many nodes, each pod gets the one with the best score. Beyond, the next that fits.
 const MOST_NODES_SCORED: usize = 200;
@@ -106,7 +107,10 @@ impl Survey {
         };
         self.progress.expect(trials.len());
         let twin = twin_of(&start, settings);
-        for batch in trials.chunks(BATCH).take_while(|_| !self.progress.is_cancelled()) {
+        // The loss of a zone copies much of the cluster, so no two are played at once.
+        let is_small = |trial: &Trial| trial.scenario.kind() != RiskKind::ZoneLoss;
+        let batches = trials.chunk_by(|a, b| is_small(a) && is_small(b)).flat_map(|run| run.chunks(BATCH));
+        for batch in batches.take_while(|_| !self.progress.is_cancelled()) {
             batch.par_iter().for_each(|trial| self.play(trial, &twin, &is_wanted));
             after_batch();
         }
@@ -135,21 +139,24 @@ impl Survey {
         let mut risks = self.found().clone();
         risks.all.sort_by_cached_key(Risk::rank);
         let gist = |risk: &Risk| {
+            let Outcome { key, kind, holdup, .. } = &risk.outcome;
             (
                 risk.scenario.kind(),
-                risk.outcome.key.clone(),
-                risk.outcome.kind,
+                key.clone(),
+                *kind,
                 discriminant(&risk.peril),
-                risk.outcome.holdup.as_ref().map(discriminant::<Holdup>),
+                holdup.as_ref().map(discriminant),
             )
         };
-        let alike = std::mem::take(&mut risks.all).into_iter().into_grouping_map_by(gist).reduce(
-            |mut worst, _, other| {
-                worst.places.extend(other.places);
-                worst
-            },
-        );
-        risks.all = alike.into_values().sorted_by_cached_key(Risk::rank).collect();
+        let (mut worst_of, mut is_worst) = (HashMap::default(), Vec::new());
+        for place in 0..risks.all.len() {
+            let worst = *worst_of.entry(gist(&risks.all[place])).or_insert(place);
+            is_worst.push(worst == place);
+            let places = std::mem::take(&mut risks.all[place].places);
+            risks.all[worst].places.extend(places);
+        }
+        let mut is_worst = is_worst.into_iter();
+        risks.all.retain(|_| is_worst.next() == Some(true));
         risks.unknown = risks.unknown.into_iter().sorted().dedup().collect();
         risks.caveats.sort_by_cached_key(|caveat| format!("{caveat:?}"));
         risks
@@ -179,7 +186,10 @@ impl Risks {
 
     /// The cluster as one risk's scenario leaves it.
     pub fn ending(&self, risk: &Risk, settings: &Settings) -> Cluster {
-        risk.end.clone().unwrap_or_else(|| Trial::of(risk).play(&self.twin(settings)).twin.cluster().clone())
+        risk.end
+            .as_deref()
+            .cloned()
+            .unwrap_or_else(|| Trial::of(risk).play(&self.twin(settings)).twin.cluster().clone())
     }
 
     /// Whether a cluster that has been changed, and has settled, no longer runs this risk in any of the first `most` places.

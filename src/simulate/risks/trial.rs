@@ -77,6 +77,7 @@ impl Trial {
             None => twin.outcomes().filter(|outcome| outcome.kind != Kind::DaemonSet).collect(),
         };
         let (mut risks, mut unknown) = (Vec::new(), Vec::new());
+        let end = matches!(self.scenario, Scenario::LoseZone(_)).then(|| Arc::new(twin.cluster().clone()));
         for outcome in outcomes {
             let peril = match outcome.is_finding() {
                 _ if !held.is_empty() => Peril::Held(held.clone()),
@@ -95,8 +96,7 @@ impl Trial {
                 Scenario::Drain(_) => pods().iter().filter_map(|pod| pod.node.clone()).unique().collect(),
                 _ => Vec::<Str>::new(),
             };
-            let end = matches!(self.scenario, Scenario::LoseZone(_)).then(|| twin.cluster().clone());
-            risks.push(Risk { scenario: self.scenario.clone(), places, peril, outcome, end });
+            risks.push(Risk { scenario: self.scenario.clone(), places, peril, outcome, end: end.clone() });
         }
         Played { twin, risks, unknown }
     }
