@@ -46,6 +46,7 @@ fields! {
     PodManagementPolicy: StatefulSet, "spec.podManagementPolicy", 1;
     JobProgress: Job, "status.succeeded", 1;
     BackoffLimit: Job, "spec.backoffLimit", 1;
+    ControllerReplicas: ReplicationController, "spec.replicas", 1;
     DeviceDetails: ResourceSlice, "spec.sharedCounters", 1;
     DeclaredFeatures: Node, "status.declaredFeatures", 1;
 }

@@ -48,10 +48,12 @@ pub enum Lack {
 
 impl Checkup {
     /// The workload need not be in the picture. A CronJob is judged by its newest Job, and has no
-    /// checkup while that one is well.
+    /// checkup while that one is well and the next can be created.
     pub fn of(cluster: &Cluster, kind: Kind, key: &Key) -> Option<Self> {
         if kind == Kind::CronJob {
-            return Self::of(cluster, Kind::Job, &newest_job(cluster, key)?).filter(|job| !job.is_whole());
+            let newest =
+                || Self::of(cluster, Kind::Job, &newest_job(cluster, key)?).filter(|job| !job.is_whole());
+            return Self::of_missed_run(cluster, key).or_else(newest);
         }
         let pods = match kind {
             Kind::Pod => Vec::from_iter(cluster.get::<Pod>(key).filter(|pod| !pod.is_finished()).cloned()),
@@ -64,8 +66,11 @@ impl Checkup {
             on_its_nodes(cluster, workload.filter(|_| kind == Kind::DaemonSet), pods);
         let judged = pods.iter().map(|pod| (pod, Stall::of(cluster, pod))).collect_vec();
         let active = || judged.iter().filter(|(pod, _)| !pod.is_terminating());
-        let serving =
-            active().filter(|(pod, stall)| pod.node.is_some() && stall.is_none()).map(|(pod, _)| pod);
+        let set = workload.filter(|_| kind == Kind::StatefulSet);
+        let is_wanted = |pod: &Pod| set.is_none_or(|set| !set.condemns(&pod.name, set.wanted()));
+        let serving = active()
+            .filter(|(pod, stall)| pod.node.is_some() && stall.is_none() && is_wanted(pod))
+            .map(|(pod, _)| pod);
         let ready = if kind == Kind::DaemonSet {
             serving.unique_by(|pod| &pod.node).count()
         } else {
@@ -83,7 +88,8 @@ impl Checkup {
             }
             None => active().count(),
         };
-        let rolls = workload.is_some() && !matches!(kind, Kind::Job | Kind::ReplicaSet);
+        let rolls =
+            workload.is_some() && !matches!(kind, Kind::Job | Kind::ReplicaSet | Kind::ReplicationController);
         let is_outdated = |pod: &Pod| rolls && revision.as_ref() != Some(&revision_of(pod));
         let outdated = active().filter(|(pod, _)| is_outdated(pod));
         let (kept, due): (Vec<_>, Vec<_>) = outdated
@@ -93,6 +99,7 @@ impl Checkup {
             .filter(|(pod, stall)| stall.is_some() || (pod.node.is_none() && !pod.is_terminating()));
         let troubled = troubled.sorted_by_key(|(pod, stall)| {
             (
+                !is_wanted(pod),
                 stall.as_ref().is_some_and(Stall::is_passing),
                 pod.is_terminating() && kind != Kind::StatefulSet,
                 is_outdated(pod),
@@ -109,6 +116,19 @@ impl Checkup {
         };
         checkup.lack = checkup.find_lack(cluster, object, &pods);
         Some(checkup)
+    }
+
+    fn of_missed_run(cluster: &Cluster, key: &Key) -> Option<Self> {
+        let object = cluster.object(Kind::CronJob, key)?;
+        Some(Self {
+            kind: Kind::CronJob,
+            key: key.clone(),
+            lack: Some(Lack::NotCreated(CreateFailure::of(cluster, object)?)),
+            health: Health { ready: 0, wanted: object.workload()?.wanted() },
+            outdated: 0,
+            kept_outdated: 0,
+            troubled: Vec::new(),
+        })
     }
 
     pub fn is_whole(&self) -> bool {

@@ -4,7 +4,7 @@ use itertools::{Itertools, chain};
 use jiff::Timestamp;
 
 use super::latest_event;
-use crate::cluster::api::{Condition, Event};
+use crate::cluster::api::{Condition, Event, Workload};
 use crate::cluster::{Cluster, Key, Kind, Object, Str, replica_sets_of};
 
 /// A controller's own word that it cannot create a pod.
@@ -20,9 +20,7 @@ impl CreateFailure {
         let key = object.key();
         let workload = cluster.object(object.kind(), &key).filter(|stored| *stored == object)?.workload()?;
         let status = &workload.status;
-        if let Some(failure) =
-            Condition::find(&status.conditions, "ReplicaFailure").filter(|condition| condition.is_true())
-        {
+        if let Some(failure) = failure_in_status(workload) {
             return Some(Self { message: failure.message.clone(), since: failure.last_transition_time });
         }
         // Events outlive their cause, so one counts only while pods are still missing.
@@ -37,13 +35,32 @@ impl CreateFailure {
                     && status.active == Default::default()
                     && !status.conditions.iter().any(Condition::is_true)
             }
-            Object::CronJob(_) => false,
+            Object::CronJob(_) => !workload.spec.suspend,
             _ => status.replicas < workload.replicas(),
         };
-        let is_failure = |event: &Event| lacks_pods && event.reason == "FailedCreate";
+        let jobs = cluster
+            .controlled_by(&key)
+            .filter(|_| object.kind() == Kind::CronJob)
+            .filter_map(Object::workload);
+        let last_run = jobs
+            .map(|job| job.metadata.creation_timestamp)
+            .chain([status.last_schedule_time])
+            .max()
+            .flatten();
+        let is_failure = |event: &Event| {
+            lacks_pods
+                && event.reason == "FailedCreate"
+                && last_run.is_none_or(|run| event.time() > Some(run))
+        };
         let event = latest_event(cluster, object.kind(), &key, &workload.metadata.uid, is_failure)?;
         Some(Self { message: event.message.clone(), since: event.metadata.creation_timestamp })
     }
+}
+
+fn failure_in_status(workload: &Workload) -> Option<&Condition> {
+    let of_pods =
+        Condition::find(&workload.status.conditions, "ReplicaFailure").filter(|found| found.is_true());
+    workload.set_failure().or(of_pods)
 }
 
 /// The workloads whose controllers cannot create their pods. A ReplicaSet gives way to its Deployment.
@@ -54,12 +71,10 @@ pub fn failing_to_create(cluster: &Cluster) -> Vec<(Object, CreateFailure)> {
             cluster
                 .object(Kind::find("", &about.kind)?, &Key::new(about.namespace.clone(), about.name.clone()))
         });
-    let with_condition =
-        chain!(cluster.objects(Kind::ReplicaSet), cluster.objects(Kind::Deployment)).filter(|object| {
-            object.workload().is_some_and(|workload| {
-                Condition::find(&workload.status.conditions, "ReplicaFailure").is_some()
-            })
-        });
+    let with_condition = [Kind::ReplicaSet, Kind::Deployment, Kind::ReplicationController]
+        .into_iter()
+        .flat_map(|kind| cluster.objects(kind))
+        .filter(|object| object.workload().and_then(failure_in_status).is_some());
     let top = |object: &'_ Object| {
         let owner = object.workload()?.metadata.controller().filter(|owner| owner.kind == "Deployment")?;
         cluster.object(Kind::Deployment, &Key::new(object.key().namespace, owner.name.clone()))

@@ -51,9 +51,12 @@ impl Stage {
             {
                 Self::Volume
             }
-            Cause::Stalled(Stall::Container { .. } | Stall::NotReady { .. } | Stall::Starting { .. }) => {
-                Self::Container
-            }
+            Cause::Stalled(
+                Stall::Container { .. }
+                | Stall::NotReady { .. }
+                | Stall::SidecarRuns(_)
+                | Stall::Starting { .. },
+            ) => Self::Container,
             Cause::KubeletRefused { .. } | Cause::Stalled(_) | Cause::Terminating => Self::Node,
         })
     }

@@ -6,12 +6,15 @@ use jiff::{SignedDuration, Timestamp};
 
 use super::{latest_event, volume_holder};
 use crate::cluster::api::{
-    Condition, ContainerStatus, Event, PersistentVolumeClaim, Phase, RestartPolicy, Terminated,
+    Condition, Container, ContainerStatus, Event, PersistentVolumeClaim, Phase, PodSpec, RestartPolicy,
+    Terminated,
 };
-use crate::cluster::{Cluster, Key, Kind, Pod, Str, owner_of, pods_of};
+use crate::cluster::{Cluster, Key, Kind, MEMORY, Object, Pod, Str, owner_of, pods_of, workload_of};
 
 /// Waiting reasons of a container that is on its way.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
+const ENDLESS_SIDECARS: [&str; 5] =
+    ["istio-proxy", "linkerd-proxy", "cloud-sql-proxy", "cloudsql-proxy", "vault-agent"];
 /// A pod that starts, or ends, takes no longer than this unless something is wrong.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 /// A live kubelet reports the end of a pod this soon after its grace period.
@@ -49,6 +52,8 @@ pub enum Stall {
         probe: Option<Str>,
         is_lasting: bool,
     },
+    /// A Job's own containers have ended well, and this one keeps the pod from ending.
+    SidecarRuns(Str),
     /// Nothing reports an error.
     Starting {
         is_lasting: bool,
@@ -81,10 +86,32 @@ impl Stall {
     /// Whether another pod of the same template would fail in the same way on any node.
     pub fn follows_the_template(&self) -> bool {
         match self {
-            Self::Container { .. } | Self::NotReady { is_lasting: true, .. } => true,
-            Self::Setup { reason, message } => reason == "FailedMount" && message.contains("not found"),
+            Self::Container { .. } | Self::NotReady { is_lasting: true, .. } | Self::SidecarRuns(_) => true,
+            _ => self.lacks_configuration(),
+        }
+    }
+
+    /// Whether a Secret or a ConfigMap, or a key of one, is missing. Pods that started before it went run on.
+    pub fn lacks_configuration(&self) -> bool {
+        match self {
+            Self::Container { reason, message, .. } | Self::Setup { reason, message } => {
+                matches!(reason.as_str(), "CreateContainerConfigError" | "FailedMount")
+                    && (message.contains("not found") || message.contains("couldn't find key"))
+            }
             _ => false,
         }
+    }
+
+    /// Whether this spec differs from the pod's in the very thing that fails.
+    pub fn is_addressed_by(&self, spec: &PodSpec, pod: &Pod) -> bool {
+        let Self::Container { name, image, reason, last, .. } = self else { return false };
+        let [new, old] = [spec, pod.spec()].map(|spec| spec.all_containers().find(|it| it.name == *name));
+        let limit = |container: &Container| container.resources.limits.get(MEMORY).copied();
+        new.zip(old).is_some_and(|(new, old)| match last {
+            _ if reason.contains("Image") => new.image != *image,
+            Some(end) if end.reason == "OOMKilled" => limit(new).is_none_or(|new| Some(new) > limit(old)),
+            _ => false,
+        })
     }
 }
 
@@ -117,6 +144,7 @@ fn on_a_live_node(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
         let is_lasting = has_lasted(cluster, pod.started.get().or(pod.created.get()), PATIENCE);
         return Some(before_its_start(cluster, pod).unwrap_or(Stall::Starting { is_lasting }));
     }
+    let since = status.condition("Ready").and_then(|ready| ready.last_transition_time);
     // One of a Job's containers may finish long before the others.
     let unready = || status.container_statuses.iter().filter(|container| !container.ready);
     let is_done = |container: &ContainerStatus| {
@@ -126,12 +154,28 @@ fn on_a_live_node(cluster: &Cluster, pod: &Pod) -> Option<Stall> {
         && unready().next().is_some()
         && unready().all(is_done)
     {
-        return None;
+        let sidecar = has_lasted(cluster, since, PATIENCE).then(|| lone_sidecar(cluster, pod));
+        return sidecar.flatten().map(Stall::SidecarRuns);
     }
-    let since = status.condition("Ready").and_then(|ready| ready.last_transition_time);
     let probe = latest_event(cluster, Kind::Pod, &pod.key(), &pod.uid, |event| event.reason == "Unhealthy");
     let is_lasting = has_lasted(cluster, since.or(pod.started.get()), PATIENCE);
     Some(Stall::NotReady { probe: probe.map(|event| event.message.clone()), is_lasting })
+}
+
+/// One of the containers that still run, if a webhook has added each, or it is known never to end by itself.
+fn lone_sidecar(cluster: &Cluster, pod: &Pod) -> Option<Str> {
+    let (kind, key) = workload_of(cluster, pod);
+    let written =
+        cluster.object(kind, &key).and_then(Object::workload).map(|job| &job.template().spec.containers);
+    let is_sidecar = |name: &Str| {
+        ENDLESS_SIDECARS.contains(&name.as_str())
+            || written.is_some_and(|own| !own.is_empty() && own.iter().all(|own| own.name != *name))
+    };
+    let has_ended =
+        |name: &Str| pod.status().container_statuses.iter().any(|it| it.name == *name && !it.ready);
+    let mut running =
+        pod.spec().containers.iter().map(|container| &container.name).filter(|name| !has_ended(name));
+    running.clone().all(is_sidecar).then(|| running.next().cloned())?
 }
 
 /// A crash loop shows as one only between restarts. In the moments around them, the last end tells.

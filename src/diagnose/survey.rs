@@ -8,8 +8,10 @@ use super::creation::failing_to_create;
 use super::health::daemon_nodes;
 use crate::cluster::api::Workload;
 use crate::cluster::near_miss::likely_requirement;
-use crate::cluster::{Cluster, Coverage, Gap, GapCause, Key, Kind, Object, Requirement, Str, workload_of};
-use crate::merge::DaemonRules;
+use crate::cluster::{
+    Cluster, Coverage, Field, Gap, GapCause, Key, Kind, Object, Requirement, Str, workload_of,
+};
+use crate::merge::{DaemonRules, current_revision, revision_of};
 
 /// In no order.
 pub fn not_whole(cluster: &Cluster) -> Vec<Checkup> {
@@ -48,7 +50,14 @@ pub fn blind_spots(cluster: &Cluster, namespace: Option<&str>) -> Vec<Gap> {
     };
     let of_workloads =
         kinds.into_iter().filter_map(|kind| cluster.gap(kind, namespace).or_else(|| left_out(kind)));
-    of_workloads.chain(cluster.gap(Kind::Node, None)).collect()
+    let controllers = Kind::ReplicationController;
+    let of_controllers = cluster
+        .gap(controllers, namespace)
+        .or_else(|| left_out(controllers))
+        .filter(|_| is_named_by_a_pod(controllers));
+    let not_recorded =
+        cluster.field_gap(Field::ControllerReplicas).filter(|_| cluster.objects(controllers).len() > 0);
+    of_workloads.chain(of_controllers.or(not_recorded)).chain(cluster.gap(Kind::Node, None)).collect()
 }
 
 /// Counts its pods, and trusts no status: a controller that is down leaves the last one standing.
@@ -72,8 +81,21 @@ fn is_suspect(cluster: &Cluster, object: &Object) -> bool {
         owners.iter().flat_map(|owner| cluster.cohorts_under(owner)).flat_map(|cohort| cohort.members);
     let placed = members.filter(|member| nodes.contains(member.node)).count();
     match object.kind() {
-        Kind::DaemonSet => placed == 0 || placed != daemon_nodes(cluster, workload).count_ones(..),
-        _ => placed != workload.wanted() || sets.len() > 1 || workload.is_paused(),
+        Kind::DaemonSet => {
+            placed == 0
+                || placed != daemon_nodes(cluster, workload).count_ones(..)
+                || usize::try_from(workload.status.updated_number_scheduled) != Ok(placed)
+        }
+        _ if placed != workload.wanted() || sets.len() > 1 || workload.is_paused() => true,
+        // All its pods are there, though perhaps not of its template.
+        Kind::StatefulSet => {
+            let newest = Some(&workload.status.update_revision).filter(|revision| !revision.is_empty());
+            let mut pods = cluster.cohorts_under(&key).filter_map(|cohort| cohort.members.first());
+            newest.is_some_and(|newest| pods.any(|member| revision_of(&member.pod) != *newest))
+        }
+        _ => sets
+            .first()
+            .is_some_and(|set| current_revision(cluster, object, &[]).is_none_or(|name| name != set.name)),
     }
 }
 

@@ -52,6 +52,7 @@ impl Blueprint {
     /// Its pod number `replica`, counted from 0, each with a name and claims of its own. A pod of that
     /// name is taken out of the draft's cluster; only a StatefulSet's or a manifest's first can have one.
     pub fn replica(&self, cluster: &Cluster, replica: usize) -> Draft {
+        let of_child = controllers::refusal_of_child(cluster, &self.source);
         let mut cluster = cluster.clone();
         let mut manifest = controllers::make_pod(&mut cluster, &self.source, replica);
         let mut admitted = admission::Admitted::default();
@@ -69,6 +70,7 @@ impl Blueprint {
             cluster.remove(Kind::Pod, &old.key());
         }
         let is_additional = replaces.is_none() && !is_stored(&self.source);
+        admitted.refusals.splice(..0, of_child);
         admitted.refusals.extend(quota::refusal(&cluster, &pod).filter(|_| is_additional));
         admitted.unseen.extend(cluster.gap(Kind::ResourceQuota, Some(pod.namespace())));
         let namespace = Key::global(pod.namespace().clone());

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use super::daemons::tolerate_node_troubles;
-use super::planned;
 use super::revisions::{HASH_LABELS, REVISION_LABEL, current_revision, fingerprint, same_template};
+use super::{AdmissionError, planned, quota};
 use crate::cluster::api::{
     ClaimSource, Meta, OwnerReference, PersistentVolumeClaim, PodManifest, PodTemplate, ReplicaSet,
     StatefulSet, Volume, Workload,
@@ -48,10 +48,21 @@ pub(super) fn make_pod(cluster: &mut Cluster, source: &Object, replica: usize) -
         Kind::DaemonSet => {
             pods_of(cluster, kind, &key).iter().for_each(|old| cluster.remove(Kind::Pod, &old.key()))
         }
-        Kind::ReplicaSet => cluster.put(source.clone()),
+        Kind::ReplicaSet | Kind::ReplicationController => cluster.put(source.clone()),
         _ => {}
     }
     pod
+}
+
+/// Why the Job of a CronJob's next run, or the ReplicaSet for a new template, cannot be made.
+pub(super) fn refusal_of_child(cluster: &Cluster, source: &Object) -> Option<AdmissionError> {
+    let child = match source.kind() {
+        Kind::CronJob => Kind::Job,
+        Kind::Deployment | Kind::Rollout => Kind::ReplicaSet,
+        _ => return None,
+    };
+    quota::refusal_of_object(cluster, child, source.names().0)
+        .filter(|_| child == Kind::Job || stored_revision(cluster, source).is_none())
 }
 
 /// `None` unless the cluster runs this very template.

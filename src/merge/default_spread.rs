@@ -50,8 +50,9 @@ fn siblings(cluster: &Cluster, pod: &Pod) -> LabelSelector {
     }
     match owner(pod) {
         Some((Kind::ReplicationController, key)) => {
-            let labels = cluster.get::<ReplicationController>(&key).map(|owner| &owner.spec.selector);
-            for (key, value) in labels.into_iter().flat_map(|labels| labels.iter()) {
+            let theirs =
+                cluster.get::<ReplicationController>(&key).and_then(|owner| owner.spec.selector.as_ref());
+            for (key, value) in theirs.into_iter().flat_map(|theirs| theirs.match_labels.iter()) {
                 selector.match_labels.insert(key.clone(), value.clone());
             }
         }

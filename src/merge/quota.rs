@@ -102,21 +102,28 @@ fn is_unscoped(quota: &&Arc<ResourceQuota>) -> bool {
     quota.spec.scopes.is_empty() && quota.spec.scope_selector.match_expressions.is_empty()
 }
 
-/// The name of a quota that allows no further object of a kind.
-pub(super) fn without_room_for(cluster: &Cluster, kind: Kind, namespace: &Str) -> Option<Str> {
-    let name = format!("count/{}.{}", kind.plural(), kind.group());
-    let is_spent = |quota: &&Arc<ResourceQuota>| {
-        quota.spec.hard.get(&name).is_some_and(|hard| {
-            // The status does not count what the same file has made so far.
-            let seen = cluster.objects(kind).filter(|object| object.key().namespace == *namespace).count();
-            quota.status.used.get(&name).map_or(0, |used| used.units()).max(seen as i64) >= hard.units()
-        })
-    };
-    cluster
-        .in_namespace(namespace)
-        .filter(is_unscoped)
-        .find(is_spent)
-        .map(|quota| quota.metadata.name.clone())
+/// By a quota that allows no further object of a kind.
+pub fn refusal_of_object(cluster: &Cluster, kind: Kind, namespace: &Str) -> Option<AdmissionError> {
+    cluster.in_namespace(namespace).filter(is_unscoped).find_map(|quota| {
+        let resource = Str::from(format!("count/{}.{}", kind.plural(), kind.group()));
+        let hard = *quota.spec.hard.get(&resource)?;
+        // The status does not count what the same file has made so far.
+        let seen = cluster.objects(kind).filter(|object| object.names().0 == namespace).count();
+        let used = quota
+            .status
+            .used
+            .get(&resource)
+            .copied()
+            .unwrap_or_default()
+            .max(Quantity::from_units(seen as i64));
+        let (quota, wanted) = (quota.metadata.name.clone(), Quantity::from_units(1));
+        (used >= hard).then_some(AdmissionError::QuotaExceeded { quota, resource, wanted, used, hard })
+    })
+}
+
+/// Whether a quota's name counts workloads, of which one serves any number of pods.
+pub fn counts_workloads(name: &str) -> bool {
+    name.starts_with("count/") && (name.ends_with(".apps") || name.ends_with(".batch"))
 }
 
 fn claim_usage(claim: &PersistentVolumeClaim, name: &str) -> Quantity {

@@ -49,6 +49,7 @@ pub fn current_revision(cluster: &Cluster, object: &Object, pods: &[Arc<Pod>]) -
     let workload = object.workload()?;
     let newest = || pods.iter().max_by_key(|pod| (!pod.is_terminating(), pod.created));
     match object.kind() {
+        _ if workload.set_failure().is_some() => None,
         Kind::Deployment | Kind::Rollout => {
             let sets = replica_sets_of(cluster, object.kind(), &object.key());
             let is_current = |template: &PodTemplate| {

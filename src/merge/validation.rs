@@ -1,6 +1,6 @@
 //! Why the API server would refuse a workload itself, whatever its pods are like.
 
-use super::quota;
+use super::{AdmissionError, quota};
 use crate::cluster::api::{ClaimTemplate, IntOrPercent, Workload};
 use crate::cluster::{Cluster, Field, Kind, Object, Str};
 
@@ -25,7 +25,10 @@ impl WorkloadRefusal {
         }
         let beside_the_cluster = match stored.and_then(Object::workload) {
             Some(old) => immutable_change(cluster, kind, old, new).map(Self::Immutable),
-            None => quota::without_room_for(cluster, kind, &new.metadata.namespace).map(Self::TooMany),
+            None => match quota::refusal_of_object(cluster, kind, &new.metadata.namespace) {
+                Some(AdmissionError::QuotaExceeded { quota, .. }) => Some(Self::TooMany(quota)),
+                _ => None,
+            },
         };
         Self::invalid(kind, new).or(beside_the_cluster)
     }

@@ -6,7 +6,7 @@ use json_patch::PatchOperation;
 
 use super::edited::ObjectRef;
 use crate::cluster::api::{ReplicaSet, Taint};
-use crate::cluster::{Key, Object, Str};
+use crate::cluster::{Key, Object, Pod, Str};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Action {
@@ -24,6 +24,8 @@ pub enum Action {
     DeleteClaim(Key),
     DropFinalizers(Key),
     RollBack(Key, Arc<ReplicaSet>),
+    /// A StatefulSet or DaemonSet, to the revision of one of its pods.
+    RollBackToPod(ObjectRef, Arc<Pod>),
     Uncordon(Vec<Str>),
     Label {
         nodes: Vec<Str>,

@@ -58,6 +58,7 @@ impl Fix {
             Action::DeletePods(pods) => pods.iter().for_each(|pod| twin.remove(Kind::Pod, pod)),
             Action::DeleteClaim(claim) => twin.remove(Kind::PersistentVolumeClaim, claim),
             Action::DropFinalizers(pod) => twin.force_delete(pod),
+            Action::RollBackToPod(set, pod) => twin.roll_back_to_pod(set.kind, &set.key, pod),
             Action::RollBack(deployment, set) => twin.roll_back(deployment, set),
             Action::Uncordon(nodes) => edit_nodes(twin, nodes, |node| {
                 node.spec.unschedulable = false;

@@ -18,6 +18,8 @@ pub enum Measure {
     },
     /// To that of the pods which still run.
     RestoreImage(Str),
+    /// That of this pod.
+    RestoreRevision(Str),
     DeleteOutdated(Vec<Str>),
     LiftPartition,
     CorrectRequest {
@@ -79,7 +81,10 @@ impl Measure {
         match self {
             Self::CorrectRequest { .. } | Self::CorrectClass { .. } | Self::DeleteOutdated(_) => 0,
             Self::Resume | Self::ForgetNode { .. } | Self::SelectArchitecture(_) => 3,
-            Self::RollBack { is_failing: true, .. } | Self::RestoreImage(_) | Self::FreeVolume { .. } => 5,
+            Self::RollBack { is_failing: true, .. }
+            | Self::RestoreImage(_)
+            | Self::RestoreRevision(_)
+            | Self::FreeVolume { .. } => 5,
             Self::RemoveTaint { is_recent: true, .. } | Self::UndoResize(_) => 6,
             Self::OneUnavailable | Self::AllowOneEviction(_) | Self::Spread(_) => 8,
             Self::RaiseQuota(_)

@@ -91,6 +91,9 @@ pub enum NextStep {
     StopLoop(Str),
     /// nodeName keeps a claim from being provisioned.
     Unpin,
+    EndSidecar(Str),
+    /// The Secret or ConfigMap that a pod of this namespace lacks.
+    RestoreConfiguration(Str),
 }
 
 impl NextStep {
@@ -226,6 +229,10 @@ fn for_cause(explanation: &Explanation, roots: &[Root], heals: bool) -> Option<N
         {
             NextStep::ReadLog { pod: pod.key(), container: name.clone() }
         }
+        Cause::Stalled(stall) if stall.lacks_configuration() => {
+            NextStep::RestoreConfiguration(pod.namespace().clone())
+        }
+        Cause::Stalled(Stall::SidecarRuns(name)) => NextStep::EndSidecar(name.clone()),
         Cause::Stalled(Stall::ClaimUnbound(_)) => NextStep::Unpin,
         Cause::Stalled(stall) if stall.is_passing() => NextStep::AwaitStart(pod.key()),
         Cause::Stalled(_) => NextStep::ReadEvents(pod.key()),

@@ -89,9 +89,11 @@ impl<'a> Prover<'a> {
             twin.outcome(self.subject.kind, &self.subject.key).filter(|outcome| !outcome.is_unknown())?;
         let (before, is_daemon) = (&self.baseline, outcome.kind == Kind::DaemonSet);
         let stage = |outcome: &Outcome| outcome.holdup.as_ref().map(Holdup::stage);
+        // Going back makes the old pods the updated ones, though it can create no more than before.
+        let is_only_undone = !outcome.is_rolling && stage(&outcome) == Some(Stage::Admission);
         let helps = (outcome.health.ready > 0
             && (outcome.is_whole() || outcome.health.missing() < before.health.missing()))
-            || (!is_daemon && outcome.updated > before.updated)
+            || (!is_daemon && outcome.updated > before.updated && !is_only_undone)
             || (stage(before) == Some(Stage::Admission) && stage(&outcome) == Some(Stage::Scheduler));
         let others = twin
             .outcomes()

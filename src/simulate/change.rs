@@ -11,10 +11,11 @@ use crate::cluster::api::{Taint, TaintEffect};
 use crate::cluster::{Cluster, Host, Key, Kind, Labels, Object, Str, is_label_key, is_label_value};
 
 /// The kinds that can be scaled, with kubectl's short names.
-pub const SCALABLE: [(Kind, &str); 4] = [
+pub const SCALABLE: [(Kind, &str); 5] = [
     (Kind::Deployment, "deploy"),
     (Kind::StatefulSet, "sts"),
     (Kind::ReplicaSet, "rs"),
+    (Kind::ReplicationController, "rc"),
     (Kind::Rollout, "rollout"),
 ];
 const ROLLING: [(Kind, &str); 4] = [

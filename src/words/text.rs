@@ -42,6 +42,7 @@ pub fn subject(kind: Kind, key: &Key) -> String {
         Kind::StatefulSet => "sts".into(),
         Kind::DaemonSet => "ds".into(),
         Kind::ReplicaSet => "rs".into(),
+        Kind::ReplicationController => "rc".into(),
         // Such as a system's own `Job`.
         other if Kind::find("", other.name()).is_some_and(|stock| stock != other) => {
             other.row().short_names.first().unwrap_or(&other.plural()).to_string()

@@ -61,7 +61,7 @@ with:
     status: {phase: Pending}
   - {kind: Event, metadata: {name: e}, involvedObject: {kind: Pod, namespace: default, name: q}, reason: FailedMount, message: "secret tls not found", source: {component: kubelet}}
 cause: "a volume cannot be mounted (FailedMount): secret tls not found"
-advice: Read the pod's events
+advice: Create what the message names
 ---
 kind: Case
 name: bound to a node that is not ready

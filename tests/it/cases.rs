@@ -30,6 +30,8 @@ struct Case {
     #[serde(default)]
     with: Vec<Value>,
     code: Option<i32>,
+    /// The subjects that `status` lists, between spaces.
+    status: Option<String>,
     /// Node names, between spaces.
     fits: Option<String>,
     unknown: Option<String>,
@@ -61,7 +63,8 @@ fn pair(object: &Value, first: &str, second: &str) -> String {
 }
 
 impl Case {
-    fn run(&self, file: &Path) -> (i32, Value) {
+    /// Gives the exit code, the explanation, and the subjects of `status` if the case names them.
+    fn run(&self, file: &Path) -> (i32, Value, String) {
         let folder = tempfile::tempdir().unwrap();
         let write = |name: &str, objects: &[Value]| {
             let path = folder.path().join(name);
@@ -78,16 +81,19 @@ impl Case {
         let (with, manifest_file) = (write("with.json", &self.with), write("manifest.json", &manifest));
         let mut args = vec!["explain", "-o", "json", "--snapshot", file.to_str().unwrap()];
         args.extend(["--snapshot", &with].into_iter().filter(|_| !self.with.is_empty()));
+        let status = self.status.as_ref().map(|_| podfit(&[&["status"], &args[1..]].concat()).json());
+        let subjects = status.iter().flat_map(|rows| rows.as_array().unwrap());
+        let subjects = subjects.map(|row| row["subject"].as_str().unwrap()).join(" ");
         args.extend(["-f", &manifest_file].into_iter().filter(|_| !manifest.is_empty()));
         args.extend(self.args.split_whitespace());
         let run = podfit(&args);
         let answer = run.json();
-        (run.code, answer.get(0).unwrap_or(&answer).clone())
+        (run.code, answer.get(0).unwrap_or(&answer).clone(), subjects)
     }
 
     /// How the answer falls short.
     fn faults(&self, file: &Path) -> Vec<String> {
-        let (code, answer) = self.run(file);
+        let (code, answer, subjects) = self.run(file);
         let nodes = answer["nodes"].as_array().unwrap();
         let names = |fits: Value| {
             nodes
@@ -99,6 +105,7 @@ impl Case {
         let text = |value: &Value| value.as_str().unwrap_or("null").to_owned();
         let equal = [
             (self.code.map(|code| code.to_string()), code.to_string()),
+            (self.status.clone(), subjects),
             (self.fits.clone(), names(json!(true))),
             (self.unknown.clone(), names(Value::Null)),
             (self.message.clone(), text(&answer["message"])),

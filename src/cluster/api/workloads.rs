@@ -1,5 +1,6 @@
 use std::ops::{Deref, DerefMut};
 
+use jiff::Timestamp;
 use serde_json::Value;
 
 use super::slim::{object, slim};
@@ -17,8 +18,10 @@ object! {
         pub status: WorkloadStatus,
     }
 
-    pub struct ReplicationController {
-        pub spec: PlainSelector,
+    /// As the API writes it; the cluster keeps it as a [`ReplicationController`].
+    pub struct ControllerManifest {
+        pub spec: ControllerSpec,
+        pub status: WorkloadStatus,
     }
 
     pub struct HorizontalPodAutoscaler {
@@ -33,6 +36,12 @@ object! {
 slim! {
     pub struct PlainSelector {
         pub selector: Labels,
+    }
+
+    pub struct ControllerSpec {
+        pub replicas: Option<i32>,
+        pub selector: Labels,
+        pub template: Shared<PodTemplate>,
     }
 
     pub struct WorkloadSpec {
@@ -95,6 +104,7 @@ slim! {
         pub update_revision: Str,
         pub succeeded: i32,
         pub failed: i32,
+        pub last_schedule_time: Option<Timestamp>,
         pub conditions: Vec<Condition>,
     }
 }
@@ -206,7 +216,13 @@ impl Workload {
             .unwrap_or_else(|| progressing().is_some_and(|found| found.reason == "DeploymentPaused"))
     }
 
-    /// The same for a DaemonSet on so many nodes.
+    /// A Deployment's own word that it cannot create the ReplicaSet for its template.
+    pub fn set_failure(&self) -> Option<&Condition> {
+        Condition::find(&self.status.conditions, "Progressing")
+            .filter(|found| found.reason == "ReplicaSetCreateError")
+    }
+
+    /// As [`Self::rolling_limits`], for a DaemonSet on so many nodes.
     pub fn daemon_limits(&self, nodes: usize) -> (usize, usize) {
         let RollingUpdate { max_surge, max_unavailable, .. } = &self.spec.update_strategy.rolling_update;
         let surge = max_surge.as_ref().map_or(0, |surge| surge.of(nodes, true));
@@ -242,11 +258,18 @@ impl Workload {
 
     /// Whether a StatefulSet's or DaemonSet's update leaves the pod of this name as it is.
     pub fn keeps_outdated(&self, pod: &str) -> bool {
-        let ordinal = pod.rsplit('-').next().and_then(|last| last.parse::<i64>().ok());
-        let first_updated = i64::from(self.spec.ordinals.start)
-            + i64::from(self.spec.update_strategy.rolling_update.partition);
-        self.updates_on_delete()
-            || (self.partition() > 0 && ordinal.is_some_and(|ordinal| ordinal < first_updated))
+        self.updates_on_delete() || self.place_of(pod).is_some_and(|place| place < self.partition())
+    }
+
+    /// Whether a StatefulSet of so many replicas is to remove the pod of this name.
+    pub fn condemns(&self, pod: &str, replicas: usize) -> bool {
+        self.place_of(pod).is_some_and(|place| place >= replicas)
+    }
+
+    /// Among a StatefulSet's pods, counted from its first ordinal. One before that comes last.
+    fn place_of(&self, pod: &str) -> Option<usize> {
+        let ordinal: i64 = pod.strip_prefix(self.metadata.name.as_str())?.strip_prefix('-')?.parse().ok()?;
+        Some(usize::try_from(ordinal.saturating_sub(self.spec.ordinals.start.into())).unwrap_or(usize::MAX))
     }
 
     /// Of a Deployment, an Argo Rollout or one of their ReplicaSets.
@@ -280,20 +303,43 @@ impl Workload {
     }
 }
 
+impl From<ControllerManifest> for Workload {
+    fn from(ControllerManifest { metadata, spec, status }: ControllerManifest) -> Self {
+        let ControllerSpec { replicas, selector, template } = spec;
+        let selector = Some(selector).filter(|labels| !labels.is_empty()).map(LabelSelector::of_labels);
+        Self {
+            metadata,
+            spec: WorkloadSpec { replicas, selector, template, ..WorkloadSpec::default() },
+            status,
+        }
+    }
+}
+
+impl From<Workload> for ControllerManifest {
+    fn from(Workload { metadata, spec, status }: Workload) -> Self {
+        let selector = spec.selector.unwrap_or_default().match_labels;
+        Self {
+            metadata,
+            spec: ControllerSpec { replicas: spec.replicas, selector, template: spec.template },
+            status,
+        }
+    }
+}
+
 macro_rules! workload_kinds {
-    ($($name:ident),*) => {$(
+    ($written:ty: $($name:ident),*) => {$(
         #[derive(Clone, Debug, Default, PartialEq, Eq)]
         pub struct $name(pub Workload);
 
         impl Slim for $name {
-            const EXPECTS: Expects = Workload::EXPECTS;
+            const EXPECTS: Expects = <$written>::EXPECTS;
 
             fn read(input: Input<'_>) -> Result<Self, Problem> {
-                Workload::read(input).map(Self)
+                <$written>::read(input).map(|written| Self(written.into()))
             }
 
             fn write(&self) -> Value {
-                self.0.write()
+                <$written>::from(self.0.clone()).write()
             }
         }
 
@@ -313,4 +359,5 @@ macro_rules! workload_kinds {
     )*};
 }
 
-workload_kinds!(Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, Rollout);
+workload_kinds!(Workload: Deployment, ReplicaSet, StatefulSet, DaemonSet, Job, CronJob, Rollout);
+workload_kinds!(ControllerManifest: ReplicationController);

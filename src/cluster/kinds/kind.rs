@@ -10,7 +10,7 @@ use super::{DEVICE_VERSIONS, Kind, Object, ObjectSlot};
 use crate::cluster::codec::{self, Misread};
 
 impl Kind {
-    pub const WORKLOADS: [Self; 7] = [
+    pub const WORKLOADS: [Self; 8] = [
         Self::Deployment,
         Self::ReplicaSet,
         Self::StatefulSet,
@@ -18,6 +18,7 @@ impl Kind {
         Self::Job,
         Self::CronJob,
         Self::Rollout,
+        Self::ReplicationController,
     ];
 
     /// The stock kinds, then those of the outside systems.
@@ -112,7 +113,7 @@ impl Kind {
     }
 
     pub fn makes_pods(self) -> bool {
-        Self::WORKLOADS.contains(&self) || self == Self::ReplicationController
+        Self::WORKLOADS.contains(&self)
     }
 
     pub fn is_namespaced(self) -> bool {

@@ -5,7 +5,9 @@ use std::sync::Arc;
 
 use super::{CustomObject, CustomValue, Kind, Object};
 use crate::cluster::Key;
-use crate::cluster::api::{CronJob, DaemonSet, Deployment, Job, ReplicaSet, Rollout, StatefulSet, Workload};
+use crate::cluster::api::{
+    CronJob, DaemonSet, Deployment, Job, ReplicaSet, ReplicationController, Rollout, StatefulSet, Workload,
+};
 
 impl Object {
     pub fn key(&self) -> Key {
@@ -39,6 +41,7 @@ impl Object {
             Self::Job(_) => Job(workload).into(),
             Self::CronJob(_) => CronJob(workload).into(),
             Self::Rollout(_) => Rollout(workload).into(),
+            Self::ReplicationController(_) => ReplicationController(workload).into(),
             _ => self.clone(),
         }
     }
@@ -52,6 +55,10 @@ impl Object {
             Self::Job(workload) => Some(workload),
             Self::CronJob(workload) => Some(workload),
             Self::Rollout(workload) => Some(workload),
+            // An older recording has only its selector.
+            Self::ReplicationController(workload) if workload.spec.template != Default::default() => {
+                Some(workload)
+            }
             _ => None,
         }
     }

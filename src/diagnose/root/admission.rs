@@ -42,6 +42,7 @@ pub(super) fn behind(draft: &Draft, message: &str) -> Option<Root> {
             };
             Some(Root::LikelyClass { kind: *kind, written: written.clone(), likely: likely?.clone() })
         }
+        Some(AdmissionError::QuotaExceeded { resource, .. }) if quota::counts_workloads(resource) => None,
         Some(AdmissionError::QuotaExceeded { .. }) => Some(shortfall(draft)),
         // A quota on claims, or on something that a webhook adds, may still be spent.
         None if message.contains("exceeded quota")

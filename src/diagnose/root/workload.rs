@@ -18,6 +18,7 @@ pub(super) fn behind(cluster: &Cluster, pod: &Pod, stall: Option<&Stall>) -> Vec
         Some(Stall::VolumeInUse { holder, .. }) => {
             (!holder.is_terminating() && is_superseded(cluster, holder, pod)).then_some(Root::RolloutDeadlock)
         }
+        Some(stall) if stall.lacks_configuration() => None,
         Some(stall) if stall.follows_the_template() && kind != Kind::Pod => pattern(cluster, pod, kind, &key),
         _ if is_turned_out(pod) && kind != Kind::Pod => {
             let is_alike = |other: &Pod| {
@@ -31,7 +32,7 @@ pub(super) fn behind(cluster: &Cluster, pod: &Pod, stall: Option<&Stall>) -> Vec
     };
     let is_paused = is_its_own_trouble && object.and_then(Object::workload).is_some_and(Workload::is_paused);
     chain!(
-        object.filter(|_| is_its_own_trouble).and_then(|object| outdated(cluster, pod, object)),
+        object.filter(|_| is_its_own_trouble).and_then(|object| outdated(cluster, pod, stall, object)),
         of_stall,
         is_paused.then_some(Root::Paused)
     )
@@ -39,7 +40,7 @@ pub(super) fn behind(cluster: &Cluster, pod: &Pod, stall: Option<&Stall>) -> Vec
 }
 
 /// A DaemonSet's rolling update replaces a pod that is not ready. A StatefulSet waits for it.
-fn outdated(cluster: &Cluster, pod: &Pod, object: &Object) -> Option<Root> {
+fn outdated(cluster: &Cluster, pod: &Pod, stall: Option<&Stall>, object: &Object) -> Option<Root> {
     let (kind, set) = (object.kind(), object.workload()?);
     let pods = match kind {
         Kind::StatefulSet => Vec::new(),
@@ -47,6 +48,18 @@ fn outdated(cluster: &Cluster, pod: &Pod, object: &Object) -> Option<Root> {
         _ => return None,
     };
     let (current, its) = (current_revision(cluster, object, &pods)?, revision_of(pod));
+    // An update that is held back on purpose is no cure for a revision that runs in other pods.
+    let runs_elsewhere = || {
+        pods_of(cluster, kind, &object.key())
+            .iter()
+            .any(|other| other.is_ready() && revision_of(other) == its)
+    };
+    if set.keeps_outdated(&pod.name)
+        && stall.is_some_and(|stall| !stall.is_addressed_by(&set.template().spec, pod))
+        && runs_elsewhere()
+    {
+        return None;
+    }
     let partition =
         Some(set.partition()).filter(|_| !set.updates_on_delete() && set.keeps_outdated(&pod.name));
     (!its.is_empty() && its != current).then(|| Root::OutdatedPod {

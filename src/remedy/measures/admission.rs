@@ -37,7 +37,8 @@ pub(super) fn measures(situation: &Situation) -> Vec<Fix> {
 fn raise_quota(situation: &Situation) -> Option<Fix> {
     let needed = |outcome: &Outcome| match outcome.holdup.as_ref()?.refusal()? {
         AdmissionError::QuotaExceeded { quota, resource, wanted, used, .. } => {
-            let more = std::iter::repeat_n(*wanted, outcome.health.missing().max(1)).sum();
+            let times = if quota::counts_workloads(resource) { 1 } else { outcome.health.missing().max(1) };
+            let more = std::iter::repeat_n(*wanted, times).sum();
             Some(((quota.clone(), resource.clone()), *used + more))
         }
         _ => None,

@@ -1,13 +1,15 @@
 //! Measures on the workload itself: its strategy, its revisions and its template.
 
+use std::sync::Arc;
+
 use itertools::{Itertools, chain};
 use serde_json::json;
 
 use super::Situation;
 use crate::cluster::api::{PreemptionPolicy, PriorityClass};
-use crate::cluster::{Kind, pods_of, replica_sets_of};
+use crate::cluster::{Kind, Pod, pods_of, replica_sets_of};
 use crate::diagnose::{Cause, LikelyMistake, Root, Stall, mistyped_requests};
-use crate::merge::revision_of;
+use crate::merge::{current_revision, revision_of};
 use crate::remedy::action::Action;
 use crate::remedy::delivery::{Delivery, unready_pods};
 use crate::remedy::edited::{EditedObject, child};
@@ -31,7 +33,7 @@ pub(super) fn measures(situation: &Situation) -> Vec<Fix> {
         resume(situation),
         strategy(situation),
         roll_back(situation),
-        restore_image(situation),
+        restore_image(situation).or_else(|| restore_revision(situation)),
         correct_request(situation),
         priority(situation),
         of_roots
@@ -114,16 +116,40 @@ fn roll_back(situation: &Situation) -> Option<Fix> {
 }
 
 /// podfit keeps no earlier template of a StatefulSet or DaemonSet, but its old pods show what ran.
-fn restore_image(situation: &Situation) -> Option<Fix> {
+fn former_pod(situation: &Situation) -> Option<Arc<Pod>> {
+    let (cluster, pod) = (situation.cluster, situation.pod());
     let object =
         situation.object().filter(|object| matches!(object.kind(), Kind::StatefulSet | Kind::DaemonSet))?;
-    let (Cause::Stalled(Stall::Container { name, image, .. }), pod) =
-        (&situation.explanation.cause, situation.pod())
-    else {
+    let (pods, failing) = (pods_of(cluster, object.kind(), &object.key()), revision_of(pod));
+    let is_former = |other: &&Arc<Pod>| other.is_ready() && revision_of(other) != failing;
+    let is_current = current_revision(cluster, object, &pods).is_none_or(|current| current == failing);
+    pods.iter().filter(is_former).max_by_key(|other| other.created).filter(|_| is_current).cloned()
+}
+
+/// Of a container that fails once it runs, the image is only one of the things that may have changed.
+fn restore_revision(situation: &Situation) -> Option<Fix> {
+    let Cause::Stalled(stall) = &situation.explanation.cause else { return None };
+    let (object, former) = (situation.object()?, former_pod(situation)?);
+    if !stall.follows_the_template() || revision_of(&former).is_empty() {
+        return None;
+    }
+    let mut delivery = Delivery::default();
+    delivery.effects.extend(managed(&EditedObject::new(object), None));
+    delivery.actions.push(Action::RollBackToPod(object.into(), former.clone()));
+    if object.kind() == Kind::StatefulSet || object.workload()?.updates_on_delete() {
+        let pods = pods_of(situation.cluster, object.kind(), &object.key());
+        let failing =
+            pods.iter().filter(|pod| !pod.is_ready() && revision_of(pod) == revision_of(situation.pod()));
+        delivery.actions.push(Action::DeletePods(failing.map(|pod| pod.key()).collect()));
+    }
+    Some(situation.proven(Measure::RestoreRevision(former.name.clone()), delivery))
+}
+
+fn restore_image(situation: &Situation) -> Option<Fix> {
+    let Cause::Stalled(Stall::Container { name, image, reason, .. }) = &situation.explanation.cause else {
         return None;
     };
-    let pods = pods_of(situation.cluster, object.kind(), &object.key());
-    let old = pods.iter().find(|other| other.is_ready() && revision_of(other) != revision_of(pod))?;
+    let old = former_pod(situation).filter(|_| reason.contains("Image"))?;
     let former = &old
         .spec()
         .all_containers()

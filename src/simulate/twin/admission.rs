@@ -38,6 +38,22 @@ impl Twin<'_> {
         Ok(())
     }
 
+    /// Why a CronJob cannot make the Job of its run, or a Deployment the ReplicaSet of its template.
+    pub(super) fn refusal_of_child(&self, id: TrackedId) -> Option<Holdup> {
+        let Tracked { kind, key, controller, revision, samples, wanted, replicas, .. } = &self.workloads[id];
+        let lacks_its_set = || {
+            let set = Key::new(key.namespace.clone(), revision.clone());
+            !samples.contains(revision) && self.cluster.get::<ReplicaSet>(&set).is_none()
+        };
+        let child = match (kind, controller) {
+            (Kind::CronJob, _) if *wanted > 0 && replicas.is_empty() => Kind::Job,
+            (_, Controller::Deployment) if lacks_its_set() => Kind::ReplicaSet,
+            _ => return None,
+        };
+        quota::refusal_of_object(&self.cluster, child, &key.namespace)
+            .map(|refusal| Holdup::Refused(refusal.into()))
+    }
+
     /// The pod with its claims in the cluster, and not yet counted against a quota.
     pub(super) fn make(
         &mut self,

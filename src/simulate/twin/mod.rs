@@ -211,7 +211,8 @@ impl<'a> Twin<'a> {
     fn run_controllers(&mut self) -> bool {
         let mut has_moved = false;
         for id in std::mem::take(&mut self.dirty) {
-            let steps = controllers::plan(&mut self.workloads[id], self.cluster.nodes());
+            let of_child = self.refusal_of_child(id);
+            let steps = controllers::plan(&mut self.workloads[id], self.cluster.nodes(), of_child.is_none());
             if self.workloads[id].controller != Controller::None {
                 self.workloads[id].refusal = None;
             }
@@ -234,6 +235,9 @@ impl<'a> Twin<'a> {
                     }
                 }
                 has_moved = true;
+            }
+            if of_child.is_some() {
+                self.workloads[id].refusal = of_child;
             }
             if std::mem::take(&mut self.workloads[id].has_resized) {
                 self.dirty.insert(id);

@@ -201,7 +201,13 @@ impl Tracked {
     }
 
     pub fn health(&self) -> Health {
-        Health { ready: self.ready.min(self.wanted), wanted: self.wanted }
+        let set = self.workload().filter(|_| self.controller == Controller::StatefulSet);
+        let condemned = set.map_or(0, |set| {
+            self.active()
+                .filter(|replica| replica.is_ready() && set.condemns(&replica.pod.name, self.wanted))
+                .count()
+        });
+        Health { ready: self.ready.saturating_sub(condemned).min(self.wanted), wanted: self.wanted }
     }
 
     pub fn begin(&mut self) {

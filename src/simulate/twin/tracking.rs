@@ -98,13 +98,15 @@ fn replica(cluster: &Cluster, pod: &Arc<Pod>) -> Replica {
 }
 
 /// A revision with a ready pod is taken to work: its failing pods are then the trouble of their nodes.
+/// But no further pod starts once its Secret or ConfigMap has gone.
 fn note_failing_revisions(cluster: &Cluster, tracked: &mut Tracked) {
-    let is_its_own_fault = |replica: &&Arc<Replica>| {
-        replica.state == State::Failing
-            && Stall::of(cluster, &replica.pod).is_some_and(|stall| stall.follows_the_template())
-    };
-    for failing in tracked.replicas.values().filter(is_its_own_fault).unique_by(|replica| &replica.revision) {
-        if !tracked.active().any(|other| other.is_ready() && other.revision == failing.revision) {
+    let failing = tracked.replicas.values().filter(|replica| replica.state == State::Failing);
+    let stalls = failing.filter_map(|replica| Some((replica, Stall::of(cluster, &replica.pod)?)));
+    let own_faults = stalls.filter(|(_, stall)| stall.follows_the_template());
+    for (failing, stall) in own_faults.unique_by(|(replica, _)| &replica.revision) {
+        if stall.lacks_configuration()
+            || !tracked.active().any(|other| other.is_ready() && other.revision == failing.revision)
+        {
             tracked.failing.insert(failing.revision.clone(), failing.pod.clone());
         }
     }

@@ -8,7 +8,8 @@ use super::tracked::{Controller, TrackedId};
 use super::tracking::{autoscaler_of, controller_of, retries, wanted};
 use crate::cluster::api::{PodTemplate, REVISION_ANNOTATION, ReplicaSet, Workload};
 use crate::cluster::{Field, Key, Kind, Object, Pod, replica_sets_of};
-use crate::merge::{controllers, same_template};
+use crate::diagnose::CreateFailure;
+use crate::merge::{controllers, quota, revision_of, same_template};
 use crate::simulate::caveat::Caveat;
 
 impl Twin<'_> {
@@ -75,7 +76,9 @@ impl Twin<'_> {
             || controllers::new_revision(tracked.kind, workload),
             |set| set.metadata.name.clone(),
         );
-        if tracked.controller == Controller::Deployment && known.is_none() {
+        let has_room =
+            || quota::refusal_of_object(&self.cluster, Kind::ReplicaSet, &tracked.key.namespace).is_none();
+        if tracked.controller == Controller::Deployment && known.is_none() && has_room() {
             let next = sets.last().and_then(|set| set.revision()).unwrap_or(0) + 1;
             let mut set = controllers::replica_set(tracked.kind, workload, &tracked.revision);
             set.metadata.annotations.insert(REVISION_ANNOTATION, next.to_string());
@@ -97,6 +100,16 @@ impl Twin<'_> {
         // Two revisions may differ only in what podfit does not keep.
         let id = self.track(Kind::Deployment, deployment);
         self.workloads[id].revision = to.metadata.name.clone();
+        let refused = CreateFailure::of(&self.cluster, &to.clone().into()).map(|failure| failure.message);
+        self.workloads[id].create_failure = refused.or(self.workloads[id].create_failure.take());
+    }
+
+    /// The same for a StatefulSet or DaemonSet. Its earlier template is not kept, so new pods are copies of this one.
+    pub fn roll_back_to_pod(&mut self, kind: Kind, key: &Key, pod: &Pod) {
+        let id = self.track(kind, key);
+        let tracked = &mut self.workloads[id];
+        (tracked.revision, tracked.previous) = (revision_of(pod), tracked.object.clone());
+        self.focus(kind, key);
     }
 
     fn note_limits(&mut self, id: TrackedId, object: &Object, rolls: bool) {

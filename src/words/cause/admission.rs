@@ -1,5 +1,6 @@
 //! Why the API server refuses a pod or a workload.
 
+use crate::merge::quota::counts_workloads;
 use crate::merge::{AdmissionError, OutOfRange, WorkloadRefusal};
 use crate::words::list;
 
@@ -22,6 +23,9 @@ pub fn refusal(refusal: &AdmissionError) -> String {
             let who = container.as_ref().map_or_else(|| "the pod".into(), |name| format!("container {name}"));
             let has = actual.map_or_else(|| "none".into(), |actual| actual.to_string());
             format!("LimitRange {range} asks for {bound} {allowed} for {resource}, and {who} has {has}")
+        }
+        AdmissionError::QuotaExceeded { quota, resource, used, hard, .. } if counts_workloads(resource) => {
+            format!("ResourceQuota {quota} allows {hard} of {resource}, {used} exist, and it needs one more")
         }
         AdmissionError::QuotaExceeded { quota, resource, wanted, used, hard } => {
             format!(

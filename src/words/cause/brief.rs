@@ -57,6 +57,7 @@ fn stalled(stall: &Stall) -> String {
         Stall::Container { reason, .. } | Stall::Setup { reason, .. } => reason.to_string(),
         Stall::ClaimUnbound(_) => "its claim has no volume".into(),
         Stall::VolumeInUse { .. } => "another pod holds its disk".into(),
+        Stall::SidecarRuns(name) => format!("{name} keeps it from ending"),
         Stall::NotReady { probe: Some(_), .. } => "a probe fails".into(),
         Stall::NotReady { .. } => "runs, but is not ready".into(),
         Stall::Starting { .. } => "still starting".into(),

@@ -25,7 +25,9 @@ use super::{count, doubt, list, reason};
 use crate::cluster::Behaviour;
 use crate::diagnose::{Cause, ClaimHint, Explanation, Feasibility, Provisioning, Root};
 use crate::fit::PreFilterFailure;
+use crate::merge::AdmissionError;
 use crate::merge::Note;
+use crate::merge::quota::counts_workloads;
 
 pub fn cause(explanation: &Explanation) -> String {
     cause_of(explanation, "It")
@@ -102,6 +104,11 @@ fn plain_cause(explanation: &Explanation, who: &str) -> String {
             "podfit and the scheduler disagree: podfit finds room on {}, but the scheduler's last word, which may be minutes old, was \"{words}\"",
             count(fitting, "node")
         ),
+        Cause::Refused(error @ AdmissionError::QuotaExceeded { resource, .. })
+            if counts_workloads(resource) =>
+        {
+            format!("Its controller could create no pods: {}.", refusal(error))
+        }
         Cause::Refused(error) => format!("The API server would refuse the pod: {}.", refusal(error)),
         Cause::NotCreated(failure) => {
             // podfit's own count is of now, and the controller's message may be minutes old.

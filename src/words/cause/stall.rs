@@ -62,6 +62,9 @@ pub fn stall(stall: &Stall, pod: &Pod, who: &str) -> String {
             };
             format!("{placed}, but {what} ({reason}){}", quoted(message))
         }
+        Stall::SidecarRuns(name) => format!(
+            "{who} ended its work on {node} over 10 minutes ago, but container {name} runs on, so the pod never completes."
+        ),
         Stall::NotReady { probe: Some(probe), .. } => {
             format!("{who} runs on {node}, but is not ready{}", quoted(probe))
         }

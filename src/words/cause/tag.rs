@@ -17,6 +17,7 @@ pub fn tag(explanation: &Explanation) -> &str {
         Cause::Stalled(Stall::Terminating) => "terminating",
         Cause::Stalled(Stall::ClaimUnbound(_)) => "claim",
         Cause::Stalled(Stall::VolumeInUse { .. }) => "volume",
+        Cause::Stalled(Stall::SidecarRuns(_)) => "sidecar",
         Cause::Stalled(Stall::NotReady { .. }) => "not ready",
         Cause::Stalled(Stall::Container { reason, .. }) if reason.contains("Image") => "image",
         Cause::Stalled(Stall::Container { .. }) => "container",

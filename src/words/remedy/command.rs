@@ -3,7 +3,8 @@
 use itertools::{Itertools, chain};
 use json_patch::PatchOperation;
 
-use crate::cluster::{Kind, Str};
+use crate::cluster::{Kind, Pod, Str};
+use crate::merge::revision_of;
 use crate::remedy::{Action, ObjectRef};
 use crate::words::printable;
 
@@ -84,6 +85,7 @@ pub(super) fn line(actions: &[Action], flags: &[String]) -> String {
             one(&key.name),
             &[&format!("--to-revision={}", set.revision().unwrap_or_default())],
         ),
+        Action::RollBackToPod(set, pod) => roll_back(set, pod, flags),
         Action::Outside { command, .. } => command.iter().map(|word| quoted(word)).join(" "),
         Action::Uncordon(nodes) => on("", &["uncordon"], nodes, &[]),
         Action::Label { nodes, key, value } => {
@@ -104,6 +106,17 @@ pub(super) fn line(actions: &[Action], flags: &[String]) -> String {
 
 fn json(patch: &[PatchOperation]) -> String {
     serde_json::json!(patch).to_string()
+}
+
+/// A pod names its ControllerRevision, which alone has the number. Without one, kubectl refuses the flag.
+fn roll_back(ObjectRef { kind, key }: &ObjectRef, pod: &Pod, flags: &[String]) -> String {
+    let (hash, remote) = (revision_of(pod), |words: &[&str]| kubectl(flags, &key.namespace, words));
+    let name = if *kind == Kind::DaemonSet { format!("{}-{hash}", key.name) } else { hash.into() };
+    format!(
+        "{} --to-revision=\"$({})\"",
+        remote(&["rollout", "undo", &resource(*kind), &operand(&key.name)]),
+        remote(&["get", "controllerrevision", &operand(&name), "-o", "jsonpath={.revision}"])
+    )
 }
 
 /// The file in which a command saves an object before it deletes it.

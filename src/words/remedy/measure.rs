@@ -17,6 +17,7 @@ pub(super) fn summary(measure: &Measure) -> String {
         Measure::RecreateStrategy => "Set the strategy to Recreate".into(),
         Measure::Resume => "Resume it".into(),
         Measure::RollBack { revision, .. } => format!("Undo the rollout, back to revision {revision}"),
+        Measure::RestoreRevision(pod) => format!("Undo the rollout, back to the revision that {pod} runs"),
         Measure::RestoreImage(image) => format!("Go back to the image {image}, which its older pods run"),
         Measure::DeleteOutdated(pods) => {
             format!("Delete {}, to have it made from the present template", list(pods, NAMED))
@@ -88,7 +89,7 @@ pub(super) fn risk(measure: &Measure) -> Option<&str> {
             "Every pod stops before the new ones start, in this rollout and in later ones."
         }
         Measure::Resume => "Find out first why it was paused or suspended.",
-        Measure::RollBack { .. } | Measure::RestoreImage(_) => {
+        Measure::RollBack { .. } | Measure::RestoreImage(_) | Measure::RestoreRevision(_) => {
             "The new version is given up. Check that the old one can read what the new one wrote."
         }
         Measure::LiftPartition => "Every pod below the partition is updated too.",

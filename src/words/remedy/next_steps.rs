@@ -46,6 +46,9 @@ pub(super) fn worded(step: &NextStep, flags: &[String]) -> AdviceText {
             &["patch", "deployment"],
             &["-p", r#"{"spec":{"strategy":{"rollingUpdate":{"maxUnavailable":1}}}}"#],
         )),
+        NextStep::RestoreConfiguration(namespace) => {
+            Some(kubectl(flags, namespace, &["get", "configmaps,secrets"]))
+        }
         NextStep::StopLoop(node) => Some(on(&Key::global(node.clone()), &["cordon"], &[])),
         NextStep::Replace { pod, has_owner: true } => Some(on(pod, &["delete", "pod"], &[])),
         NextStep::CheckImage { pod, .. } | NextStep::ReadEvents(pod) => {
@@ -84,6 +87,10 @@ fn sentence(step: &NextStep) -> String {
         NextStep::CheckController(_) => "Read its events, and check that its controller runs.".into(),
         NextStep::ReadJobLog(_) => "Read what its pods wrote.".into(),
         NextStep::StopLoop(node) => format!("Cordon {node} to end the loop, and remove any nodeName from the template: a cordon does not stop that."),
+        NextStep::RestoreConfiguration(_) => "Create what the message names. The kubelet then starts the pod by itself.".into(),
+        NextStep::EndSidecar(name) => format!(
+            "Stop {name} from inside the pod. For later runs, make it a native sidecar: an init container with restartPolicy: Always."
+        ),
         NextStep::Unpin => "Replace nodeName with a nodeSelector on kubernetes.io/hostname, and recreate the pod.".into(),
         NextStep::AgreeWithClass { class, key, theirs } => format!(
             "Set the pod's nodeSelector to {key}={theirs}, or take the pod out of class {class}. Until then every kubelet refuses it."

@@ -19,6 +19,8 @@ const UNREACHABLE: &str = "node.kubernetes.io/unreachable";
 const QUIET: Duration = Duration::from_millis(2500);
 /// No kubelet can pull it.
 pub const MISSING_IMAGE: &str = "app:missing";
+/// A container with an env value of this name crashes.
+pub const CRASH: &str = "CRASH";
 
 pub struct Living {
     _controllers: Process,
@@ -90,8 +92,11 @@ impl Living {
         self.until("the cluster to come to rest", || {
             let kinds = ["deployments", "statefulsets", "daemonsets"];
             let mut workloads = kinds.iter().flat_map(|kind| self.list(&format!("/apis/apps/v1/{kind}")));
-            let is_seen = workloads
-                .all(|found| found["status"]["observedGeneration"] == found["metadata"]["generation"]);
+            // A Deployment that cannot make its ReplicaSet does not note the generation.
+            let is_seen = workloads.all(|found| {
+                found["status"]["observedGeneration"] == found["metadata"]["generation"]
+                    || found["status"].to_string().contains("ReplicaSetCreateError")
+            });
             let pods = self.pods();
             let is_tried = pods.iter().all(|pod| pod["status"]["conditions"].is_array());
             let now: Vec<_> = pods.iter().map(|pod| pod["metadata"]["resourceVersion"].clone()).collect();
@@ -170,6 +175,9 @@ impl Living {
         } else if container["image"] == MISSING_IMAGE {
             let state = json!({"waiting": {"reason": "ImagePullBackOff"}});
             json!({"containerStatuses": [{"name": container["name"], "image": MISSING_IMAGE, "state": state}]})
+        } else if container["env"][0]["name"] == CRASH {
+            let state = json!({"waiting": {"reason": "CrashLoopBackOff"}});
+            json!({"containerStatuses": [{"name": container["name"], "image": container["image"], "state": state}]})
         } else if is_ready(pod) != is_alive && pod["status"]["phase"] != "Failed" {
             let condition = json!({"type": "Ready", "status": if is_alive { "True" } else { "False" }, "lastTransitionTime": metadata["creationTimestamp"]});
             json!({"phase": "Running", "startTime": metadata["creationTimestamp"], "conditions": [condition]})

@@ -18,7 +18,7 @@ use tempfile::TempDir;
 use tokio::runtime::Runtime;
 
 use client::Client;
-pub use living::{Living, MISSING_IMAGE};
+pub use living::{CRASH, Living, MISSING_IMAGE};
 use process::{Process, free_port, program};
 pub use proxy::{Answer, Proxy};
 

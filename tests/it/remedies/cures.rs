@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use super::estate::{app, deploy, deployment, ground, is_whole, quota, rolling, with_disks};
 use super::{HOST, node, pod, template};
-use crate::plane::{Living, MISSING_IMAGE};
+use crate::plane::{CRASH, Living, MISSING_IMAGE};
 
 const NODES: [&str; 3] = ["a1", "a2", "b1"];
 
@@ -69,6 +69,28 @@ fn the_first_command_mends_a_rollout() {
     deploy(&cluster, &[deployment("one", 1, "2800m", &on("a1")), deployment("other", 1, "3", &on("a2"))]);
     cluster.put(&app("DaemonSet", "web", 0, "1500m", &none, &none));
     cure(&cluster, "DaemonSet", "Request 1 CPU");
+}
+
+#[test]
+#[ignore = "needs a control plane: run .ci/run"]
+fn the_first_command_mends_a_change_that_podfit_does_not_see() {
+    let (cluster, none) = (start(), json!({}));
+    let change = |kind: &str, name: &str| {
+        cluster.kubectl(&["set", "env", &format!("{kind}/web"), &format!("{name}=1")])
+    };
+
+    for kind in ["StatefulSet", "DaemonSet"] {
+        cluster.put(&app(kind, "web", 2, "1", &none, &none));
+        cluster.until("the first revision", || is_whole(&cluster, kind, "web"));
+        change(kind, CRASH);
+        cure(&cluster, kind, "Undo the rollout, back to the revision that web-");
+    }
+
+    deploy(&cluster, &[deployment("web", 2, "1", &none)]);
+    quota(&cluster, &json!({"count/replicasets.apps": "1"}));
+    change("Deployment", "HARMLESS");
+    cluster.until("the refusal", || cluster.podfit(&["status"]).code == 1);
+    cure(&cluster, "Deployment", "Raise count/replicasets.apps to 2");
 }
 
 #[test]

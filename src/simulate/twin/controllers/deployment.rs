@@ -7,11 +7,11 @@ use crate::simulate::twin::tracked::Tracked;
 
 type Sets = Vec<(Str, usize)>;
 
-pub(super) fn plan(tracked: &mut Tracked, deployment: &Workload) -> Vec<Step> {
+pub(super) fn plan(tracked: &mut Tracked, deployment: &Workload, has_new_set: bool) -> Vec<Step> {
     let mut sets = tracked.sets.clone();
     if deployment.is_paused() {
         scale(&mut sets, tracked, deployment);
-    } else {
+    } else if has_new_set {
         if sets.iter().all(|(name, _)| *name != tracked.revision) {
             sets.push((tracked.revision.clone(), 0));
         }

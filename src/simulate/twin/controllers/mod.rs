@@ -27,14 +27,15 @@ pub(super) enum Step {
     Delete(Str),
 }
 
-pub(super) fn plan(tracked: &mut Tracked, nodes: &Nodes) -> Vec<Step> {
+/// `has_child` unless the Job or the ReplicaSet that would make its pods is refused.
+pub(super) fn plan(tracked: &mut Tracked, nodes: &Nodes, has_child: bool) -> Vec<Step> {
     let object = tracked.object.clone();
     match (tracked.controller, object.as_ref().and_then(|object| object.workload())) {
-        (Controller::Deployment, Some(workload)) => deployment::plan(tracked, workload),
+        (Controller::Deployment, Some(workload)) => deployment::plan(tracked, workload, has_child),
         (Controller::StatefulSet, Some(workload)) => stateful_set::plan(tracked, workload),
         (Controller::DaemonSet, Some(workload)) => daemon_set::plan(tracked, workload, nodes),
         (Controller::Count, _) => {
-            let size = if tracked.has_failed() { 0 } else { tracked.wanted };
+            let size = if tracked.has_failed() || !has_child { 0 } else { tracked.wanted };
             replica_set::plan(tracked.active().collect(), size, &tracked.revision)
         }
         (Controller::Names, _) => {
