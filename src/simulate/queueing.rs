@@ -71,6 +71,8 @@ pub struct Gang {
     pub domain_key: Option<Str>,
     /// Why no member is tried.
     pub refusal: Option<Str>,
+    /// How many of its waiting members may get nodes, and why no more, where that is not all of them.
+    pub allowance: Option<(usize, Str)>,
 }
 
 impl Gang {

@@ -73,6 +73,19 @@ impl Twin<'_> {
     }
 
     fn place_gang(&mut self, gang: &Gang) -> bool {
+        if let Some((allowed, why)) = &gang.allowance {
+            let (mut members, waiting): (Vec<_>, Vec<_>) =
+                gang.members.iter().cloned().partition(|pod| pod.node.is_some());
+            let mut waiting = in_order(gang, waiting).into_iter();
+            members.extend(waiting.by_ref().take(*allowed));
+            let has_placed = self.place_gang(&Gang { members, allowance: None, ..gang.clone() });
+            self.place_gang(&Gang {
+                members: waiting.collect(),
+                refusal: Some(why.clone()),
+                ..Gang::default()
+            });
+            return has_placed;
+        }
         let waiting = gang.members.iter().filter(|pod| pod.node.is_none());
         let entry = |pod: &Arc<Pod>| Entry { pod: pod.clone(), workload: Some(self.track_owner(pod)) };
         let waiting = waiting.map(entry).collect_vec();

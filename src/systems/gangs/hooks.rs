@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use super::api::{VolcanoGroup, VolcanoJob};
+use super::api::{VolcanoGroup, VolcanoJob, VolcanoQueue};
 use super::group::Lookup;
 use super::membership::{Membership, VOLCANO_SCHEDULER};
 use super::obstacle::Obstacle;
 use super::words;
-use crate::cluster::{Cluster, Kind, Object, Pod, Stored};
+use crate::cluster::{Cluster, Kind, Object, Pod, Stored, Str};
 use crate::fit::{self, Settings};
 use crate::merge::{self, Constraint, Parts, Question, Sourced};
 use crate::simulate::{Gang, Queueing};
@@ -34,9 +34,14 @@ impl Queueing for Hooks {
         match Lookup::of(cluster, Membership::of(pod.template())?) {
             Lookup::Gang(group) => {
                 let obstacle = Obstacle::of(cluster, &group);
-                let refusal =
+                let refusal: Option<Str> =
                     obstacle.map(|obstacle| words::obstacle(cluster, &group.gang, &obstacle, false).into());
-                Some(Gang { refusal, ..group.gang })
+                let allowance =
+                    refusal.is_none().then(|| Obstacle::past_the_minimum(cluster, &group)).flatten();
+                let allowance = allowance.map(|(pods, obstacle)| {
+                    (pods, words::obstacle(cluster, &group.gang, &obstacle, false).into())
+                });
+                Some(Gang { refusal, allowance, ..group.gang })
             }
             Lookup::Missing(kind, key) => Some(Gang {
                 members: vec![Arc::new(pod.clone())],
@@ -60,9 +65,22 @@ impl fit::Extension for Hooks {
     /// A node that has room for one pod says nothing, while its group cannot be seen.
     fn constraints(&self, cluster: &Cluster, _: &Settings, question: &Question) -> Vec<Sourced> {
         let lookup = Membership::of(question.pod.template()).filter(|group| !group.is_seen(cluster));
-        let unseen = lookup.map(|_| Constraint::Extensions(vec!["the pod's scheduling group".into()]));
+        let unseen = match lookup {
+            Some(_) => Some("the pod's scheduling group"),
+            None => may_meet_a_limit(cluster, &question.pod)
+                .then_some("the Volcano queue of the group that it is yet to get"),
+        };
+        let unseen = unseen.map(|what| Constraint::Extensions(vec![what.into()]));
         Vec::from_iter(unseen.map(|constraint| Sourced::new(constraint, &question.origin, 0)))
     }
+}
+
+/// Volcano's controller makes a group for a pod that names none, once that exists.
+fn may_meet_a_limit(cluster: &Cluster, pod: &Pod) -> bool {
+    pod.scheduler_name() == VOLCANO_SCHEDULER
+        && pod.node.is_none()
+        && Membership::of(pod.template()).is_none()
+        && cluster.all::<VolcanoQueue>().any(|queue| !queue.is_open() || !queue.spec.capability.is_empty())
 }
 
 impl recording::Extension for Hooks {

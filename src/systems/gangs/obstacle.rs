@@ -61,6 +61,19 @@ impl Obstacle {
         })
     }
 
+    /// For a group whose minimum may start: how many of its waiting members its queue lets have nodes, and what stops the next.
+    pub fn past_the_minimum(cluster: &Cluster, group: &Group) -> Option<(usize, Self)> {
+        let (volcano, members) =
+            (group.volcano.as_ref().filter(|_| group.queue_gap(cluster).is_none())?, &group.gang.members);
+        let waiting = members.iter().filter(|pod| pod.node.is_none()).cloned().collect_vec();
+        let refusal = |pods: usize| volcano_queue::refusal(cluster, volcano, members, waiting.get(..pods)?);
+        let allowed = (1..=waiting.len()).collect_vec().partition_point(|pods| refusal(*pods).is_none());
+        // The nodes tell better of a cluster that is full.
+        let obstacle = Self::Queue(volcano.queue(), refusal(allowed + 1)?);
+        (!matches!(&obstacle, Self::Queue(_, QueueBlock::Full(excess)) if excess.bound == Bound::Cluster))
+            .then_some((allowed, obstacle))
+    }
+
     /// Whether it only says in sums what the nodes say better, if they do not hold the gang.
     pub fn is_about_room(&self) -> bool {
         match self {

@@ -208,6 +208,37 @@ fn a_volcano_job_is_judged_before_it_has_pods() {
 }
 
 #[test]
+fn a_capability_binds_all_the_jobs_of_one_file_and_the_pods_above_a_minimum() {
+    let job = |name: &str, least: usize, replicas: usize| {
+        let task = format!("{{name: w, replicas: {replicas}, template: {{spec: {}}}}}", spec(2, ""));
+        let spec = format!("{{minAvailable: {least}, tasks: [{task}]}}");
+        objects(&format!(
+            "{{apiVersion: batch.volcano.sh/v1alpha1, kind: Job, metadata: {{name: {name}}}, spec: {spec}}}"
+        ))
+    };
+    let (capped, settings) =
+        (of(&[nodes(&[16]), queue("default", "spec: {capability: {x.io/gpu: 4}}")]), Settings::default());
+    for (jobs, ready) in [([job("a", 2, 2), job("b", 2, 2)].concat(), &[0, 2][..]), (job("a", 1, 4), &[2])] {
+        let mut twin = Twin::new(&capped, &settings);
+        twin.apply(&jobs);
+        twin.settle();
+        assert_eq!(twin.outcomes().map(|outcome| outcome.health.ready).sorted().collect_vec(), ready);
+    }
+}
+
+#[test]
+fn a_pod_that_is_yet_to_get_its_group_is_unknown_where_a_queue_may_hold_it() {
+    let pod = objects(&pods("p", 1, 2, ("", IN_VOLCANO.1))).remove(0);
+    for (own_queue, fits) in [("", Some(true)), ("status: {state: Closed}", None)] {
+        let answer = ask(
+            &of(&[nodes(&[4]), queue("default", own_queue)]),
+            Subject::Manifest(Blueprint::of(&pod).unwrap()),
+        );
+        assert_eq!(answer.explanation.fit().fits_somewhere(), fits);
+    }
+}
+
+#[test]
 fn a_manifest_brings_its_own_members() {
     let job = |pods| {
         format!(

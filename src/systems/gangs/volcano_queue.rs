@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
-use super::api::{VolcanoGroup, VolcanoQueue};
+use super::api::{VolcanoGroup, VolcanoJob, VolcanoQueue};
 use super::membership::{Members, Membership};
 use crate::cluster::{
     CPU, Cluster, EPHEMERAL_STORAGE, Key, Kind, MEMORY, PODS, Pod, ResourceList, Resources, Str,
@@ -88,9 +88,14 @@ fn is_of_nodes(name: &str) -> bool {
 impl Claims {
     fn of(cluster: &Cluster) -> Arc<Self> {
         let members = Members::of(cluster);
-        cluster.derived(&[VolcanoGroup::KIND, Kind::Pod], || {
+        cluster.derived(&[VolcanoGroup::KIND, VolcanoJob::KIND, Kind::Pod], || {
             let mut all = BTreeMap::<Str, Vec<Claim>>::new();
-            for group in cluster.all::<VolcanoGroup>() {
+            // A Job from a manifest has pods in the twin, and no group of its own.
+            let jobs = cluster
+                .all::<VolcanoJob>()
+                .filter(|job| !job.has_ended() && cluster.get::<VolcanoGroup>(&job.group_key()).is_none());
+            let unmade = jobs.map(|job| Arc::new(job.group(cluster)));
+            for group in cluster.all::<VolcanoGroup>().cloned().chain(unmade) {
                 let pods = members.get(&Membership::Volcano(group.key()));
                 let (bound, waiting): (Vec<_>, Vec<_>) = pods.iter().partition(|pod| pod.node.is_some());
                 let asked = pods
@@ -117,6 +122,12 @@ impl Claims {
     }
 }
 
+impl VolcanoQueue {
+    pub fn is_open(&self) -> bool {
+        matches!(self.status.state.as_str(), "Open" | "")
+    }
+}
+
 /// What one group meets in one resource.
 struct Scale<'a> {
     cluster: &'a Cluster,
@@ -137,7 +148,7 @@ pub fn refusal(
     let Some(queue) = cluster.get::<VolcanoQueue>(&Key::global(group.queue())) else {
         return Some(QueueBlock::Missing);
     };
-    if !matches!(queue.status.state.as_str(), "Open" | "") {
+    if !queue.is_open() {
         return Some(QueueBlock::NotOpen(queue.status.state.clone()));
     }
     let (claims, key) = (Claims::of(cluster), group.key());

@@ -193,16 +193,31 @@ impl Bounds<'_> {
         for_kubernetes.saturating_add(set(&kubelet.system_reserved).unwrap_or(0))
     }
 
-    /// A tenth is kept back for eviction, and 1Gi for the kubelet.
     fn most_disk(&self, requirements: &Requirements) -> Option<i64> {
-        let class = self.pool.class_spec.filter(|class| class.instance_store_policy.is_empty())?;
-        let sizes = class.block_device_mappings.iter().map(|device| Some(device.ebs.volume_size?.units()));
         let usual = if requirements.get(OS).is_some_and(|os| !os.has("linux")) { 50 * GI } else { 20 * GI };
+        self.pool.disk(Some(usual))
+    }
+}
+
+impl Pool<'_> {
+    /// What its class leaves for pods, given the size of a volume that it says nothing of. A tenth is
+    /// kept back for eviction, and 1Gi for the kubelet.
+    fn disk(&self, usual: Option<i64>) -> Option<i64> {
+        let class = self.class_spec.filter(|class| class.instance_store_policy.is_empty())?;
+        let sizes = class.block_device_mappings.iter().map(|device| Some(device.ebs.volume_size?.units()));
+        let size = sizes.collect::<Option<Vec<_>>>()?.into_iter().max().or(usual)?;
         let reserved = class.kubelet.kube_reserved.get(EPHEMERAL_STORAGE).map_or(GI, |amount| amount.units());
-        Some(
-            (sizes.collect::<Option<Vec<_>>>()?.into_iter().max().unwrap_or(usual) / 10 * 9)
-                .saturating_sub(reserved),
-        )
+        Some((size / 10 * 9).saturating_sub(reserved))
+    }
+
+    /// A node that shows a type may be older than the settings of its class.
+    pub fn within_class(&self, allocatable: &Resources) -> Resources {
+        let pods = self.class_spec.and_then(|class| class.kubelet.max_pods);
+        let mut allocatable = allocatable.clone();
+        for (resource, most) in [(PODS, pods), (EPHEMERAL_STORAGE, self.disk(None))] {
+            allocatable.set(resource, allocatable.get(resource).min(most.unwrap_or(i64::MAX).max(0)));
+        }
+        allocatable
     }
 }
 

@@ -102,7 +102,7 @@ fn launch(
     subnets
         .find(|subnet| labels.has(ZONE_LABEL, &subnet.zone))
         .inspect(|subnet| labels.insert(ZONE_ID, subnet.zone_id.clone()));
-    let mut allocatable = kind.sample.map_or(&kind.allocatable, |host| &host.allocatable).clone();
+    let mut allocatable = pool.within_class(kind.sample.map_or(&kind.allocatable, |host| &host.allocatable));
     // What an overlay adds.
     room.others
         .iter()

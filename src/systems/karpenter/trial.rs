@@ -236,7 +236,7 @@ impl<'a> Trial<'a> {
                 .all(|(key, values)| kind.admitted_by(pool.cloud, key, values) != Some(false))
         };
         let room_on = |kind: &InstanceType| {
-            let mut room = kind.allocatable.less(&overhead);
+            let mut room = pool.within_class(&kind.allocatable).less(&overhead);
             for overlay in fleet
                 .overlays
                 .iter()

@@ -200,6 +200,10 @@ impl Desk<'_> {
             let owner = Some((Str::new_static(kind.name()), job.name.clone()));
             return (is_new || is_held).then(|| Arc::new(Work { key, owner, ..self.made(job, queue, sets) }));
         };
+        if kind == Kind::Job && !known.is_finished() && is_resized(known, job, &sets) {
+            let (key, owner) = (known.key.clone(), known.owner.clone());
+            return Some(Arc::new(Work { key, owner, since: None, ..self.made(job, queue, sets) }));
+        }
         let has_its_sets = known.sets.len() == sets.len()
             && known.sets.iter().zip(&sets).all(|(set, spec)| set.spec.asks_as(spec));
         let has_its_class = known.class.as_ref() == job.labels.get(keys::PRIORITY_CLASS);
@@ -263,6 +267,14 @@ impl Desk<'_> {
         let class = self.cluster.get::<PriorityClass>(&Key::global(pod.priority_class_name.clone()));
         class.map(|class| class.value).or(pod.priority).ok_or_else(|| pod.priority_class_name.clone())
     }
+}
+
+/// Kueue stops an admitted Job whose parallelism has changed, and queues it anew. An elastic one gets a further Workload.
+fn is_resized(known: &Work, job: &Meta, sets: &[PodSetSpec]) -> bool {
+    let (Some(grant), [old], [new]) = (&known.grant, &known.sets[..], sets) else { return false };
+    old.spec.count != new.count
+        && grant.counts.first() != Some(&new.count.unwrap_or(1))
+        && !job.annotations.contains(keys::ELASTIC)
 }
 
 fn template_of(pod: &Pod) -> Shared<PodTemplate> {

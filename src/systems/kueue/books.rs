@@ -83,6 +83,16 @@ impl Books {
         cluster.derived(&kinds, || Self::new(cluster, Register::clone(&Register::of(cluster))))
     }
 
+    /// A Job that is queued anew gives its quota back first.
+    pub fn without_former_grant_of(self: Arc<Self>, cluster: &Cluster, work: &Work) -> Arc<Self> {
+        if work.grant.is_some() || self.register.get(&work.key).is_none_or(|former| former.grant.is_none()) {
+            return self;
+        }
+        let mut register = self.register.clone();
+        register.remove(&work.key);
+        Arc::new(Self::new(cluster, register))
+    }
+
     pub fn new(cluster: &Cluster, register: Register) -> Self {
         let (groves, mut entries) = (groves(cluster), HashMap::default());
         for (grove, found) in groves.iter().enumerate() {

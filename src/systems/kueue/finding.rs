@@ -45,6 +45,7 @@ impl Extension for Answers {
         let work = Desk { cluster, register: &books.register }
             .work_for(&object, is_new)
             .filter(|work| !work.is_finished())?;
+        let books = books.without_former_grant_of(cluster, &work);
         let is_manifest = match compound_above(cluster, &object).filter(|_| is_new) {
             Some(compound) => {
                 work.workload.is_none()
@@ -136,7 +137,7 @@ impl Queued {
     /// It has been submitted and has quota, and nothing shows that Kueue has looked at it.
     fn is_unnoticed(&self) -> bool {
         !self.is_manifest
-            && self.verdict.work.workload.is_none()
+            && self.cluster.get::<Workload>(&self.verdict.work.key).is_none()
             && matches!(self.verdict.state, State::GetsQuota(_))
     }
 

@@ -5,6 +5,7 @@ pub const PRIORITY_CLASS: &str = "kueue.x-k8s.io/priority-class";
 pub const MANAGED: &str = "kueue.x-k8s.io/managed";
 pub const WORKLOAD: &str = "kueue.x-k8s.io/workload";
 pub const POD_SET: &str = "kueue.x-k8s.io/podset";
+pub const ELASTIC: &str = "kueue.x-k8s.io/elastic-job";
 pub const GATED_BY: &str = "kueue.x-k8s.io/admission-gated-by";
 pub const MIN_PARALLELISM: &str = "kueue.x-k8s.io/job-min-parallelism";
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 use itertools::Itertools;
 
-use super::api::{ClusterQueue, JobSet, LocalQueue, Workload};
+use super::api::{ClusterQueue, JobSet, LocalQueue, StopPolicy, Workload};
 use super::applicant::{Desk, is_gated, may_apply};
 use super::books::Books;
 use super::register::Register;
@@ -210,10 +210,7 @@ impl Manager {
             let Some(seat) = books.seat(cluster, queue) else { return books };
             seat.tree.queues().for_each(|(_, queue)| _ = self.stirred.remove(&queue.metadata.name));
             let holders = seat.tree.holders.iter().map(|holder| &holder.work);
-            let mut leaving = holders
-                .filter(|work| work.grant.as_ref().is_some_and(|grant| grant.is_evicted))
-                .cloned()
-                .collect_vec();
+            let mut leaving = holders.filter(|work| has_to_leave(cluster, work)).cloned().collect_vec();
             let mut register = books.register.clone();
             if leaving.is_empty() {
                 let Some((verdict, attempt)) = cycle::next_admission(cluster, &books, &seat, &set_aside)
@@ -239,6 +236,14 @@ impl Manager {
         moves.push(Move::Doubt(format!("podfit plays no more than {MOST_ADMISSIONS} admissions").into()));
         books
     }
+}
+
+fn has_to_leave(cluster: &Cluster, work: &Work) -> bool {
+    let Some(grant) = &work.grant else { return false };
+    let local = cluster.get::<LocalQueue>(&work.queue_key()).map(|queue| &queue.spec.stop_policy);
+    let shared =
+        cluster.get::<ClusterQueue>(&Key::global(grant.queue.clone())).map(|queue| &queue.spec.stop_policy);
+    grant.is_evicted || work.is_deactivated() || [local, shared].contains(&Some(&StopPolicy::HoldAndDrain))
 }
 
 /// Resumed or ungated, with what its flavors add.

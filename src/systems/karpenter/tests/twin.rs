@@ -1,6 +1,6 @@
 use itertools::Itertools;
 
-use super::{claim, fleet, node, pool, requiring};
+use super::{claim, class, fleet, node, pool, requiring};
 use crate::cluster::{Key, Kind, ZONE_LABEL};
 use crate::diagnose::Standing;
 use crate::fit::Settings;
@@ -144,4 +144,14 @@ fn a_change_to_the_pod_is_proven_on_a_node_that_does_not_exist_yet() {
         found.fixes.iter().any(|fix| fix.summary == "Tolerate own:NoSchedule" && fix.cures == Some(true)),
         "{found:#?}"
     );
+}
+
+#[test]
+fn a_new_node_has_the_pod_limit_of_its_class_and_not_that_of_an_older_node() {
+    for (settings, nodes) in [("{}", 1), ("{spec: {kubelet: {maxPods: 3}}}", 3)] {
+        let in_a_new_zone =
+            web(0, "{nodeSelector: {topology.kubernetes.io/zone: c}, containers: [{name: c}]}");
+        let cluster = at_noon(fleet([vec![class(settings)], in_a_new_zone].concat()));
+        assert_eq!(new_nodes(&forecast(&cluster, &[scaled_to(6)])), nodes, "{settings}");
+    }
 }

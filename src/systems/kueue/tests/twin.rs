@@ -150,3 +150,23 @@ fn a_smaller_job_is_the_largest_that_gets_quota() {
     let answer = Lab::new().queue("a", "big=7", "").submit(&job("new", "a", (20, 2), ""));
     assert_eq!(fixes(&answer)[0], "Set parallelism to 3 in place of 20 → 3/3 ready");
 }
+
+#[test]
+fn a_job_whose_parallelism_changes_is_queued_anew_with_its_own_quota_free() {
+    let lab = Lab::new().queue("a", "big=4", "").running("old", "a", ("big", 2), 1);
+    for (pods, expected, said) in [(2, "old 2/2", "admitted"), (3, "old 0/3", "waits")] {
+        let larger = job("old", "a", (pods, 2), &class(1));
+        assert_eq!(after(&lab, |twin| twin.apply(&[decode(&larger)])), expected);
+        assert_eq!(queue_json(&lab.submit(&larger))["outcome"], said);
+    }
+}
+
+#[test]
+fn a_queue_that_is_drained_stops_its_work_and_one_that_is_held_does_not() {
+    let lab = Lab::new().queue("a", "big=4", "").running("old", "a", ("big", 4), 1);
+    for (policy, expected) in [("Hold", ""), ("HoldAndDrain", "old 0/1")] {
+        let stopped = lab.clone().queue("a", "big=4", &format!("stopPolicy: {policy}")).cluster;
+        let queues = Vec::from_iter(stopped.objects(crate::systems::kueue::api::ClusterQueue::KIND).cloned());
+        assert_eq!(after(&lab, |twin| twin.apply(&queues)), expected);
+    }
+}
