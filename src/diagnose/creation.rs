@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::latest_event;
 use crate::cluster::api::{Condition, Event, Workload};
-use crate::cluster::{Cluster, Key, Kind, Object, Str, replica_sets_of};
+use crate::cluster::{Cluster, Key, Kind, Object, Str, pods_of, replica_sets_of};
 
 /// A controller's own word that it cannot create a pod.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -23,12 +23,15 @@ impl CreateFailure {
         if let Some(failure) = failure_in_status(workload) {
             return Some(Self { message: failure.message.clone(), since: failure.last_transition_time });
         }
+        let is_refusal = |event: &Event| event.reason == "FailedCreate";
+        let event = latest_event(cluster, object.kind(), &key, &workload.metadata.uid, is_refusal);
         // Events outlive their cause, so one counts only while pods are still missing.
         let lacks_pods = match object {
             Object::Deployment(_) | Object::Rollout(_) => {
                 let mut sets = replica_sets_of(cluster, object.kind(), &key).into_iter().rev();
                 return sets.find_map(|set| Self::of(cluster, &Object::ReplicaSet(set.clone())));
             }
+            _ if event.is_none() => false,
             Object::DaemonSet(_) => status.current_number_scheduled < status.desired_number_scheduled,
             Object::Job(_) => {
                 !workload.spec.suspend
@@ -36,6 +39,11 @@ impl CreateFailure {
                     && !status.conditions.iter().any(Condition::is_true)
             }
             Object::CronJob(_) => !workload.spec.suspend,
+            Object::StatefulSet(set) => {
+                let pods = pods_of(cluster, Kind::StatefulSet, &key);
+                let surplus = pods.iter().filter(|pod| set.condemns(&pod.name, set.wanted())).count();
+                usize::try_from(status.replicas).unwrap_or(0) < set.wanted() + surplus
+            }
             _ => status.replicas < workload.replicas(),
         };
         let jobs = cluster
@@ -44,15 +52,11 @@ impl CreateFailure {
             .filter_map(Object::workload);
         let last_run = jobs
             .map(|job| job.metadata.creation_timestamp)
-            .chain([status.last_schedule_time])
+            .chain([status.last_schedule_time, status.last_successful_time])
             .max()
             .flatten();
-        let is_failure = |event: &Event| {
-            lacks_pods
-                && event.reason == "FailedCreate"
-                && last_run.is_none_or(|run| event.time() > Some(run))
-        };
-        let event = latest_event(cluster, object.kind(), &key, &workload.metadata.uid, is_failure)?;
+        let event =
+            event.filter(|event| lacks_pods && last_run.is_none_or(|run| event.time() > Some(run)))?;
         Some(Self { message: event.message.clone(), since: event.metadata.creation_timestamp })
     }
 }

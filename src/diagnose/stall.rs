@@ -13,8 +13,19 @@ use crate::cluster::{Cluster, Key, Kind, MEMORY, Object, Pod, Str, owner_of, pod
 
 /// Waiting reasons of a container that is on its way.
 const STARTING: [&str; 2] = ["ContainerCreating", "PodInitializing"];
-const ENDLESS_SIDECARS: [&str; 5] =
-    ["istio-proxy", "linkerd-proxy", "cloud-sql-proxy", "cloudsql-proxy", "vault-agent"];
+/// Parts of the names of containers that serve another, and never end by themselves.
+const ENDLESS_SIDECARS: [&str; 10] = [
+    "sidecar",
+    "proxy",
+    "envoy",
+    "vault-agent",
+    "fluent",
+    "filebeat",
+    "promtail",
+    "pgbouncer",
+    "otel-collector",
+    "otc-container",
+];
 /// A pod that starts, or ends, takes no longer than this unless something is wrong.
 const PATIENCE: SignedDuration = SignedDuration::from_mins(10);
 /// A live kubelet reports the end of a pod this soon after its grace period.
@@ -102,6 +113,24 @@ impl Stall {
         }
     }
 
+    /// Whether a pod that runs is known to fail in the same way if it is made again.
+    pub fn would_befall(&self, cluster: &Cluster, running: &Pod) -> bool {
+        match self {
+            Self::Container { image, reason, .. } => {
+                reason.contains("Image")
+                    && running.spec().all_containers().any(|container| container.image == *image)
+            }
+            // Its kubelet mounts a Secret or a ConfigMap anew from time to time.
+            Self::Setup { message, .. } => {
+                latest_event(cluster, Kind::Pod, &running.key(), &running.uid, |event| {
+                    event.message == *message
+                })
+                .is_some()
+            }
+            _ => false,
+        }
+    }
+
     /// Whether this spec differs from the pod's in the very thing that fails.
     pub fn is_addressed_by(&self, spec: &PodSpec, pod: &Pod) -> bool {
         let Self::Container { name, image, reason, last, .. } = self else { return false };
@@ -168,7 +197,7 @@ fn lone_sidecar(cluster: &Cluster, pod: &Pod) -> Option<Str> {
     let written =
         cluster.object(kind, &key).and_then(Object::workload).map(|job| &job.template().spec.containers);
     let is_sidecar = |name: &Str| {
-        ENDLESS_SIDECARS.contains(&name.as_str())
+        ENDLESS_SIDECARS.iter().any(|part| name.contains(part))
             || written.is_some_and(|own| !own.is_empty() && own.iter().all(|own| own.name != *name))
     };
     let has_ended =

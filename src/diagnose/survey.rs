@@ -79,7 +79,9 @@ fn is_suspect(cluster: &Cluster, object: &Object) -> bool {
     let owners: &[Key] = if sets.is_empty() { std::slice::from_ref(&key) } else { &sets };
     let members =
         owners.iter().flat_map(|owner| cluster.cohorts_under(owner)).flat_map(|cohort| cohort.members);
-    let placed = members.filter(|member| nodes.contains(member.node)).count();
+    let is_wanted =
+        |name: &str| object.kind() != Kind::StatefulSet || !workload.condemns(name, workload.wanted());
+    let placed = members.filter(|member| nodes.contains(member.node) && is_wanted(&member.pod.name)).count();
     match object.kind() {
         Kind::DaemonSet => {
             placed == 0

@@ -10,6 +10,7 @@ use crate::cluster::{Cluster, Kind, Object, Pod, Str, replica_sets_of};
 /// The labels that a Deployment and an Argo Rollout add to the template of each ReplicaSet.
 pub const HASH_LABELS: [&str; 2] = ["pod-template-hash", "rollouts-pod-template-hash"];
 pub(super) const REVISION_LABEL: &str = "controller-revision-hash";
+const GENERATION_LABEL: &str = "pod-template-generation";
 
 /// What tells the pods of one template from those of another: their ReplicaSet's name, or the
 /// hash of a StatefulSet or DaemonSet.
@@ -47,7 +48,9 @@ pub fn same_template(a: &PodTemplate, b: &PodTemplate) -> bool {
 /// The revision of the template that a stored workload has. `None` where no pod has been made of it.
 pub fn current_revision(cluster: &Cluster, object: &Object, pods: &[Arc<Pod>]) -> Option<Str> {
     let workload = object.workload()?;
-    let newest = || pods.iter().max_by_key(|pod| (!pod.is_terminating(), pod.created));
+    // A DaemonSet numbers its templates, which is surer than times in whole seconds.
+    let generation = |pod: &Pod| pod.labels().get(GENERATION_LABEL)?.parse::<u64>().ok();
+    let newest = || pods.iter().max_by_key(|pod| (!pod.is_terminating(), generation(pod), pod.created));
     match object.kind() {
         _ if workload.set_failure().is_some() => None,
         Kind::Deployment | Kind::Rollout => {

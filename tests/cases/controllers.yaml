@@ -84,7 +84,7 @@ with:
 - kind: CronJob
   metadata: {name: backup}
   spec: {jobTemplate: {spec: {template: {spec: {containers: [{name: c}]}}}}}
-  status: {lastScheduleTime: "2026-03-01T11:50:00Z"}
+  status: {lastScheduleTime: "2026-03-01T11:30:00Z", lastSuccessfulTime: "2026-03-01T11:50:00Z"}
 - {kind: Event, metadata: {name: e}, reason: FailedCreate, message: exceeded quota, lastTimestamp: "2026-03-01T11:40:00Z", involvedObject: {kind: CronJob, namespace: default, name: backup}}
 code: 0
 status: ""
@@ -202,3 +202,78 @@ with:
   status: {phase: Running}
 code: 1
 status: default/deploy/web
+---
+kind: Case
+name: a StatefulSet's surplus pod hides neither a missing one nor its refusal
+args: sts/db
+with:
+- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 1, ordinals: {start: 1}, template: {spec: {containers: [{name: c}]}}}, status: {replicas: 1}}
+- kind: Pod
+  metadata: {name: db-0, ownerReferences: [{kind: StatefulSet, name: db, controller: true}]}
+  spec: {nodeName: a, containers: [{name: c}]}
+  status: {phase: Running}
+- {kind: Event, metadata: {name: e}, reason: FailedCreate, message: violates PodSecurity, involvedObject: {kind: StatefulSet, namespace: default, name: db}}
+status: default/sts/db
+cause: violates PodSecurity
+---
+kind: Case
+name: a StatefulSet whose new image cannot be pulled gets the old one back
+args: sts/db
+with:
+- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, template: {spec: {containers: [{name: c, image: "db:2"}]}}}, status: {updateRevision: db-new}}
+- kind: Pod
+  metadata: {name: db-0, labels: {controller-revision-hash: db-old}, ownerReferences: &owner [{kind: StatefulSet, name: db, controller: true}]}
+  spec: {nodeName: a, containers: [{name: c, image: "db:1"}]}
+  status: {phase: Running}
+- kind: Pod
+  metadata: {name: db-1, labels: {controller-revision-hash: db-new}, ownerReferences: *owner}
+  spec: {nodeName: a, containers: [{name: c, image: "db:2"}]}
+  status: {phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: ErrImagePull}}}]}
+first: Go back to the image db:1
+---
+kind: Case
+name: one that crashes gets its whole revision back
+args: sts/db
+with:
+- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, template: {spec: {containers: [{name: c, image: "db:2"}]}}}, status: {updateRevision: db-new}}
+- kind: Pod
+  metadata: {name: db-0, labels: {controller-revision-hash: db-old}, ownerReferences: &owner [{kind: StatefulSet, name: db, controller: true}]}
+  spec: {nodeName: a, containers: [{name: c, image: "db:1"}]}
+  status: {phase: Running}
+- kind: Pod
+  metadata: {name: db-1, labels: {controller-revision-hash: db-new}, ownerReferences: *owner}
+  spec: {nodeName: a, containers: [{name: c, image: "db:2"}]}
+  status: {phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: CrashLoopBackOff}}}]}
+first: back to the revision that db-0 runs
+---
+kind: Case
+name: no revision is restored that needs the same image
+args: sts/db
+with:
+- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, template: {spec: {containers: [{name: c, image: "db:1"}]}}}, status: {updateRevision: db-new}}
+- kind: Pod
+  metadata: {name: db-0, labels: {controller-revision-hash: db-old}, ownerReferences: &owner [{kind: StatefulSet, name: db, controller: true}]}
+  spec: {nodeName: a, containers: [{name: c, image: "db:1"}]}
+  status: {phase: Running}
+- kind: Pod
+  metadata: {name: db-1, labels: {controller-revision-hash: db-new}, ownerReferences: *owner}
+  spec: {nodeName: a, containers: [{name: c, image: "db:1"}]}
+  status: {phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: ErrImagePull}}}]}
+first: Check
+---
+kind: Case
+name: no revision is restored that lacks the same Secret
+args: sts/db
+with:
+- {kind: StatefulSet, metadata: {name: db}, spec: {replicas: 2, template: {spec: {containers: [{name: c, image: "db:2"}]}}}, status: {updateRevision: db-new}}
+- kind: Pod
+  metadata: {name: db-0, labels: {controller-revision-hash: db-old}, ownerReferences: &owner [{kind: StatefulSet, name: db, controller: true}]}
+  spec: {nodeName: a, containers: [{name: c, image: "db:1"}]}
+  status: {phase: Running}
+- kind: Pod
+  metadata: {name: db-1, labels: {controller-revision-hash: db-new}, ownerReferences: *owner}
+  spec: {nodeName: a, containers: [{name: c, image: "db:2"}]}
+  status: {phase: Pending, containerStatuses: [{name: c, state: {waiting: {reason: ContainerCreating}}}]}
+- {kind: Event, metadata: {name: e0}, reason: FailedMount, message: secret "tls" not found, involvedObject: {kind: Pod, namespace: default, name: db-0}}
+- {kind: Event, metadata: {name: e1}, reason: FailedMount, message: secret "tls" not found, involvedObject: {kind: Pod, namespace: default, name: db-1}}
+first: Create what the message names

@@ -105,6 +105,7 @@ slim! {
         pub succeeded: i32,
         pub failed: i32,
         pub last_schedule_time: Option<Timestamp>,
+        pub last_successful_time: Option<Timestamp>,
         pub conditions: Vec<Condition>,
     }
 }

@@ -130,17 +130,21 @@ fn former_pod(situation: &Situation) -> Option<Arc<Pod>> {
 fn restore_revision(situation: &Situation) -> Option<Fix> {
     let Cause::Stalled(stall) = &situation.explanation.cause else { return None };
     let (object, former) = (situation.object()?, former_pod(situation)?);
-    if !stall.follows_the_template() || revision_of(&former).is_empty() {
+    let (pods, failing) =
+        (pods_of(situation.cluster, object.kind(), &object.key()), revision_of(situation.pod()));
+    let of_its_revision = pods.iter().filter(|pod| revision_of(pod) == failing).collect_vec();
+    if !stall.follows_the_template()
+        || stall.would_befall(situation.cluster, &former)
+        || of_its_revision.iter().any(|pod| pod.is_ready())
+        || revision_of(&former).is_empty()
+    {
         return None;
     }
     let mut delivery = Delivery::default();
     delivery.effects.extend(managed(&EditedObject::new(object), None));
     delivery.actions.push(Action::RollBackToPod(object.into(), former.clone()));
     if object.kind() == Kind::StatefulSet || object.workload()?.updates_on_delete() {
-        let pods = pods_of(situation.cluster, object.kind(), &object.key());
-        let failing =
-            pods.iter().filter(|pod| !pod.is_ready() && revision_of(pod) == revision_of(situation.pod()));
-        delivery.actions.push(Action::DeletePods(failing.map(|pod| pod.key()).collect()));
+        delivery.actions.push(Action::DeletePods(of_its_revision.iter().map(|pod| pod.key()).collect()));
     }
     Some(situation.proven(Measure::RestoreRevision(former.name.clone()), delivery))
 }

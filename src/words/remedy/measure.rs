@@ -89,7 +89,10 @@ pub(super) fn risk(measure: &Measure) -> Option<&str> {
             "Every pod stops before the new ones start, in this rollout and in later ones."
         }
         Measure::Resume => "Find out first why it was paused or suspended.",
-        Measure::RollBack { .. } | Measure::RestoreImage(_) | Measure::RestoreRevision(_) => {
+        Measure::RestoreRevision(_) => {
+            "The new version is given up, which helps only if it is what broke the pod. Check that the old one can read what the new one wrote."
+        }
+        Measure::RollBack { .. } | Measure::RestoreImage(_) => {
             "The new version is given up. Check that the old one can read what the new one wrote."
         }
         Measure::LiftPartition => "Every pod below the partition is updated too.",
