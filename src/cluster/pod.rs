@@ -88,7 +88,7 @@ impl Pod {
         Key::new(self.namespace().clone(), self.name.clone())
     }
 
-    pub(super) fn names(&self) -> (&Str, &Str) {
+    pub fn names(&self) -> (&Str, &Str) {
         (self.namespace(), &self.name)
     }
 

@@ -36,6 +36,6 @@ pub use stage::Stage;
 pub use stall::{Stall, is_overdue};
 pub use steps::{Step, nearest_first};
 pub use survey::{blind_spots, not_whole};
-pub use volumes::{provisioning_error, volume_holder};
+pub use volumes::{attaches_to_one_node, provisioning_error, volume_holder};
 pub use warnings::Warning;
 pub use webhooks::{Configured, failing_webhook, pod_webhooks};

@@ -102,6 +102,10 @@ impl Stall {
         }
     }
 
+    pub fn is_a_crash(&self) -> bool {
+        matches!(self, Self::Container { reason, .. } if ["", "CrashLoopBackOff"].contains(&reason.as_str()))
+    }
+
     /// Whether a Secret or a ConfigMap, or a key of one, is missing. Pods that started before it went run on.
     pub fn lacks_configuration(&self) -> bool {
         match self {

@@ -33,7 +33,7 @@ pub fn volume_holder<'a>(
 }
 
 /// Only attaching enforces ReadWriteOnce, so a share or a host path serves many nodes despite it.
-fn attaches_to_one_node(cluster: &Cluster, namespace: &Str, claim: &Str) -> bool {
+pub fn attaches_to_one_node(cluster: &Cluster, namespace: &Str, claim: &Str) -> bool {
     let claim = cluster.get::<PersistentVolumeClaim>(&Key::new(namespace.clone(), claim.clone()));
     let Some(volume) =
         claim.and_then(|claim| cluster.get::<PersistentVolume>(&Key::global(claim.spec.volume_name.clone())))

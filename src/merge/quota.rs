@@ -98,6 +98,28 @@ pub fn charge_claim(cluster: &mut Cluster, claim: &PersistentVolumeClaim) -> Res
     Ok(())
 }
 
+/// For a claim from a manifest: a quota that counts it, and by how much of what all such claims exceed that.
+pub(super) fn excess_of_planned(
+    cluster: &Cluster,
+    claim: &PersistentVolumeClaim,
+) -> Option<(Str, Str, Quantity)> {
+    let namespace = &claim.metadata.namespace;
+    cluster.in_namespace(namespace).filter(is_unscoped).find_map(|quota| {
+        quota.spec.hard.iter().filter(|(name, _)| !claim_usage(claim, name).is_zero()).find_map(
+            |(name, &hard)| {
+                let planned = cluster
+                    .in_namespace::<PersistentVolumeClaim>(namespace)
+                    .filter(|claim| claim.is_planned());
+                let uncounted = planned
+                    .filter(|_| quota.status.used.contains(name))
+                    .map(|claim| claim_usage(claim, name));
+                let needed = used(cluster, quota, name) + uncounted.sum::<Quantity>();
+                (needed > hard).then(|| (quota.metadata.name.clone(), name.clone(), needed - hard))
+            },
+        )
+    })
+}
+
 fn is_unscoped(quota: &&Arc<ResourceQuota>) -> bool {
     quota.spec.scopes.is_empty() && quota.spec.scope_selector.match_expressions.is_empty()
 }

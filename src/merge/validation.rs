@@ -1,8 +1,12 @@
 //! Why the API server would refuse a workload itself, whatever its pods are like.
 
 use super::{AdmissionError, quota};
-use crate::cluster::api::{ClaimTemplate, IntOrPercent, Workload};
-use crate::cluster::{Cluster, Field, Kind, Object, Str};
+use crate::cluster::api::{
+    ClaimTemplate, IntOrPercent, LimitItem, LimitRange, PersistentVolumeClaim, Workload,
+};
+use crate::cluster::{Cluster, Field, Key, Kind, Object, Quantity, Str};
+
+const STORAGE: &str = "storage";
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum WorkloadRefusal {
@@ -13,6 +17,17 @@ pub enum WorkloadRefusal {
     CannotRoll,
     /// This quota allows no more objects of its kind.
     TooMany(Str),
+    /// The claims that come with it would take more of this than a quota has left.
+    ClaimsOverQuota {
+        quota: Str,
+        resource: Str,
+        over: Quantity,
+    },
+    /// The size of one of them is outside this LimitRange.
+    ClaimOutOfRange {
+        claim: Str,
+        range: Str,
+    },
 }
 
 impl WorkloadRefusal {
@@ -30,7 +45,39 @@ impl WorkloadRefusal {
                 _ => None,
             },
         };
-        Self::invalid(kind, new).or(beside_the_cluster)
+        Self::invalid(kind, new)
+            .or(beside_the_cluster)
+            .or_else(|| Self::of_claims(cluster, new, stored.is_none()))
+    }
+
+    fn of_claims(cluster: &Cluster, workload: &Workload, is_new: bool) -> Option<Self> {
+        let namespace = &workload.metadata.namespace;
+        let sources =
+            workload.template().spec.volumes.iter().flat_map(|volume| &volume.persistent_volume_claim);
+        let claims = sources.filter_map(|source| {
+            cluster.get::<PersistentVolumeClaim>(&Key::new(namespace.clone(), source.claim_name.clone()))
+        });
+        let planned: Vec<_> = claims.filter(|claim| claim.is_planned()).collect();
+        let templates = workload.spec.volume_claim_templates.iter().filter(|_| is_new);
+        let mut written = templates
+            .map(|it| (&it.metadata, &it.spec))
+            .chain(planned.iter().map(|it| (&it.metadata, &it.spec)));
+        let out_of_range = written.find_map(|(metadata, spec)| {
+            let size = spec.resources.requests.get(STORAGE)?;
+            let refuses = |item: &LimitItem| {
+                item.kind == Kind::PersistentVolumeClaim.name()
+                    && (item.min.get(STORAGE).is_some_and(|least| size < least)
+                        || item.max.get(STORAGE).is_some_and(|most| size > most))
+            };
+            let range = cluster
+                .in_namespace::<LimitRange>(namespace)
+                .find(|range| range.spec.limits.iter().any(refuses))?;
+            Some(Self::ClaimOutOfRange { claim: metadata.name.clone(), range: range.metadata.name.clone() })
+        });
+        let over_quota = || planned.iter().find_map(|claim| quota::excess_of_planned(cluster, claim));
+        out_of_range.or_else(|| {
+            over_quota().map(|(quota, resource, over)| Self::ClaimsOverQuota { quota, resource, over })
+        })
     }
 
     fn invalid(kind: Kind, workload: &Workload) -> Option<Self> {

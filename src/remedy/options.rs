@@ -5,8 +5,8 @@ use itertools::{Itertools, chain};
 use super::edit::taint_hazard;
 use super::{Edit, Hazard, Holder, Loosening, Side, devices, lower, victims};
 use crate::cluster::api::{
-    InclusionPolicy, PLANNED_ANNOTATION, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass,
-    SchedulingClass, Spread, StorageClass, Taint, UNSCHEDULABLE_TAINT,
+    InclusionPolicy, PersistentVolumeClaim, PodAffinity, PodTerm, RuntimeClass, SchedulingClass, Spread,
+    StorageClass, Taint, UNSCHEDULABLE_TAINT,
 };
 use crate::cluster::near_miss::{likely_requirement, misspelt, successor};
 use crate::cluster::{Host, Key, NodeId, NodeTerm, Operator, PODS, Pod, Requirement, Str};
@@ -225,8 +225,7 @@ fn loosenings(fit: &Fit, spread: &Spread, reason: &Reason) -> Vec<Loosening> {
 pub(super) fn storage_classes(fit: &Fit, name: &Str) -> Vec<Edit> {
     let key = Key::new(fit.pod().namespace().clone(), name.clone());
     let is_open = |claim: &&std::sync::Arc<PersistentVolumeClaim>| {
-        let is_from_template = claim.metadata.annotations.contains(PLANNED_ANNOTATION)
-            && name.ends_with(fit.pod().name.as_str());
+        let is_from_template = claim.is_planned() && name.ends_with(fit.pod().name.as_str());
         !is_from_template
             && claim.spec.volume_name.is_empty()
             && claim.metadata.controller().is_none_or(|owner| owner.kind != "Pod")

@@ -182,6 +182,7 @@ impl Forecast {
         if findings().any(|outcome| !outcome.is_unknown())
             || self.budgets.iter().any(Budget::blocks)
             || !self.never_drained.is_empty()
+            || self.upgrade.as_ref().is_some_and(|upgrade| upgrade.hangs_on.is_some())
             || !self.cron_jobs.is_empty()
         {
             Standing::Stuck

@@ -54,7 +54,14 @@ pub fn chart_summary(answers: &[Answer], unplayed: &[Str]) -> Document {
         [("Workload", Align::Left), ("Ready", Align::Right), ("Held by", Align::Left)],
         rows,
     ));
-    let caveats = unplayed.iter().cloned().map(Caveat::Unplayed).collect_vec();
+    let of_outlooks = answers.iter().flat_map(|answer| &answer.outlook).flat_map(|outlook| &outlook.caveats);
+    let unchanged = of_outlooks
+        .filter_map(|caveat| if let Caveat::SeemsUnchanged(name) = caveat { Some(name) } else { None });
+    let unchanged = unchanged.collect_vec();
+    let deadlock = format!("A rolling update of {} could not make progress.", super::list(&unchanged, 3));
+    document.paragraphs((!unchanged.is_empty()).then(|| Tone::Unknown.line(deadlock)));
+    let unchanged = unchanged.into_iter().cloned().map(Caveat::SeemsUnchanged);
+    let caveats = unplayed.iter().cloned().map(Caveat::Unplayed).chain(unchanged).collect_vec();
     document.paragraphs(caveats_of(&caveats).into_iter().map(|text| Tone::Unknown.line(text)));
     document
 }

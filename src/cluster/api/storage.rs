@@ -150,6 +150,11 @@ open_enum! {
 }
 
 impl PersistentVolumeClaim {
+    /// Whether it exists only in a manifest or a template so far.
+    pub fn is_planned(&self) -> bool {
+        self.metadata.annotations.contains(PLANNED_ANNOTATION)
+    }
+
     pub fn class_name(&self) -> &str {
         let annotated = self.metadata.annotations.get(BETA_CLASS_ANNOTATION);
         annotated.or(self.spec.storage_class_name.as_ref()).map_or("", Str::as_str)

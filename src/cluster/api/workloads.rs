@@ -60,6 +60,7 @@ slim! {
         pub pod_management_policy: Str,
         pub backoff_limit: Option<i32>,
         pub pod_failure_policy: Option<Present>,
+        pub pod_replacement_policy: Str,
         pub job_template: Option<Box<JobTemplate>>,
     }
 
@@ -246,6 +247,12 @@ impl Workload {
                 )
         };
         self.status.conditions.iter().find(is_final)
+    }
+
+    /// Whether a Job replaces a pod only once that has ended.
+    pub fn awaits_the_end_of_pods(&self) -> bool {
+        let spec = self.pod_owner_spec();
+        spec.pod_replacement_policy == "Failed" || spec.pod_failure_policy.is_some()
     }
 
     /// Whether a StatefulSet makes each pod only once those before it are ready.

@@ -57,6 +57,7 @@ impl<'a> Prover<'a> {
         });
         twin.drain(nodes);
         twin.settle();
+        twin.delete_refilled(nodes);
         setback(&twin)
             .or_else(|| self.stranded_cron_job(&twin))
             .map_or_else(|| Ok(twin.cluster().clone()), Err)
@@ -69,6 +70,7 @@ impl<'a> Prover<'a> {
         let play = |number: usize| {
             let mut twin = staged.play(number as u64);
             twin.settle();
+            twin.delete_refilled(nodes);
             setback(&twin).map_or(Ok(twin), Err)
         };
         let first = play(0)?;

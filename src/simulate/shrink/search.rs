@@ -8,6 +8,7 @@ use itertools::Itertools;
 use super::comeback::{Comeback, comebacks};
 use super::keep::{Anchors, Keep, Reserve};
 use super::proof::{Prover, pool_of};
+use crate::cluster::api::Node;
 use crate::cluster::{CPU, Cluster, Host, Key, Kind, MEMORY, PODS, Str};
 use crate::diagnose::Standing;
 use crate::fit::Settings;
@@ -108,11 +109,12 @@ impl Shrink {
         });
         let interrupted =
             end.outcomes().filter(Outcome::is_interrupted).map(|outcome| (outcome.kind, outcome.key));
+        let drained = with_all_cordoned(end.cluster(), &start, &going);
         Self {
             with_host_path: with_host_path.map(|pod| pod.key()).collect(),
             interrupted: interrupted.collect(),
-            pools: pools_left(end.cluster(), &going),
-            comebacks: comebacks(end.cluster(), with_pools, &going),
+            pools: pools_left(&drained, &going),
+            comebacks: comebacks(&drained, with_pools, &going),
             remove: going,
             keep,
             with_empty_dir,
@@ -126,6 +128,21 @@ impl Shrink {
     pub fn standing(&self) -> Standing {
         if self.caveats.iter().any(Caveat::leaves_it_open) { Standing::Unknown } else { Standing::Well }
     }
+}
+
+/// A play deletes the nodes that pods come back to, and they still count among those that go.
+fn with_all_cordoned(end: &Cluster, start: &Cluster, going: &[Str]) -> Cluster {
+    let mut whole = end.clone();
+    for host in going
+        .iter()
+        .filter(|name| end.nodes().find(name).is_none())
+        .filter_map(|name| start.nodes().find(name))
+    {
+        let mut node = Node::clone(&host.node);
+        node.spec.unschedulable = true;
+        whole.put(node);
+    }
+    whole
 }
 
 impl<'a> Search<'a> {

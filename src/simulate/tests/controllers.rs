@@ -2,11 +2,16 @@
 
 use itertools::Itertools;
 
-use crate::cluster::{Cluster, ZONE_LABEL};
+use crate::answer::{Inquiry, Subject};
+use crate::cluster::{Cluster, Key, Kind, Pod, ZONE_LABEL};
 use crate::fit::Settings;
-use crate::merge::WorkloadRefusal::{CannotRoll, Immutable, SelectorMissesTemplate, TooMany};
+use crate::merge::Blueprint;
+use crate::merge::WorkloadRefusal::{
+    CannotRoll, ClaimOutOfRange, ClaimsOverQuota, Immutable, SelectorMissesTemplate, TooMany,
+};
 use crate::simulate::{Change, Departure, Forecast};
 use crate::testing::{cluster, objects};
+use crate::words::chart_summary;
 use crate::words::simulate::forecast as words;
 
 fn nodes(names: &[&str]) -> Cluster {
@@ -222,4 +227,102 @@ fn a_manifest_that_seems_unchanged_says_what_was_not_compared() {
         words::notes(&forecast).iter().any(|note| note.contains("starts an update of web"))
     };
     assert_eq!((doubts("1"), doubts("2")), (true, false));
+}
+
+#[test]
+fn a_job_that_awaits_the_end_of_its_pod_stays_short_on_a_dead_node() {
+    for (fields, ready) in
+        [("", 1), ("podReplacementPolicy: Failed", 0), ("podFailurePolicy: {rules: []}", 0)]
+    {
+        let impatient =
+            "tolerations: [{key: node.kubernetes.io/unreachable, operator: Exists, tolerationSeconds: 0}]";
+        let mut cluster = running(&["a1"], &[&app("Job", "etl", fields, "1", impatient)]);
+        nodes(&["b1"]).objects(Kind::Node).for_each(|node| cluster.put(node.clone()));
+        let ready_after =
+            |how| play(&cluster, &[Change::Depart(how, "a1".parse().unwrap())]).workloads[0].health.ready;
+        assert_eq!([Departure::Outage, Departure::Drain].map(ready_after), [ready, 1], "{fields}");
+    }
+}
+
+const DISK: &str = "
+{kind: PersistentVolume, metadata: {name: disk}, spec: {accessModes: [ReadWriteOnce], csi: {driver: disks}}, status: {phase: Bound}}
+---
+{kind: PersistentVolumeClaim, metadata: {name: data, annotations: {pv.kubernetes.io/bind-completed: 'yes'}}, spec: {volumeName: disk}}";
+const MOUNT: &str = "volumes: [{name: v, persistentVolumeClaim: {claimName: data}}]";
+
+#[test]
+fn two_workloads_share_a_disk_only_on_one_node_or_in_turn() {
+    let user = |name, replicas, zone| {
+        app(
+            "Deployment",
+            name,
+            &format!("replicas: {replicas}"),
+            "1",
+            &format!("{MOUNT}, nodeSelector: {{zone: {zone}}}"),
+        )
+    };
+    let cluster = running(&["a1", "b1"], &[DISK, &user("web", 1, "a")]);
+    for (web, zone, ready) in [(1, "a", 1), (1, "b", 0), (0, "b", 1)] {
+        let forecast = play(&cluster, &[applying(&[&user("api", 1, zone), &user("web", web, "a")])]);
+        let api = forecast.workloads.iter().find(|outcome| outcome.key.name == "api").unwrap();
+        assert_eq!(api.health.ready, ready, "{web} {zone}");
+    }
+}
+
+#[test]
+fn a_member_that_crashes_on_its_own_disk_crashes_on_the_next_node() {
+    let mut cluster = running(&["a1"], &[DISK, &app("StatefulSet", "db", "replicas: 2", "1", MOUNT)]);
+    let crashing = "{containerStatuses: [{name: c, state: {waiting: {reason: CrashLoopBackOff}}}]}";
+    let first = cluster.get::<Pod>(&Key::new("default", "db-0")).unwrap();
+    cluster.put(first.edited(|pod| pod.status = serde_saphyr::from_str(crashing).unwrap()));
+    nodes(&["b1"]).objects(Kind::Node).for_each(|node| cluster.put(node.clone()));
+    let forecast = play(&cluster, &[Change::Depart(Departure::Drain, "a1".parse().unwrap())]);
+    assert_eq!((forecast.workloads[0].before.ready, forecast.workloads[0].health.ready), (1, 0));
+}
+
+#[test]
+fn the_claims_of_a_file_are_held_to_quotas_and_ranges() {
+    let claim = "{kind: PersistentVolumeClaim, metadata: {name: data}, spec: {resources: {requests: {storage: 10Gi}}}}";
+    let quota = |hard| {
+        format!(
+            "{{kind: ResourceQuota, metadata: {{name: q}}, spec: {{hard: {{requests.storage: {hard}}}}}, status: {{used: {{requests.storage: 10Gi}}}}}}"
+        )
+    };
+    let range = |most| {
+        format!(
+            "{{kind: LimitRange, metadata: {{name: r}}, spec: {{limits: [{{type: PersistentVolumeClaim, max: {{storage: {most}}}}}]}}}}"
+        )
+    };
+    let over = ClaimsOverQuota {
+        quota: "q".into(),
+        resource: "requests.storage".into(),
+        over: "5Gi".parse().unwrap(),
+    };
+    let outside = ClaimOutOfRange { claim: "data".into(), range: "r".into() };
+    for (limit, refusal) in [
+        (quota("15Gi"), Some(over)),
+        (quota("20Gi"), None),
+        (range("5Gi"), Some(outside)),
+        (range("10Gi"), None),
+    ] {
+        let forecast = play(
+            &running(&["a1"], &[&limit]),
+            &[applying(&[claim, &app("Deployment", "web", "", "1", MOUNT)])],
+        );
+        assert_eq!(forecast.workloads[0].refusal(), refusal.as_ref(), "{limit}");
+    }
+}
+
+#[test]
+fn a_chart_tells_of_an_update_that_would_deadlock_if_the_file_starts_one() {
+    let full =
+        app("Deployment", "full", "strategy: {rollingUpdate: {maxSurge: 1, maxUnavailable: 0}}", "3", "");
+    let (cluster, settings) = (running(&["a1"], &[&full]), Settings::default());
+    let chart = objects(&[full, app("Deployment", "small", "", "1", "")].join("\n---\n"));
+    let subjects = chart.iter().map(|object| Subject::Manifest(Blueprint::of(object).unwrap())).collect_vec();
+    let summary = chart_summary(&Inquiry::new(&cluster, &settings, &[]).answer_in_full(&subjects), &[]);
+    assert!(
+        format!("{summary:?}").contains("A rolling update of full could not make progress"),
+        "{summary:?}"
+    );
 }

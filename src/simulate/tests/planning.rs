@@ -4,7 +4,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::controllers::{app, play, running};
-use crate::cluster::Cluster;
+use crate::cluster::{Cluster, Key, Kind};
 use crate::diagnose::Standing;
 use crate::fit::Settings;
 use crate::simulate::{Change, Departure, Progress, Reserve, RiskKind, Shrink, Survey, Upgrade};
@@ -14,6 +14,7 @@ use crate::words::simulate::shrink::{notes, reasons};
 
 const APART: &str = "affinity: {podAntiAffinity: {requiredDuringSchedulingIgnoredDuringExecution: \
                      [{topologyKey: kubernetes.io/hostname, labelSelector: {matchLabels: {app: web}}}]}}";
+const TOLERANT: &str = "tolerations: [{operator: Exists}]";
 const GENTLE: &str = "strategy: {rollingUpdate: {maxSurge: 0, maxUnavailable: 1}}";
 
 fn web(replicas: usize, cpu: &str, spec: &str) -> String {
@@ -89,12 +90,14 @@ fn as_many_nodes_go_as_the_rules_and_the_reserve_allow() {
     for (workload, reserve, staying) in [
         (web(4, "1", ""), None, 1),
         (web(5, "1", ""), None, 2),
+        (web(5, "1", TOLERANT), None, 2),
         (web(3, "1", APART), None, 3),
         (web(3, "1", APART), Some(Reserve::Node), 4),
         (web(4, "1", ""), Some(Reserve::Zone), 2),
     ] {
         let cluster = running(&five, &[&workload]);
         let shrink = shrink(&cluster, reserve);
+        assert_eq!(shrink.pools.iter().map(|pool| pool.nodes).sum::<usize>(), 5);
         assert_eq!(
             (shrink.keep.len(), shrink.remove.len()),
             (staying, 5 - staying),
@@ -183,4 +186,22 @@ fn the_demos_database_gets_its_own_volumes_back() {
     let forecast = play(&cluster, &[Change::deleting_pods("data/sts/postgres").unwrap()]);
     let postgres = forecast.workloads.iter().find(|outcome| outcome.key.name == "postgres").unwrap();
     assert_eq!((postgres.lowest, postgres.health.to_string()), (0, "2/3".into()));
+}
+
+#[test]
+fn a_pod_that_comes_back_to_its_cordoned_node_does_not_hang_an_upgrade() {
+    let roll = Change::Roll { nodes: "a1".parse().unwrap(), surge: 0 };
+    let forecast = play(&running(&["a1"], &[&web(1, "1", TOLERANT)]), &[roll]);
+    assert_eq!((forecast.standing(), forecast.upgrade.unwrap().hangs_on), (Standing::Well, None));
+}
+
+#[test]
+fn a_drain_meets_the_budget_as_a_scale_down_leaves_it() {
+    let cluster = with(running(&["a1", "b1", "c1"], &[&web(3, "1", APART)]), &budget("minAvailable: 2"));
+    let scale = Change::Scale { kind: Kind::Deployment, workload: Key::new("default", "web"), replicas: 2 };
+    let blocks = |node: &&str| {
+        let drain = Change::Depart(Departure::Drain, node.parse().unwrap());
+        play(&cluster, &[scale.clone(), drain]).standing() == Standing::Stuck
+    };
+    assert_eq!(["a1", "b1", "c1"].into_iter().filter(blocks).count(), 2);
 }

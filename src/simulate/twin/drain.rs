@@ -62,10 +62,14 @@ pub(super) struct Drain {
 }
 
 impl Drain {
+    pub fn is_ahead(&self) -> bool {
+        !self.nodes.is_empty()
+    }
+
     /// Gives up waiting for a node that does not empty, to see what the later ones run into.
     pub fn move_on(&mut self) -> bool {
         self.awaited = 0;
-        !self.nodes.is_empty()
+        self.is_ahead()
     }
 }
 
@@ -192,6 +196,29 @@ impl Twin<'_> {
         replicas
             .filter(|replica| replica.is_active())
             .map(|replica| (&replica.pod, self.budgets.of(&replica.pod)))
+    }
+
+    /// Whether the pods that its drain found there have gone. One that tolerates the cordon may have come since.
+    pub(super) fn is_drained(&self, node: &Str) -> bool {
+        let mut left =
+            self.drain.evicting.iter().filter_map(|(id, name)| self.workloads[*id].replicas.get(name));
+        left.all(|replica| replica.pod.node.as_ref() != Some(node))
+    }
+
+    /// Once it has settled: deletes those of these drained nodes that have got pods again, and settles anew.
+    pub fn delete_refilled(&mut self, nodes: &[Str]) {
+        loop {
+            let hosts = nodes.iter().filter_map(|name| self.cluster.nodes().find(name));
+            let refilled = hosts.filter(|host| {
+                host.pods.iter().any(|pod| !pod.is_tied_to_node()) && self.is_drained(host.name())
+            });
+            let refilled = refilled.map(|host| host.name().clone()).collect_vec();
+            if refilled.is_empty() {
+                return;
+            }
+            self.remove_nodes(&refilled);
+            self.settle();
+        }
     }
 
     /// The pods that a drain has evicted, and that never end.

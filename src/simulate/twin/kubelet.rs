@@ -7,10 +7,10 @@ use itertools::Itertools;
 use super::Twin;
 use super::queue::Entry;
 use super::tracked::{Controller, Holdup, State, TrackedId};
-use crate::cluster::api::{OUT_OF_SERVICE_TAINT, VIRTUAL_KUBELET};
-use crate::cluster::{Field, Host, Kind, Object, Pod, Str};
-use crate::diagnose::{is_overdue, scheduler_refusal, volume_holder};
-use crate::merge::quota;
+use crate::cluster::api::{OUT_OF_SERVICE_TAINT, Phase, VIRTUAL_KUBELET};
+use crate::cluster::{Field, Heading, Host, Key, Kind, Object, Pod, Str, workload_of};
+use crate::diagnose::{Stall, attaches_to_one_node, is_overdue, scheduler_refusal, volume_holder};
+use crate::merge::{quota, revision_of};
 use crate::simulate::caveat::Caveat;
 use crate::simulate::queueing::Gang;
 
@@ -159,6 +159,11 @@ impl Twin<'_> {
             self.queue.open(node);
             self.queue.stir(&pod);
         }
+        let waiting = self
+            .sharing_a_claim_with(&pod)
+            .filter_map(|other| self.ids.get(&workload_of(&self.cluster, other)));
+        let waiting = waiting.copied().collect_vec();
+        self.in_motion.extend(waiting);
         self.queue.remove(&pod.key());
         self.cluster.remove(Kind::Pod, &pod.key());
         self.storage.release(&mut self.cluster, &pod);
@@ -204,14 +209,37 @@ impl Twin<'_> {
         has_moved
     }
 
+    /// The pods of any workload that have a node, and use one of its ReadWriteOnce volumes.
+    fn sharing_a_claim_with<'t>(&'t self, pod: &'t Pod) -> impl Iterator<Item = &'t Arc<Pod>> {
+        let claims =
+            pod.claim_names().filter(|name| attaches_to_one_node(&self.cluster, pod.namespace(), name));
+        let headings = claims.map(|name| Heading::Claim(Key::new(pod.namespace().clone(), name)));
+        let users = headings.flat_map(|heading| self.cluster.filed::<Pod>(&heading));
+        users.filter(|other| other.node.is_some() && other.names() != pod.names())
+    }
+
+    fn is_starting(&self, pod: &Pod) -> bool {
+        let tracked = self.ids.get(&workload_of(&self.cluster, pod)).map(|id| &self.workloads[*id]);
+        let replica = tracked.and_then(|tracked| tracked.replicas.get(&pod.name));
+        replica.map_or(pod.status().phase == Phase::Pending, |replica| replica.state == State::Starting)
+    }
+
     fn start(&mut self, id: TrackedId, name: &Str) -> bool {
         let tracked = &self.workloads[id];
         let Some(replica) = tracked.replicas.get(name) else { return false };
         let pod = &replica.pod;
+        // A StatefulSet's pod takes its data along, and with that whatever made it crash.
+        let crashed = replica.was.as_ref().filter(|old| {
+            replica.is_new
+                && old.name == pod.name
+                && revision_of(old) == replica.revision
+                && old.claim_names().next().is_some()
+                && Stall::of(&self.cluster, old).is_some_and(|stall| stall.is_a_crash())
+        });
+        let witness = tracked.failing.get(&replica.revision).or(crashed);
         // Of two new pods, the one that starts first gets the volume.
-        let others =
-            tracked.replicas.values().filter(|other| other.state != State::Starting).map(|other| &other.pod);
-        let (state, holdup) = match (self.host_of(pod), tracked.failing.get(&replica.revision)) {
+        let others = self.sharing_a_claim_with(pod).filter(|other| !self.is_starting(other)).collect_vec();
+        let (state, holdup) = match (self.host_of(pod), witness) {
             // A node is most often not ready for want of its network, which a pod on the host's network does without.
             (Some(host), _)
                 if host.node.is_unreachable() || (host.node.is_down() && !pod.spec().host_network) =>
@@ -223,7 +251,7 @@ impl Twin<'_> {
                 (State::Failing, Some(Holdup::Failing(pod.clone())))
             }
             (_, Some(witness)) => (State::Failing, Some(Holdup::Failing(witness.clone()))),
-            _ => match volume_holder(&self.cluster, pod, others) {
+            _ => match volume_holder(&self.cluster, pod, others.into_iter()) {
                 Some((_, holder)) => (State::Starting, Some(Holdup::VolumeInUse(holder.clone()))),
                 None => (State::Ready, None),
             },

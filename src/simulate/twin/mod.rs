@@ -180,6 +180,10 @@ impl<'a> Twin<'a> {
     }
 
     pub fn settle(&mut self) {
+        // A controller acts on a change sooner than kubectl starts to evict.
+        if self.drain.is_ahead() {
+            self.run_controllers();
+        }
         let mut was_quiet = false;
         for _ in 0..MOST_ROUNDS {
             // In a large play, the pods that have failed wait until all else has come to rest.

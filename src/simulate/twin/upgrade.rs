@@ -34,12 +34,7 @@ impl Twin<'_> {
     /// Takes the next step, when all else has come to rest: a machine takes longer to start than a pod.
     pub(super) fn roll_on(&mut self) -> bool {
         let Some(name) = self.upgrade.old.front().cloned() else { return false };
-        let is_empty = self
-            .cluster
-            .nodes()
-            .find(&name)
-            .is_none_or(|host| host.pods.iter().all(|pod| pod.is_tied_to_node()));
-        match (self.upgrade.is_draining, is_empty) {
+        match (self.upgrade.is_draining, self.is_drained(&name)) {
             (false, _) => self.drain(&[name]),
             (true, false) => return false,
             (true, true) => {

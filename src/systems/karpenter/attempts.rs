@@ -8,7 +8,7 @@ use super::fleet::Fleet;
 use super::keys::{NODEPOOL, is_restricted};
 use super::requirements::{Requirements, Values};
 use crate::cluster::api::{
-    PLANNED_ANNOTATION, PersistentVolume, PersistentVolumeClaim, PodAffinity, PodTerm, Spread, StorageClass,
+    PersistentVolume, PersistentVolumeClaim, PodAffinity, PodTerm, Spread, StorageClass,
 };
 use crate::cluster::{Cluster, HOSTNAME_LABEL, Key, NodeTerm, Pod, Str};
 
@@ -141,7 +141,7 @@ fn volume(cluster: &Cluster, pod: &Pod, name: Str) -> Result<Option<Volume>, Uns
                     requirements
                 }))
             }
-            Ok(_) if !claim.metadata.annotations.contains(PLANNED_ANNOTATION) => {
+            Ok(_) if !claim.is_planned() => {
                 return refused("is not bound, and its class does not wait for a pod");
             }
             _ => {}

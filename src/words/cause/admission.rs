@@ -51,6 +51,12 @@ pub fn workload_refusal(refusal: &WorkloadRefusal) -> String {
             "its selector does not match the labels of its template. Give the template those labels".into()
         }
         WorkloadRefusal::CannotRoll => "maxSurge and maxUnavailable are both 0. Set one of them to 1".into(),
+        WorkloadRefusal::ClaimsOverQuota { quota, resource, over } => format!(
+            "the new claims exceed ResourceQuota {quota} by {over} of {resource}. Raise that, or ask for less"
+        ),
+        WorkloadRefusal::ClaimOutOfRange { claim, range } => {
+            format!("the size of its claim {claim} is outside LimitRange {range}. Change one of the two")
+        }
         WorkloadRefusal::TooMany(quota) => {
             format!(
                 "ResourceQuota {quota} allows no more workloads of its kind. Raise that count, or delete one"

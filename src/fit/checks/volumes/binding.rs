@@ -2,7 +2,7 @@
 
 use super::late_binding::{self, LateClaim};
 use super::{Mounted, hostnames_of, mounted, reach};
-use crate::cluster::api::{PLANNED_ANNOTATION, PersistentVolume, PersistentVolumeClaim, StorageClass};
+use crate::cluster::api::{PersistentVolume, PersistentVolumeClaim, StorageClass};
 use crate::cluster::{Behaviour, Gap, Host, Key, NodeTerm};
 use crate::fit::rule::{Context, Rules, Within};
 use crate::fit::{Doubt, FilterStatus, LabelMiss, PreFilterFailure, Reason, VolumeProblem};
@@ -41,7 +41,7 @@ fn sort_out<'a>(
         "" => None,
         name => context.cluster.find::<StorageClass>(&Key::global(name))?,
     };
-    let is_planned = claim.metadata.annotations.contains(PLANNED_ANNOTATION);
+    let is_planned = claim.is_planned();
     match class {
         Some(class) if class.binds_late() && claim.spec.volume_name.is_empty() => {
             late.push(LateClaim { place: mount.place, claim, class });

@@ -34,9 +34,13 @@ pub(super) fn plan(tracked: &mut Tracked, nodes: &Nodes, has_child: bool) -> Vec
         (Controller::Deployment, Some(workload)) => deployment::plan(tracked, workload, has_child),
         (Controller::StatefulSet, Some(workload)) => stateful_set::plan(tracked, workload),
         (Controller::DaemonSet, Some(workload)) => daemon_set::plan(tracked, workload, nodes),
-        (Controller::Count, _) => {
+        (Controller::Count, workload) => {
             let size = if tracked.has_failed() || !has_child { 0 } else { tracked.wanted };
-            replica_set::plan(tracked.active().collect(), size, &tracked.revision)
+            let active: Vec<_> = tracked.active().collect();
+            let awaits = workload.is_some_and(|job| job.awaits_the_end_of_pods());
+            let ending = if awaits { tracked.replicas.len() - active.len() } else { 0 };
+            let size = size.saturating_sub(ending).max(size.min(active.len()));
+            replica_set::plan(active, size, &tracked.revision)
         }
         (Controller::Names, _) => {
             let again = tracked.ended.iter().filter(|(name, _)| !tracked.replicas.contains_key(*name));
