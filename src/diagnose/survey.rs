@@ -11,7 +11,7 @@ use crate::cluster::near_miss::likely_requirement;
 use crate::cluster::{
     Cluster, Coverage, Field, Gap, GapCause, Key, Kind, Object, Requirement, Str, workload_of,
 };
-use crate::merge::{DaemonRules, current_revision, revision_of};
+use crate::merge::{DaemonRules, current_revision, revision_of, same_template};
 
 /// In no order.
 pub fn not_whole(cluster: &Cluster) -> Vec<Checkup> {
@@ -75,29 +75,27 @@ fn is_suspect(cluster: &Cluster, object: &Object) -> bool {
     }
     let (key, nodes) = (object.key(), cluster.nodes().all());
     let sets = cluster.controlled_by(&key).filter(|set| set.workload().is_some_and(|set| set.wanted() > 0));
-    let sets = sets.map(Object::key).collect_vec();
-    let owners: &[Key] = if sets.is_empty() { std::slice::from_ref(&key) } else { &sets };
-    let members =
-        owners.iter().flat_map(|owner| cluster.cohorts_under(owner)).flat_map(|cohort| cohort.members);
+    let sets = sets.collect_vec();
+    let owners = if sets.is_empty() { vec![key] } else { sets.iter().map(|set| set.key()).collect() };
+    let cohorts = || owners.iter().flat_map(|owner| cluster.cohorts_under(owner));
     let is_wanted =
         |name: &str| object.kind() != Kind::StatefulSet || !workload.condemns(name, workload.wanted());
+    let members = cohorts().flat_map(|cohort| cohort.members);
     let placed = members.filter(|member| nodes.contains(member.node) && is_wanted(&member.pod.name)).count();
-    match object.kind() {
-        Kind::DaemonSet => {
-            placed == 0
-                || placed != daemon_nodes(cluster, workload).count_ones(..)
-                || usize::try_from(workload.status.updated_number_scheduled) != Ok(placed)
+    let has_outdated_pods = || {
+        let samples = cohorts().filter_map(|cohort| Some(cohort.members.first()?.pod.clone())).collect_vec();
+        let current = current_revision(cluster, object, &samples);
+        samples.iter().any(|pod| Some(revision_of(pod)) != current)
+    };
+    match (object.kind(), &sets[..]) {
+        (Kind::DaemonSet, _) => {
+            placed == 0 || placed != daemon_nodes(cluster, workload).count_ones(..) || has_outdated_pods()
         }
-        _ if placed != workload.wanted() || sets.len() > 1 || workload.is_paused() => true,
-        // All its pods are there, though perhaps not of its template.
-        Kind::StatefulSet => {
-            let newest = Some(&workload.status.update_revision).filter(|revision| !revision.is_empty());
-            let mut pods = cluster.cohorts_under(&key).filter_map(|cohort| cohort.members.first());
-            newest.is_some_and(|newest| pods.any(|member| revision_of(&member.pod) != *newest))
-        }
-        _ => sets
-            .first()
-            .is_some_and(|set| current_revision(cluster, object, &[]).is_none_or(|name| name != set.name)),
+        _ if placed != workload.wanted() || workload.is_paused() => true,
+        (Kind::StatefulSet, _) => has_outdated_pods(),
+        (_, []) => false,
+        (_, [set]) => set.workload().is_none_or(|set| !same_template(set.template(), workload.template())),
+        _ => true,
     }
 }
 

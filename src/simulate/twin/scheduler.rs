@@ -167,7 +167,7 @@ impl Chooser {
         let cheapest = prepared.cheapest_evictions(in_turn.take(looks), most);
         self.cursor += most;
         // Finding a node's victims costs about as much as scoring this many nodes, and more once pods outgrow the caches.
-        self.effort += most.min(nodes.len()) * if most > LEAST_CANDIDATES { 120 } else { 30 };
+        self.effort += most.min(nodes.len()) * if most > LEAST_CANDIDATES { 300 } else { 30 };
         match cheapest {
             Ok(tied) => self.pick(tied, nodes, |eviction| eviction.node).ok_or(Miss::NoRoom),
             Err(PreemptionFailure::Unknown(_)) => Err(Miss::Unknown),
