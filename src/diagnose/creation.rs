@@ -23,22 +23,27 @@ impl CreateFailure {
         if let Some(failure) = failure_in_status(workload) {
             return Some(Self { message: failure.message.clone(), since: failure.last_transition_time });
         }
+        if matches!(object, Object::Deployment(_) | Object::Rollout(_)) {
+            let mut sets = replica_sets_of(cluster, object.kind(), &key).into_iter().rev();
+            return sets.find_map(|set| Self::of(cluster, &Object::ReplicaSet(set.clone())));
+        }
         let is_refusal = |event: &Event| event.reason == "FailedCreate";
-        let event = latest_event(cluster, object.kind(), &key, &workload.metadata.uid, is_refusal);
+        let event = latest_event(cluster, object.kind(), &key, &workload.metadata.uid, is_refusal)?;
         // Events outlive their cause, so one counts only while pods are still missing.
         let lacks_pods = match object {
-            Object::Deployment(_) | Object::Rollout(_) => {
-                let mut sets = replica_sets_of(cluster, object.kind(), &key).into_iter().rev();
-                return sets.find_map(|set| Self::of(cluster, &Object::ReplicaSet(set.clone())));
-            }
-            _ if event.is_none() => false,
             Object::DaemonSet(_) => status.current_number_scheduled < status.desired_number_scheduled,
             Object::Job(_) => {
                 !workload.spec.suspend
                     && status.active == Default::default()
                     && !status.conditions.iter().any(Condition::is_true)
             }
-            Object::CronJob(_) => !workload.spec.suspend,
+            Object::CronJob(_) => {
+                let jobs = cluster.controlled_by(&key).filter_map(Object::workload);
+                let runs = jobs.map(|job| job.metadata.creation_timestamp);
+                let last_run =
+                    runs.chain([status.last_schedule_time, status.last_successful_time]).max().flatten();
+                !workload.spec.suspend && last_run.is_none_or(|run| event.time() > Some(run))
+            }
             Object::StatefulSet(set) => {
                 let pods = pods_of(cluster, Kind::StatefulSet, &key);
                 let surplus = pods.iter().filter(|pod| set.condemns(&pod.name, set.wanted())).count();
@@ -46,18 +51,7 @@ impl CreateFailure {
             }
             _ => status.replicas < workload.replicas(),
         };
-        let jobs = cluster
-            .controlled_by(&key)
-            .filter(|_| object.kind() == Kind::CronJob)
-            .filter_map(Object::workload);
-        let last_run = jobs
-            .map(|job| job.metadata.creation_timestamp)
-            .chain([status.last_schedule_time, status.last_successful_time])
-            .max()
-            .flatten();
-        let event =
-            event.filter(|event| lacks_pods && last_run.is_none_or(|run| event.time() > Some(run)))?;
-        Some(Self { message: event.message.clone(), since: event.metadata.creation_timestamp })
+        lacks_pods.then(|| Self { message: event.message.clone(), since: event.metadata.creation_timestamp })
     }
 }
 

@@ -130,7 +130,7 @@ pub fn refusal_of_object(cluster: &Cluster, kind: Kind, namespace: &Str) -> Opti
         let resource = Str::from(format!("count/{}.{}", kind.plural(), kind.group()));
         let hard = *quota.spec.hard.get(&resource)?;
         // The status does not count what the same file has made so far.
-        let seen = cluster.objects(kind).filter(|object| object.names().0 == namespace).count();
+        let seen = cluster.objects_in(kind, namespace).count();
         let used = quota
             .status
             .used

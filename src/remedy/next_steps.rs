@@ -224,9 +224,7 @@ fn for_cause(explanation: &Explanation, roots: &[Root], heals: bool) -> Option<N
         Cause::Stalled(Stall::Container { image, reason, .. }) if reason.contains("Image") => {
             NextStep::CheckImage { pod: pod.key(), image: image.clone() }
         }
-        Cause::Stalled(Stall::Container { name, reason, .. })
-            if ["", "CrashLoopBackOff"].contains(&reason.as_str()) =>
-        {
+        Cause::Stalled(stall @ Stall::Container { name, .. }) if stall.is_a_crash() => {
             NextStep::ReadLog { pod: pod.key(), container: name.clone() }
         }
         Cause::Stalled(stall) if stall.lacks_configuration() => {

@@ -107,7 +107,11 @@ impl Cluster {
     }
 
     pub fn in_namespace<T: Stored>(&self, namespace: &Str) -> impl Iterator<Item = &Arc<T>> + use<'_, T> {
-        self.shelf(T::KIND).objects.in_namespace(namespace.clone()).filter_map(T::within)
+        self.objects_in(T::KIND, namespace).filter_map(T::within)
+    }
+
+    pub fn objects_in(&self, kind: Kind, namespace: &Str) -> impl Iterator<Item = &Object> + use<'_> {
+        self.shelf(kind).objects.in_namespace(namespace.clone())
     }
 
     pub fn has_pods_in(&self, namespace: &Str) -> bool {

@@ -35,9 +35,7 @@ pub fn stall(stall: &Stall, pod: &Pod, who: &str) -> String {
         Stall::Container { image, reason, message, .. } if reason.contains("Image") => {
             format!("{placed}, but cannot pull the image {image} ({reason}){}", quoted(message))
         }
-        Stall::Container { name, reason, last: Some(last), .. }
-            if ["", "CrashLoopBackOff"].contains(&reason.as_str()) =>
-        {
+        Stall::Container { name, reason, last: Some(last), .. } if stall.is_a_crash() => {
             let state =
                 if reason.is_empty() { "has crashed".into() } else { format!("keeps crashing ({reason})") };
             format!("{placed}, but container {name} {state}: {}.", last_end(last, pod, name))
